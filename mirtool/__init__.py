@@ -1,0 +1,1 @@
+"""A toolkit for LLVM Machine IR."""

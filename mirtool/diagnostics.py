@@ -1,0 +1,83 @@
+"""What mirtool tells its users: positioned findings, and the errors that stop a command."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+__all__ = ["Diagnostic", "Fix", "MirtoolError", "ParseError", "Severity"]
+
+
+class Severity(StrEnum):
+    """How much a diagnostic matters."""
+
+    ERROR = "error"
+    """llc refuses the file, or crashes on it."""
+    WARNING = "warning"
+    """llc accepts the file, but it is wrong or will surprise."""
+    NOTE = "note"
+    """Something was assumed, or not checked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    """A repair: `text` takes the place of `length` characters at a line and column."""
+
+    title: str
+    line: int
+    column: int
+    length: int
+    text: str
+    safe: bool = False
+    """Whether it is the only possible repair, and not a guess at what was meant."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """One finding. Lines and columns count from 1; line 0 means that no place is known."""
+
+    severity: Severity
+    code: str
+    message: str
+    line: int = 0
+    column: int = 1
+    function: str | None = None
+    length: int = 1
+    """How many characters the finding is about."""
+    fix: Fix | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.line}:{self.column}: " if self.line else ""
+        return f"{place}{self.severity}: {self.message} [{self.code}]"
+
+
+class MirtoolError(Exception):
+    """A wrong call or an unusable input. The message names the cause."""
+
+
+class ParseError(MirtoolError):
+    """The text is not MIR. `diagnostics` holds every mistake that was found."""
+
+    def __init__(self, diagnostics: Iterable[Diagnostic], path: str | None = None) -> None:
+        self.diagnostics = list(diagnostics)
+        self.path = path
+        super().__init__(self.diagnostics, path)
+
+    def __str__(self) -> str:
+        prefix = f"{self.path}:" if self.path else ""
+        return "\n".join(f"{prefix}{diagnostic}" for diagnostic in self.diagnostics)
+
+
+def closest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a misspelling of, if any is close."""
+    from difflib import get_close_matches
+
+    folded = word.lower()
+    by_folded = {name.lower(): name for name in candidates if abs(len(name) - len(word)) <= 4}
+    matches = get_close_matches(folded, by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    """The end of a message about an unknown `word`: a suggestion, or nothing."""
+    suggestion = closest(word, candidates)
+    return f"; did you mean '{suggestion}'?" if suggestion else ""
