@@ -1,0 +1,1 @@
+"""Target tables: what LLVM knows about each back end, without LLVM."""
