@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import pytest
+
+from mirtool.llvm import Complaint, ComplaintKind, Finished
+from mirtool.llvm.complaints import read_complaints
+
+RISCV = "-mtriple=riscv64"
+
+
+def function(*lines, name="f"):
+    body = "".join(f"    {line}\n" for line in lines)
+    return f"---\nname: {name}\nbody: |\n  bb.0:\n{body}...\n"
+
+
+def test_good_input_is_printed(each_llc):
+    result = each_llc.reprint(function("$x10 = ADDI   $x0, 4"), RISCV)
+    assert (result.ok, result.signature) == (True, None)
+    assert "    $x10 = ADDI $x0, 4\n" in result.output
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "place"),
+    [
+        (function("$x10 = NOPE"), "mir", (5, 12, "unknown machine instruction name 'NOPE'")),
+        ("name: f\nnope: 1\n", "mir", (2, 1, "unknown key 'nope'")),
+        ("\ndefine x", "ir", (2, 8, "expected type")),
+    ],
+)
+def test_parser_errors_have_a_place(each_llc, text, language, place):
+    (complaint,) = each_llc.run(text, RISCV, language=language).complaints
+    assert complaint.kind is ComplaintKind.PARSE
+    assert (complaint.line, complaint.column, complaint.message) == place
+
+
+def test_verifier_errors_are_taken_apart(each_llc):
+    result = each_llc.reprint(function("$x10 = ADDI $x0, 4, 8", "$x11 = ADD $x0"), RISCV)
+    extra, few = result.complaints
+    assert (extra.kind, extra.function, extra.block) == (ComplaintKind.VERIFIER, "f", 0)
+    assert (extra.instruction, extra.operand) == ("$x10 = ADDI $x0, 4, 8", 3)
+    assert "$x11 = ADD $x0" in extra.listing
+    assert few.signature == "verifier | Too few operands | ADD"
+    assert result.shows(few.signature)
+
+
+def test_a_signature_ignores_names_and_numbers_but_not_the_fault(each_llc):
+    def signature(line, name):
+        text = function("%1:_(s64) = G_IMPLICIT_DEF", line, name=name)
+        return each_llc.run(text, RISCV, "-run-pass=legalizer", "-global-isel-abort=1").signature
+
+    first = signature("G_STORE %1, %1 :: (store (s64))", "f")
+    assert first == signature("G_STORE %1, %1 :: (store (s64), align 4)", "other")
+    assert first != signature("%2:_(s64) = G_LOAD %1 :: (load (s64))", "f")
+
+
+def test_a_fatal_error_names_pass_and_function(each_llc):
+    text = 'define void @"a b"() {\n call void @llvm.x86.sse.sfence()\n ret void\n}\n'
+    text += "declare void @llvm.x86.sse.sfence()"
+    (complaint,) = each_llc.run(text, RISCV, language="ir").complaints
+    assert (complaint.kind, complaint.function) == (ComplaintKind.FATAL, "a b")
+    assert "Instruction Selection" in complaint.pass_name
+
+
+@pytest.mark.parametrize("flag", ["-no-such-flag", "-mtriple=nope", "-run-pass=nope", "-O9"])
+def test_a_wrong_call_is_told_from_a_wrong_file(each_llc, flag):
+    assert each_llc.run("", flag).complaints[0].kind is ComplaintKind.USAGE
+
+
+def test_a_timeout_is_a_complaint(llc):
+    assert replace(llc, timeout=0).reprint("").complaints[0].kind is ComplaintKind.TIMEOUT
+
+
+def test_a_crash_names_pass_function_and_frame():
+    stderr = (
+        "1.\tRunning pass 'Function Pass Manager' on module '<stdin>'.\n"
+        "2.\tRunning pass 'Greedy Register Allocator' on function '@f'\n"
+        "0  libLLVM.so 0x00007efc2beb8786 llvm::sys::PrintStackTrace(llvm::raw_ostream&) + 54\n"
+        "1  libc.so.6  0x00007efc26a5b050\n"
+        "2  libLLVM.so 0x00007efc2c96cf0e llvm::RAGreedy::run(llvm::MachineFunction&) + 2926\n"
+    )
+    (complaint,) = read_complaints(Finished(("llc",), -11, "", stderr))
+    assert complaint.function == "f"
+    assert complaint.signature == (
+        "crash | llc died of SIGSEGV | Greedy Register Allocator | llvm::RAGreedy::run"
+    )
+
+
+@pytest.mark.parametrize(
+    ("instruction", "opcode"),
+    [
+        ("%0:_(s32), %1:_(s1) = nuw nsw G_UADDO %2:_, %3:_", "G_UADDO"),
+        ("frame-setup CFI_INSTRUCTION offset $w30, -8", "CFI_INSTRUCTION"),
+        ("tBX_RET 14, $noreg", "tBX_RET"),
+        ("renamable $r0 = t2ADDri $r1, 1", "t2ADDri"),
+        ("DBG_VALUE $x0, $noreg, !DIExpression(), debug-location !7; a = b", "DBG_VALUE"),
+    ],
+)
+def test_opcode(instruction, opcode):
+    assert Complaint(ComplaintKind.VERIFIER, "", instruction=instruction).opcode == opcode
