@@ -1,0 +1,83 @@
+"""What all nodes of the model share: comments, source text, and the shape of their JSON."""
+
+import dataclasses
+from dataclasses import dataclass
+from operator import not_
+from typing import Annotated, Self, TypeVar
+
+from pydantic import ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
+
+T = TypeVar("T")
+
+
+def is_none(value: object) -> bool:
+    return value is None
+
+
+Sparse = Annotated[T, Field(exclude_if=not_)]
+"""A field that JSON leaves out when it is false, zero or empty."""
+Maybe = Annotated[T | None, Field(exclude_if=is_none)]
+"""A field that JSON leaves out when it is None."""
+Unstored = Annotated[SkipJsonSchema[T], Field(exclude=True)]
+"""A field about where a node came from. It is neither exported nor compared."""
+
+
+class Node:
+    """The base of the dataclasses. Its `repr` shows only the fields that say something."""
+
+    __slots__ = ()
+    __pydantic_config__ = ConfigDict(extra="forbid")
+
+    def __repr__(self) -> str:
+        shown = (
+            f"{field.name}={value!r}"
+            for field in dataclasses.fields(self)  # type: ignore[arg-type]
+            if field.compare and (value := getattr(self, field.name)) != field.default
+        )
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class Value(Node):
+    """An immutable node. One object stands for every use of a spelling, copies included."""
+
+    __slots__ = ()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Comments(Value):
+    """The comments of one line, each with its `;` or `#`."""
+
+    above: Sparse[tuple[str, ...]] = ()
+    trailing: Maybe[str] = None
+
+    def __bool__(self) -> bool:
+        return bool(self.above or self.trailing)
+
+    def lines(self) -> tuple[str, ...]:
+        """All of the comments, as lines of their own."""
+        return (*self.above, self.trailing) if self.trailing else self.above
+
+
+NO_COMMENTS = Comments()
+
+
+class Source:
+    """The text that a module was read from."""
+
+    __slots__ = ("lines", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+        """The lines without their ends, and without a byte order mark."""
+
+    def line(self, number: int) -> str:
+        """The line of that number, counted from 1; empty if there is none."""
+        return self.lines[number - 1] if 0 < number <= len(self.lines) else ""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self

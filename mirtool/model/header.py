@@ -1,0 +1,192 @@
+"""The mappings inside a function's header that all targets share."""
+
+from typing import Literal
+
+from mirtool.model.mapping import (
+    I32,
+    I64,
+    NEXT_LLVM,
+    U16,
+    U32,
+    U64,
+    Alignment,
+    YamlMapping,
+    key,
+)
+
+JumpTableKind = Literal[
+    "block-address",
+    "gp-rel64-block-address",
+    "gp-rel32-block-address",
+    "label-difference32",
+    "label-difference64",
+    "inline",
+    "custom32",
+]
+FramePointerPolicy = Literal["none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"]
+
+
+class VirtualRegister(YamlMapping):
+    """An entry of `registers`."""
+
+    flow = True
+    id: U32 = key("id", required=True)
+    register_class: str = key("class", required=True)
+    preferred_register: str | None = key("preferred-register", "")
+    flags: list[str] | None = key("flags", [], since=20, flow=True)
+    anti_hints: list[str] | None = key("anti-hints", [], since=NEXT_LLVM, flow=True)
+    split_from: str | None = key("split-from", "", since=NEXT_LLVM)
+    assigned_phys: str | None = key("assigned-phys", "", since=NEXT_LLVM)
+
+
+class LiveIn(YamlMapping):
+    """An entry of a function's `liveins`."""
+
+    flow = True
+    reg: str = key("reg", required=True)
+    virtual_reg: str | None = key("virtual-reg", "")
+
+
+class SaveRestorePoint(YamlMapping):
+    """An entry of `savePoint` or `restorePoint`, which are lists from LLVM 22."""
+
+    point: str = key("point", required=True)
+    registers: list[str] | None = key("registers", [])
+
+
+class FrameInfo(YamlMapping):
+    """`frameInfo`."""
+
+    is_frame_address_taken: bool | None = key("isFrameAddressTaken", False)
+    is_return_address_taken: bool | None = key("isReturnAddressTaken", False)
+    has_stack_map: bool | None = key("hasStackMap", False)
+    has_patch_point: bool | None = key("hasPatchPoint", False)
+    stack_size: U64 | None = key("stackSize", 0)
+    offset_adjustment: I32 | None = key("offsetAdjustment", 0)
+    max_alignment: U32 | None = key("maxAlignment", 0)
+    adjusts_stack: bool | None = key("adjustsStack", False)
+    has_calls: bool | None = key("hasCalls", False)
+    frame_pointer_policy: FramePointerPolicy | None = key("framePointerPolicy", since=NEXT_LLVM)
+    stack_protector: str | None = key("stackProtector", "")
+    function_context: str | None = key("functionContext", "", since=15)
+    max_call_frame_size: U32 | None = key("maxCallFrameSize", 2**32 - 1)
+    cv_bytes_of_callee_saved_registers: U32 | None = key(
+        "cvBytesOfCalleeSavedRegisters", 0, since=8
+    )
+    has_opaque_sp_adjustment: bool | None = key("hasOpaqueSPAdjustment", False)
+    has_va_start: bool | None = key("hasVAStart", False)
+    has_must_tail_in_var_arg_func: bool | None = key("hasMustTailInVarArgFunc", False)
+    has_tail_call: bool | None = key("hasTailCall", False, since=13)
+    is_callee_saved_info_valid: bool | None = key("isCalleeSavedInfoValid", False, since=19)
+    local_frame_size: U32 | None = key("localFrameSize", 0)
+    save_point: str | list[SaveRestorePoint] | None = key("savePoint", "")
+    restore_point: str | list[SaveRestorePoint] | None = key("restorePoint", "")
+
+
+class FixedStackObject(YamlMapping):
+    """An entry of `fixedStack`."""
+
+    flow = True
+    id: U32 = key("id", required=True)
+    type: Literal["default", "spill-slot"] | None = key("type", "default")
+    offset: I64 | None = key("offset", 0)
+    size: U64 | None = key("size", 0)
+    alignment: Alignment | None = key("alignment", 0)
+    stack_id: str | None = key("stack-id", "default", bare=True)
+    is_immutable: bool | None = key("isImmutable", False)
+    is_aliased: bool | None = key("isAliased", False)
+    callee_saved_register: str | None = key("callee-saved-register", "")
+    callee_saved_restored: bool | None = key("callee-saved-restored", True)
+    debug_info_variable: str | None = key("debug-info-variable", "")
+    debug_info_expression: str | None = key("debug-info-expression", "")
+    debug_info_location: str | None = key("debug-info-location", "")
+
+
+class StackObject(YamlMapping):
+    """An entry of `stack`."""
+
+    flow = True
+    id: U32 = key("id", required=True)
+    name: str | None = key("name", "")
+    type: Literal["default", "spill-slot", "variable-sized"] | None = key("type", "default")
+    offset: I64 | None = key("offset", 0)
+    size: U64 | None = key("size")
+    alignment: Alignment | None = key("alignment", 0)
+    stack_id: str | None = key("stack-id", "default", bare=True)
+    callee_saved_register: str | None = key("callee-saved-register", "")
+    callee_saved_restored: bool | None = key("callee-saved-restored", True)
+    local_offset: I64 | None = key("local-offset")
+    debug_info_variable: str | None = key("debug-info-variable", "")
+    debug_info_expression: str | None = key("debug-info-expression", "")
+    debug_info_location: str | None = key("debug-info-location", "")
+
+
+class EntryValue(YamlMapping):
+    """An entry of `entry_values`."""
+
+    flow = True
+    entry_value_register: str = key("entry-value-register", required=True)
+    debug_info_variable: str = key("debug-info-variable", required=True)
+    debug_info_expression: str = key("debug-info-expression", required=True)
+    debug_info_location: str = key("debug-info-location", required=True)
+
+
+class ForwardedArgument(YamlMapping):
+    """An entry of a call site's `fwdArgRegs`."""
+
+    flow = True
+    arg: U16 = key("arg", required=True)
+    reg: str = key("reg", required=True)
+
+
+class CallSite(YamlMapping):
+    """An entry of `callSites`. `bb` and `offset` count blocks and instructions from 0."""
+
+    flow = True
+    bb: U32 = key("bb", required=True)
+    offset: U32 = key("offset", required=True)
+    fwd_arg_regs: list[ForwardedArgument] | None = key("fwdArgRegs", [])
+    callee_type_ids: list[U64] | None = key("calleeTypeIds", [], since=22, flow=True)
+
+
+class DebugValueSubstitution(YamlMapping):
+    """An entry of `debugValueSubstitutions`."""
+
+    flow = True
+    src_inst: U32 = key("srcinst", required=True)
+    src_op: U32 = key("srcop", required=True)
+    dst_inst: U32 = key("dstinst", required=True)
+    dst_op: U32 = key("dstop", required=True)
+    subreg: U32 | None = key("subreg", since=13)
+
+
+class Constant(YamlMapping):
+    """An entry of `constants`. The value is LLVM IR."""
+
+    id: U32 = key("id", required=True)
+    value: str | None = key("value", "")
+    alignment: Alignment | None = key("alignment", 0)
+    is_target_specific: bool | None = key("isTargetSpecific", False)
+
+
+class JumpTableEntry(YamlMapping):
+    """One jump table."""
+
+    id: U32 = key("id", required=True)
+    blocks: list[str] | None = key("blocks", [], flow=True)
+
+
+class JumpTable(YamlMapping):
+    """`jumpTable`: all of a function's jump tables."""
+
+    kind: JumpTableKind = key("kind", required=True)
+    entries: list[JumpTableEntry] | None = key("entries", [])
+
+
+class CalledGlobal(YamlMapping):
+    """An entry of `calledGlobals`, placed like a call site."""
+
+    bb: U32 = key("bb", required=True)
+    offset: U32 = key("offset", required=True)
+    callee: str = key("callee", required=True)
+    flags: U32 = key("flags", required=True)

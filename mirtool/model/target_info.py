@@ -1,0 +1,128 @@
+"""`machineFunctionInfo`: the state that a target keeps for each function.
+
+A file need not say what its target is, and no two targets share a key. So one mapping holds the
+keys of all of them, and each key knows its target.
+"""
+
+from functools import partial
+from typing import Literal
+
+from mirtool.model.mapping import I32, U16, U32, U64, Alignment, YamlMapping, key
+
+aarch64 = partial(key, target="AArch64")
+amdgpu = partial(key, target="AMDGPU")
+wasm = partial(key, target="WebAssembly")
+
+
+class Argument(YamlMapping):
+    """Where an AMDGPU function finds one of its hidden arguments."""
+
+    flow = True
+    reg: str | None = key("reg")
+    offset: U32 | None = key("offset")
+    mask: U32 | None = key("mask")
+
+
+class ArgumentInfo(YamlMapping):
+    """AMDGPU's `argumentInfo`."""
+
+    private_segment_buffer: Argument | None = key("privateSegmentBuffer")
+    dispatch_ptr: Argument | None = key("dispatchPtr")
+    queue_ptr: Argument | None = key("queuePtr")
+    kernarg_segment_ptr: Argument | None = key("kernargSegmentPtr")
+    dispatch_id: Argument | None = key("dispatchID")
+    flat_scratch_init: Argument | None = key("flatScratchInit")
+    private_segment_size: Argument | None = key("privateSegmentSize")
+    first_kern_arg_preload_reg: Argument | None = key("firstKernArgPreloadReg", since=22)
+    work_group_id_x: Argument | None = key("workGroupIDX")
+    work_group_id_y: Argument | None = key("workGroupIDY")
+    work_group_id_z: Argument | None = key("workGroupIDZ")
+    work_group_info: Argument | None = key("workGroupInfo")
+    lds_kernel_id: Argument | None = key("LDSKernelId", since=15)
+    private_segment_wave_byte_offset: Argument | None = key("privateSegmentWaveByteOffset")
+    implicit_arg_ptr: Argument | None = key("implicitArgPtr")
+    implicit_buffer_ptr: Argument | None = key("implicitBufferPtr")
+    work_item_id_x: Argument | None = key("workItemIDX")
+    work_item_id_y: Argument | None = key("workItemIDY")
+    work_item_id_z: Argument | None = key("workItemIDZ")
+
+
+class Mode(YamlMapping):
+    """AMDGPU's floating-point `mode`."""
+
+    ieee: bool | None = key("ieee", True)
+    dx10_clamp: bool | None = key("dx10-clamp", True)
+    fp32_denormals: bool | None = key("fp32-denormals", True, until=10)
+    fp64_fp16_denormals: bool | None = key("fp64-fp16-denormals", True, until=10)
+    fp32_input_denormals: bool | None = key("fp32-input-denormals", True, since=11)
+    fp32_output_denormals: bool | None = key("fp32-output-denormals", True, since=11)
+    fp64_fp16_input_denormals: bool | None = key("fp64-fp16-input-denormals", True, since=11)
+    fp64_fp16_output_denormals: bool | None = key("fp64-fp16-output-denormals", True, since=11)
+
+
+class MachineFunctionInfo(YamlMapping):
+    """`machineFunctionInfo`, for any target."""
+
+    has_red_zone: bool | None = aarch64("hasRedZone")
+    stack_size_sve: U64 | None = aarch64("stackSizeSVE", since=21, until=21)
+    stack_size_zpr: U64 | None = aarch64("stackSizeZPR", since=22)
+    stack_size_ppr: U64 | None = aarch64("stackSizePPR", since=22)
+    has_stack_frame: bool | None = aarch64("hasStackFrame", since=22)
+    has_streaming_mode_changes: bool | None = aarch64("hasStreamingModeChanges", since=22)
+
+    explicit_kern_arg_size: U64 | None = amdgpu("explicitKernArgSize", 0)
+    max_kern_arg_align: Alignment | None = amdgpu("maxKernArgAlign", 1)
+    lds_size: U32 | None = amdgpu("ldsSize", 0)
+    gds_size: U32 | None = amdgpu("gdsSize", 0, since=15)
+    dyn_lds_align: Alignment | None = amdgpu("dynLDSAlign", 1, since=12)
+    is_entry_function: bool | None = amdgpu("isEntryFunction", False)
+    is_chain_function: bool | None = amdgpu("isChainFunction", False, since=18)
+    no_signed_zeros_fp_math: bool | None = amdgpu("noSignedZerosFPMath", False)
+    memory_bound: bool | None = amdgpu("memoryBound", False)
+    wave_limiter: bool | None = amdgpu("waveLimiter", False)
+    has_spilled_sgprs: bool | None = amdgpu("hasSpilledSGPRs", False, since=12)
+    has_spilled_vgprs: bool | None = amdgpu("hasSpilledVGPRs", False, since=12)
+    num_wave_dispatch_sgprs: U16 | None = amdgpu("numWaveDispatchSGPRs", 0, since=22)
+    num_wave_dispatch_vgprs: U16 | None = amdgpu("numWaveDispatchVGPRs", 0, since=22)
+    scratch_rsrc_reg: str | None = amdgpu("scratchRSrcReg", "$private_rsrc_reg")
+    scratch_wave_offset_reg: str | None = amdgpu("scratchWaveOffsetReg", until=10)
+    frame_offset_reg: str | None = amdgpu("frameOffsetReg", "$fp_reg")
+    stack_ptr_offset_reg: str | None = amdgpu("stackPtrOffsetReg", "$sp_reg")
+    bytes_in_stack_arg_area: U32 | None = amdgpu("bytesInStackArgArea", 0, since=15)
+    returns_void: bool | None = amdgpu("returnsVoid", True, since=15)
+    argument_info: ArgumentInfo | None = amdgpu("argumentInfo")
+    ps_input_addr: U32 | None = amdgpu("psInputAddr", 0, since=17)
+    ps_input_enable: U32 | None = amdgpu("psInputEnable", 0, since=17)
+    max_memory_cluster_dwords: U32 | None = amdgpu("maxMemoryClusterDWords", 8, since=20)
+    mode: Mode | None = amdgpu("mode")
+    high_bits_of_32_bit_address: U32 | None = amdgpu("highBitsOf32BitAddress", 0)
+    occupancy: U32 | None = amdgpu("occupancy", 0, since=12)
+    spill_phys_vgprs: list[str] | None = amdgpu("spillPhysVGPRs", [], since=20)
+    wwm_reserved_regs: list[str] | None = amdgpu("wwmReservedRegs", [], since=15)
+    scavenge_fi: str | None = amdgpu("scavengeFI", since=13)
+    vgpr_for_agpr_copy: str | None = amdgpu("vgprForAGPRCopy", "", since=15)
+    sgpr_for_exec_copy: str | None = amdgpu("sgprForEXECCopy", "", since=17)
+    long_branch_reserved_reg: str | None = amdgpu("longBranchReservedReg", "", since=17)
+    has_init_whole_wave: bool | None = amdgpu("hasInitWholeWave", False, since=20)
+    dynamic_vgpr_block_size: U32 | None = amdgpu("dynamicVGPRBlockSize", 0, since=21)
+    scratch_reserved_for_dynamic_vgprs: U32 | None = amdgpu(
+        "scratchReservedForDynamicVGPRs", 0, since=21
+    )
+    num_kernarg_preload_sgprs: U32 | None = amdgpu("numKernargPreloadSGPRs", 0, since=22)
+    is_whole_wave_function: bool | None = amdgpu("isWholeWaveFunction", False, since=22)
+
+    is_lr_spilled: bool | None = key("isLRSpilled", False, since=19, target="ARM")
+
+    stack_align_base_reg: str | None = key("stackAlignBaseReg", "", since=22, target="Hexagon")
+
+    var_args_frame_index: I32 | None = key("varArgsFrameIndex", 0, since=15, target="RISCV")
+    var_args_save_size: I32 | None = key("varArgsSaveSize", 0, since=15, target="RISCV")
+
+    params: list[str] | None = wasm("params", [], since=13, flow=True)
+    results: list[str] | None = wasm("results", [], since=13, flow=True)
+    is_cfg_stackified: bool | None = wasm("isCFGStackified", False)
+    wasm_eh_func_info: dict[str, I32] | None = wasm("wasmEHFuncInfo", {}, since=13)
+
+    amx_prog_model: Literal["None", "DirectReg", "ManagedRA"] | None = key(
+        "amxProgModel", "None", since=19, target="X86"
+    )
