@@ -1,0 +1,46 @@
+"""Where each virtual register is defined and used."""
+
+from typing import NamedTuple
+
+from mirtool.model import Function, Instruction, Register
+
+
+class Site(NamedTuple):
+    """One register operand, and where it stands."""
+
+    block: int
+    """The position of its block in the function."""
+    position: int
+    """The position of its instruction in the block."""
+    instruction: Instruction
+    operand: int
+    """Its index among the instruction's operands."""
+    register: Register
+
+
+class DefUse:
+    """A snapshot of a function's virtual registers, by name (`%0`), with sites in layout order."""
+
+    def __init__(self, function: Function) -> None:
+        self.defs: dict[str, list[Site]] = {}
+        self.uses: dict[str, list[Site]] = {}
+        """Every operand that is not a definition: undefined and debug uses too."""
+        for block_position, block in enumerate(function.blocks):
+            for position, instruction in enumerate(block.instructions):
+                for index, operand in enumerate(instruction.operands):
+                    if type(operand) is Register and operand.name[0] == "%":
+                        sites = self.defs if operand.is_def else self.uses
+                        site = Site(block_position, position, instruction, index, operand)
+                        sites.setdefault(operand.name, []).append(site)
+
+    def definition(self, register: str) -> Instruction | None:
+        """The one instruction that defines `register`; None if there is none, or several."""
+        sites = self.defs.get(register)
+        if sites and sites[0].instruction is sites[-1].instruction:
+            return sites[0].instruction
+        return None
+
+    def users(self, register: str) -> list[Instruction]:
+        """The instructions that use `register`, each once."""
+        sites = self.uses.get(register, ())
+        return list({id(site.instruction): site.instruction for site in sites}.values())
