@@ -1,1 +1,45 @@
-"""Target tables: what LLVM knows about each back end, without LLVM."""
+"""Target tables: what LLVM knows about each back end, without LLVM.
+
+`mirtool.target.writer` makes target files.
+"""
+
+from mirtool.target.records import (
+    Cpu,
+    Feature,
+    Intrinsic,
+    Opcode,
+    OpcodeFlag,
+    OperandInfo,
+    OperandKind,
+    Register,
+    RegisterBank,
+    RegisterClass,
+    RegisterMask,
+    SubregIndex,
+)
+from mirtool.target.subtarget import Subtarget
+from mirtool.target.tables import Tables, bundled_versions, load_tables, load_target
+from mirtool.target.target import Target
+from mirtool.target.triple import Triple
+
+__all__ = [
+    "Cpu",
+    "Feature",
+    "Intrinsic",
+    "Opcode",
+    "OpcodeFlag",
+    "OperandInfo",
+    "OperandKind",
+    "Register",
+    "RegisterBank",
+    "RegisterClass",
+    "RegisterMask",
+    "SubregIndex",
+    "Subtarget",
+    "Tables",
+    "Target",
+    "Triple",
+    "bundled_versions",
+    "load_tables",
+    "load_target",
+]

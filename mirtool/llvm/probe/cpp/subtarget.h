@@ -1,0 +1,205 @@
+// What depends on the triple, the CPU and the features.
+#pragma once
+
+#include "target.h"
+#include "llvm/MC/MCAsmInfo.h"
+#include "llvm/Support/xxhash.h"
+#include <set>
+
+using Numbers = std::vector<int32_t>;
+
+// Long lists take few values over many subtargets: each is printed once, then named by its hash.
+inline std::string share(const Numbers &List) {
+  static std::set<uint64_t> Printed;
+  uint64_t Hash = xxh3_64bits(
+      ArrayRef(reinterpret_cast<const uint8_t *>(List.data()), List.size() * sizeof(int32_t)));
+  std::string Key = std::to_string(Hash);
+  if (Printed.insert(Hash).second)
+    outs() << json::Value(json::Object{{"key", Key}, {"list", json::Array(List)}}) << "\n";
+  return Key;
+}
+
+inline int32_t classNumber(const TargetRegisterClass *RC) { return RC ? RC->getID() : -1; }
+
+// The class of every operand of every opcode.
+inline Numbers operandClasses(const MachineFunction &MF) {
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  Numbers Classes;
+  for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode) {
+    const MCInstrDesc &Desc = TII.get(Opcode);
+    for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index)
+      Classes.push_back(Desc.operands()[Index].RegClass < 0
+                            ? -1
+                            : classNumber(operandClass(MF, TII, Desc, Index)));
+  }
+  return Classes;
+}
+
+// For each class: its size, its largest legal superclass, its subclass for each subregister
+// index, and the number of its types. Then each type as bits (-1: untyped), lanes, scalable.
+inline Numbers classDetails(const MachineFunction &MF) {
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  Numbers List;
+  for (const TargetRegisterClass *RC : TRI.regclasses()) {
+    List.push_back(TRI.getRegSizeInBits(*RC).getKnownMinValue());
+    List.push_back(classNumber(TRI.getLargestLegalSuperClass(RC, MF)));
+    for (unsigned Index = 1, End = TRI.getNumSubRegIndices(); Index < End; ++Index)
+      List.push_back(classNumber(TRI.getSubClassWithSubReg(RC, Index)));
+    auto Types = make_range(TRI.legalclasstypes_begin(*RC), TRI.legalclasstypes_end(*RC));
+    List.push_back(size(Types));
+    for (MVT Type : Types) {
+      bool Untyped = Type == MVT::Untyped;
+      List.push_back(Untyped ? -1 : Type.getScalarType().getSizeInBits().getKnownMinValue());
+      List.push_back(Type.isVector() ? Type.getVectorMinNumElements() : 1);
+      List.push_back(Type.isScalableVector());
+    }
+  }
+  return List;
+}
+
+inline Numbers reservedRegisters(const MachineFunction &MF) {
+  BitVector Reserved = MF.getSubtarget().getRegisterInfo()->getReservedRegs(MF);
+  return Numbers(Reserved.set_bits_begin(), Reserved.set_bits_end());
+}
+
+// The reserved registers of each kind of function that a target is known to tell apart.
+inline json::Object reservedByKind(Machine &M, const MachineFunction &Plain) {
+  json::Object Kinds{{"plain", share(reservedRegisters(Plain))}};
+  auto Add = [&](StringRef Kind, CallingConv::ID Convention,
+                 ArrayRef<std::pair<StringRef, StringRef>> Attributes,
+                 function_ref<void(MachineFunction &)> Prepare = nullptr) {
+    MachineFunction &MF = M.function([&](Function &F) {
+      F.setCallingConv(Convention);
+      for (auto [Name, Value] : Attributes)
+        F.addFnAttr(Name, Value);
+    });
+    if (Prepare)
+      Prepare(MF);
+    Kinds[Kind] = share(reservedRegisters(MF));
+  };
+
+  Add("base-pointer", CallingConv::C, {{"frame-pointer", "all"}, {"stackrealign", ""}},
+      [](MachineFunction &MF) {
+        MF.getFrameInfo().CreateStackObject(1 << 16, Align(256), false);
+        MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
+        MF.getFrameInfo().CreateFixedObject(8, 0, true);
+      });
+  if (Plain.getTarget().getTargetTriple().isAMDGCN()) {
+    Add("kernel", CallingConv::AMDGPU_KERNEL, {});
+    Add("shader", CallingConv::AMDGPU_PS, {});
+    Add("most-registers", CallingConv::AMDGPU_PS,
+        {{"amdgpu-waves-per-eu", "1,1"}, {"amdgpu-agpr-alloc", "256"}});
+    Add("fewest-registers", CallingConv::C,
+        {{"amdgpu-num-vgpr", "1"}, {"amdgpu-num-sgpr", "16"}, {"amdgpu-agpr-alloc", "0"}});
+    return Kinds;
+  }
+  Add("frame-pointer", CallingConv::C, {{"frame-pointer", "all"}});
+  Add("inline-asm", CallingConv::C, {}, [](MachineFunction &MF) { MF.setHasInlineAsm(true); });
+  Add("load-hardening", CallingConv::C, {}, [](MachineFunction &MF) {
+    MF.getFunction().addFnAttr(Attribute::SpeculativeLoadHardening);
+  });
+  Add("graal", CallingConv::GRAAL, {});
+  return Kinds;
+}
+
+// Small values and the neighbours of each power of two: every known range ends at one of them.
+inline std::vector<int64_t> trialImmediates() {
+  std::set<int64_t> Values;
+  for (int64_t Value = -1100; Value <= 1100; ++Value)
+    Values.insert(Value);
+  for (int Power = 11; Power <= 34; ++Power)
+    for (int64_t Offset = -64; Offset <= 64; ++Offset)
+      Values.insert({Offset + (int64_t(1) << Power), Offset - (int64_t(1) << Power)});
+  return {Values.begin(), Values.end()};
+}
+
+// For each of the target's own immediate types that verifyInstruction limits: the trial values
+// that it accepts in an instruction made up of that one operand.
+inline json::Object acceptedImmediates(MachineFunction &MF) {
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  std::set<uint8_t> Types;
+  for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode)
+    for (const MCOperandInfo &Operand : TII.get(Opcode).operands())
+      if (Operand.OperandType >= MCOI::OPERAND_FIRST_TARGET && Operand.RegClass < 0)
+        Types.insert(Operand.OperandType);
+
+  MachineBasicBlock *Block = MF.CreateMachineBasicBlock();
+  MF.push_back(Block);
+  static const std::vector<int64_t> Trials = trialImmediates();
+  json::Object Accepted;
+  for (uint8_t Type : Types) {
+    // MCInstrDesc finds the operands of opcode 0 right behind itself.
+    struct {
+      MCInstrDesc Desc;
+      MCOperandInfo Operand;
+    } Made = {};
+    Made.Desc.NumOperands = 1;
+    Made.Operand.RegClass = -1;
+    Made.Operand.OperandType = Type;
+    MachineInstr *MI = MF.CreateMachineInstr(Made.Desc, DebugLoc());
+    Block->push_back(MI);
+    MI->addOperand(MachineOperand::CreateImm(0));
+    json::Array Values;
+    for (int64_t Value : Trials) {
+      StringRef Complaint;
+      MI->getOperand(0).setImm(Value);
+      if (TII.verifyInstruction(*MI, Complaint))
+        Values.push_back(Value);
+    }
+    MI->eraseFromParent();
+    if (!Values.empty() && Values.size() < Trials.size())
+      Accepted[std::to_string(Type)] = std::move(Values);
+  }
+  return json::Object{{"trials", json::Array(Trials)}, {"accepted", std::move(Accepted)}};
+}
+
+inline json::Object describeSubtarget(Machine &M) {
+  MachineFunction &MF = M.function();
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
+  const TargetInstrInfo &TII = *STI.getInstrInfo();
+  const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
+  const TargetFrameLowering &TFL = *STI.getFrameLowering();
+  const DataLayout &DL = MF.getDataLayout();
+  auto OpcodeName = [&](unsigned Opcode) {
+    return Opcode < TII.getNumOpcodes() ? json::Value(TII.getName(Opcode)) : nullptr;
+  };
+
+  Numbers Subregs, Banks, Dwarf, CalleeSaved, StackIDs;
+  for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
+    Subregs.insert(Subregs.end(),
+                   {int32_t(TRI.getSubRegIdxSize(Index)), int32_t(TRI.getSubRegIdxOffset(Index))});
+  if (const RegisterBankInfo *RBI = STI.getRegBankInfo())
+    for (unsigned Bank = 0; Bank < RBI->getNumRegBanks(); ++Bank)
+      Banks.push_back(RBI->getMaximumSize(Bank));
+  for (unsigned Reg = 1; Reg < TRI.getNumRegs(); ++Reg)
+    Dwarf.push_back(TRI.getDwarfRegNum(Reg, true));
+  for (const MCPhysReg *Reg = TRI.getCalleeSavedRegs(&MF); Reg && *Reg; ++Reg)
+    CalleeSaved.push_back(*Reg);
+  for (int ID : {0, 1, 2, 3, 4, 255})
+    if ((ID != 4 || LLVM_VERSION_MAJOR >= 22) && TFL.isSupportedStackID(TargetStackID::Value(ID)))
+      StackIDs.push_back(ID);
+
+  return json::Object{
+      {"features", featureNames(STI, STI.getFeatureBits())},
+      {"reserved", reservedByKind(M, MF)},
+      {"lists", json::Object{{"opcodes", share(operandClasses(MF))},
+                             {"classes", share(classDetails(MF))},
+                             {"subreg_indices", share(Subregs)},
+                             {"banks", share(Banks)},
+                             {"dwarf_numbers", share(Dwarf)},
+                             {"callee_saved", share(CalleeSaved)},
+                             {"stack_ids", share(StackIDs)}}},
+      {"values",
+       json::Object{
+           {"data_layout", DL.getStringRepresentation()},
+           {"pointer_size", DL.getPointerSizeInBits(0)},
+           {"vector_index_size", STI.getTargetLowering()->getVectorIdxTy(DL).getFixedSizeInBits()},
+           {"hw_mode", STI.getHwMode(MCSubtargetInfo::HwMode_RegInfo)},
+           {"call_frame_setup", OpcodeName(TII.getCallFrameSetupOpcode())},
+           {"call_frame_destroy", OpcodeName(TII.getCallFrameDestroyOpcode())},
+           {"stack_grows_down",
+            TFL.getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown},
+           {"uses_sjlj_exceptions", MF.getTarget().getMCAsmInfo()->getExceptionHandlingType() ==
+                                        ExceptionHandling::SjLj},
+           {"tracks_subreg_liveness", STI.enableSubRegLiveness()}}}};
+}

@@ -1,0 +1,223 @@
+"""The probe's answers about one target, turned into records."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+from mirtool.target import (
+    Cpu,
+    Feature,
+    Opcode,
+    OperandInfo,
+    OperandKind,
+    Register,
+    RegisterBank,
+    RegisterClass,
+    RegisterMask,
+    SubregIndex,
+)
+from mirtool.target.archive import Json
+
+_STACK_IDS = {
+    0: "default",
+    1: "sgpr-spill",
+    2: "scalable-vector",
+    3: "wasm-local",
+    4: "scalable-predicate-vector",
+    255: "noalloc",
+}
+_VARIES = 0xFFFF
+
+
+class ProbedTarget:
+    """The answer to `probe target`. The methods that take a list take it from one subtarget."""
+
+    def __init__(self, answer: Json, operand_names: Sequence[dict[int, str]] = ()) -> None:
+        self._answer = answer
+        self._operand_names = operand_names or [{}] * len(answer["opcodes"])
+        self._registers = ["noreg", *(entry["name"] for entry in answer["registers"])]
+        self._indices = ["", *(entry["name"] for entry in answer["subreg_indices"])]
+        self._classes = [entry["name"] for entry in answer["classes"]]
+        self.flags: dict[str, dict[str, int]] = answer["flags"]
+        self.features = {
+            entry["name"]: Feature(entry["name"], entry["description"], tuple(entry["implies"]))
+            for entry in answer["features"]
+        }
+        self.cpus = {
+            entry["name"]: Cpu(entry["name"], tuple(entry["features"])) for entry in answer["cpus"]
+        }
+
+    def register_names(self, numbers: Iterable[int]) -> tuple[str, ...]:
+        return tuple(self._registers[number] for number in numbers if number)
+
+    def stack_ids(self, numbers: Iterable[int]) -> tuple[str, ...]:
+        return tuple(_STACK_IDS[number] for number in numbers)
+
+    def opcodes(self, operand_classes: Iterable[int]) -> list[Opcode]:
+        classes = map(self._class_name, operand_classes)
+        return [
+            Opcode(
+                entry["name"],
+                number,
+                tuple(
+                    _operand(next(classes), self._operand_names[number].get(index), *operand)
+                    for index, operand in enumerate(entry["operands"])
+                ),
+                entry["num_defs"],
+                entry["flags"],
+                entry["ts_flags"],
+                entry["size"],
+                self.register_names(entry["implicit_uses"]),
+                self.register_names(entry["implicit_defs"]),
+            )
+            for number, entry in enumerate(self._answer["opcodes"])
+        ]
+
+    def registers(self) -> list[Register]:
+        classes = defaultdict(list)
+        for entry in self._answer["classes"]:
+            for member in entry["members"]:
+                classes[member].append(entry["name"])
+        return [
+            Register(
+                entry["name"],
+                number,
+                _mask(entry["units"]),
+                frozenset(self.register_names(entry["subregs"])),
+                frozenset(self.register_names(entry["superregs"])),
+                self._subregs_by_index(entry),
+                self.register_names(sorted(set(entry["unit_roots"]))),
+                tuple(classes[number]),
+                entry["encoding"],
+                entry["is_constant"],
+                entry["is_allocatable"],
+            )
+            for number, entry in enumerate(self._answer["registers"], 1)
+        ]
+
+    def classes(self, details: Iterable[int]) -> list[RegisterClass]:
+        stream = iter(details)
+        return [self._class(*numbered, stream) for numbered in enumerate(self._answer["classes"])]
+
+    def subreg_indices(self, sizes_and_offsets: Iterable[int]) -> list[SubregIndex]:
+        bits = (None if value in (_VARIES, -1) else value for value in sizes_and_offsets)
+        return [
+            SubregIndex(entry["name"], number, entry["lane_mask"], next(bits), next(bits))
+            for number, entry in enumerate(self._answer["subreg_indices"], 1)
+        ]
+
+    def banks(self, sizes: Sequence[int]) -> list[RegisterBank]:
+        return [
+            RegisterBank(
+                entry["name"],
+                number,
+                sizes[number],
+                frozenset(self._classes[covered] for covered in entry["classes"]),
+            )
+            for number, entry in enumerate(self._answer["banks"])
+        ]
+
+    def register_masks(self) -> list[RegisterMask]:
+        return [
+            RegisterMask(entry["name"], frozenset(self.register_names(entry["preserved"])))
+            for entry in self._answer["register_masks"]
+        ]
+
+    def _class_name(self, number: int) -> str | None:
+        return self._classes[number] if number >= 0 else None
+
+    def _subregs_by_index(self, entry: Json) -> dict[str, str]:
+        pairs = zip(entry["subreg_indices"], entry["subregs"], strict=True)
+        return {self._indices[index]: self._registers[subreg] for index, subreg in pairs}
+
+    def _class(self, number: int, entry: Json, details: Iterator[int]) -> RegisterClass:
+        size, largest = islice(details, 2)
+        subclasses = zip(self._indices[1:], details, strict=False)
+        with_subreg = {index: self._classes[rc] for index, rc in subclasses if rc >= 0}
+        types = [_spell_type(*islice(details, 3)) for _ in range(next(details))]
+        return RegisterClass(
+            entry["name"],
+            number,
+            self.register_names(entry["members"]),
+            size,
+            entry["is_allocatable"],
+            tuple(dict.fromkeys(types)),
+            _mask(entry["subclasses"]),
+            entry["lane_mask"],
+            entry["ts_flags"],
+            self._class_name(largest),
+            with_subreg,
+            {self._indices[index]: _mask(rcs) for index, rcs in entry["superreg_classes"]},
+        )
+
+
+def immediate_ranges(answer: Json) -> dict[int, list[range]]:
+    """The answer to `probe immediates`: for each operand type, ranges that give its trials."""
+    ranges = {}
+    for raw_type, accepted in answer["accepted"].items():
+        if accepted[0] < -(1 << 33):
+            # Its check looks at the low 32 bits alone: keep the values that are meant.
+            accepted = [value for value in accepted if abs(value) < (1 << 32) - 64]
+            if not accepted or max(-accepted[0], accepted[-1]) >= 1 << 30:
+                continue
+        if accepted[-1] < 1 << 33:
+            ranges[int(raw_type)] = list(_ranges(accepted, answer["trials"]))
+    return ranges
+
+
+def _ranges(accepted: list[int], trials: list[int]) -> Iterator[range]:
+    """Each range takes the values that keep its step, up to a trial that was refused."""
+    allowed = set(accepted)
+    following = {value: position + 1 for position, value in enumerate(trials)}
+    position = 0
+    while position < len(accepted):
+        first = last = accepted[position]
+        step = accepted[position + 1] - first if position + 1 < len(accepted) else 1
+        for value in trials[following[first] :]:
+            if ((value - first) % step == 0) != (value in allowed):
+                break
+            if value in allowed:
+                last = value
+                position += 1
+        position += 1
+        yield range(first, last + 1, step if last > first else 1)
+
+
+@cache
+def _operand(
+    register_class: str | None,
+    name: str | None,
+    kind: int,
+    raw_type: int,
+    type_index: int,
+    tied_to: int,
+    early_clobber: bool,
+    predicate: bool,
+    optional_def: bool,
+    branch_target: bool,
+) -> OperandInfo:
+    return OperandInfo(
+        OperandKind(kind),
+        register_class,
+        raw_type,
+        type_index if type_index >= 0 else None,
+        tied_to if tied_to >= 0 else None,
+        early_clobber,
+        predicate,
+        optional_def,
+        branch_target,
+        name,
+    )
+
+
+def _spell_type(bits: int, lanes: int, scalable: int) -> str:
+    if bits < 0:
+        return "untyped"
+    if scalable:
+        return f"<vscale x {lanes} x s{bits}>"
+    return f"<{lanes} x s{bits}>" if lanes > 1 else f"s{bits}"
+
+
+def _mask(bits: Iterable[int]) -> int:
+    return sum(1 << bit for bit in bits)

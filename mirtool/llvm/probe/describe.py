@@ -1,0 +1,150 @@
+"""One target's description, from the probe's tables and its answers about many subtargets."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from mirtool.llvm.probe.decode import ProbedTarget, immediate_ranges
+from mirtool.llvm.probe.operand_names import amdgpu_operand_names
+from mirtool.llvm.probe.program import Probe, Question
+from mirtool.llvm.probe.survey import Survey
+from mirtool.target import Triple
+from mirtool.target.archive import Json
+from mirtool.target.choice import Choice, Learner
+from mirtool.target.description import Setting, TargetDescription
+from mirtool.target.features import apply_features, feature_facts, split_features, with_implied
+
+T = TypeVar("T")
+
+_LIMITS_IMMEDIATES = ("AArch64", "RISCV", "X86")
+"""Targets whose `verifyInstruction` can judge an operand by its type alone."""
+
+
+def describe_target(
+    probe: Probe,
+    name: str,
+    default_triple: str,
+    architectures: Mapping[str, str],
+    marches: Mapping[str, str],
+) -> TargetDescription:
+    """Ask the probe all that the tables hold about a target."""
+    tables = probe.ask("target", default_triple)
+    operand_names = amdgpu_operand_names(probe, tables["opcodes"]) if name == "AMDGPU" else []
+    target = ProbedTarget(tables, operand_names)
+    answers = Survey(probe, architectures, target.features, target.cpus).run()
+    findings = _Findings(target, architectures, answers, probe.lists)
+    default_features = findings.default_features()
+    return TargetDescription(
+        name=name,
+        default_triple=default_triple,
+        architectures=architectures,
+        marches=marches,
+        opcodes=findings.choice("opcodes", target.opcodes),
+        registers=target.registers(),
+        classes=findings.choice("classes", target.classes),
+        subreg_indices=findings.choice("subreg_indices", target.subreg_indices),
+        banks=findings.choice("banks", target.banks),
+        register_masks=target.register_masks(),
+        flags=target.flags,
+        features=list(target.features.values()),
+        cpus=list(target.cpus.values()),
+        default_features=default_features,
+        adjusted_features=findings.adjusted_features(default_features),
+        settings=findings.settings(),
+        function_kinds=findings.kinds,
+        reserved=findings.reserved(),
+        dwarf_numbers=findings.choice("dwarf_numbers", list),
+        immediates=_immediates(probe, architectures)
+        if name in _LIMITS_IMMEDIATES
+        else Choice([{}]),
+    )
+
+
+def _immediates(probe: Probe, architectures: Mapping[str, str]) -> Choice[dict[int, list[range]]]:
+    arches = sorted(set(architectures.values()))
+    found = [immediate_ranges(probe.ask("immediates", arch)) for arch in arches]
+    choice = Learner([f"arch={arch}"] for arch in arches).learn(map(found.index, found))
+    return Choice([found[position] for position in choice.values], choice.tests)
+
+
+class _Findings:
+    """Works out, from a survey's answers, what each part of a subtarget depends on."""
+
+    def __init__(
+        self,
+        target: ProbedTarget,
+        architectures: Mapping[str, str],
+        answers: Mapping[Question, Json],
+        lists: Mapping[str, list[int]],
+    ) -> None:
+        self._target = target
+        self._lists = lists
+        # Subtarget takes "generic" for no CPU at all.
+        self._answers = {q: answer for q, answer in answers.items() if q.cpu != "generic"}
+        self._triples = {
+            question: triple.facts
+            for question in self._answers
+            if (triple := Triple.parse(question.triple, architectures))
+        }
+        self._facts = [
+            self._triples[question] | feature_facts(question.cpu, answer["features"])
+            for question, answer in self._answers.items()
+        ]
+        self._learner = Learner(self._facts)
+        self._first = next(iter(self._answers.values()))
+        self.kinds: list[str] = list(self._first["reserved"])
+
+    def choice(self, name: str, convert: Callable[[list[int]], T]) -> Choice[T]:
+        """One of the subtargets' long lists."""
+        keys = self._learner.learn(answer["lists"][name] for answer in self._answers.values())
+        return Choice([convert(self._lists[key]) for key in keys.values], keys.tests)
+
+    def settings(self) -> dict[str, Choice[Setting]]:
+        settings: dict[str, Choice[Setting]] = {
+            name: self._learner.learn(answer["values"][name] for answer in self._answers.values())
+            for name in self._first["values"]
+        }
+        settings["callee_saved"] = self.choice("callee_saved", self._target.register_names)
+        settings["stack_ids"] = self.choice("stack_ids", self._target.stack_ids)
+        return settings
+
+    def reserved(self) -> list[tuple[tuple[str, ...], Choice[bool]]]:
+        """Registers that were always reserved together form a group, with one choice."""
+        learner = Learner(
+            facts | {f"function={kind}"} for facts in self._facts for kind in self.kinds
+        )
+        keys = [
+            answer["reserved"][kind] for answer in self._answers.values() for kind in self.kinds
+        ]
+        holders = defaultdict(set)
+        for key in set(keys):
+            for register in self._lists[key]:
+                holders[register].add(key)
+        groups = defaultdict(list)
+        for register in sorted(holders):
+            groups[frozenset(holders[register])].append(register)
+        return [
+            (self._target.register_names(group), learner.learn(key in held for key in keys))
+            for held, group in groups.items()
+        ]
+
+    def default_features(self) -> Choice[tuple[str, ...]]:
+        bare = [question for question in self._answers if question == Question(question.triple)]
+        learner = Learner(self._triples[question] for question in bare)
+        return learner.learn(tuple(self._answers[question]["features"]) for question in bare)
+
+    def adjusted_features(self, default: Choice[tuple[str, ...]]) -> dict[str, Choice[bool]]:
+        """The features that were not always what the CPU and the feature string asked for."""
+        table, cpus = self._target.features, self._target.cpus
+        samples, found = [], []
+        adjusted: set[str] = set()
+        for question, answer in self._answers.items():
+            triple, cpu = self._triples[question], question.cpu
+            entries = split_features(question.features)
+            start = with_implied(cpus[cpu].features, table) if cpu else default.pick(triple)
+            asked = apply_features(start, entries, table)
+            samples.append(triple | feature_facts(cpu, asked) | set(entries))
+            found.append(set(answer["features"]))
+            adjusted |= asked ^ found[-1]
+        learner = Learner(samples)
+        return {name: learner.learn(name in on for on in found) for name in sorted(adjusted)}

@@ -1,0 +1,150 @@
+"""Reading target files: ZIP archives of JSON, whose long tables are decoded a row at a time."""
+
+import io
+import json
+import zipfile
+import zlib
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, overload
+
+from mirtool.diagnostics import MirtoolError
+
+FORMAT = "mirtool-target"
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+Json: TypeAlias = Any
+Record = TypeVar("Record")
+Default = TypeVar("Default")
+
+
+class Archive:
+    """An open target file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            # Held in memory, since forked workers would share an open file's position.
+            self._zip = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+            self.manifest: Json = json.loads(self._zip.read(MANIFEST))
+            version = self.manifest[FORMAT]
+        except OSError as error:
+            raise MirtoolError(f"cannot read {path}: {error.strerror}") from error
+        except (zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError) as error:
+            raise MirtoolError(
+                f"{path} is not a target file; 'mirtool target import' makes one"
+            ) from error
+        if version != FORMAT_VERSION:
+            raise MirtoolError(
+                f"{path} has target file format {version}, and this mirtool reads format "
+                f"{FORMAT_VERSION}; upgrade mirtool, or import the target again"
+            )
+
+    def members(self) -> list[str]:
+        """The names of all members."""
+        return self._zip.namelist()
+
+    def read(self, member: str) -> bytes:
+        """The content of a member."""
+        try:
+            return self._zip.read(member)
+        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+            raise self.damaged(member) from error
+
+    def load(self, member: str) -> Json:
+        """The value of a JSON member."""
+        try:
+            return json.loads(self.read(member))
+        except ValueError as error:
+            raise self.damaged(member) from error
+
+    def damaged(self, member: str) -> MirtoolError:
+        """The error for a member that makes no sense."""
+        return MirtoolError(f"{self.path} is damaged in {member}; import the target again")
+
+
+class Rows:
+    """A stored table: its names, and for each a row, or one row for each variant of the table."""
+
+    def __init__(self, archive: Archive, folder: str) -> None:
+        self.archive = archive
+        self.folder = folder
+        self._pages: dict[int, list[bytes]] = {}
+
+    @cached_property
+    def _index(self) -> Json:
+        return self.archive.load(f"{self.folder}/index.json")
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each row."""
+        names: list[str] = self._index["names"]
+        return names
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The row of each name."""
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def row(self, position: int, variant: int = 0) -> Json:
+        """One row, parsed."""
+        starts = self._index["pages"]
+        start = starts[bisect_right(starts, position) - 1]
+        if start not in self._pages:
+            self._pages[start] = self.archive.read(f"{self.folder}/{start}.jsonl").split(b"\n")
+        variants = json.loads(self._pages[start][position - start].decode())
+        return variants[variant if len(variants) > 1 else 0]
+
+
+class Table(Mapping[str, Record]):
+    """Records by name, in LLVM's order, each decoded on its first use."""
+
+    __slots__ = ("_decode", "_records", "_rows", "_variant")
+
+    def __init__(
+        self, rows: Rows, decode: Callable[[str, int, Json], Record], variant: int = 0
+    ) -> None:
+        self._rows = rows
+        self._decode = decode
+        self._variant = variant
+        self._records: dict[str, Record] = {}
+
+    def __getitem__(self, name: str) -> Record:
+        try:
+            return self._records[name]
+        except KeyError:
+            return self.at(self._rows.positions[name])
+
+    @overload
+    def get(self, name: str, /) -> Record | None: ...
+    @overload
+    def get(self, name: str, /, default: Record | Default) -> Record | Default: ...
+    def get(self, name: str, /, default: object = None) -> object:
+        record = self._records.get(name)
+        if record is not None:
+            return record
+        position = self._rows.positions.get(name)
+        return default if position is None else self.at(position)
+
+    def at(self, position: int) -> Record:
+        """The record in a given row."""
+        name = self._rows.names[position]
+        if name not in self._records:
+            try:
+                record = self._decode(name, position, self._rows.row(position, self._variant))
+            except (LookupError, TypeError, ValueError) as error:
+                raise self._rows.archive.damaged(f"{self._rows.folder}, at {name}") from error
+            self._records.setdefault(name, record)
+        return self._records[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._rows.positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows.names)
+
+    def __len__(self) -> int:
+        return len(self._rows.names)

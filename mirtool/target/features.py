@@ -1,0 +1,43 @@
+"""Feature strings, applied as LLVM applies them."""
+
+from collections.abc import Iterable, Mapping
+
+from mirtool.target.records import Feature
+
+
+def split_features(text: str) -> list[str]:
+    """The entries of a feature string, each with its sign. `-mattr` lets `+` be left out."""
+    entries = filter(None, map(str.strip, text.lower().split(",")))
+    return [entry if entry[0] in "+-" else f"+{entry}" for entry in entries]
+
+
+def with_implied(names: Iterable[str], table: Mapping[str, Feature]) -> set[str]:
+    """The features, and all that they imply."""
+    found = set(names)
+    waiting = list(found)
+    while waiting:
+        implied = set(table[waiting.pop()].implies) - found
+        found |= implied
+        waiting += implied
+    return found
+
+
+def apply_features(
+    start: Iterable[str], entries: Iterable[str], table: Mapping[str, Feature]
+) -> set[str]:
+    """`+a` adds what `a` implies, `-a` takes away what implies `a`; unknown names do nothing."""
+    features = set(start)
+    for entry in entries:
+        name = entry[1:]
+        if name not in table:
+            continue
+        if entry[0] == "+":
+            features |= with_implied([name], table)
+        else:
+            features = {kept for kept in features if name not in with_implied([kept], table)}
+    return features
+
+
+def feature_facts(cpu: str, features: Iterable[str]) -> set[str]:
+    """What a `Choice` may ask about a CPU and its features."""
+    return {f"cpu={cpu}", *(f"has={feature}" for feature in features)}

@@ -1,0 +1,49 @@
+"""One folder of a target file: a target's tables, or those that all targets share."""
+
+from collections.abc import Callable, Container
+from functools import cached_property
+
+from mirtool.target.archive import Archive, Json, Record, Rows, Table
+from mirtool.target.choice import Choice
+from mirtool.target.rows import Decoder
+
+COMMON = "common"
+
+
+class Folder:
+    """Opens each member of the folder once, for all the subtargets that use it."""
+
+    def __init__(self, archive: Archive, name: str) -> None:
+        self.archive = archive
+        self.name = name
+        self._rows: dict[str, Rows] = {}
+        self._documents: dict[str, Json] = {}
+        self._tables: dict[tuple[str, int], Table[Json]] = {}
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        """What turns this folder's rows into records."""
+        return Decoder(*map(self.rows, ("registers", "classes", "subreg_indices", "operands")))
+
+    def rows(self, table: str) -> Rows:
+        """A table, as it is stored."""
+        if table not in self._rows:
+            self._rows[table] = Rows(self.archive, f"{self.name}/{table}")
+        return self._rows[table]
+
+    def table(
+        self, table: str, decode: Callable[[str, int, Json], Record], variant: int = 0
+    ) -> Table[Record]:
+        """One variant of a table."""
+        return self._tables.setdefault((table, variant), Table(self.rows(table), decode, variant))
+
+    def document(self, name: str) -> Json:
+        """The value of the member `name`.json."""
+        if name not in self._documents:
+            self._documents[name] = self.archive.load(f"{self.name}/{name}.json")
+        return self._documents[name]
+
+
+def pick(stored: Json, facts: Container[str]) -> Json:
+    """The value that a stored `Choice` has for these facts."""
+    return Choice(*stored).pick(facts)

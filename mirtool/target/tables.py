@@ -1,0 +1,156 @@
+"""The tables of one LLVM: finding a file of them, and a target in it."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.target.archive import MANIFEST, Archive
+from mirtool.target.folder import COMMON, Folder
+from mirtool.target.records import Intrinsic, Opcode
+from mirtool.target.target import Target
+from mirtool.target.triple import Triple
+
+BUNDLED = Path(__file__).with_name("bundled")
+
+
+class Tables:
+    """A target file: some targets, and what all targets of their LLVM share."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._archive = archive = Archive(path)
+        try:
+            self.llvm_version: str = archive.manifest["llvm_version"]
+            self.version = int(self.llvm_version.partition(".")[0])
+            """The major part of `llvm_version`."""
+            entries = archive.manifest["targets"].items()
+            self._architectures = {name: entry["architectures"] for name, entry in entries}
+            self.marches: Mapping[str, str] = {
+                march: arch for _, entry in entries for march, arch in entry["marches"].items()
+            }
+            """Each value of `-march`, with the architecture that it stands for."""
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise archive.damaged(MANIFEST) from error
+        self.target_names = tuple(self._architectures)
+        self._targets: dict[str, Target] = {}
+
+        common = Folder(archive, COMMON)
+        self.generic_opcodes: Mapping[str, Opcode] = common.table("opcodes", common.decoder.opcode)
+        """The opcodes that every target has: `COPY`, `PHI`, `G_ADD` and so on."""
+        self.intrinsics: Mapping[str, Intrinsic] = common.table(
+            "intrinsics", common.decoder.intrinsic
+        )
+
+    def __repr__(self) -> str:
+        return f"<Tables of LLVM {self.llvm_version}>"
+
+    def target(self, name: str) -> Target:
+        """The target with one of `target_names`."""
+        if name not in self._targets:
+            if name not in self.target_names:
+                raise MirtoolError(
+                    f"the tables of LLVM {self.llvm_version} have no target '{name}'"
+                    + did_you_mean(name, self.target_names)
+                )
+            self._targets[name] = Target(self, self._archive, name)
+        return self._targets[name]
+
+    def resolve_triple(self, triple: str | None = None, march: str | None = None) -> str | None:
+        """The triple that llc makes of `-mtriple` and `-march`; None for an unknown `march`.
+
+        `march` replaces the triple's architecture. Alone, it gets a Linux triple, as it does from
+        an llc that was built on Linux.
+        """
+        if not march:
+            return triple or None
+        if march not in self.marches:
+            return None
+        _, dash, rest = (triple or "-unknown-linux-gnu").partition("-")
+        return self.marches[march] + dash + rest
+
+    def find_target(self, triple: str | None = None, march: str | None = None) -> Target | None:
+        """The target that llc takes for `-mtriple` and `-march`, if these tables have it."""
+        text = self.resolve_triple(triple, march)
+        for name, architectures in self._architectures.items():
+            if text and Triple.parse(text, architectures):
+                return self.target(name)
+        return None
+
+    def targets_fitting(
+        self, opcodes: Iterable[str], registers: Iterable[str] = (), classes: Iterable[str] = ()
+    ) -> list[str]:
+        """The names of the targets that have all these opcodes, registers, and classes or banks."""
+        opcodes = [name for name in opcodes if name not in self.generic_opcodes]
+        registers, classes = set(registers), set(classes)
+        return [
+            target.name
+            for target in map(self.target, self.target_names)
+            if target.has_names(opcodes, registers, classes)
+        ]
+
+    def find_intrinsic(self, name: str) -> Intrinsic | None:
+        """The intrinsic that a name means, with or without suffixes for its overloaded types."""
+        base = name
+        while base and base not in self.intrinsics:
+            base = base.rpartition(".")[0]
+        found = self.intrinsics.get(base)
+        return found if found and (base == name or found.is_overloaded) else None
+
+
+@cache
+def bundled_versions() -> tuple[int, ...]:
+    """The major LLVM versions whose tables come with mirtool, oldest first."""
+    return tuple(sorted(int(path.stem.removeprefix("llvm-")) for path in BUNDLED.glob("*.target")))
+
+
+def load_tables(version: int | None = None, *, path: str | Path | None = None) -> Tables:
+    """The target file at `path`; else the bundled tables nearest to `version`, or the newest.
+
+    Between two that are equally near, the newer wins: it has the names that `version` added.
+    """
+    if path is None:
+        return _load_bundled(version)
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise MirtoolError(f"cannot read {path}: {error.strerror}") from error
+    return _load_file(Path(path), (status.st_ino, status.st_mtime_ns, status.st_size))
+
+
+def load_target(
+    triple: str | None = None,
+    *,
+    march: str | None = None,
+    version: int | None = None,
+    path: str | Path | None = None,
+) -> Target:
+    """The target for `-mtriple` and `-march`, which a file of one target does not need."""
+    tables = load_tables(version, path=path)
+    if not triple and not march:
+        if len(tables.target_names) == 1:
+            return tables.target(tables.target_names[0])
+        raise MirtoolError("no target is named; give --mtriple or --march")
+    target = tables.find_target(triple, march)
+    if target is None:
+        wanted = march or triple or ""
+        raise MirtoolError(
+            f"{path or f'LLVM {tables.llvm_version}'} has no target for '{wanted}'"
+            + did_you_mean(wanted.partition("-")[0], tables.marches)
+        )
+    return target
+
+
+@cache
+def _load_bundled(version: int | None) -> Tables:
+    newest_first = bundled_versions()[::-1]
+    nearest = min(newest_first, key=lambda bundled: abs(bundled - version) if version else 0)
+    if nearest != version:
+        return _load_bundled(nearest)
+    return Tables(BUNDLED / f"llvm-{version}.target")
+
+
+@lru_cache(maxsize=8)
+def _load_file(path: Path, stamp: tuple[int, ...]) -> Tables:
+    """`stamp` changes with the file, so that a long-lived process sees a new import."""
+    return Tables(path)
