@@ -1,0 +1,205 @@
+"""Parse a function's body, line by line. After a mistake it goes on at the next line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from mirtool.diagnostics import Diagnostic
+from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Successor
+from mirtool.model.body import BLOCK_FLAGS
+from mirtool.model.fields import NO_COMMENTS
+from mirtool.syntax import parse_values as values
+from mirtool.syntax.parse_instructions import parse_instruction
+from mirtool.syntax.spellings import read_instruction
+from mirtool.syntax.tokens import END, Cursor, Mistake
+
+_BLOCK_ATTRIBUTES = (
+    *BLOCK_FLAGS,
+    *("ir-block-address-taken", "align", "max-bytes-for-alignment", "bbsections", "bb_id"),
+    "call-frame-size",
+)
+
+
+@dataclass(slots=True)
+class Body:
+    """What was read of a body."""
+
+    blocks: list[Block] = field(default_factory=list)
+    end_comments: tuple[str, ...] = ()
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+
+def parse_body(lines: Iterable[str], first_line: int) -> Body:
+    """Parse the lines of a body, the first of which has the number `first_line`."""
+    return _BodyParser().parse(lines, first_line)
+
+
+class _BodyParser:
+    def __init__(self) -> None:
+        self.body = Body()
+        self.block: Block | None = None
+        self.above: list[str] = []
+        """The comments that wait for the next node."""
+        self.bundle: tuple[Instruction | None, int, str] | None = None
+        """While a `{` is open: the instruction before it, and the number and text of its line."""
+
+    def parse(self, lines: Iterable[str], first_line: int) -> Body:
+        above = self.above
+        for number, line in enumerate(lines, first_line):
+            text = line.strip(" \t\r")
+            if not text:
+                continue
+            if text[0] == ";":
+                above.append(text)
+            elif self.block is not None and (instruction := read_instruction(text)):
+                self._add(self.block, instruction, number)
+            else:
+                self._parse_line(line, number)
+        self._require_closed_bundle()
+        self.body.end_comments = tuple(above)
+        return self.body
+
+    def _add(self, block: Block, instruction: Instruction, number: int) -> None:
+        instruction.line = number
+        instruction.in_bundle = self.bundle is not None
+        if self.above:
+            instruction.comments = self._take_comments(None)
+        block.instructions.append(instruction)
+
+    def _take_comments(self, trailing: str | None) -> Comments:
+        comments = Comments(tuple(self.above), trailing) if self.above or trailing else NO_COMMENTS
+        self.above.clear()
+        return comments
+
+    def _parse_line(self, line: str, number: int) -> None:
+        cursor = Cursor(line)
+        try:
+            self._parse_statements(cursor, line, number)
+        except Mistake as mistake:
+            self.body.diagnostics.append(mistake.diagnostic(line, number))
+            if cursor.tokens[-2:] == ["{", END] and self.bundle is None:
+                self.bundle = None, number, line  # So that its `}` is no second mistake.
+
+    def _parse_statements(self, cursor: Cursor, line: str, number: int) -> None:
+        """A label, `{` or `}` can share its line with what follows it."""
+        node: Block | Instruction | None = None
+        if cursor.token.startswith("bb."):
+            self._require_closed_bundle()
+            node = self._parse_label(cursor, number)
+        while cursor.token != END:
+            block = self._current_block(cursor, number)
+            if cursor.token in ("successors", "liveins") and not block.instructions:
+                self._parse_list(cursor, block, number)
+                return
+            if cursor.token == "}":
+                self._close_bundle(cursor, block)
+                continue
+            node = parse_instruction(cursor)
+            self._add(block, node, number)
+            if cursor.token == "{":
+                if self.bundle is not None:
+                    raise cursor.mistake("a bundle cannot open inside another")
+                cursor.take()
+                self.bundle = node, number, line
+        if comment := cursor.comment():
+            if node is None:
+                self.above.append(comment)
+            else:
+                node.comments = Comments(node.comments.above, comment)
+
+    def _current_block(self, cursor: Cursor, number: int) -> Block:
+        if cursor.token == "#":
+            raise cursor.mistake("inside a body, a comment starts with ';' and not '#'")
+        if self.block is None:
+            self.block = Block(0, line=number)  # It stays out of the body.
+            raise cursor.expected("a block's label, such as 'bb.0:', before any instruction")
+        return self.block
+
+    def _close_bundle(self, cursor: Cursor, block: Block) -> None:
+        if self.bundle is None:
+            raise cursor.mistake("this '}' closes no bundle")
+        head, self.bundle = self.bundle[0], None
+        if head is not None and head is block.instructions[-1] and not self.body.diagnostics:
+            raise cursor.mistake("a bundle needs at least one instruction between its braces")
+        cursor.take()
+
+    def _require_closed_bundle(self) -> None:
+        if self.bundle is not None:
+            _, number, line = self.bundle
+            self.bundle = None
+            brace = Cursor(line).tokens.index("{")
+            mistake = Mistake("this bundle's '}' is missing", brace)
+            self.body.diagnostics.append(mistake.diagnostic(line, number))
+
+    def _parse_label(self, cursor: Cursor, number: int) -> Block:
+        block = self.block = Block(0, line=number, comments=self._take_comments(None))
+        block.number, block.name = values.parse_numbered(cursor, "bb.", "a label with a number")
+        self.body.blocks.append(block)
+        if cursor.accept("("):
+            while not cursor.accept(")"):
+                if not cursor.accept(","):
+                    _parse_block_attribute(cursor, block)
+                    if cursor.token not in (",", ")"):
+                        raise cursor.expected("',' or ')' after the block's attribute")
+        cursor.expect(":", "to end the block's label")
+        return block
+
+    def _parse_list(self, cursor: Cursor, block: Block, number: int) -> None:
+        """A `successors` or `liveins` line. Several merge into one, and so do their comments."""
+        keyword = cursor.take()
+        cursor.expect(":")
+        if keyword == "successors":
+            block.successors = block.successors or []
+            block.successors_line = block.successors_line or number
+            if cursor.token != END:
+                block.successors += values.parse_list(cursor, _parse_successor)
+            self.above[:0] = (*block.successors_comments.lines(), *block.liveins_comments.lines())
+            block.liveins_comments = NO_COMMENTS
+            block.successors_comments = self._take_comments(cursor.comment())
+        elif cursor.token != END:
+            block.liveins_line = block.liveins_line or number
+            block.liveins += values.parse_list(cursor, _parse_live_in)
+            self.above[:0] = block.liveins_comments.lines()
+            block.liveins_comments = self._take_comments(cursor.comment())
+        elif comment := cursor.comment():
+            self.above.append(comment)
+        if cursor.token != END:
+            raise cursor.expected("',' or the end of the line")
+
+
+def _parse_block_attribute(cursor: Cursor, block: Block) -> None:
+    if cursor.token.startswith("%ir-block."):
+        block.ir_block = values.parse_ir_block(cursor)
+        return
+    match cursor.choice("an attribute of a block", _BLOCK_ATTRIBUTES):
+        case "ir-block-address-taken":
+            block.ir_block_address_taken = values.parse_ir_block(cursor)
+        case "align":  # A logarithm before LLVM 10, so any number can be right.
+            block.alignment = cursor.integer("an alignment", 0, 2**64 - 1)
+        case "max-bytes-for-alignment":
+            block.max_bytes_for_alignment = cursor.integer("a number of bytes", hex=True)
+        case "call-frame-size":
+            block.call_frame_size = cursor.integer("the call frame's size", hex=True)
+        case "bbsections" if cursor.token in ("Exception", "Cold"):
+            block.section = "Cold" if cursor.take() == "Cold" else "Exception"
+        case "bbsections":
+            block.section = cursor.integer("'Exception', 'Cold' or a section's number")
+        case "bb_id":
+            base = cursor.integer("a block id", hex=True)
+            has_clone = cursor.token[:1].isdigit()
+            block.bb_id = (base, cursor.integer("a clone id")) if has_clone else (base,)
+        case flag:
+            block.flags = tuple(known for known in BLOCK_FLAGS if known in (flag, *block.flags))
+
+
+def _parse_successor(cursor: Cursor) -> Successor:
+    number, name = values.parse_numbered(cursor, "%bb.", "a block")
+    probability = None
+    if cursor.accept("("):
+        probability = cursor.integer("a probability", hex=True)
+        cursor.expect(")")
+    return Successor(number, probability, name)
+
+
+def _parse_live_in(cursor: Cursor) -> BlockLiveIn:
+    register = values.parse_physical_register(cursor)
+    return BlockLiveIn(register, values.parse_lane_mask(cursor) if cursor.accept(":") else None)

@@ -1,0 +1,127 @@
+"""Parse one function's document: its header through YAML, its body line by line."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mirtool.diagnostics import Diagnostic
+from mirtool.model import Comments, Function
+from mirtool.model.fields import Source
+from mirtool.syntax.documents import Document, indent_of, scalar_end
+from mirtool.syntax.parse_body import parse_body
+from mirtool.syntax.parse_header import Anchor, HeaderReader
+from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake, parse_yaml
+
+_BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
+_COMMENT = re.compile(r"(?:^|(?<=[ \t]))#.*")
+
+
+def parse_function(
+    source: Source, document: Document, diagnostics: list[Diagnostic]
+) -> Function | None:
+    """The function in a document; None if not even its name can be read."""
+    lines, first = document.lines, document.first_line
+    reader = HeaderReader()
+    header, body_lines, body_line = _cut_out_body(lines, first, reader)
+    function = None
+    try:
+        tree = parse_yaml("\n".join(header), first)
+    except YamlMistake as mistake:
+        line = min(mistake.line, first + len(lines) - 1)
+        reader.report("yaml", mistake.message, line, mistake.column)
+    else:
+        body_node = _take_body(tree.root)
+        function = reader.attempt(_read_function, tree.root, "a function")
+        if body_node and not body_line:
+            body_lines, body_line = _scalar_lines(body_node, source, reader)
+        if function:
+            _attach_comments(function, reader.anchors, _comments(header, first, tree.scalar_ends))
+
+    body = parse_body(body_lines, body_line)
+    found = reader.diagnostics + body.diagnostics
+    if function:
+        function.__dict__.update(
+            body=body.blocks if body_line else None,
+            body_end_comments=body.end_comments,
+            source=source,
+            incomplete=bool(found),
+        )
+        found = [replace(diagnostic, function=function.name) for diagnostic in found]
+    diagnostics += found
+    return function
+
+
+def _read_function(reader: HeaderReader, node: Node, name: str) -> Function:
+    return reader.mapping(Function, node, name)
+
+
+def _cut_out_body(
+    lines: list[str], first: int, reader: HeaderReader
+) -> tuple[list[str], list[str], int]:
+    """The header's lines, the body's lines, and the number of the first of those (0 if none).
+
+    Most of a file is bodies, and they need no YAML.
+    """
+    for index, line in enumerate(lines):
+        if "body" in line and (key := _BODY_KEY.fullmatch(line)):
+            end, shallow = scalar_end(lines, index + 1, indent_of(line))
+            for at in shallow[:1]:
+                message = "this line is indented less than the first line of the body"
+                reader.report("yaml", message, first + at, indent_of(lines[at]) + 1)
+            header = [*lines[:index], f"{key[1]}''{key[3]}"]
+            if end < len(lines):
+                header += [""] * (end - index - 1) + lines[end:]
+            return header, lines[index + 1 : end], first + index + 1
+    return lines, [], 0
+
+
+def _take_body(root: Node) -> Node | None:
+    """The value of `body`, which the header's reader is left to see as empty."""
+    if isinstance(root.value, Pairs):
+        for key, value in root.value:
+            if key.value == "body":
+                body, value.value = replace(value), None
+                return body
+    return None
+
+
+def _scalar_lines(node: Node, source: Source, reader: HeaderReader) -> tuple[list[str], int]:
+    """The lines of a body that is written in one of YAML's other forms of text."""
+    if not isinstance(node.value, str):
+        message = "'body' takes a block of text, which starts with '|'"
+        reader.report("invalid-value", message, node.line, node.column)
+        return [], 0
+    is_block = source.line(node.line)[node.column - 1 : node.column] in ("|", ">")
+    return node.value.split("\n"), node.line + is_block
+
+
+def _comments(
+    header: list[str], first: int, scalar_ends: dict[int, int]
+) -> Iterator[tuple[int, str, bool]]:
+    """Each `#` comment: its line, its text, and whether it stands alone there."""
+    for number, line in enumerate(header, first):
+        if "#" in line and (match := _COMMENT.search(line, scalar_ends.get(number, 0))):
+            yield number, match[0].rstrip(), not line[: match.start()].strip()
+
+
+def _attach_comments(
+    function: Function, anchors: list[Anchor], comments: Iterator[tuple[int, str, bool]]
+) -> None:
+    """Give a comment to the key that follows it, or to the one whose line it ends."""
+    above: dict[int, list[str]] = {}
+    trailing: dict[int, list[str]] = {}
+    for number, text, alone in comments:
+        before = bisect_right(anchors, number, key=_line) - 1
+        if alone or before < 0:
+            above.setdefault(bisect_left(anchors, number, key=_line), []).append(text)
+        else:
+            trailing.setdefault(before, []).append(text)
+    for index in sorted(above.keys() | trailing.keys()):
+        _, mapping, name = anchors[index] if index < len(anchors) else (0, function, "...")
+        last = " ".join(trailing.get(index, ())) or None
+        mapping.comments[name] = Comments(tuple(above.get(index, ())), last)
+
+
+def _line(anchor: Anchor) -> int:
+    return anchor.line

@@ -1,0 +1,251 @@
+"""Turn the YAML tree of a function's header into its models.
+
+To LLVM the key says what type a scalar has, so `name: 010` is a name and `size: 010` is eight.
+The readers are therefore derived from the models' own annotations.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
+
+from pydantic import JsonValue
+
+from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
+from mirtool.model.mapping import Range, YamlMapping, keys_of
+from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake
+
+M = TypeVar("M", bound=YamlMapping)
+Read = Callable[["HeaderReader", Node, str], Any]
+
+_BOOLEANS = {
+    spelling: value
+    for value, words in ((True, ("true", "yes", "on", "y")), (False, ("false", "no", "off", "n")))
+    for word in words
+    for spelling in (word, word.capitalize(), word.upper())
+}
+_NULLS = (None, "null", "Null", "NULL", "~")
+_INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
+
+
+class Anchor(NamedTuple):
+    """A key or a list entry that has a line of its own in print, and so can own comments."""
+
+    line: int
+    mapping: YamlMapping
+    name: str
+
+
+class HeaderReader:
+    """Reads one document. A value that is wrong is reported and left out."""
+
+    def __init__(self) -> None:
+        self.diagnostics: list[Diagnostic] = []
+        self.anchors: list[Anchor] = []
+        self.in_flow = False
+
+    def report(self, code: str, message: str, line: int, column: int) -> None:
+        self.diagnostics.append(Diagnostic(Severity.ERROR, code, message, line, column))
+
+    def mapping(self, model: type[M], node: Node, name: str, is_entry: bool = False) -> M:
+        """Raises `YamlMistake` if the node is no mapping, or lacks a key that it must have."""
+        pairs = Pairs() if node.value is None else node.value
+        if not isinstance(pairs, Pairs):
+            raise _wrong(node, name, "a mapping of keys to values")
+        plan = _plan(model)
+        mapping = _blank(model, plan)
+        was_in_flow = self.in_flow
+        if is_entry:
+            mapping.lines["-"] = node.line
+            if model.flow and not was_in_flow:
+                self.anchors.append(Anchor(node.line, mapping, "-"))
+        self.in_flow = was_in_flow or model.flow
+        for key, value in pairs:
+            self._read_key(mapping, plan, key, value)
+        self.in_flow = was_in_flow
+        for required, field in plan.required:
+            if mapping.__dict__[field] is None:
+                if required in mapping.lines:
+                    raise _Reported
+                hint = did_you_mean(required, mapping.unknown).replace(
+                    "did you mean", "is it misspelt as"
+                )
+                message = f"'{name}' needs the key '{required}'{hint}"
+                raise YamlMistake(message, node.line, node.column)
+        return mapping
+
+    def _read_key(self, mapping: YamlMapping, plan: "_Plan", key: Node, value: Node) -> None:
+        name = key.value
+        if not isinstance(name, str):
+            self.report("invalid-value", "a key must be a plain word", key.line, key.column)
+            return
+        if name in mapping.lines:
+            message = f"the key '{name}' is on line {mapping.lines[name]} already"
+            self.report("duplicate-key", message, key.line, key.column)
+            return
+        mapping.lines[name] = key.line
+        if not self.in_flow:
+            self.anchors.append(Anchor(key.line, mapping, name))
+        if name in plan.readers:
+            field, read = plan.readers[name]
+            mapping.__dict__[field] = self.attempt(read, value, name)
+        else:
+            mapping.unknown[name] = _untyped(value)
+
+    def attempt(self, read: Read, node: Node, name: str) -> Any:
+        """What `read` gives, or None after reporting why it cannot."""
+        anchors = len(self.anchors)
+        try:
+            return read(self, node, name)
+        except YamlMistake as mistake:
+            self.report("invalid-value", mistake.message, mistake.line, mistake.column)
+        except _Reported:
+            pass
+        del self.anchors[anchors:]
+        return None
+
+
+class _Reported(Exception):
+    """A mapping is of no use, for a reason that has its message already."""
+
+
+class _Plan(NamedTuple):
+    readers: dict[str, tuple[str, Read]]
+    required: list[tuple[str, str]]
+    blank: dict[str, object]
+
+
+@cache
+def _plan(model: type[YamlMapping]) -> _Plan:
+    plan = _Plan({}, [], {})
+    keys = keys_of(model)
+    for name, field in model.model_fields.items():
+        plan.blank[name] = None if name in keys else field.default
+        if name in keys:
+            ranges = [fact for fact in field.metadata if isinstance(fact, Range)]
+            read = _integer(ranges[0]) if ranges else _reader(field.annotation)
+            if field.is_required():
+                plan.required.append((keys[name].name, name))
+            elif keys[name].default is None:
+                read = _optional(read)
+            plan.readers[keys[name].name] = name, read
+    return plan
+
+
+def _blank(model: type[M], plan: _Plan) -> M:
+    """A mapping with no keys. `model_construct` makes the same, ten times more slowly."""
+    mapping = model.__new__(model)
+    state = {**plan.blank, "unknown": {}, "comments": {}, "lines": {}}
+    object.__setattr__(mapping, "__dict__", state)
+    object.__setattr__(mapping, "__pydantic_fields_set__", set())
+    object.__setattr__(mapping, "__pydantic_extra__", None)
+    object.__setattr__(mapping, "__pydantic_private__", None)
+    return mapping
+
+
+def _reader(annotation: Any, is_entry: bool = False) -> Read:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        readers = [_reader(choice) for choice in arguments if choice is not NoneType]
+        return readers[0] if len(readers) == 1 else _text_or_list(*readers)
+    if origin is Annotated:
+        return _integer(arguments[1])
+    if origin is Literal:
+        return _one_of(arguments)
+    if origin is list:
+        return _list(_reader(arguments[0], is_entry=True))
+    if origin is dict:
+        return _dictionary(_reader(arguments[1]))
+    if issubclass(annotation, YamlMapping):
+        return lambda reader, node, name: reader.mapping(annotation, node, name, is_entry)
+    return _boolean if annotation is bool else _text
+
+
+def _wrong(node: Node, name: str, wanted: str, hint: str = "") -> YamlMistake:
+    value = node.value
+    if isinstance(value, str):
+        found = repr(value[:40])
+    else:
+        found = "nothing" if value is None else "a mapping" if type(value) is Pairs else "a list"
+    return YamlMistake(f"'{name}' takes {wanted}, not {found}{hint}", node.line, node.column)
+
+
+def _text(reader: HeaderReader, node: Node, name: str) -> str:
+    if not isinstance(node.value, str):
+        raise _wrong(node, name, "text")
+    return node.value
+
+
+def _boolean(reader: HeaderReader, node: Node, name: str) -> bool:
+    if not isinstance(node.value, str) or node.value not in _BOOLEANS:
+        raise _wrong(node, name, "true or false")
+    return _BOOLEANS[node.value]
+
+
+def _integer(allowed: Range) -> Read:
+    def read(reader: HeaderReader, node: Node, name: str) -> int:
+        text = node.value if isinstance(node.value, str) else ""
+        if allowed.decimal:
+            text = (text.lstrip("0") or text[:1]) if text.isdigit() else ""
+        match = _INTEGER.fullmatch(text)
+        if not match:
+            raise _wrong(node, name, "a whole number")
+        value = int(text, 8 if match[1] else 0)
+        if not allowed.low <= value <= allowed.high:
+            raise _wrong(node, name, f"a number from {allowed.low} to {allowed.high}")
+        return value
+
+    return read
+
+
+def _one_of(choices: tuple[str, ...]) -> Read:
+    def read(reader: HeaderReader, node: Node, name: str) -> str:
+        text = _text(reader, node, name)
+        if text not in choices:
+            raise _wrong(node, name, f"one of {', '.join(choices)}", did_you_mean(text, choices))
+        return text
+
+    return read
+
+
+def _optional(read: Read) -> Read:
+    """LLVM lets a key that has no default value say `<none>`."""
+    return lambda reader, node, name: None if node.value == "<none>" else read(reader, node, name)
+
+
+def _text_or_list(read_text: Read, read_list: Read) -> Read:
+    def read(reader: HeaderReader, node: Node, name: str) -> Any:
+        return (read_text if isinstance(node.value, str) else read_list)(reader, node, name)
+
+    return read
+
+
+def _list(read_item: Read) -> Read:
+    def read(reader: HeaderReader, node: Node, name: str) -> list[Any]:
+        if node.value in _NULLS:
+            return []
+        if type(node.value) is not list:
+            raise _wrong(node, name, "a list")
+        items = (reader.attempt(read_item, item, name) for item in node.value)
+        return [item for item in items if item is not None]
+
+    return read
+
+
+def _dictionary(read_value: Read) -> Read:
+    def read(reader: HeaderReader, node: Node, name: str) -> dict[str, Any]:
+        pairs = Pairs() if node.value is None else node.value
+        if not isinstance(pairs, Pairs):
+            raise _wrong(node, name, "a mapping of keys to values")
+        return {_text(reader, key, name): read_value(reader, value, name) for key, value in pairs}
+
+    return read
+
+
+def _untyped(node: Node) -> JsonValue:
+    if isinstance(node.value, Pairs):
+        return {str(_untyped(key)): _untyped(value) for key, value in node.value}
+    if isinstance(node.value, list):
+        return [_untyped(item) for item in node.value]
+    return node.value

@@ -1,0 +1,119 @@
+"""Parse one instruction."""
+
+from collections.abc import Callable
+
+from mirtool.model import Instruction, Operand
+from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.syntax import parse_values as values
+from mirtool.syntax.keywords import ATTACHMENTS
+from mirtool.syntax.parse_memory import parse_memory_operand
+from mirtool.syntax.parse_operands import parse_operand, parse_register, starts_register
+from mirtool.syntax.tokens import END, Cursor, Mistake, Token, is_comment, is_word, tokenize
+
+INLINE_ASM = ("INLINEASM", "INLINEASM_BR")
+
+_FLAGS = frozenset(INSTRUCTION_FLAGS)
+_ENDS = frozenset((END, "::", "{"))
+_ATTACHMENT_PARSERS: dict[str, Callable[[Cursor], object]] = {
+    "pre-instr-symbol": values.parse_symbol_name,
+    "post-instr-symbol": values.parse_symbol_name,
+    "cfi-type": lambda cursor: cursor.integer("a type id"),
+    "deactivation-symbol": values.parse_global_name,
+    "debug-instr-number": lambda cursor: cursor.integer("an instruction number"),
+    "debug-location": values.parse_location,
+}
+
+Marks = dict[int | str, tuple[int, int]]
+"""The first and the last token of each operand, by its index, and of the `opcode`."""
+
+
+def parse_instruction(cursor: Cursor, marks: Marks | None = None) -> Instruction:
+    """An instruction, up to the end of the line or the `{` that opens a bundle."""
+    marks = {} if marks is None else marks
+    operands: list[Operand] = []
+
+    def add(operand: Operand, start: int) -> None:
+        marks[len(operands)] = start, cursor.index - 1
+        operands.append(operand)
+
+    while starts_register(cursor.token):
+        start = cursor.index
+        add(parse_register(cursor, is_def=True), start)
+        if not cursor.accept(","):
+            break
+    if operands:
+        cursor.expect("=", "after the registers that the instruction defines")
+    flags = parse_flags(cursor)
+    marks["opcode"] = cursor.index, cursor.index
+    instruction = Instruction(_parse_opcode(cursor), operands, flags)
+    while cursor.token not in _ENDS and cursor.token not in ATTACHMENTS:
+        start = cursor.index
+        add(parse_operand(cursor, instruction.opcode in INLINE_ASM), start)
+        _parse_separator(cursor)
+    parse_attachments(cursor, instruction)
+    if cursor.accept("::") and cursor.token != END:
+        memory = [parse_memory_operand(cursor)]
+        while cursor.accept(",") and cursor.token != END:
+            memory.append(parse_memory_operand(cursor))
+        instruction.memory = tuple(memory)
+    if cursor.token not in (END, "{"):
+        raise cursor.expected("the end of the instruction")
+    return instruction
+
+
+def parse_flags(cursor: Cursor) -> tuple[str, ...]:
+    """The flags before an opcode, in llc's order."""
+    written = set()
+    while cursor.token in _FLAGS:
+        written.add(cursor.take())
+    return tuple(flag for flag in INSTRUCTION_FLAGS if flag in written) if written else ()
+
+
+def _parse_opcode(cursor: Cursor) -> str:
+    token = cursor.token
+    if token in ("successors", "liveins"):
+        raise cursor.mistake(f"'{token}' must come before the block's first instruction")
+    if token.startswith("bb."):
+        raise cursor.mistake("a block's label must start its line, with a number after 'bb.'")
+    following = cursor.tokens[cursor.index + 1] if token else END
+    if token.islower() and is_word(following) and following[0].isupper():
+        raise cursor.expected("an instruction flag or an opcode", INSTRUCTION_FLAGS)
+    if following == ":":
+        raise cursor.expected("an instruction", ("successors", "liveins"))
+    return cursor.word("an opcode")
+
+
+def _parse_separator(cursor: Cursor) -> None:
+    if cursor.token not in _ENDS:
+        cursor.expect(",", "before the next operand")
+
+
+def parse_attachments(cursor: Cursor, instruction: Instruction) -> None:
+    """`debug-location !7` and its like."""
+    if cursor.token not in ATTACHMENTS:
+        return
+    for keyword, field in ATTACHMENTS.items():
+        if cursor.accept(keyword):
+            parse = _ATTACHMENT_PARSERS.get(keyword, values.parse_metadata_id)
+            setattr(instruction, field, parse(cursor))
+            if keyword in ("cfi-type", "debug-instr-number"):
+                cursor.accept(",")
+            elif keyword != "debug-location":
+                _parse_separator(cursor)
+    if cursor.token in ATTACHMENTS:
+        raise cursor.mistake(f"'{cursor.token}' is out of order: {', '.join(ATTACHMENTS)}")
+
+
+def locate(line: str, part: int | str) -> Token | None:
+    """Where an operand, by its index, or the `opcode` stands in an instruction's line."""
+    cursor = Cursor(line)
+    marks: Marks = {}
+    try:
+        parse_instruction(cursor, marks)
+    except Mistake:
+        return None
+    if part not in marks:
+        return None
+    tokens = [token for token in tokenize(line) if not is_comment(token.text)]
+    first, last = marks[part]
+    return Token(line[tokens[first].start : tokens[last].end], tokens[first].start)

@@ -1,0 +1,200 @@
+"""Parse a whole `.mir` file."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from mirtool.diagnostics import Diagnostic, ParseError, Severity
+from mirtool.files import read_text
+from mirtool.model import Comments, Function, Layout, Module
+from mirtool.model.fields import Source
+from mirtool.syntax.documents import Document, indent_of, scalar_end, split_documents
+from mirtool.syntax.keywords import ATTACHMENTS
+from mirtool.syntax.parse_function import parse_function
+
+_IR_START = re.compile(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
+_PADDED = re.compile(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
+_OTHER_FORMATS = (
+    (
+        r"^# (\*\*\* IR Dump|Machine code for function)",
+        "this is llc's debug dump (-print-after-all), which is not MIR; use -stop-after=PASS",
+    ),
+    (
+        r"^ *bb0: \{|^// (MIR for|WARNING: This output format)",
+        "this is Rust's MIR, which has only its name in common with LLVM's Machine IR",
+    ),
+    (
+        r"^(define |declare |; ModuleID|target (triple|datalayout) |source_filename )",
+        "this is LLVM IR, not MIR; llc makes MIR of it with -stop-after=PASS",
+    ),
+)
+
+
+def parse(text: str) -> tuple[Module, list[Diagnostic]]:
+    """All of a file that can be read, and a diagnostic for each mistake in it."""
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        return Module.model_construct(), [_not_mir("this is a binary file, not MIR", line)]
+    parser = ModuleParser(Source(text))
+    module = parser.parse()
+    if parser.diagnostics and not module.functions:
+        for pattern, message in _OTHER_FORMATS:
+            if match := re.search(pattern, text, re.MULTILINE):
+                return module, [_not_mir(message, text.count("\n", 0, match.start()) + 1)]
+    return module, sorted(parser.diagnostics, key=lambda found: found.line)
+
+
+def loads(text: str) -> Module:
+    """Read MIR from a string. Raises `ParseError`, with every mistake."""
+    module, diagnostics = parse(text)
+    if diagnostics:
+        raise ParseError(diagnostics)
+    return module
+
+
+def load(path: str | os.PathLike[str]) -> Module:
+    """Read a file. Raises `ParseError`, or `MirtoolError` if it cannot be read as text."""
+    module, diagnostics = parse(read_text(path))
+    if diagnostics:
+        raise ParseError(diagnostics, str(path))
+    return module
+
+
+def _not_mir(message: str, line: int) -> Diagnostic:
+    return Diagnostic(Severity.ERROR, "not-mir", message, line)
+
+
+@dataclass(slots=True)
+class Spans:
+    """Which lines hold each part of a module. A function's start after the document before it."""
+
+    comments: range = range(0)
+    ir: range = range(0)
+    functions: list[range] = field(default_factory=list)
+    end: range = range(0)
+
+
+class ModuleParser:
+    """Reads the documents of one source."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.diagnostics: list[Diagnostic] = []
+        self.functions: list[Function] = []
+        self.ir: str | None = None
+        self.ir_line = 0
+        self.comments: list[str] | None = None
+        """The lines before the first document; None until that is reached."""
+        self.waiting: list[str] = []
+        """The comments, and the empty lines among them, since the last document."""
+        self.blank_before_end = True
+        self.spans = Spans()
+        self.done = 1
+        """The first line that is in no span yet."""
+
+    def parse(self) -> Module:
+        for document in split_documents(self.source.lines):
+            self._read(document)
+        rest = range(self.done, len(self.source.lines) + 1)
+        if self.comments is None:
+            self.spans.comments = rest
+        else:
+            self.spans.end = rest
+        return self._module()
+
+    def _module(self) -> Module:
+        while self.waiting and not self.waiting[-1]:
+            self.waiting.pop()
+        waiting = self._take_waiting()
+        has_documents = self.comments is not None
+        layout = Layout(
+            blank_before_end=has_documents and self.blank_before_end,
+            padded_attachments=",  " in self.source.text and self._has_padded_attachment(),
+        )
+        return Module.model_construct(
+            comments=self.comments if self.comments is not None else waiting,
+            ir=self.ir,
+            functions=self.functions,
+            end_comments=waiting if has_documents else [],
+            layout=layout,
+            source=self.source,
+            ir_line=self.ir_line,
+        )
+
+    def _has_padded_attachment(self) -> bool:
+        return any(
+            _PADDED.search(self.source.line(instruction.line).partition(";")[0])
+            for function in self.functions
+            for instruction in function.instructions()
+        )
+
+    def _read(self, document: Document) -> None:
+        content = document.first_content()
+        if content is None:
+            self._wait(document.lines)
+            return
+        if not document.start_line:
+            self._wait(document.lines[:content])
+            document.lines = document.lines[content:]
+            document.first_line += content
+            content = 0
+        if start := _IR_START.fullmatch(document.lines[content]):
+            self._wait([line for line in (*document.lines[:content], start[1]) if line])
+            self._read_ir(document, content)
+        else:
+            self._read_function(document)
+
+    def _wait(self, lines: list[str]) -> None:
+        self.waiting += (line.strip() for line in lines if not line.startswith("%"))
+
+    def _take_waiting(self) -> list[str]:
+        """The waiting lines; none if there is no comment among them."""
+        waiting, self.waiting = self.waiting, []
+        return waiting if any(waiting) else []
+
+    def _start_document(self, document: Document) -> tuple[list[str], range]:
+        """The comments above a document, unless they are the file's, and its span."""
+        self.blank_before_end &= bool(document.end_line) and document.lines[-1] == ""
+        if self.comments is None:
+            self.comments = self._take_waiting()
+            self.done = document.start_line or document.first_line
+            self.spans.comments = range(1, self.done)
+        start, self.done = self.done, document.first_line + len(document.lines)
+        self.done += bool(document.end_line)
+        return self._take_waiting(), range(start, self.done)
+
+    def _read_function(self, document: Document) -> None:
+        above, span = self._start_document(document)
+        function = parse_function(self.source, document, self.diagnostics)
+        if function is None:
+            return
+        if above:
+            function.comments["---"] = Comments(tuple(above))
+        if document.start_line:
+            function.lines["---"] = document.start_line
+        if document.end_line:
+            function.lines["..."] = document.end_line
+        self.functions.append(function)
+        self.spans.functions.append(span)
+
+    def _read_ir(self, document: Document, start: int) -> None:
+        lines, first = document.lines, document.first_line
+        if self.comments is not None:
+            message = "a block of LLVM IR can only be the file's first document"
+            self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + start))
+            return
+        _, self.spans.ir = self._start_document(document)
+        end, shallow = scalar_end(lines, start + 1, 0)
+        rest = Document(lines[end:], first + end, 0, 0)
+        if (stray := rest.first_content()) is not None:
+            shallow.append(end + stray)
+        for index in shallow[:1]:
+            message = "this line is indented less than the first line of the LLVM IR"
+            self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + index))
+        text = lines[start + 1 : end]
+        depth = indent_of(next((line for line in text if line.strip()), ""))
+        while text and not text[-1].strip() and len(text[-1]) < max(depth, 1):
+            text.pop()
+        self.ir = "".join(f"{line[depth:]}\n" for line in text)
+        self.ir_line = first + start + 1
+        self._wait(rest.lines)

@@ -1,0 +1,117 @@
+"""Merge the canonical print of an edited function with the lines that it was read from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from mirtool.model import Function, Layout
+from mirtool.model.fields import NO_COMMENTS
+from mirtool.syntax.documents import indent_of
+from mirtool.syntax.print_body import BLANK, Chunk
+from mirtool.syntax.print_module import closing_lines, function_chunks
+
+_LAST = 2**63
+
+
+@dataclass(frozen=True, slots=True)
+class _Written:
+    """A node as it prints, and as it stood in the source."""
+
+    chunk: Chunk
+    above: list[str]
+    """The comments and empty lines before it."""
+    own: list[str]
+
+
+def merge_function(
+    new: Function, old: Function, lines: list[str], span: range, layout: Layout
+) -> list[str]:
+    """The lines of `new`, taken from `old`'s `span` of `lines` wherever they say the same."""
+    start = old.lines.get("---", min(old.lines.values()) - 1) + 1
+    stop = old.lines.get("...", span.stop)
+    old_chunks = list(function_chunks(old, layout))
+    written, end = _cut(old_chunks, lines, start, stop)
+    margins = _margins(old_chunks, lines)
+
+    if new.comments.get("---") == old.comments.get("---"):
+        merged = lines[span.start : start]
+    else:
+        merged = [*new.comments.get("---", NO_COMMENTS).lines(), "---"]
+    previous = None
+    for section, chunk in _with_sections(_in_source_order(list(function_chunks(new, layout)))):
+        if chunk is not BLANK:
+            if previous is BLANK and chunk.indent == 2 and chunk.origin not in written:
+                merged.append("")
+            margin = margins.get((section, chunk.indent))
+            if margin is None:
+                margin = margins.get((section, 2), 2) + chunk.indent - 2 if chunk.indent else 0
+            merged += _merge(chunk, written.get(chunk.origin), margin)
+        previous = chunk
+    if list(closing_lines(new, layout)) == list(closing_lines(old, layout)):
+        return merged + lines[end : span.stop]
+    shift = " " * max(margins.get(("body", 2), 2) - 2, 0)
+    return merged + [
+        shift + line if ";" in line[:5] else line for line in closing_lines(new, layout)
+    ]
+
+
+def _merge(chunk: Chunk, written: _Written | None, margin: int) -> Iterator[str]:
+    old = written.chunk if written else BLANK
+    if written and chunk.indent == old.indent:
+        margin = indent_of(written.own[0])
+    printed = list(chunk._replace(indent=margin).render())
+    count = len(chunk.comments.above)
+    yield from (
+        written.above if written and chunk.comments.above == old.comments.above else printed[:count]
+    )
+    says = chunk.text, chunk.below, chunk.comments.trailing
+    is_same = says == (old.text, old.below, old.comments.trailing)
+    yield from written.own if written and is_same else printed[count:]
+
+
+def _cut(
+    chunks: list[Chunk], lines: list[str], start: int, stop: int
+) -> tuple[dict[int, _Written], int]:
+    """Each node's lines by its origin, and the number of the line after the last node."""
+    by_origin = {chunk.origin: chunk for chunk in chunks if chunk.origin}
+    written = {}
+    for origin, following in pairwise([*sorted(by_origin), stop]):
+        end = following
+        while end > origin + 1 and lines[end - 1].strip()[:1] in ("", "#", ";"):
+            end -= 1
+        written[origin] = _Written(by_origin[origin], lines[start:origin], lines[origin:end])
+        start = end
+    return written, start
+
+
+def _with_sections(chunks: list[Chunk]) -> Iterator[tuple[str, Chunk]]:
+    """Each chunk, with the function's key that it stands under."""
+    section = ""
+    for chunk in chunks:
+        if chunk.indent == 0:
+            section = chunk.text.partition(":")[0]
+        yield section, chunk
+
+
+def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int]:
+    """How far the source indents what the canonical style indents so far, under each key."""
+    return {
+        (section, chunk.indent): indent_of(lines[chunk.origin])
+        for section, chunk in _with_sections(chunks)
+        if chunk.origin
+    }
+
+
+def _in_source_order(chunks: list[Chunk]) -> list[Chunk]:
+    """The keys of a mapping in the order of the source. A new one precedes its successor."""
+    if not chunks or chunks[0].text.startswith("- "):
+        return chunks
+    starts = [index for index, chunk in enumerate(chunks) if chunk.indent == chunks[0].indent]
+    places = []
+    origin = _LAST
+    for start, end in reversed(list(pairwise([*starts, len(chunks)]))):
+        key, *nested = chunks[start:end]
+        origin = key.origin or origin
+        is_body = key.indent == 0 and key.text.startswith("body:")
+        places.append((origin, start, [key, *(nested if is_body else _in_source_order(nested))]))
+    return [chunk for _, _, group in sorted(places, key=lambda place: place[:2]) for chunk in group]

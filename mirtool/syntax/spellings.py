@@ -1,0 +1,104 @@
+"""The quick way to read an instruction: cut it at its commas, and look each piece up.
+
+Real files repeat themselves; some twenty operands share each spelling. A piece counts only if the
+grammar reads all of it as one operand, so a cut in the wrong place, inside a string or a list,
+just sends the line to the full parser.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
+from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.syntax.keywords import ATTACHMENTS
+from mirtool.syntax.parse_instructions import INLINE_ASM, parse_attachments, parse_flags
+from mirtool.syntax.parse_memory import parse_memory_operand
+from mirtool.syntax.parse_operands import parse_operand, parse_register
+from mirtool.syntax.parse_values import parse_list, parse_type
+from mirtool.syntax.tokens import Mistake, parse_whole
+
+T = TypeVar("T")
+
+_CAPACITY = 2**16
+_OPCODE = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_NUMBERED = re.compile(r"(%(?:0|[1-9][0-9]{0,8}))(?::(\w+))?(?:\(([^()]+)\))?", re.ASCII)
+
+
+class Spellings(dict[str, T]):
+    """What each text parses to. A look-up raises `Mistake` if the text is not exactly one such."""
+
+    def __init__(self, parse: Callable[[str], T]) -> None:
+        self._parse = parse
+
+    def __missing__(self, text: str) -> T:
+        if len(self) >= _CAPACITY:
+            self.clear()
+        value = self[text] = self._parse(text)
+        return value
+
+
+def _numbered_register(text: str, is_def: bool) -> Register | None:
+    """`%7:gpr(s32)`: the one kind of operand of which a large function has ever new spellings."""
+    match = _NUMBERED.fullmatch(text)
+    if not match or (match[2] and match[2][0].isdigit()) or (match[3] and "-" in match[3]):
+        return None
+    return Register(match[1], is_def, match[2], _TYPES[match[3]] if match[3] else None)
+
+
+def _definition(text: str) -> Operand:
+    return _numbered_register(text, True) or parse_whole(text, lambda c: parse_register(c, True))
+
+
+def _operand(text: str) -> Operand:
+    if text in ATTACHMENTS:
+        raise Mistake("not an operand", 0)
+    return _numbered_register(text, False) or parse_whole(text, parse_operand)
+
+
+def _opcode(word: str) -> str | None:
+    """The word if it is an opcode, or None if it is a flag."""
+    if word in INSTRUCTION_FLAGS:
+        return None
+    if word.islower() or word in INLINE_ASM or not _OPCODE.fullmatch(word):
+        raise Mistake("not a plain opcode", 0)
+    return word
+
+
+_TYPES: Spellings[LowLevelType] = Spellings(lambda text: parse_whole(text, parse_type))
+_DEFINITIONS = Spellings(_definition)
+_OPERANDS = Spellings(_operand)
+_OPCODES = Spellings(_opcode)
+_FLAGS = Spellings(lambda text: parse_whole(text, parse_flags))
+_MEMORY: Spellings[tuple[MemoryOperand, ...]] = Spellings(
+    lambda text: parse_whole(text, lambda cursor: parse_list(cursor, parse_memory_operand))
+)
+
+
+def read_instruction(text: str) -> Instruction | None:
+    """The instruction on a stripped line, or None if it takes the full parser to tell."""
+    try:
+        head, has_memory, memory = text.partition(" :: ")
+        definitions, has_definitions, rest = head.partition(" = ")
+        if has_definitions:
+            operands = [_DEFINITIONS[piece] for piece in definitions.split(", ")]
+        else:
+            operands, rest = [], head
+        word, _, rest = rest.partition(" ")
+        flags = ""
+        while (opcode := _OPCODES[word]) is None:
+            flags += f" {word}"
+            word, _, rest = rest.partition(" ")
+        instruction = Instruction(
+            opcode, operands, _FLAGS[flags] if flags else (), _MEMORY[memory] if has_memory else ()
+        )
+        rest, has_location, location = rest.partition(", debug-location ")
+        if rest:
+            operands += [_OPERANDS[piece] for piece in rest.split(", ")]
+        if has_location:
+            if not rest:
+                return None
+            parse_whole(f"debug-location {location}", lambda c: parse_attachments(c, instruction))
+    except Mistake:
+        return None
+    return instruction

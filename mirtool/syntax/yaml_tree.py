@@ -1,0 +1,169 @@
+"""YAML as LLVM reads it, as a tree with positions.
+
+libyaml finds the tokens. The grammar over them is LLVM's, which is wider than YAML's: llc prints
+`- ` entries inside braces for call sites, and libyaml's own parser refuses those.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_DEPTH = 32
+"""How deep lists and mappings may nest."""
+
+_TABBED_INDENT = re.compile(r"^[- ]*\t[-\t ]*", re.MULTILINE)
+
+
+@dataclass(slots=True)
+class Node:
+    """A scalar's text, a list, a mapping's pairs, or None where a value is left out."""
+
+    value: "str | list[Node] | Pairs | None"
+    line: int
+    column: int
+
+
+class Pairs(tuple[tuple[Node, Node], ...]):
+    """The keys and values of a mapping, in order, duplicates included."""
+
+
+class YamlMistake(Exception):
+    """The text is not YAML, or not the YAML that its key takes."""
+
+    def __init__(self, message: str, line: int, column: int) -> None:
+        self.message = message
+        self.line = line
+        self.column = column
+
+
+@dataclass(slots=True)
+class Tree:
+    """One document."""
+
+    root: Node
+    scalar_ends: dict[int, int] = field(default_factory=dict)
+    """By line, where its last scalar ends. A `#` before that starts no comment."""
+
+
+def parse_yaml(text: str, first_line: int) -> Tree:
+    """Parse one document without its markers. Raises `YamlMistake`."""
+    from _ruamel_yaml import CParser
+    from ruamel.yaml.error import MarkedYAMLError
+    from ruamel.yaml.reader import ReaderError
+
+    if "\t" in text:  # To LLVM a tab is one column, wherever it is.
+        text = _TABBED_INDENT.sub(lambda match: match[0].replace("\t", " "), text)
+    try:
+        return _Builder(CParser(text), first_line).document()
+    except MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        message = f"this is not YAML: {error.problem} {error.context or ''}".rstrip()
+        raise YamlMistake(message, first_line + mark.line, mark.column + 1) from None
+    except ReaderError as error:
+        line = first_line + text.encode().count(b"\n", 0, error.position)
+        raise YamlMistake("YAML does not allow a control character here", line, 1) from None
+
+
+class _Builder:
+    def __init__(self, scanner: Any, first_line: int) -> None:
+        self.scanner = scanner
+        self.first_line = first_line
+        self.scalar_ends: dict[int, int] = {}
+        self.advance()  # To the start of the stream,
+        self.advance()  # and past it.
+
+    def advance(self) -> None:
+        self.token = self.scanner.get_token()
+        self.kind: str = type(self.token).__name__
+
+    def accept(self, kind: str) -> bool:
+        if self.kind != kind:
+            return False
+        self.advance()
+        return True
+
+    def mistake(self, message: str) -> YamlMistake:
+        mark = self.token.start_mark
+        return YamlMistake(message, self.first_line + mark.line, mark.column + 1)
+
+    def document(self) -> Tree:
+        root = self.node(0)
+        if self.kind != "StreamEndToken":
+            raise self.mistake("this does not fit into the document; check its indentation")
+        return Tree(root, self.scalar_ends)
+
+    def node(self, depth: int, entries: bool = True) -> Node:
+        """A value. With `entries`, a `- ` starts a list that has no indentation of its own."""
+        if depth > MAX_DEPTH:
+            raise self.mistake(f"the YAML nests deeper than the limit of {MAX_DEPTH}")
+        while self.kind in ("AnchorToken", "TagToken"):  # llc ignores both.
+            self.advance()
+        mark = self.token.start_mark
+        node = Node(None, self.first_line + mark.line, mark.column + 1)
+        if self.kind == "ScalarToken":
+            node.value = self.scalar()
+        elif self.accept("BlockMappingStartToken"):
+            node.value = self.block_mapping(depth + 1)
+        elif self.accept("FlowMappingStartToken"):
+            node.value = self.flow_mapping(depth + 1)
+        elif self.accept("FlowSequenceStartToken"):
+            node.value = self.flow_list(depth + 1)
+        elif self.accept("BlockSequenceStartToken"):
+            node.value = self.entries(depth + 1)
+            if not self.accept("BlockEndToken"):
+                raise self.mistake("expected '- ' and another entry; check the indentation")
+        elif entries and self.kind == "BlockEntryToken":
+            node.value = self.entries(depth + 1)
+        elif self.kind == "AliasToken":
+            raise self.mistake("llc does not read YAML aliases; write the value out")
+        return node
+
+    def scalar(self) -> str:
+        text: str = self.token.value
+        start, end = self.token.start_mark, self.token.end_mark
+        for line in range(start.line + (self.token.style in ("|", ">")), end.line):
+            self.scalar_ends[self.first_line + line] = 2**31
+        self.scalar_ends[self.first_line + end.line] = end.column
+        self.advance()
+        return text
+
+    def entries(self, depth: int) -> list[Node]:
+        items = []
+        while self.accept("BlockEntryToken"):
+            items.append(self.node(depth, entries=False))
+        return items
+
+    def pair(self, depth: int) -> tuple[Node, Node]:
+        key = self.node(depth)
+        value = self.node(depth) if self.accept("ValueToken") else Node(None, 0, 0)
+        if value.value is None:
+            value.line, value.column = key.line, key.column
+        return key, value
+
+    def block_mapping(self, depth: int) -> Pairs:
+        pairs = []
+        while self.accept("KeyToken"):
+            pairs.append(self.pair(depth))
+        if not self.accept("BlockEndToken"):
+            raise self.mistake("expected another 'key: value'; check the indentation")
+        return Pairs(pairs)
+
+    def flow_mapping(self, depth: int) -> Pairs:
+        pairs = []
+        while not self.accept("FlowMappingEndToken"):
+            if self.accept("KeyToken") or self.kind == "ScalarToken":
+                pairs.append(self.pair(depth))
+            elif not self.accept("FlowEntryToken"):
+                raise self.mistake("expected 'key: value', ',' or the '}' that closes the mapping")
+        return Pairs(pairs)
+
+    def flow_list(self, depth: int) -> list[Node]:
+        items = []
+        while not self.accept("FlowSequenceEndToken"):
+            if self.accept("FlowEntryToken"):
+                continue
+            item = self.node(depth)
+            if item.value is None or self.kind not in ("FlowEntryToken", "FlowSequenceEndToken"):
+                raise self.mistake("expected ',' or the ']' that closes the list")
+            items.append(item)
+        return items
