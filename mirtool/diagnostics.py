@@ -1,6 +1,6 @@
 """What mirtool tells its users: positioned findings, and the errors that stop a command."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -57,10 +57,14 @@ class MirtoolError(Exception):
 class ParseError(MirtoolError):
     """The text is not MIR. `diagnostics` holds every mistake that was found."""
 
-    def __init__(self, diagnostics: Iterable[Diagnostic], path: str | None = None) -> None:
+    def __init__(
+        self, diagnostics: Iterable[Diagnostic], path: str | None = None, lines: Sequence[str] = ()
+    ) -> None:
         self.diagnostics = list(diagnostics)
         self.path = path
-        super().__init__(self.diagnostics, path)
+        self.lines = lines
+        """The lines of the text, for showing the mistakes in them."""
+        super().__init__(self.diagnostics, path, lines)
 
     def __str__(self) -> str:
         prefix = f"{self.path}:" if self.path else ""
@@ -81,3 +85,15 @@ def did_you_mean(word: str, candidates: Iterable[str]) -> str:
     """The end of a message about an unknown `word`: a suggestion, or nothing."""
     suggestion = closest(word, candidates)
     return f"; did you mean '{suggestion}'?" if suggestion else ""
+
+
+def unified_diff(before: str, after: str, before_name: str, after_name: str) -> str:
+    """How two texts differ, as `diff -u` shows it."""
+    import difflib
+
+    lines = difflib.unified_diff(
+        before.splitlines(keepends=True), after.splitlines(keepends=True), before_name, after_name
+    )
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )

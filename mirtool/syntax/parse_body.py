@@ -39,11 +39,12 @@ class _BodyParser:
         self.block: Block | None = None
         self.above: list[str] = []
         """The comments that wait for the next node."""
-        self.bundle: tuple[Instruction | None, int, str] | None = None
-        """While a `{` is open: the instruction before it, and the number and text of its line."""
+        self.bundle: tuple[Instruction | None, int] | None = None
+        """While a `{` is open: the instruction before it, and its line."""
 
     def parse(self, lines: Iterable[str], first_line: int) -> Body:
         above = self.above
+        number = first_line
         for number, line in enumerate(lines, first_line):
             text = line.strip(" \t\r")
             if not text:
@@ -54,7 +55,7 @@ class _BodyParser:
                 self._add(self.block, instruction, number)
             else:
                 self._parse_line(line, number)
-        self._require_closed_bundle()
+        self._require_closed_bundle(number + 1)
         self.body.end_comments = tuple(above)
         return self.body
 
@@ -73,17 +74,17 @@ class _BodyParser:
     def _parse_line(self, line: str, number: int) -> None:
         cursor = Cursor(line)
         try:
-            self._parse_statements(cursor, line, number)
+            self._parse_statements(cursor, number)
         except Mistake as mistake:
             self.body.diagnostics.append(mistake.diagnostic(line, number))
             if cursor.tokens[-2:] == ["{", END] and self.bundle is None:
-                self.bundle = None, number, line  # So that its `}` is no second mistake.
+                self.bundle = None, number  # So that its `}` is no second mistake.
 
-    def _parse_statements(self, cursor: Cursor, line: str, number: int) -> None:
+    def _parse_statements(self, cursor: Cursor, number: int) -> None:
         """A label, `{` or `}` can share its line with what follows it."""
         node: Block | Instruction | None = None
         if cursor.token.startswith("bb."):
-            self._require_closed_bundle()
+            self._require_closed_bundle(number)
             node = self._parse_label(cursor, number)
         while cursor.token != END:
             block = self._current_block(cursor, number)
@@ -99,7 +100,7 @@ class _BodyParser:
                 if self.bundle is not None:
                     raise cursor.mistake("a bundle cannot open inside another")
                 cursor.take()
-                self.bundle = node, number, line
+                self.bundle = node, number
         if comment := cursor.comment():
             if node is None:
                 self.above.append(comment)
@@ -122,13 +123,11 @@ class _BodyParser:
             raise cursor.mistake("a bundle needs at least one instruction between its braces")
         cursor.take()
 
-    def _require_closed_bundle(self) -> None:
+    def _require_closed_bundle(self, number: int) -> None:
         if self.bundle is not None:
-            _, number, line = self.bundle
+            message = f"the block ends here, but the bundle from line {self.bundle[1]} has no '}}'"
+            self.body.diagnostics.append(Mistake(message, 0).diagnostic("", number))
             self.bundle = None
-            brace = Cursor(line).tokens.index("{")
-            mistake = Mistake("this bundle's '}' is missing", brace)
-            self.body.diagnostics.append(mistake.diagnostic(line, number))
 
     def _parse_label(self, cursor: Cursor, number: int) -> Block:
         block = self.block = Block(0, line=number, comments=self._take_comments(None))

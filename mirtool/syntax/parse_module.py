@@ -46,17 +46,18 @@ def parse(text: str) -> tuple[Module, list[Diagnostic]]:
 
 def loads(text: str) -> Module:
     """Read MIR from a string. Raises `ParseError`, with every mistake."""
-    module, diagnostics = parse(text)
-    if diagnostics:
-        raise ParseError(diagnostics)
-    return module
+    return _parse_or_raise(text, None)
 
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Read a file. Raises `ParseError`, or `MirtoolError` if it cannot be read as text."""
-    module, diagnostics = parse(read_text(path))
+    return _parse_or_raise(read_text(path), str(path))
+
+
+def _parse_or_raise(text: str, path: str | None) -> Module:
+    module, diagnostics = parse(text)
     if diagnostics:
-        raise ParseError(diagnostics, str(path))
+        raise ParseError(diagnostics, path, module.source.lines if module.source else ())
     return module
 
 
@@ -183,11 +184,11 @@ class ModuleParser:
             message = "a block of LLVM IR can only be the file's first document"
             self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + start))
             return
-        _, self.spans.ir = self._start_document(document)
         end, shallow = scalar_end(lines, start + 1, 0)
-        rest = Document(lines[end:], first + end, 0, 0)
-        if (stray := rest.first_content()) is not None:
-            shallow.append(end + stray)
+        rest = Document(lines[end:], first + end, 0, document.end_line)
+        if rest.first_content() is not None:  # llc needs no marker between the IR and a function.
+            document = Document(lines[:end], first, document.start_line, 0)
+        _, self.spans.ir = self._start_document(document)
         for index in shallow[:1]:
             message = "this line is indented less than the first line of the LLVM IR"
             self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + index))
@@ -197,4 +198,4 @@ class ModuleParser:
             text.pop()
         self.ir = "".join(f"{line[depth:]}\n" for line in text)
         self.ir_line = first + start + 1
-        self._wait(rest.lines)
+        self._read(rest)

@@ -1,0 +1,80 @@
+"""The `mirtool` command. Each subcommand is a module here, imported only when it is used."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from keyword import iskeyword
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+
+__all__ = ["main"]
+
+COMMANDS = {
+    "check": "report every fault in MIR files",
+    "explain": "explain a diagnostic's code",
+    "fmt": "print files in llc's layout, keeping their comments",
+    "roundtrip": "check that print, parse and verify are stable",
+    "export": "write MIR as JSON",
+    "import": "read JSON back into MIR",
+    "diff": "compare two files by meaning",
+    "target": "look things up in the target tables, or import new ones",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 if all is fine, 1 for faults, and 2 for a wrong call."""
+    try:
+        status = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except SystemExit as stop:  # argparse's way to end a wrong call, or `--help`.
+        return stop.code if isinstance(stop.code, int) else 2
+    except MirtoolError as error:
+        from mirtool.cli.output import print_error
+
+        print_error(error)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has what it wants. Python would complain when it flushes the rest on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def _dispatch(argv: list[str]) -> int:
+    name = argv[0] if argv else ""
+    if name not in COMMANDS:
+        return _overview(name)
+    module_name = f"{name}_" if iskeyword(name) else name.replace("-", "_")
+    command = import_module(f"mirtool.cli.{module_name}")
+    parser = argparse.ArgumentParser(
+        prog=f"mirtool {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.configure(parser)
+    status: int = command.run(parser.parse_args(argv[1:]))
+    return status
+
+
+def _overview(word: str) -> int:
+    if word == "--version":
+        from importlib.metadata import version
+
+        print(f"mirtool {version('mirtool')}")
+        return 0
+    if word not in ("", "-h", "--help"):
+        hint = did_you_mean(word, COMMANDS) or "; 'mirtool --help' lists them"
+        raise MirtoolError(f"there is no command '{word}'{hint}")
+    lines = [
+        "usage: mirtool COMMAND [OPTIONS]",
+        "\nA toolkit for LLVM Machine IR. 'mirtool COMMAND --help' says more.\n",
+        *(f"  {name:<15}{summary}" for name, summary in COMMANDS.items()),
+        "\nexample:\n  mirtool check tests/",
+    ]
+    print("\n".join(lines), file=sys.stdout if word else sys.stderr)
+    return 0 if word else 2

@@ -1,0 +1,77 @@
+"""From the paths on a command line to files, and working through those on all cores."""
+
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from mirtool.diagnostics import MirtoolError
+
+T = TypeVar("T")
+
+_FILES_PER_WORKER = 8
+"""With fewer, starting a process costs more than it saves."""
+
+
+def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
+    """The paths as given, with each folder replaced by the files below it, sorted."""
+    files: list[str] = []
+    for path in paths:
+        if path == "-" or not Path(path).is_dir():
+            files.append(path)
+            continue
+        found = sorted(file for file in Path(path).rglob(f"*{suffix}") if not file.is_dir())
+        if not found:
+            raise MirtoolError(f"{path}: there is no {suffix} file in this folder")
+        files += map(str, found)
+    return files
+
+
+def for_each_file(
+    work: Callable[[str], T], files: list[str], jobs: int
+) -> Iterator[tuple[str, T | MirtoolError]]:
+    """Each file with its result, or with the error that stopped it, in the order of `files`.
+
+    `work` goes to other processes, so it must be a module's function or a `partial` of one.
+    """
+    results = _results(partial(_attempt, work), files, min(jobs, len(files) // _FILES_PER_WORKER))
+    if len(files) > 1 and sys.stderr.isatty():
+        results = _with_progress(results, len(files))
+    return zip(files, results, strict=True)
+
+
+def _attempt(work: Callable[[str], T], path: str) -> T | MirtoolError:
+    try:
+        return work(path)
+    except MirtoolError as error:
+        return error
+
+
+def _results(work: Callable[[str], T], files: list[str], workers: int) -> Iterator[T]:
+    if workers < 2 or "-" in files:
+        yield from map(work, files)
+        return
+    from concurrent.futures import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(workers, initializer=_ignore_interrupts)
+    try:
+        yield from pool.map(work, files, chunksize=4)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C is the parent's to handle: it lets the files in hand finish."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=" files", leave=False) as bar:
+        for result in results:
+            bar.update()
+            with tqdm.external_write_mode():  # The caller may print.
+                yield result

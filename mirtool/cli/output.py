@@ -1,0 +1,70 @@
+"""What commands print: results, and diagnostics with their source."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TextIO
+
+from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
+from mirtool.files import write_file
+
+_COLORS = {Severity.ERROR: "1;31", Severity.WARNING: "1;35", Severity.NOTE: "1;36"}
+_EXCERPT_WIDTH = 160
+_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != ord("\t")}
+
+
+def write_output(text: str, path: str | None = None) -> None:
+    """Write a result to a file, or to standard output, as UTF-8 whatever the locale."""
+    if path is not None and path != "-":
+        write_file(path, text)
+    else:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+
+
+def has_color(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")
+
+
+def paint(text: str, code: str, color: bool) -> str:
+    """The text in the style of an ANSI `code`, if there is to be `color`."""
+    return f"\x1b[{code}m{text}\x1b[0m" if color else text
+
+
+def render(path: str, diagnostic: Diagnostic, source_line: str = "", color: bool = False) -> str:
+    """A diagnostic as compilers print them: place, message, source line and caret."""
+    place = f"{path}:{diagnostic.line}:{diagnostic.column}" if diagnostic.line else path
+    style = _COLORS[diagnostic.severity]
+    severity = paint(f"{diagnostic.severity}:", style, color)
+    message = diagnostic.message.translate(_CONTROLS)
+    text = f"{paint(f'{place}:', '1', color)} {severity} {message} [{diagnostic.code}]\n"
+    if not source_line.strip() or diagnostic.severity is Severity.NOTE:
+        return text
+    start = max(0, diagnostic.column - 1 - _EXCERPT_WIDTH // 2)
+    start = start if len(source_line) > _EXCERPT_WIDTH else 0
+    excerpt = source_line[start : start + _EXCERPT_WIDTH].translate(_CONTROLS)
+    before = excerpt[: diagnostic.column - 1 - start]
+    margin = "".join(character if character == "\t" else " " for character in before)
+    caret = "^".ljust(min(diagnostic.length, len(excerpt) - len(before)), "~")
+    gutter = f"{diagnostic.line:>5}"
+    return (
+        f"{text}{gutter} | {excerpt}\n{' ' * len(gutter)} | {margin}{paint(caret, style, color)}\n"
+    )
+
+
+def print_diagnostics(
+    path: str, diagnostics: Sequence[Diagnostic], lines: Sequence[str] = ()
+) -> None:
+    """Show diagnostics on standard error. `lines` are those of the source."""
+    for diagnostic in diagnostics:
+        line = lines[diagnostic.line - 1] if 0 < diagnostic.line <= len(lines) else ""
+        sys.stderr.write(render(path, diagnostic, line, has_color(sys.stderr)))
+
+
+def print_error(error: MirtoolError) -> None:
+    """Show on standard error why a command, or its work on one file, has stopped."""
+    if isinstance(error, ParseError):
+        print_diagnostics(error.path or "<input>", error.diagnostics, error.lines)
+    else:
+        label = paint("error:", _COLORS[Severity.ERROR], has_color(sys.stderr))
+        print(f"mirtool: {label} {error}", file=sys.stderr)
