@@ -6,8 +6,9 @@ from mirtool import syntax
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
+from mirtool.verifier import verify
 
-__all__ = ["dumps"]
+__all__ = ["dumps", "verify"]
 
 Style = Literal["preserve", "canonical", "simple"]
 

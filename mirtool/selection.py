@@ -1,10 +1,10 @@
 """Which LLVM, target, CPU and features a file is meant for."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from mirtool.analysis import IRIndex
+from mirtool.analysis import DataLayout, IRIndex
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.model import Function, Module, Register
 from mirtool.syntax.run_lines import target_options
@@ -108,6 +108,13 @@ class Selection:
             features = ",".join(filter(None, (ir.attributes.get("target-features"), features)))
         return self.target.subtarget(self.triple, cpu, features)
 
+    def data_layout(self, subtarget: Subtarget | None) -> DataLayout:
+        """That of the target, which llc puts in place of the IR's."""
+        return _data_layout(subtarget.data_layout if subtarget else self.ir.data_layout or "")
+
+
+_data_layout = lru_cache(maxsize=64)(DataLayout)
+
 
 def select_target(module: Module, options: TargetOptions | None = None) -> Selection:
     """Work out what `module` is meant for."""
@@ -116,7 +123,9 @@ def select_target(module: Module, options: TargetOptions | None = None) -> Selec
 
 def _names(module: Module) -> tuple[set[str], set[str], set[str]]:
     """The opcodes, physical registers, and classes or banks that a module uses."""
-    opcodes, registers, classes = set(), set(), set()
+    opcodes: set[str] = set()
+    registers: set[str] = set()
+    classes: set[str] = set()
     for function in module.functions:
         classes.update(entry.register_class for entry in function.registers or ())
         registers.update(live.register[1:] for block in function.blocks for live in block.liveins)

@@ -1,0 +1,65 @@
+"""The verifier: llc's verdict on a module, for every fault at once, and warnings beyond it."""
+
+import re
+from collections.abc import Collection, Iterable
+from operator import attrgetter
+from typing import Any
+
+from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.model import Module
+from mirtool.selection import TargetOptions, select_target
+from mirtool.verifier.context import FunctionContext, ModuleContext
+from mirtool.verifier.engine import run_rules
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.instruction import InstructionContext
+from mirtool.verifier.rule import Rule, Stage, function_rule, instruction_rule, module_rule
+
+__all__ = [
+    "Finding",
+    "FunctionContext",
+    "InstructionContext",
+    "ModuleContext",
+    "Rule",
+    "Stage",
+    "function_rule",
+    "instruction_rule",
+    "module_rule",
+    "verify",
+]
+
+_SILENCER = re.compile(r"[;#].*\bmirtool: *ignore\[([-\w, ]+)\]")
+
+
+def verify(
+    module: Module,
+    options: TargetOptions | None = None,
+    *,
+    select: Collection[str] = (),
+    ignore: Collection[str] = (),
+    rules: Iterable[Rule[Any]] = (),
+) -> list[Diagnostic]:
+    """Every fault of a module, in the order of its lines.
+
+    `select` keeps only the diagnostics with those codes, and `ignore` drops those. `rules` are
+    run beside the built-in ones.
+    """
+    selection = select_target(module, options)
+    found = [*selection.notes, *run_rules(module, selection, tuple(rules))]
+    return sorted(
+        (
+            diagnostic
+            for diagnostic in found
+            if (not select or diagnostic.code in select)
+            and diagnostic.code not in ignore
+            and not _is_silenced(diagnostic, module)
+        ),
+        key=attrgetter("line", "column"),
+    )
+
+
+def _is_silenced(diagnostic: Diagnostic, module: Module) -> bool:
+    """A comment can silence a warning on its line. An error stays, since llc will not read it."""
+    if diagnostic.severity is Severity.ERROR or module.source is None:
+        return False
+    match = _SILENCER.search(module.source.line(diagnostic.line))
+    return match is not None and diagnostic.code in re.split(r"[, ]+", match[1])

@@ -1,0 +1,138 @@
+"""What the rules about a file or a function are given."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from mirtool.analysis import CFG, DataLayout, Dominators, IRFunction
+from mirtool.model import Function, Instruction, LowLevelType, Module
+from mirtool.selection import Selection
+from mirtool.target import Opcode, OpcodeFlag, Subtarget
+from mirtool.verifier.backends import Backend, backend_for
+from mirtool.verifier.survey import Survey
+
+_PHIS = frozenset(("PHI", "G_PHI"))
+
+
+class ModuleContext(NamedTuple):
+    """A file, and the target that it is meant for."""
+
+    module: Module
+    selection: Selection
+
+
+class Properties(NamedTuple):
+    """Where in the pipeline a function stands, as llc would take it."""
+
+    is_ssa: bool
+    no_phis: bool
+    legalized: bool
+    reg_bank_selected: bool
+    selected: bool
+    failed_isel: bool
+    tracks_liveness: bool
+
+
+class FunctionContext:
+    """A function with its target and its analyses, which are made on first use."""
+
+    def __init__(self, function: Function, module: Module, selection: Selection) -> None:
+        self.function = function
+        self.module = module
+        self.selection = selection
+        self.llvm = selection.llvm
+        self.subtarget: Subtarget | None = selection.subtarget(function)
+        """None if the target is not known. A rule of one target always has it."""
+        self.opcodes: Mapping[str, Opcode] = (
+            self.subtarget.opcodes if self.subtarget else selection.tables.generic_opcodes
+        )
+        self.backend: Backend = backend_for(selection.target.name if selection.target else None)
+        self.survey = survey = Survey(function, self.subtarget)
+        self.vregs = survey.vregs
+        failed = bool(function.failed_isel)
+        self.properties = Properties(
+            is_ssa=function.is_ssa is not False and not survey.non_ssa,
+            no_phis=function.no_phis is not False and _PHIS.isdisjoint(survey.opcodes),
+            legalized=bool(function.legalized),
+            reg_bank_selected=bool(function.reg_bank_selected) and not failed,
+            selected=bool(function.selected) and not failed,
+            failed_isel=failed,
+            tracks_liveness=bool(function.tracks_reg_liveness),
+        )
+        self.faulty: set[int] = set()
+        """The `id` of each instruction that has an error, and so may not be what it seems."""
+
+    def flags(self, instruction: Instruction) -> int:
+        """The `OpcodeFlag` bits of an instruction alone; 0 if its opcode is unknown."""
+        description = self.opcodes.get(instruction.opcode)
+        return description.flags if description else 0
+
+    def bundles(self, position: int) -> list[tuple[Instruction, int]]:
+        """A block's instructions that are inside no bundle, each with its whole bundle's flags."""
+        heads: list[tuple[Instruction, int]] = []
+        for instruction in self.function.blocks[position].instructions:
+            if instruction.in_bundle and heads:
+                heads[-1] = heads[-1][0], heads[-1][1] | self.flags(instruction)
+            else:
+                heads.append((instruction, self.flags(instruction)))
+        return heads
+
+    def size_of(self, low_level_type: LowLevelType) -> int:
+        """A type's size in bits; of a scalable vector, the least."""
+        bits = low_level_type.number
+        if low_level_type.kind == "p":
+            bits = self.data_layout.pointer_size(bits)
+        return bits * (low_level_type.lanes or 1)
+
+    @cached_property
+    def knows_all_opcodes(self) -> bool:
+        """If not, nobody can say which instructions end a block, and so what its successors are."""
+        return all(opcode in self.opcodes for opcode in self.survey.opcodes)
+
+    @cached_property
+    def ir(self) -> IRFunction | None:
+        """The function in the IR, or llc's stand-in if there is no IR; None if the IR lacks it."""
+        return self.selection.ir.function_for(self.function.name)
+
+    @cached_property
+    def data_layout(self) -> DataLayout:
+        return self.selection.data_layout(self.subtarget)
+
+    @cached_property
+    def cfg(self) -> CFG:
+        def is_barrier(opcode: str) -> bool:
+            description = self.opcodes.get(opcode)
+            return bool(description and description.flags & OpcodeFlag.BARRIER)
+
+        return CFG(self.function, is_barrier)
+
+    @cached_property
+    def has_sure_cfg(self) -> bool:
+        """Whether `cfg` is what llc would build, and what the user meant."""
+        blocks = self.function.blocks
+        return (
+            len(self.cfg.position) == len(blocks)
+            and not self.has_undefined_blocks
+            and (self.knows_all_opcodes or all(each.successors is not None for each in blocks[:-1]))
+        )
+
+    @property
+    def has_undefined_blocks(self) -> bool:
+        numbers = self.cfg.position
+        edges = (edge for block in self.function.blocks for edge in block.successors or ())
+        operands = (operand for _, operand in self.survey.references if operand.kind == "block")
+        return any(each.number not in numbers for group in (edges, operands) for each in group)
+
+    @cached_property
+    def dominators(self) -> Dominators:
+        return Dominators(self.cfg)
+
+    @cached_property
+    def reserved(self) -> frozenset[str]:
+        """The physical registers, without `$`, that the function is sure to reserve."""
+        return self.backend.reserved(self)
+
+    @cached_property
+    def maybe_reserved(self) -> frozenset[str]:
+        """Those, and the ones that it may reserve for all that mirtool can tell."""
+        return self.backend.maybe_reserved(self)

@@ -1,0 +1,127 @@
+"""A rule is one function: its name is its code, and its docstring explains it with examples."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar, Unpack
+
+from mirtool.diagnostics import Severity
+from mirtool.model.mapping import NEXT_LLVM
+from mirtool.target import Opcode
+from mirtool.verifier.finding import Finding
+
+if TYPE_CHECKING:
+    from mirtool.verifier.context import FunctionContext, ModuleContext
+    from mirtool.verifier.instruction import InstructionContext
+
+Context = TypeVar("Context")
+Check = Callable[[Context], Iterable[Finding]]
+
+
+class Stage(IntEnum):
+    """When a rule runs. An instruction's first error ends its checks, so a rule may count on all
+    that the stages before it require."""
+
+    NAMES = 0
+    """Every name is known. llc's parser checks this, and the next stage."""
+    PARSER = 1
+    """What else stops llc from reading the function."""
+    OPERANDS = 2
+    """The declared operands are there, of their kind, and in their classes or with a type."""
+    MEANING = 3
+    """Everything else."""
+
+
+class Conditions(TypedDict, total=False):
+    """What a rule's decorator takes; `Rule` explains each."""
+
+    stage: Stage
+    severity: Severity
+    target: str
+    since: int
+    until: int
+    needs_whole_body: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule(Generic[Context]):
+    """One thing that MIR must be."""
+
+    check: Check[Context]
+    stage: Stage = Stage.MEANING
+    severity: Severity = Severity.ERROR
+    target: str | None = None
+    """The only target that it holds for, such as `AArch64`."""
+    since: int = 0
+    until: int = NEXT_LLVM
+    """The first and the last LLVM version that it holds for."""
+    needs_whole_body: bool = True
+    """Whether a line that could not be parsed might make a function's rule cry wolf."""
+
+    @property
+    def code(self) -> str:
+        return self.check.__name__.replace("_", "-")
+
+    def holds_for(self, target: str | None, llvm: int) -> bool:
+        return self.target in (None, target) and self.since <= min(llvm, NEXT_LLVM) <= self.until
+
+
+class ModuleRule(Rule["ModuleContext"]):
+    """A rule about a whole file."""
+
+
+class FunctionRule(Rule["FunctionContext"]):
+    """A rule about a whole function."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class InstructionRule(Rule["InstructionContext"]):
+    """A rule about single instructions.
+
+    Instructions of one shape are checked once. The shape is all that the line says, with each
+    virtual register's class, bank and type, and the function's properties. It tells which operands
+    are one register, but not the names of virtual registers or blocks, nor which metadata.
+    """
+
+    opcodes: Collection[str] | None = None
+    when: Callable[[Opcode], object] | None = None
+    """Which opcodes it is about: by name, or by a test of their description. By default, all."""
+    contextual: bool = False
+    """Whether it looks beyond the shape, and so must see every instruction."""
+
+    def applies_to(self, opcode: str, description: Opcode | None) -> bool:
+        if description is None:
+            return self.stage <= Stage.PARSER and self.opcodes is None and self.when is None
+        return (self.opcodes is None or opcode in self.opcodes) and (
+            self.when is None or bool(self.when(description))
+        )
+
+
+def module_rule(
+    **conditions: Unpack[Conditions],
+) -> Callable[[Check["ModuleContext"]], ModuleRule]:
+    """Make a rule of a function that takes a `ModuleContext` and yields findings."""
+    return lambda check: ModuleRule(check=check, **conditions)
+
+
+def function_rule(
+    **conditions: Unpack[Conditions],
+) -> Callable[[Check["FunctionContext"]], FunctionRule]:
+    """Make a rule of a function that takes a `FunctionContext` and yields findings."""
+    return lambda check: FunctionRule(check=check, **conditions)
+
+
+def instruction_rule(
+    *opcodes: str,
+    when: Callable[[Opcode], object] | None = None,
+    contextual: bool = False,
+    **conditions: Unpack[Conditions],
+) -> Callable[[Check["InstructionContext"]], InstructionRule]:
+    """Make a rule of a function that takes an `InstructionContext` and yields findings."""
+    return lambda check: InstructionRule(
+        check=check,
+        opcodes=frozenset(opcodes) or None,
+        when=when,
+        contextual=contextual,
+        **conditions,
+    )

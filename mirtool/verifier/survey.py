@@ -1,0 +1,135 @@
+"""One walk over a function's operands, which gathers what most rules want to know."""
+
+from typing import NamedTuple
+
+from mirtool.model import (
+    Function,
+    Immediate,
+    Instruction,
+    LowLevelType,
+    Operand,
+    Register,
+    VirtualRegister,
+)
+from mirtool.target import RegisterBank, RegisterClass, Subtarget
+
+
+class Site(NamedTuple):
+    """A register operand and its instruction."""
+
+    instruction: Instruction
+    operand: Register
+
+
+class VReg:
+    """What a function says about one virtual register, anywhere in it."""
+
+    __slots__ = (
+        *("bank", "class_name", "definition", "entry", "first", "is_generic", "name"),
+        *("register_class", "shape", "type", "untyped_definition"),
+    )
+
+    def __init__(self, name: str, first: Instruction | None) -> None:
+        self.name = name
+        self.first = first
+        """The first instruction that names it."""
+        self.entry: VirtualRegister | None = None
+        """Its entry under `registers`."""
+        self.class_name: str | None = None
+        """A class, a bank or `_`, as written."""
+        self.type: LowLevelType | None = None
+        self.definition: Instruction | None = None
+        """The first one."""
+        self.untyped_definition: Instruction | None = None
+        """The first that has no type although the class or bank is known by then."""
+        self.register_class: RegisterClass | None = None
+        self.bank: RegisterBank | None = None
+        self.is_generic = False
+        """Whether it has a bank or `_`, and so no class."""
+        self.shape = ""
+        """Its class and type, as something that is quick to compare."""
+
+    def operand_in(self, instruction: Instruction, is_def: bool | None = None) -> Register | None:
+        """The first operand of `instruction` that names it, if need be as a definition."""
+        for operand in instruction.operands:
+            if type(operand) is Register and operand.name == self.name:
+                if is_def in (None, operand.is_def):
+                    return operand
+        return None
+
+
+class Survey:
+    """The virtual registers of a function, and the operands that call for a second look."""
+
+    def __init__(self, function: Function, subtarget: Subtarget | None) -> None:
+        self.vregs: dict[str, VReg] = {}
+        self.conflicts: list[Site] = []
+        """Where a register's class or type is not what it was before."""
+        self.non_ssa: list[Site] = []
+        """Second definitions, and definitions of a part."""
+        self.renamable: list[Site] = []
+        self.references: list[tuple[Instruction, Operand]] = []
+        """The operands that are neither registers nor plain numbers."""
+        self.opcodes: set[str] = set()
+        for entry in function.registers or ():
+            vreg = VReg(f"%{entry.id}", None)
+            vreg.entry, vreg.class_name = entry, entry.register_class
+            self.vregs.setdefault(vreg.name, vreg)
+        for block in function.blocks:
+            self._walk(block.instructions)
+        self._resolve(subtarget)
+
+    def _walk(self, instructions: list[Instruction]) -> None:
+        vregs = self.vregs
+        for instruction in instructions:
+            self.opcodes.add(instruction.opcode)
+            for operand in instruction.operands:
+                if type(operand) is not Register:
+                    if type(operand) is not Immediate:
+                        self.references.append((instruction, operand))
+                    continue
+                name = operand.name
+                if name[0] != "%":
+                    if operand.renamable:
+                        self.renamable.append(Site(instruction, operand))
+                    continue
+                vreg = vregs.get(name)
+                if vreg is None:
+                    vreg = vregs[name] = VReg(name, instruction)
+                elif vreg.first is None:
+                    vreg.first = instruction
+                if operand.register_class is not None or operand.type is not None:
+                    self._declare(vreg, instruction, operand)
+                if operand.is_def:
+                    if vreg.definition is not None or operand.subreg is not None:
+                        self.non_ssa.append(Site(instruction, operand))
+                    if vreg.definition is None:
+                        vreg.definition = instruction
+                    if operand.type is None and vreg.class_name and not vreg.untyped_definition:
+                        vreg.untyped_definition = instruction
+
+    def _declare(self, vreg: VReg, instruction: Instruction, operand: Register) -> None:
+        class_name, low_level_type = operand.register_class, operand.type
+        if vreg.class_name is None:
+            vreg.class_name = class_name
+        if vreg.type is None:
+            vreg.type = low_level_type
+        if (class_name is not None and class_name != vreg.class_name) or (
+            low_level_type is not vreg.type and low_level_type and low_level_type != vreg.type
+        ):
+            self.conflicts.append(Site(instruction, operand))
+
+    def _resolve(self, subtarget: Subtarget | None) -> None:
+        kinds: dict[tuple[str | None, int], VReg] = {}
+        for vreg in self.vregs.values():
+            name = vreg.class_name
+            if same := kinds.get((name, id(vreg.type))):
+                vreg.register_class, vreg.bank = same.register_class, same.bank
+                vreg.is_generic, vreg.shape = same.is_generic, same.shape
+                continue
+            kinds[name, id(vreg.type)] = vreg
+            if name and subtarget:
+                vreg.register_class = subtarget.classes.get(name)
+                vreg.bank = None if vreg.register_class else subtarget.banks.get(name)
+            vreg.is_generic = name == "_" or vreg.bank is not None
+            vreg.shape = f"{name}({vreg.type})"

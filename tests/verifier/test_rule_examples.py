@@ -1,0 +1,52 @@
+"""Every rule's examples do what its docstring says, to mirtool and to llc."""
+
+import pytest
+
+import mirtool
+from mirtool import Severity, TargetOptions
+from mirtool.target import bundled_versions
+from mirtool.verifier.explanation import OTHER_CODES, explain_rule
+from mirtool.verifier.rules import all_rules
+
+RULES = all_rules()
+each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
+
+
+def options_of(example):
+    given = dict(word.lstrip("-").split("=", 1) for word in example.options.split())
+    return TargetOptions(**{"mtriple": "aarch64", **given, "llvm": int(given.get("llvm", 22))})
+
+
+def diagnostics_of(example):
+    return mirtool.verify(mirtool.loads(example.file()), options_of(example))
+
+
+def test_codes_are_unique():
+    codes = [*OTHER_CODES, *(rule.code for rule in RULES)]
+    assert sorted(codes) == sorted(set(codes))
+
+
+@each_rule
+def test_the_bad_example_breaks_this_rule_alone(rule):
+    found = diagnostics_of(explain_rule(rule).bad)
+    relevant = [each for each in found if each.severity in (rule.severity, "error", "warning")]
+    assert {(each.code, each.severity) for each in relevant} == {(rule.code, rule.severity)}
+    assert all(each.line for each in found)
+
+
+@each_rule
+def test_the_good_example_breaks_none(rule):
+    assert diagnostics_of(explain_rule(rule).good) == []
+
+
+@each_rule
+def test_llc_agrees(rule, llc_of):
+    explanation = explain_rule(rule)
+    verdicts = [(explanation.bad, rule.severity is not Severity.ERROR), (explanation.good, True)]
+    for example, is_valid in verdicts:
+        options = options_of(example)
+        if options.llvm in bundled_versions():
+            given = {"mtriple": options.mtriple, "mcpu": options.mcpu, "mattr": options.mattr}
+            flags = [f"-{name}={value}" for name, value in given.items() if value]
+            result = llc_of(options.llvm).with_flags(flags).reprint(example.file())
+            assert result.ok == is_valid, f"{example.text}\n{result.stderr[:2000]}"
