@@ -9,6 +9,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from mirtool.diagnostics import MirtoolError
 
@@ -39,11 +40,13 @@ def run_process(
     timeout: float = DEFAULT_TIMEOUT,
     cwd: str | Path | None = None,
     env: Mapping[str, str] | None = None,
+    stderr_file: BinaryIO | None = None,
 ) -> Finished:
     """Run `command`, without a shell, with `env` added to the environment.
 
     The program leads its own process group, which is killed when the program ends, runs out of
     time or is interrupted. Bytes that are not UTF-8 pass both ways as surrogate escapes.
+    A program that says too much to hold in memory can be given an open `stderr_file`.
     """
     words = tuple(map(str, command))
     try:
@@ -51,7 +54,7 @@ def run_process(
             words,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stderr=stderr_file or subprocess.PIPE,
             cwd=cwd,
             # Symbolizing a stack dump takes LLVM's tools far longer than crashing does.
             env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **(env or {})},
@@ -61,11 +64,13 @@ def run_process(
         raise MirtoolError(f"cannot run {words[0]}: {error.strerror}") from error
 
     timed_out = False
+    stdout: bytes | None
+    stderr: bytes | None
     with process, _thread.crew.watching(process):
         try:
             stdout, stderr = process.communicate(stdin.encode(errors="surrogateescape"), timeout)
         except subprocess.TimeoutExpired as expired:
-            stdout, stderr = expired.stdout or b"", expired.stderr or b""
+            stdout, stderr = expired.stdout, expired.stderr
             timed_out = True
     return Finished(words, process.returncode, _decode(stdout), _decode(stderr), timed_out)
 
@@ -128,5 +133,5 @@ def _kill_group(process: "subprocess.Popen[bytes]") -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
-def _decode(data: bytes) -> str:
-    return data.decode(errors="surrogateescape")
+def _decode(data: bytes | None) -> str:
+    return (data or b"").decode(errors="surrogateescape")

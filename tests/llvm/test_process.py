@@ -72,3 +72,10 @@ def test_leaving_a_pool_ends_its_programs_and_drops_its_queue(witness, tmp_path)
         assert witness.next_read() == b"up\n"
     assert witness.next_read() == b""
     assert not (tmp_path / "ran").exists()
+
+
+def test_standard_error_can_go_to_a_file(tmp_path):
+    with (tmp_path / "log").open("wb") as log:
+        finished = run_process(["sh", "-c", "echo out; echo err >&2"], stderr_file=log)
+    assert (finished.stdout, finished.stderr) == ("out\n", "")
+    assert (tmp_path / "log").read_text() == "err\n"
