@@ -19,6 +19,7 @@ COMMANDS = {
     "export": "write MIR as JSON",
     "import": "read JSON back into MIR",
     "diff": "compare two files by meaning",
+    "update-checks": "rewrite the CHECK lines of lit tests from what llc prints",
     "target": "look things up in the target tables, or import new ones",
 }
 
