@@ -14,11 +14,11 @@ from mirtool.analysis.ir_tokens import (
     NAME,
     STRING,
     Name,
-    held_name,
     name_of,
     outermost,
     tokenize,
 )
+from mirtool.model.names import escape
 
 
 class EntityKind(StrEnum):
@@ -85,7 +85,8 @@ class IRIndex:
         self.text = text
         self._text = text or ""
         self.entities: list[IREntity] = []
-        self._address_taken: dict[Name, set[Name]] = {}
+        self.address_taken: dict[Name, set[Name]] = {}
+        """By function: the blocks that a `blockaddress` names."""
         self._functions: dict[Name, IRFunction] = {}
         self._attributes: dict[int, dict[str, str]] = {}
         self._scan()
@@ -110,7 +111,7 @@ class IRIndex:
                 content_end = scanned + len(between)
             scanned = match.end()
             if found == "block":
-                blocks = self._address_taken.setdefault(name_of(match["owner"]), set())
+                blocks = self.address_taken.setdefault(name_of(match["owner"]), set())
                 blocks.add(name_of(match["block"]))
             elif found:
                 self._close(content_end)
@@ -168,13 +169,13 @@ class IRIndex:
             entity = self.globals.get(name)
             if entity is None or not entity.is_function:
                 return None
-            taken = self._address_taken.get(name, set())
+            taken = self.address_taken.get(name, set())
             self._functions[name] = read_function(self.text_of(entity), self._group, taken)
         return self._functions[name]
 
     def function_for(self, machine_function: str) -> IRFunction | None:
         """The function behind the machine function of that `name:`; without IR, llc's dummy."""
-        return dummy_function() if self.text is None else self.function(held_name(machine_function))
+        return dummy_function() if self.text is None else self.function(escape(machine_function))
 
     def _group(self, number: int) -> dict[str, str]:
         if number not in self._attributes:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from mirtool.model.names import unquote
+
 Name = str | int
 """A name as the model holds it, or the number of something unnamed."""
 
@@ -11,16 +13,14 @@ COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 WORD = r"[-\w$.\\]"
 NAME = rf"(?:{WORD}++|{STRING})"
 
-_TOKEN = re.compile(rf"\s*+(?:{COMMENT}|([%@!#]?{NAME}:?|\S))")
-_ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
-_UNPRINTABLE = re.compile(rb"[^ !#-~]|\\")
-_OPENERS = frozenset("([{<")
-_CLOSERS = frozenset(")]}>")
+TOKEN = re.compile(rf"\s*+(?:{COMMENT}|([%@!#]?{NAME}:?|\S))")
+OPENERS = frozenset("([{<")
+CLOSERS = frozenset(")]}>")
 
 
 def tokenize(text: str) -> list[str]:
     """The tokens, without comments. A name keeps its sigil and quotes, a label its colon."""
-    return list(filter(None, _TOKEN.findall(text.rstrip())))
+    return list(filter(None, TOKEN.findall(text.rstrip())))
 
 
 def outermost(tokens: Iterable[str]) -> tuple[list[str], dict[int, list[str]]]:
@@ -34,14 +34,14 @@ def outermost(tokens: Iterable[str]) -> tuple[list[str], dict[int, list[str]]]:
     depth = 0
     for token in tokens:
         if not depth:
-            if token in _OPENERS:
+            if token in OPENERS:
                 inner = groups[len(outer)] = []
                 depth = 1
             outer.append(token)
             continue
-        if token in _OPENERS:
+        if token in OPENERS:
             depth += 1
-        elif token in _CLOSERS:
+        elif token in CLOSERS:
             depth -= 1
         if depth:
             inner.append(token)
@@ -51,24 +51,5 @@ def outermost(tokens: Iterable[str]) -> tuple[list[str], dict[int, list[str]]]:
 def name_of(spelling: str) -> Name:
     """What a name stands for, given its spelling without the sigil."""
     if spelling[:1] == '"':
-        return _escape(_ESCAPE.sub(_unescape_one, _encode(spelling[1:-1])))
+        return unquote(spelling)
     return int(spelling) if spelling.isdecimal() and len(spelling) < 20 else spelling
-
-
-def held_name(text: str) -> str:
-    """A name from the YAML header, such as a function's, as an operand would hold it."""
-    return _escape(_encode(text))
-
-
-def _encode(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
-
-
-def _unescape_one(match: re.Match[bytes]) -> bytes:
-    return b"\\" if match[1] == b"\\" else bytes([int(match[1], 16)])
-
-
-def _escape(name: bytes) -> str:
-    return _UNPRINTABLE.sub(
-        lambda match: b"\\\\" if match[0] == b"\\" else b"\\%02X" % match[0][0], name
-    ).decode()

@@ -1,0 +1,217 @@
+"""Splitting and removing blocks, with PHIs, successors and live-ins kept right."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mirtool.analysis import CFG
+from mirtool.analysis.cfg import ends_in_barrier
+from mirtool.edit.comments import leave_before
+from mirtool.edit.inferred import CERTAIN, barriers, probabilities, sure_successors
+from mirtool.edit.renaming import EditError, rename_in_header
+from mirtool.model import (
+    Block,
+    BlockLiveIn,
+    BlockRef,
+    Function,
+    Instruction,
+    Operand,
+    Register,
+    Successor,
+)
+from mirtool.target import OpcodeFlag, Subtarget, load_tables
+
+_JUMP = OpcodeFlag.BRANCH | OpcodeFlag.BARRIER
+
+
+def split(function: Function, subtarget: Subtarget | None, block: Block, position: int) -> Block:
+    head, moved = block.instructions[:position], block.instructions[position:]
+    if moved[0].is_phi or moved[0].in_bundle:
+        raise EditError(f"bb.{block.number} cannot be split at a PHI or inside a bundle")
+    if any(_flags(subtarget, each) & OpcodeFlag.TERMINATOR or _targets(each) for each in head):
+        raise EditError(f"bb.{block.number} cannot be split after a branch")
+    cfg = _graph(function, subtarget)
+    place = _position(function, block)
+    successors = [cfg.blocks[each] for each in cfg.successors[place]]
+    number = max(each.number for each in function.blocks) + 1
+    tail = Block(number, moved, section=block.section, successors=block.successors)
+    block.instructions = head
+    if tail.successors is not None:
+        block.successors = [Successor(number)]
+        if not any(_flags(subtarget, each) & OpcodeFlag.CALL for each in moved):
+            successors = _leave_landing_pads(block, tail, successors)
+    for successor in successors:
+        for phi in _phis(successor):
+            phi.operands = [_retargeted(each, block, tail) for each in phi.operands]
+    if function.tracks_reg_liveness:
+        tail.liveins = _live_into(moved, successors, subtarget)
+    function.blocks.insert(place + 1, tail)
+    return tail
+
+
+def _leave_landing_pads(head: Block, tail: Block, successors: list[Block]) -> list[Block]:
+    """An exception edge belongs to the half with the call. Returns the tail's successors."""
+    pads = {each.number for each in successors if "landing-pad" in each.flags}
+    if pads:
+        edges = _weighed(tail.successors or [])
+        thrown = [edge for edge in edges if edge.number in pads]
+        rest = CERTAIN - sum(edge.probability or 0 for edge in thrown)
+        head.successors = [Successor(tail.number, max(rest, 0)), *thrown]
+        tail.successors = [edge for edge in edges if edge.number not in pads]
+    return [each for each in successors if each.number not in pads]
+
+
+def _live_into(
+    instructions: list[Instruction], successors: list[Block], subtarget: Subtarget | None
+) -> list[BlockLiveIn]:
+    """The physical registers that are read, here or in a successor, before they are written."""
+    known = subtarget.registers if subtarget else {}
+    live = {each.register: each for block in successors for each in block.liveins}
+    for instruction in reversed(instructions):
+        for operand in filter(lambda each: each.is_physical, instruction.defs):
+            live.pop(operand.name, None)
+            if written := known.get(operand.name[1:]):
+                for name in written.subregs:
+                    live.pop(f"${name}", None)
+        for operand in instruction.uses:
+            if operand.is_physical and operand.reads and not instruction.is_debug:
+                live[operand.name] = BlockLiveIn(operand.name)
+    reserved = subtarget.reserved if subtarget else ()
+    return [live[name] for name in sorted(live) if name[1:] not in reserved]
+
+
+def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Block | None) -> None:
+    place = _position(function, block)
+    if place == 0:
+        raise EditError(f"bb.{block.number} is the entry block, and cannot be removed")
+    cfg = _graph(function, subtarget)
+    blocks = cfg.blocks
+    sources = [each for each in dict.fromkeys(cfg.predecessors[place]) if each != place]
+    successors = [blocks[each] for each in dict.fromkeys(cfg.successors[place]) if each != place]
+    if to is None and len(successors) == 1:
+        to = successors[0]
+    if to is block or (to is None and sources):
+        raise EditError(f"say where control is to go in place of bb.{block.number}")
+    following = blocks[place + 1] if place + 1 < len(blocks) else None
+    before = blocks[place - 1]
+
+    if to is not None:
+        target = _position(function, to)
+        jump = None
+        if place - 1 in sources and to is not following and _falls_into(before, block, subtarget):
+            jump = _jump(function, subtarget, before, to)
+        newcomers = [blocks[each] for each in sources if target not in cfg.successors[each]]
+        _add_phi_entries(to, block, newcomers)
+        for source in sources:
+            _redirect(blocks[source], block, to)
+        if jump:
+            before.instructions.append(jump)
+        renamed = {f"%bb.{block.number}": f"%bb.{to.number}"}
+        rename_in_header(function, renamed, keep_ir_names=False)
+    for successor in successors:
+        for phi in _phis(successor):
+            entries = (pair for pair in _entries(phi) if not _is_reference(pair[1], block))
+            phi.operands[1:] = [operand for pair in entries for operand in pair]
+    del function.blocks[place]
+    parts = [block.comments, block.successors_comments, block.liveins_comments]
+    parts += (instruction.comments for instruction in block.instructions)
+    leave_before(function, following, tuple(line for part in parts for line in part.lines()))
+
+
+def _add_phi_entries(to: Block, removed: Block, newcomers: list[Block]) -> None:
+    """What came by way of the removed block now comes straight from its predecessors."""
+    merged = {phi.defs[0].name: phi for phi in _phis(removed) if phi.defs}
+    for phi in filter(lambda each: each.defs, _phis(to)):
+        passed = _incoming(phi, removed) or Register(phi.defs[0].name, undef=True)
+        inner = merged.get(passed.name) if isinstance(passed, Register) else None
+        for source in newcomers:
+            value = (inner and _incoming(inner, source)) or passed
+            phi.operands += (value, BlockRef(source.number))
+
+
+def _redirect(source: Block, old: Block, new: Block) -> None:
+    for instruction in source.instructions:
+        if not instruction.is_phi:
+            instruction.operands = [_retargeted(each, old, new) for each in instruction.operands]
+    if source.successors is None:
+        return
+    weighted = any(edge.probability is not None for edge in source.successors)
+    shares: dict[int, int] = {}
+    for edge in _weighed(source.successors):
+        number = new.number if edge.number == old.number else edge.number
+        shares[number] = shares.get(number, 0) + (edge.probability or 0)
+    source.successors = [
+        Successor(number, share if weighted else None) for number, share in shares.items()
+    ]
+
+
+def _falls_into(before: Block, block: Block, subtarget: Subtarget | None) -> bool:
+    """Whether control runs off the end of a predecessor, rather than a call there not returning."""
+    return "landing-pad" not in block.flags and not ends_in_barrier(before, barriers(subtarget))
+
+
+def _jump(function: Function, subtarget: Subtarget | None, source: Block, to: Block) -> Instruction:
+    """An unconditional branch to `to`, modelled on one that the function has."""
+    for model in function.instructions():
+        flags = _flags(subtarget, model)
+        if flags & (_JUMP | OpcodeFlag.INDIRECT_BRANCH) == _JUMP and len(_targets(model)) == 1:
+            operands = [
+                BlockRef(to.number) if isinstance(each, BlockRef) else each
+                for each in model.operands
+            ]
+            return Instruction(model.opcode, operands)
+    if not function.selected and any(i.opcode.startswith("G_") for i in function.instructions()):
+        return Instruction("G_BR", [BlockRef(to.number)])
+    raise EditError(f"bb.{source.number} needs a branch to bb.{to.number}: insert one first")
+
+
+def _graph(function: Function, subtarget: Subtarget | None) -> CFG:
+    if subtarget is None:
+        for block, sure in zip(function.blocks, sure_successors(function, None), strict=True):
+            if block.successors is None and sure is None:
+                raise EditError(f"only its target can tell the successors of bb.{block.number}")
+    return CFG(function, barriers(subtarget))
+
+
+def _position(function: Function, block: Block) -> int:
+    for position, each in enumerate(function.blocks):
+        if each is block:
+            return position
+    raise EditError(f"bb.{block.number} is not a block of '{function.name}'")
+
+
+def _flags(subtarget: Subtarget | None, instruction: Instruction) -> int:
+    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
+    opcode = opcodes.get(instruction.opcode)
+    return opcode.flags if opcode else 0
+
+
+def _weighed(edges: list[Successor]) -> list[Successor]:
+    shares = zip(edges, probabilities(edges), strict=True)
+    return [replace(edge, probability=share) for edge, share in shares]
+
+
+def _targets(instruction: Instruction) -> list[BlockRef]:
+    operands = () if instruction.is_phi else instruction.operands
+    return [operand for operand in operands if isinstance(operand, BlockRef)]
+
+
+def _phis(block: Block) -> list[Instruction]:
+    return [instruction for instruction in block.instructions if instruction.is_phi]
+
+
+def _entries(phi: Instruction) -> Iterator[tuple[Operand, Operand]]:
+    return zip(phi.operands[1::2], phi.operands[2::2], strict=False)
+
+
+def _incoming(phi: Instruction, source: Block) -> Operand | None:
+    return next((value for value, block in _entries(phi) if _is_reference(block, source)), None)
+
+
+def _is_reference(operand: Operand, block: Block) -> bool:
+    return isinstance(operand, BlockRef) and operand.number == block.number
+
+
+def _retargeted(operand: Operand, old: Block, new: Block) -> Operand:
+    if isinstance(operand, BlockRef) and operand.number == old.number:
+        return replace(operand, number=new.number, name=None)
+    return operand

@@ -1,0 +1,153 @@
+"""Leaving out what llc would infer, so that it reads the function exactly as before."""
+
+from collections import Counter
+from dataclasses import replace
+
+from mirtool.analysis import CFG, IsBarrier
+from mirtool.edit import registers
+from mirtool.edit.comments import drop_key, drop_successors_line
+from mirtool.model import Block, Function, Successor, VirtualRegister
+from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.target import OpcodeFlag, Subtarget, load_tables
+
+CERTAIN = 1 << 31
+"""A probability of one."""
+_UNKNOWN = (1 << 32) - 1
+_ALIGNMENTS = ("alignment", "max_alignment")
+
+
+def drop_inferred(function: Function, subtarget: Subtarget | None = None) -> None:
+    """Drop default keys, and the successors, probabilities and registers that llc would infer.
+
+    Without a `subtarget`, successors stay wherever they depend on the target's own opcodes.
+    """
+    _drop_successors(function, subtarget)
+    registers.inline_entries(function, _inferable_registers(function))
+    for field, computed in _computed_properties(function).items():
+        if getattr(function, field) is computed:
+            drop_key(function, function, field)
+    _drop_defaults(function, function)
+
+
+def _drop_defaults(function: Function, mapping: YamlMapping) -> None:
+    for field, key in keys_of(type(mapping)).items():
+        value = getattr(mapping, field)
+        if value is None or field == "body":
+            continue
+        for inner in value if isinstance(value, list) else (value,):
+            if isinstance(inner, YamlMapping):
+                _drop_defaults(function, inner)
+        if (
+            value == key.default
+            or (value == [] and key.default == "")
+            # An absent alignment is 1, except that of a constant, which its type decides.
+            or (field in _ALIGNMENTS and value == 1 and (mapping.flow or field != "alignment"))
+            or (isinstance(value, YamlMapping) and _is_empty(value))
+        ):
+            drop_key(function, mapping, field)
+
+
+def _is_empty(mapping: YamlMapping) -> bool:
+    fields = keys_of(type(mapping))
+    return not (mapping.flow or mapping.unknown) and all(
+        getattr(mapping, f) is None for f in fields
+    )
+
+
+def _computed_properties(function: Function) -> dict[str, bool]:
+    heads = [each for each in function.instructions() if not each.in_bundle]
+    operands = registers.virtual_operands(function.instructions())
+    defs = [operand for _, _, operand in operands if operand.is_def]
+    return {
+        "no_phis": not any(instruction.is_phi for instruction in heads),
+        "is_ssa": len({operand.name for operand in defs if not operand.subreg}) == len(defs),
+        "no_vregs": not registers.creation_order(function),
+        "has_fake_uses": any(instruction.opcode == "FAKE_USE" for instruction in heads),
+    }
+
+
+def _inferable_registers(function: Function) -> list[VirtualRegister]:
+    """The longest end of the table without which llc still creates the registers in this order.
+
+    The order decides their numbers, and with them the choices of many passes.
+    """
+    table = function.registers or []
+    if not table or max(Counter(entry.id for entry in table).values()) > 1:
+        return []
+    in_body = registers.written_on(function.instructions())
+    live_in = (live.virtual_reg for live in function.liveins or () if live.virtual_reg)
+    rank = {name: index for index, name in enumerate(dict.fromkeys((*live_in, *in_body)))}
+    listed = {f"%{entry.id}" for entry in table}
+    # The entries must come before any register that the table never had.
+    limit = min((index for name, index in rank.items() if name not in listed), default=len(rank))
+    start = len(table)
+    while start:
+        entry = table[start - 1]
+        name = f"%{entry.id}"
+        if (
+            name not in in_body
+            or rank[name] > limit
+            or in_body[name].register_class not in (None, entry.register_class)
+            or not registers.says_only_the_class(entry)
+        ):
+            break
+        start, limit = start - 1, rank[name]
+    return table[start:]
+
+
+def barriers(subtarget: Subtarget | None, unknown: bool = False) -> IsBarrier:
+    """Which opcodes are barriers; `unknown` is the answer for one that the tables lack."""
+    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
+
+    def is_barrier(name: str) -> bool:
+        opcode = opcodes.get(name)
+        return unknown if opcode is None else bool(opcode.flags & OpcodeFlag.BARRIER)
+
+    return is_barrier
+
+
+def sure_successors(function: Function, subtarget: Subtarget | None) -> list[list[int] | None]:
+    """The numbers that llc would infer for each block; None where an unknown opcode decides."""
+    graphs = [CFG(function, barriers(subtarget, unknown)) for unknown in (False, True)]
+    blocks = function.blocks
+    found: list[list[int] | None] = []
+    for position in range(len(blocks)):
+        one, other = (graph.inferred_successors(position) for graph in graphs)
+        found.append([blocks[each].number for each in one] if one == other else None)
+    return found
+
+
+def probabilities(successors: list[Successor]) -> list[int]:
+    """What llc makes of the written weights: shares of `CERTAIN`."""
+    weights = [successor.probability or 0 for successor in successors]
+    if unknown := weights.count(_UNKNOWN):
+        rest = CERTAIN - sum(weight for weight in weights if weight != _UNKNOWN)
+        weights = [max(rest, 0) // unknown if each == _UNKNOWN else each for each in weights]
+        if rest >= 0:
+            return weights
+    if not any(weights):
+        weights = [1] * len(weights)
+    total = sum(weights)
+    return [(weight * CERTAIN + total // 2) // total for weight in weights]
+
+
+def _drop_successors(function: Function, subtarget: Subtarget | None) -> None:
+    if all(block.successors is None for block in function.blocks):
+        return
+    for block, inferred in zip(function.blocks, sure_successors(function, subtarget), strict=True):
+        if (written := block.successors) is None:
+            continue
+        shares = probabilities(written)
+        # llc rounds the even shares of a written list, but truncates those of an inferred one.
+        if [edge.number for edge in written] == inferred and all(
+            share == CERTAIN // len(shares) for share in shares
+        ):
+            drop_successors_line(block)
+        elif shares == probabilities([Successor(edge.number) for edge in written]):
+            even_out(block)
+
+
+def even_out(block: Block) -> None:
+    """Make all of a block's successors equally likely."""
+    if block.successors:
+        block.successors = [replace(edge, probability=None) for edge in block.successors]

@@ -1,0 +1,130 @@
+"""A virtual register's class and type, which MIR may state in the table or on any operand."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from mirtool.edit.comments import all_comments, drop_key, leave_in_header
+from mirtool.model import Function, Instruction, LowLevelType, Register, VirtualRegister
+
+
+class Declaration(NamedTuple):
+    """What is known of a virtual register."""
+
+    register_class: str | None = None
+    """Its class or bank; `_` for a generic register that has neither."""
+    type: LowLevelType | None = None
+
+
+def virtual_operands(
+    instructions: Iterable[Instruction],
+) -> Iterator[tuple[Instruction, int, Register]]:
+    for instruction in instructions:
+        for index, operand in enumerate(instruction.operands):
+            if type(operand) is Register and operand.name[0] == "%":
+                yield instruction, index, operand
+
+
+def written_on(instructions: Iterable[Instruction]) -> dict[str, Declaration]:
+    """What the operands say of each register, in the order of first mention."""
+    found: dict[str, Declaration] = {}
+    for _, _, operand in virtual_operands(instructions):
+        register_class, llt = found.get(operand.name, (None, None))
+        found[operand.name] = Declaration(
+            register_class or operand.register_class, llt or operand.type
+        )
+    return found
+
+
+def declarations(function: Function) -> dict[str, Declaration]:
+    """What the table and the operands together say of each register."""
+    found = written_on(function.instructions())
+    for entry in function.registers or ():
+        name = f"%{entry.id}"
+        found[name] = Declaration(entry.register_class, found.get(name, Declaration()).type)
+    return found
+
+
+def declare(instructions: Iterable[Instruction], missing: Mapping[str, Declaration]) -> None:
+    """State these on each definition, or on the first use of a register that has none."""
+    first_use: dict[str, tuple[Instruction, int, Register]] = {}
+    places = []
+    for place in virtual_operands(instructions):
+        if place[2].name in missing:
+            if place[2].is_def:
+                places.append(place)
+            else:
+                first_use.setdefault(place[2].name, place)
+    defined = {operand.name for _, _, operand in places}
+    places += (place for name, place in first_use.items() if name not in defined)
+    for instruction, index, operand in places:
+        register_class, llt = missing[operand.name]
+        instruction.operands[index] = replace(
+            operand,
+            register_class=operand.register_class or register_class,
+            type=operand.type or llt,
+        )
+
+
+def header_registers(function: Function) -> Iterator[str]:
+    """The virtual registers that the header names, in the order in which llc meets them."""
+    for entry in function.registers or ():
+        yield f"%{entry.id}"
+        yield from _hints(entry)
+    yield from (live.virtual_reg for live in function.liveins or () if live.virtual_reg)
+
+
+def _hints(entry: VirtualRegister) -> list[str]:
+    hints = (entry.preferred_register, entry.split_from, *(entry.anti_hints or ()))
+    return [hint for hint in hints if hint and hint[0] == "%"]
+
+
+def creation_order(function: Function) -> list[str]:
+    """Every virtual register, in the order in which llc creates, and so numbers, them."""
+    in_body = (operand.name for _, _, operand in virtual_operands(function.instructions()))
+    return list(dict.fromkeys((*header_registers(function), *in_body)))
+
+
+def is_numbered(register: str) -> bool:
+    return re.fullmatch(r"%\d+", register) is not None
+
+
+def says_only_the_class(entry: VirtualRegister) -> bool:
+    hints = entry.preferred_register, entry.anti_hints, entry.split_from, entry.assigned_phys
+    return not (any(hints) or entry.flags or entry.unknown)
+
+
+def inline_entries(function: Function, entries: Iterable[VirtualRegister]) -> None:
+    """Take entries out of the table, and state their classes on the operands."""
+    going = {id(entry): entry for entry in entries}
+    if not going:
+        return
+    classes = {f"%{entry.id}": Declaration(entry.register_class) for entry in going.values()}
+    declare(function.instructions(), classes)
+    kept = [entry for entry in function.registers or () if id(entry) not in going]
+    if kept:
+        leave_in_header(function, all_comments(list(going.values())))
+        function.registers = kept
+    else:
+        drop_key(function, function, "registers")
+
+
+def drop_register_table(function: Function) -> None:
+    """Keep in `registers` only what no operand can say, such as a hint.
+
+    Unlike `drop_inferred`, this can change the numbers that llc gives the registers.
+    """
+    in_body = written_on(function.instructions())
+    table = function.registers or []
+    in_header = {live.virtual_reg for live in function.liveins or ()}
+    in_header.update(hint for entry in table for hint in _hints(entry))
+    inline_entries(
+        function,
+        (
+            entry
+            for entry in table
+            if says_only_the_class(entry)
+            and (f"%{entry.id}" in in_body or f"%{entry.id}" not in in_header)
+        ),
+    )

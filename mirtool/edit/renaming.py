@@ -1,0 +1,215 @@
+"""New names and numbers for registers, blocks and the entries of the header's tables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.edit import registers
+from mirtool.model import (
+    BlockRef,
+    Constant,
+    ConstantRef,
+    FixedStackObject,
+    FixedStackRef,
+    Function,
+    Instruction,
+    JumpTableEntry,
+    JumpTableRef,
+    MemoryOperand,
+    Operand,
+    Pointer,
+    Register,
+    StackObject,
+    StackRef,
+    Successor,
+)
+
+Names = Mapping[str, str]
+Entry = StackObject | FixedStackObject | Constant | JumpTableEntry
+
+_TABLE_OF: dict[type, str] = {
+    StackRef: "%stack",
+    FixedStackRef: "%fixed-stack",
+    ConstantRef: "%const",
+    JumpTableRef: "%jump-table",
+}
+_NUMBERED = r"%(?:bb|stack|fixed-stack|const|jump-table)\.\d+"
+# A name such as `%stack` or `%bb` is fine, since the lexer looks for `%stack.` and `%bb.`.
+_REGISTER = r"%(?:0|[1-9]\d{0,8}|[A-Za-z_][-\w$]*)"
+
+
+class EditError(MirtoolError):
+    """An edit that cannot be made. The function is left as it was."""
+
+
+def rename(function: Function, names: Names) -> None:
+    """Rename all at once, as in `{"%0": "%sum", "%bb.4": "%bb.1", "%stack.2": "%stack.0"}`."""
+    present = [*registers.creation_order(function), *_numbered_names(function)]
+    known = set(present)
+    for old, new in names.items():
+        if old not in known:
+            raise EditError(f"'{function.name}' has no {old}{did_you_mean(old, known)}")
+        table = old.rpartition(".")[0]
+        if not re.fullmatch(rf"{table}\.(?:0|[1-9]\d{{0,8}})" if table else _REGISTER, new):
+            raise EditError(f"'{new}' cannot be the name of {old}")
+    taken = Counter(names.get(name, name) for name in known)
+    if clash := next((new for new in names.values() if taken[new] > 1), None):
+        raise EditError(f"'{function.name}' would have {clash} twice")
+
+    named = {old for old, new in names.items() if "." not in new and not registers.is_numbered(new)}
+    if stuck := named & _must_stay_numbered(function):
+        raise EditError(f"{min(stuck)} must keep a number, since the header refers to it")
+    table_entries = function.registers or ()
+    registers.inline_entries(function, (e for e in table_entries if f"%{e.id}" in named))
+    _apply(function, names)
+
+
+def renumber(function: Function) -> None:
+    """Number registers, blocks and table entries from 0 without gaps. llc sees no difference."""
+    numbered = filter(registers.is_numbered, registers.creation_order(function))
+    names = {name: f"%{index}" for index, name in enumerate(numbered)}
+    counts: Counter[str] = Counter()
+    for name in dict.fromkeys(_numbered_names(function)):
+        table = name.rpartition(".")[0]
+        names[name] = f"{table}.{counts[table]}"
+        counts[table] += 1
+    _apply(function, {old: new for old, new in names.items() if old != new})
+
+
+def name_registers(function: Function) -> None:
+    """Name numbered registers after what defines them: `%add`, `%add1`, or `%x0` for its copy."""
+    stuck = _must_stay_numbered(function)
+    taken = set(registers.creation_order(function))
+    counts: Counter[str] = Counter()
+    names: dict[str, str] = {}
+    for instruction, _, operand in registers.virtual_operands(function.instructions()):
+        old = operand.name
+        if operand.is_def and registers.is_numbered(old) and old not in stuck and old not in names:
+            new = stem = f"%{_stem(instruction)}"
+            while new in taken:
+                counts[stem] += 1
+                new = f"{stem}{'_' * stem[-1].isdigit()}{counts[stem]}"
+            taken.add(new)
+            names[old] = new
+    rename(function, names)
+
+
+def _stem(instruction: Instruction) -> str:
+    sources = instruction.uses
+    if instruction.opcode == "COPY" and sources and sources[0].is_physical:
+        return re.sub(r"^(?=\d)|\W", "_", sources[0].name[1:])
+    # The lower-case letters of `ADD32rr` and `PseudoCALL` say the least.
+    word = re.search(r"[A-Z]{2}[A-Z_]*", re.sub(r"^G_", "", instruction.opcode))
+    return word[0].rstrip("_").lower() if word else "value"
+
+
+def _must_stay_numbered(function: Function) -> set[str]:
+    """The header has no spelling for a named register."""
+    table = function.registers or ()
+    mentions = Counter(registers.header_registers(function))
+    mentions.subtract(f"%{entry.id}" for entry in table if registers.says_only_the_class(entry))
+    return set(+mentions)
+
+
+def _entries(function: Function) -> Iterable[tuple[str, Entry]]:
+    jump_tables = function.jump_table.entries if function.jump_table else None
+    yield from (("%stack", entry) for entry in function.stack or ())
+    yield from (("%fixed-stack", entry) for entry in function.fixed_stack or ())
+    yield from (("%const", entry) for entry in function.constants or ())
+    yield from (("%jump-table", entry) for entry in jump_tables or ())
+
+
+def _numbered_names(function: Function) -> Iterable[str]:
+    """Blocks and table entries, then undefined references: no new number may capture one."""
+    yield from (f"%bb.{block.number}" for block in function.blocks)
+    yield from (f"{table}.{entry.id}" for table, entry in _entries(function))
+    for block in function.blocks:
+        yield from (f"%bb.{edge.number}" for edge in block.successors or ())
+        for instruction in block.instructions:
+            pointers = (memory.pointer for memory in instruction.memory)
+            yield from filter(None, map(_name_of, (*instruction.operands, *pointers)))
+
+
+def _name_of(reference: Operand | Pointer | None) -> str | None:
+    if isinstance(reference, BlockRef):
+        return f"%bb.{reference.number}"
+    if isinstance(reference, StackRef | FixedStackRef | ConstantRef | JumpTableRef):
+        return f"{_TABLE_OF[type(reference)]}.{reference.id}"
+    return None
+
+
+def _number(names: Names, table: str, number: int) -> int:
+    new = names.get(f"{table}.{number}")
+    return number if new is None else int(new.rpartition(".")[2])
+
+
+def _renamed(names: Names, reference: Operand) -> Operand:
+    if isinstance(reference, Register):
+        new = names.get(reference.name)
+        return replace(reference, name=new) if new else reference
+    if isinstance(reference, BlockRef):
+        return replace(reference, number=_number(names, "%bb", reference.number))
+    if isinstance(reference, StackRef | FixedStackRef | ConstantRef | JumpTableRef):
+        return replace(reference, id=_number(names, _TABLE_OF[type(reference)], reference.id))
+    return reference
+
+
+def _renamed_memory(names: Names, memory: MemoryOperand) -> MemoryOperand:
+    pointer = memory.pointer
+    if not isinstance(pointer, StackRef | FixedStackRef):
+        return memory
+    number = _number(names, _TABLE_OF[type(pointer)], pointer.id)
+    return replace(memory, pointer=replace(pointer, id=number))
+
+
+def _apply(function: Function, names: Names) -> None:
+    if not names:
+        return
+    for block in function.blocks:
+        block.number = _number(names, "%bb", block.number)
+        if block.successors:
+            block.successors = [
+                Successor(_number(names, "%bb", edge.number), edge.probability, edge.name)
+                for edge in block.successors
+            ]
+        for instruction in block.instructions:
+            instruction.operands = [_renamed(names, each) for each in instruction.operands]
+            instruction.memory = tuple(_renamed_memory(names, each) for each in instruction.memory)
+    for table, entry in _entries(function):
+        entry.id = _number(names, table, entry.id)
+    for register in function.registers or ():
+        register.id = int(names.get(f"%{register.id}", f"%{register.id}")[1:])
+    rename_in_header(function, names)
+
+
+def rename_in_header(function: Function, names: Names, keep_ir_names: bool = True) -> None:
+    """Rewrite the references that the header holds as text, such as `'%stack.0.guard'`."""
+
+    def renamed(text: str) -> str:
+        match = re.match(rf"\s*({_NUMBERED}|%[-\w$]+)(.*)", text)
+        if match is None:
+            return text
+        return names.get(match[1], match[1]) + (match[2] if keep_ir_names else "")
+
+    def rewrite(owner: object, *fields: str) -> None:
+        for field in fields:
+            value = getattr(owner, field)
+            if isinstance(value, str):
+                setattr(owner, field, renamed(value))
+            elif value and isinstance(value[0], str):
+                setattr(owner, field, [renamed(text) for text in value])
+            elif value:
+                for point in value:
+                    rewrite(point, "point")
+
+    for register in function.registers or ():
+        rewrite(register, "preferred_register", "split_from", "anti_hints")
+    for live in function.liveins or ():
+        rewrite(live, "virtual_reg")
+    if frame := function.frame_info:
+        rewrite(frame, "stack_protector", "function_context", "save_point", "restore_point")
+    for _, entry in _entries(function):
+        if isinstance(entry, JumpTableEntry):
+            rewrite(entry, "blocks")
