@@ -6,11 +6,13 @@ import zipfile
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, overload
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.files import MAX_BYTES
 
 FORMAT = "mirtool-target"
 FORMAT_VERSION = 1
@@ -27,6 +29,8 @@ class Archive:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
+            if not path.is_file() or path.stat().st_size > MAX_BYTES:
+                raise ValueError
             # Held in memory, since forked workers would share an open file's position.
             self._zip = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
             self.manifest: Json = json.loads(self._zip.read(MANIFEST))
@@ -52,18 +56,23 @@ class Archive:
         try:
             return self._zip.read(member)
         except (zipfile.BadZipFile, zlib.error, KeyError) as error:
-            raise self.damaged(member) from error
+            raise self._damaged(member) from error
 
     def load(self, member: str) -> Json:
         """The value of a JSON member."""
-        try:
+        with self.decoding(member):
             return json.loads(self.read(member))
-        except ValueError as error:
-            raise self.damaged(member) from error
 
-    def damaged(self, member: str) -> MirtoolError:
-        """The error for a member that makes no sense."""
-        return MirtoolError(f"{self.path} is damaged in {member}; import the target again")
+    @contextmanager
+    def decoding(self, place: str) -> Iterator[None]:
+        """Turns the errors of JSON with the wrong shape into one that names `place`."""
+        try:
+            yield
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self._damaged(place) from error
+
+    def _damaged(self, place: str) -> MirtoolError:
+        return MirtoolError(f"{self.path} is damaged in {place}; import the target again")
 
 
 class Rows:
@@ -81,7 +90,8 @@ class Rows:
     @cached_property
     def names(self) -> list[str]:
         """The name of each row."""
-        names: list[str] = self._index["names"]
+        with self.archive.decoding(self.folder):
+            names: list[str] = self._index["names"]
         return names
 
     @cached_property
@@ -133,10 +143,8 @@ class Table(Mapping[str, Record]):
         """The record in a given row."""
         name = self._rows.names[position]
         if name not in self._records:
-            try:
+            with self._rows.archive.decoding(f"{self._rows.folder}, at {name}"):
                 record = self._decode(name, position, self._rows.row(position, self._variant))
-            except (LookupError, TypeError, ValueError) as error:
-                raise self._rows.archive.damaged(f"{self._rows.folder}, at {name}") from error
             self._records.setdefault(name, record)
         return self._records[name]
 

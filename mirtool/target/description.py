@@ -63,7 +63,7 @@ class TargetDescription:
     features: Sequence[Feature] = ()
     cpus: Sequence[Cpu] = ()
     default_features: Choice[tuple[str, ...]] = field(default=Choice([()]))
-    """By triple: all the features of a subtarget that names no CPU."""
+    """By triple: all the features of a subtarget whose CPU is none or `generic`."""
     adjusted_features: Mapping[str, Choice[bool]] = field(default_factory=dict)
     """Features that the target turns on or off itself. The facts are those of what was asked
     for, and each entry of the feature string, such as `-sse2`."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from mirtool.target.records import Feature
+from mirtool.target.records import Cpu, Feature
 
 
 def split_features(text: str) -> list[str]:
@@ -36,6 +36,14 @@ def apply_features(
         else:
             features = {kept for kept in features if name not in with_implied([kept], table)}
     return features
+
+
+def asked_features(
+    cpu: Cpu | None, default: Iterable[str], entries: Iterable[str], table: Mapping[str, Feature]
+) -> set[str]:
+    """What a CPU and a feature string ask for. For no CPU or `generic`, `default` is the start."""
+    start = with_implied(cpu.features, table) if cpu and cpu.name != "generic" else default
+    return apply_features(start, entries, table)
 
 
 def feature_facts(cpu: str, features: Iterable[str]) -> set[str]:

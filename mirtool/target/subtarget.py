@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from mirtool.diagnostics import did_you_mean
 from mirtool.target.archive import Json, Record, Table
-from mirtool.target.features import apply_features, feature_facts, split_features, with_implied
+from mirtool.target.features import asked_features, feature_facts, split_features
 from mirtool.target.folder import Folder, pick
 from mirtool.target.records import (
     Opcode,
@@ -32,7 +33,9 @@ class Subtarget:
         self.triple = triple
         self.cpu = cpu
         self._folder = folder
-        self.features = self._resolve_features(split_features(features))
+        self._known_cpu = cpu if cpu in target.cpus else ""
+        self._entries = split_features(features)
+        self.features = self._resolve_features(self._entries)
         """Those of the CPU, the triple and the feature string, with all that they imply."""
         self._facts = triple.facts | feature_facts(self._known_cpu, self.features)
         self._reserved: dict[str, frozenset[str]] = {}
@@ -72,6 +75,17 @@ class Subtarget:
     def has(self, feature: str) -> bool:
         """Whether the feature is on."""
         return feature in self.features
+
+    def ignored(self) -> list[str]:
+        """A message for the CPU, and each feature, that was asked for and is not the target's."""
+        target = self.target
+        cpus = [] if self.cpu in ("", "generic", "native") else [("CPU", self.cpu, target.cpus)]
+        features = [("feature", entry[1:], target.features) for entry in self._entries]
+        return [
+            f"{target.name} has no {noun} '{name}'{did_you_mean(name, known)}"
+            for noun, name, known in (*cpus, *features)
+            if name not in known
+        ]
 
     @property
     def wave_size(self) -> int | None:
@@ -169,18 +183,10 @@ class Subtarget:
             for raw_type, ranges in pick(self._folder.document("immediates"), self._facts)
         }
 
-    @property
-    def _known_cpu(self) -> str:
-        """The CPU's name, or nothing where the triple decides."""
-        return self.cpu if self.cpu != "generic" and self.cpu in self.target.cpus else ""
-
     def _resolve_features(self, entries: list[str]) -> frozenset[str]:
-        rules, table, cpu = self._folder.document("features"), self.target.features, self._known_cpu
-        if cpu:
-            start = with_implied(self.target.cpus[cpu].features, table)
-        else:
-            start = pick(rules["default"], self.triple.facts)
-        asked = apply_features(start, entries, table)
+        rules, cpu = self._folder.document("features"), self._known_cpu
+        default = pick(rules["default"], self.triple.facts | feature_facts(cpu, ()))
+        asked = asked_features(self.target.cpus.get(cpu), default, entries, self.target.features)
         facts = self.triple.facts | feature_facts(cpu, asked) | set(entries)
         adjusted = rules["adjusted"]
         return frozenset(asked.difference(adjusted)).union(

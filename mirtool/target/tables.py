@@ -20,7 +20,7 @@ class Tables:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._archive = archive = Archive(path)
-        try:
+        with archive.decoding(MANIFEST):
             self.llvm_version: str = archive.manifest["llvm_version"]
             self.version = int(self.llvm_version.partition(".")[0])
             """The major part of `llvm_version`."""
@@ -30,8 +30,6 @@ class Tables:
                 march: arch for _, entry in entries for march, arch in entry["marches"].items()
             }
             """Each value of `-march`, with the architecture that it stands for."""
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise archive.damaged(MANIFEST) from error
         self.target_names = tuple(self._architectures)
         self._targets: dict[str, Target] = {}
 
@@ -53,7 +51,8 @@ class Tables:
                     f"the tables of LLVM {self.llvm_version} have no target '{name}'"
                     + did_you_mean(name, self.target_names)
                 )
-            self._targets[name] = Target(self, self._archive, name)
+            with self._archive.decoding(name):
+                self._targets[name] = Target(self, self._archive, name)
         return self._targets[name]
 
     def resolve_triple(self, triple: str | None = None, march: str | None = None) -> str | None:

@@ -117,4 +117,5 @@ class Target:
             raise MirtoolError(
                 f"'{text}' is not a triple of {self.name}, as '{self.default_triple}' is"
             )
-        return Subtarget(self, self._folder, triple, cpu, features)
+        with self._folder.archive.decoding(self.name):
+            return Subtarget(self, self._folder, triple, cpu, features)

@@ -17,6 +17,7 @@ from mirtool.target.writer import pack_tables
 
 __all__ = ["probe_tables"]
 
+_USUAL_NAMES = {"PPC": "PowerPC", "XTENSA": "Xtensa"}
 _PREFERRED_ARCHES = ("x86_64", "riscv64", "powerpc64le", "loongarch64", "nvptx64", "spirv64")
 """Where a target's first architecture is not the one that is used most."""
 
@@ -48,7 +49,13 @@ def pack_probed(probe: Probe, wanted: Collection[str], progress: Callable[[str],
             arches = set(architectures[name].values())
             default = next((arch for arch in _PREFERRED_ARCHES if arch in arches), min(arches))
             marches = {march: arch for march, arch in common["marches"].items() if arch in arches}
-            target = describe_target(probe, name, default, architectures[name], marches)
+            try:
+                target = describe_target(probe, name, default, architectures[name], marches)
+            except MirtoolError as error:
+                if wanted or (name == names[-1] and not generic):
+                    raise
+                progress(f"leaving out {name}: {error}")  # The others are still of use.
+                continue
             generic[:] = map(
                 _without_classes, target.opcodes.values[0][: common["generic_opcodes"]]
             )
@@ -62,7 +69,7 @@ def _architectures_by_target(spellings: Json) -> dict[str, dict[str, str]]:
     by_target: dict[str, dict[str, str]] = {}
     for spelling, (backend, arch) in spellings.items():
         # R600 shares a back end with AMDGPU, but none of its tables.
-        name = "R600" if arch == "r600" else "PowerPC" if backend == "PPC" else backend
+        name = "R600" if arch == "r600" else _USUAL_NAMES.get(backend, backend)
         by_target.setdefault(name, {})[spelling] = arch
     return dict(sorted(by_target.items()))
 

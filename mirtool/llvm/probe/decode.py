@@ -47,6 +47,8 @@ class ProbedTarget:
         self.cpus = {
             entry["name"]: Cpu(entry["name"], tuple(entry["features"])) for entry in answer["cpus"]
         }
+        for alias, name in answer["cpu_aliases"].items():
+            self.cpus[alias] = Cpu(alias, self.cpus[name].features)
 
     def register_names(self, numbers: Iterable[int]) -> tuple[str, ...]:
         return tuple(self._registers[number] for number in numbers if number)
@@ -150,38 +152,6 @@ class ProbedTarget:
             with_subreg,
             {self._indices[index]: _mask(rcs) for index, rcs in entry["superreg_classes"]},
         )
-
-
-def immediate_ranges(answer: Json) -> dict[int, list[range]]:
-    """The answer to `probe immediates`: for each operand type, ranges that give its trials."""
-    ranges = {}
-    for raw_type, accepted in answer["accepted"].items():
-        if accepted[0] < -(1 << 33):
-            # Its check looks at the low 32 bits alone: keep the values that are meant.
-            accepted = [value for value in accepted if abs(value) < (1 << 32) - 64]
-            if not accepted or max(-accepted[0], accepted[-1]) >= 1 << 30:
-                continue
-        if accepted[-1] < 1 << 33:
-            ranges[int(raw_type)] = list(_ranges(accepted, answer["trials"]))
-    return ranges
-
-
-def _ranges(accepted: list[int], trials: list[int]) -> Iterator[range]:
-    """Each range takes the values that keep its step, up to a trial that was refused."""
-    allowed = set(accepted)
-    following = {value: position + 1 for position, value in enumerate(trials)}
-    position = 0
-    while position < len(accepted):
-        first = last = accepted[position]
-        step = accepted[position + 1] - first if position + 1 < len(accepted) else 1
-        for value in trials[following[first] :]:
-            if ((value - first) % step == 0) != (value in allowed):
-                break
-            if value in allowed:
-                last = value
-                position += 1
-        position += 1
-        yield range(first, last + 1, step if last > first else 1)
 
 
 @cache

@@ -4,20 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from mirtool.llvm.probe.decode import ProbedTarget, immediate_ranges
+from mirtool.llvm.probe.decode import ProbedTarget
+from mirtool.llvm.probe.immediates import LIMITS_IMMEDIATES, probe_immediates
+from mirtool.llvm.probe.learner import Learner
 from mirtool.llvm.probe.operand_names import amdgpu_operand_names
 from mirtool.llvm.probe.program import Probe, Question
 from mirtool.llvm.probe.survey import Survey
 from mirtool.target import Triple
 from mirtool.target.archive import Json
-from mirtool.target.choice import Choice, Learner
+from mirtool.target.choice import Choice
 from mirtool.target.description import Setting, TargetDescription
-from mirtool.target.features import apply_features, feature_facts, split_features, with_implied
+from mirtool.target.features import asked_features, feature_facts, split_features
 
 T = TypeVar("T")
-
-_LIMITS_IMMEDIATES = ("AArch64", "RISCV", "X86")
-"""Targets whose `verifyInstruction` can judge an operand by its type alone."""
 
 
 def describe_target(
@@ -34,12 +33,16 @@ def describe_target(
     answers = Survey(probe, architectures, target.features, target.cpus).run()
     findings = _Findings(target, architectures, answers, probe.lists)
     default_features = findings.default_features()
+    opcodes = findings.choice("opcodes", target.opcodes)
+    immediates: Choice[dict[int, list[range]]] = Choice([{}])
+    if name in LIMITS_IMMEDIATES:
+        immediates = probe_immediates(probe, architectures.values(), opcodes.values[0])
     return TargetDescription(
         name=name,
         default_triple=default_triple,
         architectures=architectures,
         marches=marches,
-        opcodes=findings.choice("opcodes", target.opcodes),
+        opcodes=opcodes,
         registers=target.registers(),
         classes=findings.choice("classes", target.classes),
         subreg_indices=findings.choice("subreg_indices", target.subreg_indices),
@@ -54,17 +57,8 @@ def describe_target(
         function_kinds=findings.kinds,
         reserved=findings.reserved(),
         dwarf_numbers=findings.choice("dwarf_numbers", list),
-        immediates=_immediates(probe, architectures)
-        if name in _LIMITS_IMMEDIATES
-        else Choice([{}]),
+        immediates=immediates,
     )
-
-
-def _immediates(probe: Probe, architectures: Mapping[str, str]) -> Choice[dict[int, list[range]]]:
-    arches = sorted(set(architectures.values()))
-    found = [immediate_ranges(probe.ask("immediates", arch)) for arch in arches]
-    choice = Learner([f"arch={arch}"] for arch in arches).learn(map(found.index, found))
-    return Choice([found[position] for position in choice.values], choice.tests)
 
 
 class _Findings:
@@ -79,8 +73,7 @@ class _Findings:
     ) -> None:
         self._target = target
         self._lists = lists
-        # Subtarget takes "generic" for no CPU at all.
-        self._answers = {q: answer for q, answer in answers.items() if q.cpu != "generic"}
+        self._answers = answers
         self._triples = {
             question: triple.facts
             for question in self._answers
@@ -129,8 +122,8 @@ class _Findings:
         ]
 
     def default_features(self) -> Choice[tuple[str, ...]]:
-        bare = [question for question in self._answers if question == Question(question.triple)]
-        learner = Learner(self._triples[question] for question in bare)
+        bare = [q for q in self._answers if q.cpu in ("", "generic") and not q.features]
+        learner = Learner(self._triples[q] | feature_facts(q.cpu, ()) for q in bare)
         return learner.learn(tuple(self._answers[question]["features"]) for question in bare)
 
     def adjusted_features(self, default: Choice[tuple[str, ...]]) -> dict[str, Choice[bool]]:
@@ -141,8 +134,8 @@ class _Findings:
         for question, answer in self._answers.items():
             triple, cpu = self._triples[question], question.cpu
             entries = split_features(question.features)
-            start = with_implied(cpus[cpu].features, table) if cpu else default.pick(triple)
-            asked = apply_features(start, entries, table)
+            start = default.pick(triple | feature_facts(cpu, ()))
+            asked = asked_features(cpus.get(cpu), start, entries, table)
             samples.append(triple | feature_facts(cpu, asked) | set(entries))
             found.append(set(answer["features"]))
             adjusted |= asked ^ found[-1]

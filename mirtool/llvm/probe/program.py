@@ -72,6 +72,11 @@ class Probe:
             del waiting[:1]
         return answers
 
+    def immediates(self, triple: str, operand_type: int) -> Json | None:
+        """The immediates that an operand type accepts; None where LLVM crashes on the type."""
+        done = self._run("main", ["immediates", triple, str(operand_type)])
+        return json.loads(done.stdout) if done.ok else None
+
     def amdgpu_operand_numbers(self, opcodes: int) -> list[dict[str, int]]:
         """By opcode, the number of each operand's name. Empty without LLVM's static libraries."""
         libraries = run_process(
@@ -136,6 +141,6 @@ def _find_compiler(given: str | None) -> list[str]:
 
 
 def _first_errors(stderr: str) -> str:
-    lines = stderr.splitlines()
+    lines = stderr.splitlines() or ["(it gave no message)"]
     errors = [line for line in lines if re.search(r"(?i)error|undefined|cannot find", line)]
     return "\n".join(f"  {line[:300]}" for line in (errors or lines)[:8])

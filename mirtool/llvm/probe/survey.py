@@ -1,8 +1,8 @@
 """Which subtargets to ask the probe about, so that its answers show what depends on what."""
 
 import random
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import product, starmap
 
 from mirtool.diagnostics import MirtoolError
@@ -19,7 +19,8 @@ _ARM_VERSIONS = (
     *(f"v{major}.{minor}a" for major in (8, 9) for minor in range(1, 10)),
 )
 SPELLINGS = (
-    *("i486", "i586", "i686", "amd64", "x86_64h", "arm64", "arm64e", "arm64ec", "arm64_32"),
+    *("i486", "i586", "i686", "amd64", "x86_64h"),
+    *("arm64", "arm64e", "arm64eb", "arm64ec", "arm64_32"),
     *("ppc", "ppc32", "ppcle", "ppc32le", "ppc64", "ppc64le", "powerpcspe", "systemz", "sparc64"),
     *("mipseb", "mips64eb", "mipsn32", "mipsn32el", "mipsr6", "mipsr6el", "mips64r6", "mips64r6el"),
     *("mipsisa32r6", "mipsisa32r6el", "mipsisa64r6", "mipsisa64r6el", "bpf", "bpf_le", "bpf_be"),
@@ -30,15 +31,21 @@ SPELLINGS = (
 """Ways to start a triple that LLVM reads but does not list."""
 
 _ENDINGS = (
-    *("", "-unknown-unknown-macho", "-unknown-windows-elf", "-unknown-windows-gnu"),
+    *("--", "-none-elf", "-unknown-unknown-macho", "-unknown-windows-elf", "-unknown-windows-gnu"),
     *(f"-unknown-{system}" for system in SYSTEMS),
     *(f"-unknown-{os}-{env}" for os in ("linux", "none") for env in ENVIRONMENTS),
 )
 _COMMON_ENDINGS = (
-    *("", "-unknown-linux-gnu", "-none-eabi", "-unknown-linux-gnueabihf", "-pc-windows-msvc"),
+    *("--", "-unknown-linux-gnu", "-none-eabi", "-unknown-linux-gnueabihf", "-pc-windows-msvc"),
     *("-apple-ios", "-apple-watchos", "-apple-macosx", "-unknown-unknown-macho"),
 )
-_MIXTURES = 600
+_USUAL_ENTRIES = (
+    *("+wavefrontsize32", "+wavefrontsize64", "+xnack", "-xnack", "+cumode"),
+    *("+flat-for-global", "-flat-for-global", "+avx512f"),
+)
+"""Entries of feature strings that are common, and whose effect depends on the CPU."""
+_MOST_OF_A_KIND = 1000
+"""Of the questions that combine two or more things, a seeded sample of this many is asked."""
 
 
 @dataclass(frozen=True)
@@ -51,18 +58,18 @@ class Survey:
     cpus: Mapping[str, Cpu]
 
     def run(self) -> dict[Question, Json]:
-        """Ask about each triple, CPU and feature alone, then about mixtures of what mattered."""
+        """Ask about each triple, CPU and feature alone, then combine those that mattered."""
         answers = self.probe.subtargets(self._triples())
         if not answers:
             raise MirtoolError(f"the probe crashes on every triple of {min(self.architectures)}")
         triples = [question.triple for question in answers]
+        unlike = list({repr(answers[q]): q.triple for q in reversed(answers)}.values())
         plain = self._one_triple_for_each_arch(triples)
         answers |= self.probe.subtargets(starmap(Question, product(plain, self.cpus)))
 
-        bases = self._bases(plain, answers)
         toggles = {
-            Question(base.triple, base.cpu, ("-" if name in on else "+") + name): base
-            for base, on in ((base, set(answers[base]["features"])) for base in bases)
+            _toggle(base, answers[base], name): base
+            for base in self._bases(plain, answers)
             for name in self.features
         }
         toggled = self.probe.subtargets(toggles)
@@ -71,8 +78,17 @@ class Survey:
             for question, answer in toggled.items()
             if self._matters(question.features, answers[toggles[question]], answer)
         }
-        mixtures = self._mixtures(plain, triples, sorted(telling))
-        return answers | toggled | self.probe.subtargets(mixtures)
+        # Most features matter only through one that they imply.
+        causes = sorted(n for n in telling if with_implied([n], self.features) & telling == {n})
+
+        rng = random.Random(0)
+        pairs = self.probe.subtargets(_sample(rng, starmap(Question, product(unlike, self.cpus))))
+        changed = (_toggle(*pair, name) for pair in pairs.items() for name in causes)
+        entries = [entry for entry in _USUAL_ENTRIES if entry[1:] in self.features]
+        usual = (replace(pair, features=entry) for pair in pairs for entry in entries)
+        mixtures = self._mixtures(rng, [plain, unlike, triples], [sorted(telling), causes])
+        combined = [*_sample(rng, changed), *_sample(rng, usual), *mixtures]
+        return answers | toggled | pairs | self.probe.subtargets(combined)
 
     def _triples(self) -> Iterator[Question]:
         for spelling, arch in self.architectures.items():
@@ -104,17 +120,24 @@ class Survey:
         return {**before, "features": expected} != {**after, "features": set(after["features"])}
 
     def _mixtures(
-        self, plain: list[str], triples: list[str], features: list[str]
+        self, rng: random.Random, triples: list[list[str]], features: list[list[str]]
     ) -> Iterator[Question]:
-        rng = random.Random(0)
+        """Subtargets with up to three features changed, drawn from the given pools."""
         cpus = list(self.cpus) or [""]
-        # A feature that implies no other is a cause; most of the others only imply one.
-        causes = [name for name in features if len(with_implied([name], self.features)) == 1]
-        for _ in range(min(_MIXTURES, 20 * (len(features) + 2))):
-            pool = rng.choice([features, causes])
+        for _ in range(min(_MOST_OF_A_KIND // 2, 20 * (len(features[0]) + 2))):
+            pool = rng.choice(features)
             names = rng.sample(pool, min(len(pool), rng.randrange(4)))
             yield Question(
-                rng.choice(rng.choice([plain, triples])),
+                rng.choice(rng.choice(triples)),
                 rng.choice(["", rng.choice(cpus), rng.choice(cpus)]),
                 ",".join(rng.choice("++-") + name for name in names),
             )
+
+
+def _toggle(base: Question, answer: Json, feature: str) -> Question:
+    return replace(base, features=("-" if feature in answer["features"] else "+") + feature)
+
+
+def _sample(rng: random.Random, questions: Iterable[Question]) -> list[Question]:
+    pool = list(questions)
+    return rng.sample(pool, min(len(pool), _MOST_OF_A_KIND))

@@ -17,6 +17,7 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace llvm;
 
@@ -25,6 +26,14 @@ using CodeGenMachine = TargetMachine;
 #else
 using CodeGenMachine = LLVMTargetMachine;
 #endif
+
+// The main branch changes these between releases, so its version number cannot tell.
+template <typename T> const T &pointee(const T &Value) { return Value; }
+template <typename T> const T &pointee(const T *Pointer) { return *Pointer; }
+template <typename T> auto keyOf(const T &Entry) -> decltype(Entry.Key) { return Entry.Key; }
+template <typename T> auto keyOf(const T &Entry) -> decltype(Entry.key()) { return Entry.key(); }
+template <typename T> auto helpOf(const T &Entry) -> decltype(Entry.Desc) { return Entry.Desc; }
+template <typename T> auto helpOf(const T &Entry) -> decltype(Entry.desc()) { return Entry.desc(); }
 
 inline const Target *findTarget(const Triple &TT) {
   std::string Error;
@@ -64,6 +73,20 @@ inline std::optional<uint8_t> vregFlag(const TargetRegisterInfo &TRI, StringRef 
 #endif
 }
 
+// Further names of CPUs, which the subtarget accepts but does not list.
+inline json::Object cpuAliases(const Triple &TT) {
+  json::Object Aliases;
+#if LLVM_VERSION_MAJOR >= 20
+  SmallVector<StringRef> Names;
+  if (TT.isAArch64())
+    AArch64::fillValidCPUArchList(Names);
+  for (StringRef Name : Names)
+    if (AArch64::resolveCPUAlias(Name) != Name)
+      Aliases[Name] = AArch64::resolveCPUAlias(Name);
+#endif
+  return Aliases;
+}
+
 inline const TargetRegisterClass *operandClass(const MachineFunction &MF,
                                                const TargetInstrInfo &TII,
                                                const MCInstrDesc &Desc, unsigned Index) {
@@ -72,8 +95,8 @@ inline const TargetRegisterClass *operandClass(const MachineFunction &MF,
 #else
   // A few shared opcodes take a pointer, and asking crashes a target that has no class for one.
   static const StringRef HavePointerClass[] = {
-      "AArch64", "AMDGPU", "ARM",   "AVR",   "Hexagon", "LoongArch", "M68k",        "MSP430",
-      "Mips",    "PPC",    "RISCV", "Sparc", "SystemZ", "VE",        "WebAssembly", "X86"};
+      "AArch64", "AMDGPU", "ARM",   "AVR",     "Hexagon", "LoongArch",   "MSP430", "Mips",
+      "PPC",     "RISCV",  "Sparc", "SystemZ", "VE",      "WebAssembly", "X86"};
   if (Desc.getOpcode() <= TargetOpcode::GENERIC_OP_END &&
       (!is_contained(HavePointerClass, MF.getTarget().getTarget().getBackendName()) ||
        MF.getTarget().getTargetTriple().getArch() == Triple::r600))

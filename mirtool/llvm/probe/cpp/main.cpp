@@ -1,9 +1,9 @@
 // Prints, as JSON, what the LLVM that it is linked to knows about its targets.
 //
-//   probe common ARCH...     the version, the intrinsics, and the target of each architecture
-//   probe target TRIPLE      the tables of one target
-//   probe immediates TRIPLE  the immediates that its operand types accept
-//   probe subtargets         a line for each input line "TRIPLE|CPU|FEATURES"
+//   probe common ARCH...          the version, the intrinsics, and each architecture's target
+//   probe target TRIPLE           the tables of one target
+//   probe immediates TRIPLE TYPE  the immediates that an operand type accepts
+//   probe subtargets              a line for each input line "TRIPLE|CPU|FEATURES"
 
 #include "subtarget.h"
 #include "llvm/Support/TargetSelect.h"
@@ -69,13 +69,13 @@ int main(int Count, char **Arguments) {
     Machine M(Arguments[2], "", "");
     json::OStream Out(outs());
     Out.object([&] { printTarget(Out, M.function()); });
-  } else if (Command == "immediates" && Count == 3) {
+  } else if (Command == "immediates" && Count == 4) {
     Machine M(Arguments[2], "", "");
-    outs() << json::Value(acceptedImmediates(M.function()));
+    outs() << json::Value(acceptedImmediates(M.function(), std::atoi(Arguments[3])));
   } else if (Command == "subtargets") {
     printSubtargets();
   } else {
-    errs() << "usage: probe common ARCH... | target TRIPLE | immediates TRIPLE | subtargets\n";
+    errs() << "usage: probe common ARCH... | target TRIPLE | immediates TRIPLE TYPE | subtargets\n";
     return 2;
   }
 }

@@ -18,7 +18,11 @@ enum class OpName;
 #else
 using OpName = uint16_t;
 #endif
+#if LLVM_VERSION_MAJOR >= 23
+int16_t getNamedOperandIdx(uint32_t Opcode, OpName Name);
+#else
 int16_t getNamedOperandIdx(uint16_t Opcode, OpName Name);
+#endif
 } // namespace llvm::AMDGPU
 
 using Names = std::vector<std::map<int, int>>;

@@ -40,7 +40,8 @@ inline Numbers operandClasses(const MachineFunction &MF) {
 inline Numbers classDetails(const MachineFunction &MF) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
   Numbers List;
-  for (const TargetRegisterClass *RC : TRI.regclasses()) {
+  for (unsigned Number = 0; Number < TRI.getNumRegClasses(); ++Number) {
+    const TargetRegisterClass *RC = TRI.getRegClass(Number);
     List.push_back(TRI.getRegSizeInBits(*RC).getKnownMinValue());
     List.push_back(classNumber(TRI.getLargestLegalSuperClass(RC, MF)));
     for (unsigned Index = 1, End = TRI.getNumSubRegIndices(); Index < End; ++Index)
@@ -113,42 +114,28 @@ inline std::vector<int64_t> trialImmediates() {
   return {Values.begin(), Values.end()};
 }
 
-// For each of the target's own immediate types that verifyInstruction limits: the trial values
-// that it accepts in an instruction made up of that one operand.
-inline json::Object acceptedImmediates(MachineFunction &MF) {
-  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
-  std::set<uint8_t> Types;
-  for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode)
-    for (const MCOperandInfo &Operand : TII.get(Opcode).operands())
-      if (Operand.OperandType >= MCOI::OPERAND_FIRST_TARGET && Operand.RegClass < 0)
-        Types.insert(Operand.OperandType);
+// The trial values that verifyInstruction accepts in an instruction made up of one operand.
+inline json::Object acceptedImmediates(MachineFunction &MF, uint8_t OperandType) {
+  // MCInstrDesc finds the operands of opcode 0 right behind itself.
+  static struct {
+    MCInstrDesc Desc;
+    MCOperandInfo Operand;
+  } Made;
+  Made.Desc.NumOperands = 1;
+  Made.Operand.RegClass = -1;
+  Made.Operand.OperandType = OperandType;
+  MachineInstr *MI = MF.CreateMachineInstr(Made.Desc, DebugLoc());
+  MF.push_back(MF.CreateMachineBasicBlock());
+  MF.front().push_back(MI);
+  MI->addOperand(MachineOperand::CreateImm(0));
 
-  MachineBasicBlock *Block = MF.CreateMachineBasicBlock();
-  MF.push_back(Block);
-  static const std::vector<int64_t> Trials = trialImmediates();
-  json::Object Accepted;
-  for (uint8_t Type : Types) {
-    // MCInstrDesc finds the operands of opcode 0 right behind itself.
-    struct {
-      MCInstrDesc Desc;
-      MCOperandInfo Operand;
-    } Made = {};
-    Made.Desc.NumOperands = 1;
-    Made.Operand.RegClass = -1;
-    Made.Operand.OperandType = Type;
-    MachineInstr *MI = MF.CreateMachineInstr(Made.Desc, DebugLoc());
-    Block->push_back(MI);
-    MI->addOperand(MachineOperand::CreateImm(0));
-    json::Array Values;
-    for (int64_t Value : Trials) {
-      StringRef Complaint;
-      MI->getOperand(0).setImm(Value);
-      if (TII.verifyInstruction(*MI, Complaint))
-        Values.push_back(Value);
-    }
-    MI->eraseFromParent();
-    if (!Values.empty() && Values.size() < Trials.size())
-      Accepted[std::to_string(Type)] = std::move(Values);
+  std::vector<int64_t> Trials = trialImmediates();
+  json::Array Accepted;
+  for (int64_t Value : Trials) {
+    StringRef Complaint;
+    MI->getOperand(0).setImm(Value);
+    if (MF.getSubtarget().getInstrInfo()->verifyInstruction(*MI, Complaint))
+      Accepted.push_back(Value);
   }
   return json::Object{{"trials", json::Array(Trials)}, {"accepted", std::move(Accepted)}};
 }
@@ -160,6 +147,7 @@ inline json::Object describeSubtarget(Machine &M) {
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   const TargetFrameLowering &TFL = *STI.getFrameLowering();
   const DataLayout &DL = MF.getDataLayout();
+  const MCAsmInfo &AsmInfo = pointee(MF.getTarget().getMCAsmInfo());
   auto OpcodeName = [&](unsigned Opcode) {
     return Opcode < TII.getNumOpcodes() ? json::Value(TII.getName(Opcode)) : nullptr;
   };
@@ -199,7 +187,6 @@ inline json::Object describeSubtarget(Machine &M) {
            {"call_frame_destroy", OpcodeName(TII.getCallFrameDestroyOpcode())},
            {"stack_grows_down",
             TFL.getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown},
-           {"uses_sjlj_exceptions", MF.getTarget().getMCAsmInfo()->getExceptionHandlingType() ==
-                                        ExceptionHandling::SjLj},
+           {"uses_sjlj_exceptions", AsmInfo.getExceptionHandlingType() == ExceptionHandling::SjLj},
            {"tracks_subreg_liveness", STI.enableSubRegLiveness()}}}};
 }

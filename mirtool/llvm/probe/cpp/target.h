@@ -91,9 +91,9 @@ inline json::Value describeClass(const TargetRegisterInfo &TRI, const TargetRegi
 
 inline json::Value describeBank(const TargetRegisterInfo &TRI, const RegisterBank &Bank) {
   json::Array Classes;
-  for (const TargetRegisterClass *RC : TRI.regclasses())
-    if (Bank.covers(*RC))
-      Classes.push_back(RC->getID());
+  for (unsigned Number = 0; Number < TRI.getNumRegClasses(); ++Number)
+    if (Bank.covers(*TRI.getRegClass(Number)))
+      Classes.push_back(Number);
   return json::Object{{"name", StringRef(Bank.getName()).lower()}, {"classes", std::move(Classes)}};
 }
 
@@ -110,7 +110,7 @@ inline json::Array featureNames(const MCSubtargetInfo &STI, const FeatureBitset 
   json::Array Names;
   for (const auto &Feature : STI.getAllProcessorFeatures())
     if (Bits.test(Feature.Value))
-      Names.push_back(Feature.Key);
+      Names.push_back(keyOf(Feature));
   return Names;
 }
 
@@ -148,15 +148,16 @@ inline void printTarget(json::OStream &Out, const MachineFunction &MF) {
         [&](unsigned N) { return describeMask(TRI, N); });
   Table("features", 0, STI.getAllProcessorFeatures().size(), [&](unsigned N) {
     const auto &Feature = STI.getAllProcessorFeatures()[N];
-    return json::Object{{"name", Feature.Key},
-                        {"description", Feature.Desc},
+    return json::Object{{"name", keyOf(Feature)},
+                        {"description", helpOf(Feature)},
                         {"implies", featureNames(STI, Feature.Implies.getAsBitset())}};
   });
   Table("cpus", 0, STI.getAllProcessorDescriptions().size(), [&](unsigned N) {
     const auto &CPU = STI.getAllProcessorDescriptions()[N];
     FeatureBitset Bits = CPU.Implies.getAsBitset() | CPU.TuneImplies.getAsBitset();
-    return json::Object{{"name", CPU.Key}, {"features", featureNames(STI, Bits)}};
+    return json::Object{{"name", keyOf(CPU)}, {"features", featureNames(STI, Bits)}};
   });
+  Out.attribute("cpu_aliases", cpuAliases(STI.getTargetTriple()));
 
   // LLVM lists no virtual register flags; it only answers for a name.
   json::Object VRegFlags;

@@ -1,0 +1,94 @@
+"""Look things up in the target tables, or import those of your own LLVM.
+
+examples:
+  mirtool target list
+  mirtool target list classes --mtriple riscv64
+  mirtool target show ADDXri '$x18' gpr64 --mtriple arm64-apple-ios
+  mirtool target import --llvm-config build/bin/llvm-config -o fork.target
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from mirtool.cli import options
+from mirtool.cli.output import write_output
+from mirtool.diagnostics import MirtoolError
+from mirtool.files import write_file
+from mirtool.target import Subtarget, Tables, load_tables, load_target
+from mirtool.target.show import LISTS, list_names, list_targets, show_name, show_subtarget
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="{list,show,import}")
+
+    lister = actions.add_parser("list", help="list the targets, or one target's names")
+    lister.add_argument("kind", nargs="?", choices=LISTS, metavar="KIND", help=", ".join(LISTS))
+    options.add_target_options(lister)
+    lister.set_defaults(action=_list)
+
+    shower = actions.add_parser("show", help="describe opcodes, registers, classes and more")
+    shower.add_argument(
+        "names", nargs="*", metavar="NAME", help="as in MIR (default: the subtarget itself)"
+    )
+    options.add_target_options(shower)
+    shower.set_defaults(action=_show)
+
+    importer = actions.add_parser("import", help="write the tables of an LLVM, for --target")
+    importer.add_argument("-o", "--output", required=True, metavar="FILE", help="the target file")
+    importer.add_argument(
+        "--llvm-config", metavar="PATH", help="that of the LLVM (default: the newest on PATH)"
+    )
+    importer.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a target to keep (default: all)",
+    )
+    importer.add_argument("--cxx", metavar="PATH", help="the C++ compiler (default: $CXX, or c++)")
+    importer.set_defaults(action=_import)
+
+
+def run(args: argparse.Namespace) -> int:
+    args.action(args)
+    return 0
+
+
+def _list(args: argparse.Namespace) -> None:
+    tables, subtarget = _choose(args)
+    write_output(list_names(tables, subtarget, args.kind) if args.kind else list_targets(tables))
+
+
+def _show(args: argparse.Namespace) -> None:
+    tables, subtarget = _choose(args, required=not args.names)
+    if subtarget and not args.names:
+        write_output(show_subtarget(subtarget))
+    write_output("\n".join(show_name(tables, subtarget, name) for name in args.names))
+
+
+def _import(args: argparse.Namespace) -> None:
+    from mirtool.llvm.probe import probe_tables
+
+    if not Path(args.output).absolute().parent.is_dir():  # Better now than after minutes of work.
+        raise MirtoolError(f"{args.output}: cannot write it: its folder does not exist")
+    content = probe_tables(args.llvm_config, targets=args.only, compiler=args.cxx, progress=_say)
+    write_file(args.output, content)
+    _say(f"wrote {args.output}")
+
+
+def _choose(args: argparse.Namespace, required: bool = False) -> tuple[Tables, Subtarget | None]:
+    tables = load_tables(args.llvm, path=args.target)
+    named = args.mtriple or args.march or args.mcpu or args.mattr
+    if not (required or named or len(tables.target_names) == 1):
+        return tables, None
+    target = load_target(args.mtriple, march=args.march, version=args.llvm, path=args.target)
+    triple = tables.resolve_triple(args.mtriple, args.march)
+    subtarget = target.subtarget(triple, args.mcpu or "", ",".join(args.mattr or ()))
+    for complaint in subtarget.ignored():
+        _say(f"mirtool: warning: {complaint}")
+    return tables, subtarget
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

@@ -1,0 +1,68 @@
+"""Conditions on a subtarget's features. One that is partly unknown may still have a value."""
+
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, product
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """A feature, `not`, `all` or `any` of some conditions, or something that only C++ can tell."""
+
+    kind: Literal["has", "not", "all", "any", "unknown"]
+    parts: tuple["Condition", ...] = ()
+    feature: str = ""
+
+    def value(self, features: Container[str]) -> bool | None:
+        """Whether it holds with these features; None if that depends on an unknown part."""
+        if self.kind == "has":
+            return self.feature in features
+        values = {part.value(features) for part in self.parts}
+        deciding = self.kind == "any"
+        if self.kind != "not" and deciding in values:
+            return deciding
+        if self.kind == "unknown" or None in values:
+            return None
+        return not values.pop() if self.kind == "not" else not deciding
+
+    @property
+    def is_known(self) -> bool:
+        """Whether features alone always decide it."""
+        return self.kind != "unknown" and all(part.is_known for part in self.parts)
+
+    def changes(self, features: Container[str], wanted: bool = True) -> Iterator[tuple[str, ...]]:
+        """Each way to make it `wanted`, or at least possibly so, as entries such as `+mul`."""
+        if self.value(features) in (wanted, None):
+            yield ()
+        elif self.kind == "has":
+            yield (f"{'+' if wanted else '-'}{self.feature}",)
+        elif self.kind == "not":
+            yield from self.parts[0].changes(features, not wanted)
+        elif wanted == (self.kind == "any"):
+            for part in self.parts:
+                yield from part.changes(features, wanted)
+        else:
+            for ways in product(*(part.changes(features, wanted) for part in self.parts)):
+                yield tuple(dict.fromkeys(chain(*ways)))
+
+    def __invert__(self) -> "Condition":
+        return Condition("not", (self,))
+
+
+UNKNOWN = Condition("unknown")
+
+
+def has(feature: str) -> Condition:
+    """The condition that a feature is on."""
+    return Condition("has", feature=feature)
+
+
+def all_of(parts: Iterable[Condition]) -> Condition:
+    """True without any parts."""
+    return Condition("all", tuple(parts))
+
+
+def any_of(parts: Iterable[Condition]) -> Condition:
+    """False without any parts."""
+    return Condition("any", tuple(parts))
