@@ -5,7 +5,7 @@ import stat
 import sys
 from pathlib import Path
 
-from mirtool.diagnostics import MirtoolError
+from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
 
 MAX_BYTES = 256 * 2**20
 """The largest file that mirtool reads."""
@@ -29,7 +29,10 @@ def read_text(path: str | os.PathLike[str]) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         byte = error.object[error.start]
-        raise MirtoolError(f"{path}:{line}: this is not UTF-8 text (byte {byte:#04x})") from None
+        message = f"this is not UTF-8 text (byte {byte:#04x})"
+        raise ParseError(
+            [Diagnostic(Severity.ERROR, "not-mir", message, line)], str(path)
+        ) from None
 
 
 def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:

@@ -9,6 +9,7 @@ from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.model import Function, Module, Register
 from mirtool.syntax.run_lines import target_options
 from mirtool.target import Subtarget, Target, load_tables, load_target
+from mirtool.target.predicates import check_predicate_names
 
 __all__ = ["Selection", "TargetOptions", "select_target"]
 
@@ -25,6 +26,10 @@ class TargetOptions:
     """LLVM's major version; by default that of the tables."""
     target_file: str | Path | None = None
     """Tables to use in place of the bundled ones."""
+    predicates: tuple[tuple[str, bool], ...] = ()
+    """TableGen predicates, each with the value that it is to have."""
+    ignored_predicates: tuple[str, ...] = ()
+    """Those that no instruction is held to."""
 
 
 class Selection:
@@ -39,6 +44,9 @@ class Selection:
         self.ir = IRIndex(module.ir)
         self.notes: list[Diagnostic] = []
         """What was assumed, or could not be found."""
+        if self.llvm != self.tables.version:
+            stand_in = f"the tables of LLVM {self.tables.version} stand in for those of {self.llvm}"
+            self._note("other-tables", f"{stand_in}; 'mirtool target import' makes the right ones")
         if options.mtriple or options.march:
             asked = options.mtriple, options.march
             load_target(asked[0], march=asked[1], version=options.llvm, path=options.target_file)
@@ -47,6 +55,8 @@ class Selection:
         self.features = options.mattr or ""
         self.triple = self.tables.resolve_triple(options.mtriple or self.ir.triple, options.march)
         self.target = self._find_target(module)
+        if self.target and (named := [*dict(options.predicates), *options.ignored_predicates]):
+            check_predicate_names(self.target, named)
 
     def _with_run_line(self, module: Module, options: TargetOptions) -> TargetOptions:
         written = target_options(module.source.text if module.source else module.comments)

@@ -45,16 +45,20 @@ def verify(
     """
     selection = select_target(module, options)
     found = [*selection.notes, *run_rules(module, selection, tuple(rules))]
-    return sorted(
-        (
-            diagnostic
-            for diagnostic in found
-            if (not select or diagnostic.code in select)
-            and diagnostic.code not in ignore
-            and not _is_silenced(diagnostic, module)
-        ),
-        key=attrgetter("line", "column"),
+    found = [each for each in found if not _is_silenced(each, module)]
+    return chosen(found, select, ignore)
+
+
+def chosen(
+    diagnostics: Iterable[Diagnostic], select: Collection[str], ignore: Collection[str]
+) -> list[Diagnostic]:
+    """The diagnostics that `select` and `ignore` leave, in the order of their lines."""
+    kept = (
+        each
+        for each in diagnostics
+        if (not select or each.code in select) and each.code not in ignore
     )
+    return sorted(kept, key=attrgetter("line", "column"))
 
 
 def _is_silenced(diagnostic: Diagnostic, module: Module) -> bool:

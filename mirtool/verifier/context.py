@@ -1,15 +1,25 @@
 """What the rules about a file or a function are given."""
 
+from collections import ChainMap
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
-from mirtool.analysis import CFG, DataLayout, Dominators, IRFunction
-from mirtool.model import Function, Instruction, LowLevelType, Module
+from mirtool.analysis import CFG, DataLayout, DefUse, Dominators, IRFunction
+from mirtool.model import BlockRef, Function, Instruction, LowLevelType, Module
+from mirtool.model.mapping import NEXT_LLVM
+from mirtool.model.names import escape
 from mirtool.selection import Selection
 from mirtool.target import Opcode, OpcodeFlag, Subtarget
 from mirtool.verifier.backends import Backend, backend_for
+from mirtool.verifier.finding import Node
+from mirtool.verifier.header_operands import HeaderOperand, header_operands
+from mirtool.verifier.physical_liveness import PhysicalLiveness
 from mirtool.verifier.survey import Survey
+from mirtool.verifier.virtual_liveness import VirtualLiveness
+
+T = TypeVar("T")
 
 _PHIS = frozenset(("PHI", "G_PHI"))
 
@@ -46,6 +56,8 @@ class FunctionContext:
         self.opcodes: Mapping[str, Opcode] = (
             self.subtarget.opcodes if self.subtarget else selection.tables.generic_opcodes
         )
+        if selection.llvm >= NEXT_LLVM > selection.tables.version:
+            self.opcodes = _as_on_main(self.opcodes)
         self.backend: Backend = backend_for(selection.target.name if selection.target else None)
         self.survey = survey = Survey(function, self.subtarget)
         self.vregs = survey.vregs
@@ -120,8 +132,52 @@ class FunctionContext:
     def has_undefined_blocks(self) -> bool:
         numbers = self.cfg.position
         edges = (edge for block in self.function.blocks for edge in block.successors or ())
-        operands = (operand for _, operand in self.survey.references if operand.kind == "block")
+        operands = (operand for _, operand in self.survey.others.get(BlockRef, ()))
         return any(each.number not in numbers for group in (edges, operands) for each in group)
+
+    @cached_property
+    def header_operands(self) -> list[HeaderOperand]:
+        return list(header_operands(self.function))
+
+    def references(self, kind: type[T]) -> list[tuple[Node, str | None, T]]:
+        """The operands of one kind, in the body and the header: each with its node and its key."""
+        found: list[tuple[Node, str | None, T]] = [
+            (instruction, None, operand)
+            for instruction, operand in self.survey.others.get(kind, ())
+        ]
+        found += [
+            (each.mapping, each.key, each.operand)
+            for each in self.header_operands
+            if isinstance(each.operand, kind)
+        ]
+        return found
+
+    def has_global(self, name: str | int) -> bool:
+        """Whether llc knows `@name` by the time that it reads this function."""
+        ir = self.selection.ir
+        if ir.text is not None:
+            return name in ir.globals or str(name).startswith("llvm.")  # llc renames those.
+        for function in self.module.functions:
+            if escape(function.name) == name:
+                return True
+            if function is self.function:
+                break
+        return False
+
+    @cached_property
+    def def_use(self) -> DefUse:
+        return DefUse(self.function)
+
+    @cached_property
+    def virtual_liveness(self) -> VirtualLiveness:
+        return VirtualLiveness(self)
+
+    @cached_property
+    def physical_liveness(self) -> PhysicalLiveness | None:
+        """None unless the function tracks liveness, and the target is known."""
+        if self.subtarget and self.properties.tracks_liveness:
+            return PhysicalLiveness(self, self.subtarget.target)
+        return None
 
     @cached_property
     def dominators(self) -> Dominators:
@@ -136,3 +192,10 @@ class FunctionContext:
     def maybe_reserved(self) -> frozenset[str]:
         """Those, and the ones that it may reserve for all that mirtool can tell."""
         return self.backend.maybe_reserved(self)
+
+
+def _as_on_main(opcodes: Mapping[str, Opcode]) -> Mapping[str, Opcode]:
+    """A release's opcodes, with the change that LLVM's main branch has made to the common ones."""
+    old = opcodes["SUBREG_TO_REG"]
+    new = replace(old, operands=(old.operands[0], *old.operands[2:]))
+    return ChainMap({old.name: new}, cast(Any, opcodes))

@@ -24,10 +24,11 @@ OTHER_CODES = {
     "yaml": (Severity.ERROR, "A header is not YAML, or a block of text is indented wrongly."),
     "invalid-value": (Severity.ERROR, "A key has the wrong kind of value, or must be given."),
     "duplicate-key": (Severity.ERROR, "A mapping has a key twice."),
-    "not-mir": (Severity.ERROR, "The file is of another kind, such as LLVM IR or a debug dump."),
-    "unreadable": (Severity.ERROR, "The file cannot be read as UTF-8 text, or is too large."),
+    "not-mir": (Severity.ERROR, "The file is not UTF-8 text, or is LLVM IR, a dump or the like."),
+    "unreadable": (Severity.ERROR, "The file cannot be opened, or is too large."),
     "llc": (Severity.ERROR, "The llc given with `--llc` refuses the file, or crashes on it."),
     "assumed-target": (Severity.NOTE, "No target is named, and only one fits the file."),
+    "other-tables": (Severity.NOTE, "The nearest tables stand in for those of the version."),
     "no-target": (Severity.NOTE, "There are no tables for the target, so fewer rules have run."),
 }
 """The codes that come from no rule."""

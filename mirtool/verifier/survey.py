@@ -1,17 +1,25 @@
 """One walk over a function's operands, which gathers what most rules want to know."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from mirtool.model import (
+    CallEntry,
     Function,
+    GlobalRef,
     Immediate,
     Instruction,
     LowLevelType,
-    Operand,
     Register,
     VirtualRegister,
 )
 from mirtool.target import RegisterBank, RegisterClass, Subtarget
+
+_METADATA = attrgetter(
+    "debug_location", "heap_alloc_marker", "pcsections", "mmra", "deactivation_symbol"
+)
+_NO_METADATA = _METADATA(Instruction(""))
 
 
 class Site(NamedTuple):
@@ -25,7 +33,16 @@ class VReg:
     """What a function says about one virtual register, anywhere in it."""
 
     __slots__ = (
-        *("bank", "class_name", "definition", "entry", "first", "is_generic", "name"),
+        *(
+            "bank",
+            "class_name",
+            "declaration",
+            "definition",
+            "entry",
+            "first",
+            "is_generic",
+            "name",
+        ),
         *("register_class", "shape", "type", "untyped_definition"),
     )
 
@@ -37,6 +54,8 @@ class VReg:
         """Its entry under `registers`."""
         self.class_name: str | None = None
         """A class, a bank or `_`, as written."""
+        self.declaration: Instruction | None = None
+        """The instruction that gives `class_name`, unless the entry does."""
         self.type: LowLevelType | None = None
         self.definition: Instruction | None = None
         """The first one."""
@@ -68,8 +87,11 @@ class Survey:
         self.non_ssa: list[Site] = []
         """Second definitions, and definitions of a part."""
         self.renamable: list[Site] = []
-        self.references: list[tuple[Instruction, Operand]] = []
-        """The operands that are neither registers nor plain numbers."""
+        self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
+        """By their class, the operands that are neither registers nor plain numbers, and the
+        pointers of memory operands."""
+        self.annotated: list[Instruction] = []
+        """The instructions that can name metadata outside their operands."""
         self.opcodes: set[str] = set()
         for entry in function.registers or ():
             vreg = VReg(f"%{entry.id}", None)
@@ -83,10 +105,12 @@ class Survey:
         vregs = self.vregs
         for instruction in instructions:
             self.opcodes.add(instruction.opcode)
+            if instruction.memory or _METADATA(instruction) != _NO_METADATA:
+                self._note_annotations(instruction)
             for operand in instruction.operands:
                 if type(operand) is not Register:
                     if type(operand) is not Immediate:
-                        self.references.append((instruction, operand))
+                        self.others[type(operand)].append((instruction, operand))
                     continue
                 name = operand.name
                 if name[0] != "%":
@@ -108,10 +132,19 @@ class Survey:
                     if operand.type is None and vreg.class_name and not vreg.untyped_definition:
                         vreg.untyped_definition = instruction
 
+    def _note_annotations(self, instruction: Instruction) -> None:
+        self.annotated.append(instruction)
+        for memory in instruction.memory:
+            pointer = memory.pointer
+            if target := pointer.callee if isinstance(pointer, CallEntry) else pointer:
+                self.others[type(target)].append((instruction, target))
+        if instruction.deactivation_symbol is not None:
+            self.others[GlobalRef].append((instruction, GlobalRef(instruction.deactivation_symbol)))
+
     def _declare(self, vreg: VReg, instruction: Instruction, operand: Register) -> None:
         class_name, low_level_type = operand.register_class, operand.type
         if vreg.class_name is None:
-            vreg.class_name = class_name
+            vreg.class_name, vreg.declaration = class_name, instruction
         if vreg.type is None:
             vreg.type = low_level_type
         if (class_name is not None and class_name != vreg.class_name) or (

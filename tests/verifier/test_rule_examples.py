@@ -9,7 +9,9 @@ from mirtool.verifier.explanation import OTHER_CODES, explain_rule
 from mirtool.verifier.rules import all_rules
 
 RULES = all_rules()
-each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.code)
+# The examples that need an imported target are run by the tests of the TableGen import.
+BUNDLED = [rule for rule in RULES if "-target=" not in explain_rule(rule).bad.options]
+each_rule = pytest.mark.parametrize("rule", BUNDLED, ids=lambda rule: rule.code)
 
 
 def options_of(example):
@@ -36,7 +38,8 @@ def test_the_bad_example_breaks_this_rule_alone(rule):
 
 @each_rule
 def test_the_good_example_breaks_none(rule):
-    assert diagnostics_of(explain_rule(rule).good) == []
+    found = diagnostics_of(explain_rule(rule).good)
+    assert [each for each in found if each.code != "other-tables"] == []
 
 
 @each_rule

@@ -1,1 +1,279 @@
-"""Rules."""
+"""Rules about a block: the order of its instructions, its PHIs, and its lists."""
+
+from collections.abc import Iterator
+
+from mirtool.diagnostics import Severity
+from mirtool.model import BlockRef, Instruction, Register, StackRef
+from mirtool.model.names import quote_symbol
+from mirtool.target import OpcodeFlag
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.instruction import InstructionContext
+from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+
+_SCOPED_PERSONALITIES = (
+    *("__CxxFrameHandler3", "__C_specific_handler", "_except_handler3", "_except_handler4"),
+    *("ProcessCLRException", "__gxx_wasm_personality_v0"),
+)
+
+
+@function_rule()
+def instruction_after_terminator(context: FunctionContext) -> Iterator[Finding]:
+    """Only terminators can follow a block's first terminator. Debug instructions are no exception.
+
+    Bad:
+        RET_ReallyLR
+        $x0 = COPY $x1
+    Good:
+        $x0 = COPY $x1
+        RET_ReallyLR
+    """
+    for position in range(len(context.function.blocks)):
+        first = None
+        for head, flags in context.bundles(position):
+            if flags & OpcodeFlag.TERMINATOR:
+                first = first or head
+            elif (
+                first and first.opcode != "G_INVOKE_REGION_START" and head.opcode in context.opcodes
+            ):
+                message = (
+                    f"{head.opcode} follows the terminator {first.opcode} on line {first.line}"
+                )
+                yield Finding(message, head)
+                break
+
+
+@function_rule()
+def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
+    """A block's PHIs come before all of its other instructions.
+
+    Bad:
+        %0:gpr64 = COPY $x0
+        %1:gpr64 = PHI
+    Good:
+        %1:gpr64 = PHI
+        %0:gpr64 = COPY $x0
+    """
+    for block in context.function.blocks if not context.properties.no_phis else ():
+        other = None
+        for instruction in block.instructions:
+            if not instruction.is_phi:
+                other = other or instruction
+            elif other:
+                yield Finding(
+                    f"a PHI cannot follow {other.opcode} on line {other.line}", instruction
+                )
+                break
+
+
+@instruction_rule("PHI", "G_PHI", stage=Stage.OPERANDS)
+def malformed_phi(context: InstructionContext) -> Iterator[Finding]:
+    """A PHI defines one virtual register, and takes pairs of a register and a block.
+
+    Bad:
+        bb.0:
+          %0:gpr64 = COPY $x0
+        bb.1:
+          %1:gpr64 = PHI %bb.0, %0
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            %0:gpr64 = MOVi64imm 1
+          bb.1:
+            %1:gpr64 = PHI %0, %bb.0
+    """
+    for index, operand in enumerate(context.operands):
+        if index and index % 2 == 0:
+            problem = "" if isinstance(operand, BlockRef) else "stands where a block belongs"
+        elif not isinstance(operand, Register):
+            problem = "stands where a register belongs"
+        elif index == 0 and not operand.is_virtual:
+            problem = "cannot be a PHI's result, which is a virtual register"
+        elif (
+            operand.implicit
+            or operand.internal
+            or operand.early_clobber
+            or operand.tied_def is not None
+        ):
+            problem = "has a flag that no operand of a PHI can have"
+        else:
+            problem = "has no block after it" if 0 < index == len(context.operands) - 1 else ""
+        if problem:
+            yield context.finding(f"{context.name(index)} {problem}", index)
+            return
+
+
+def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:
+    """Each value of a well-formed PHI with the block that it comes from."""
+    for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+        if isinstance(value, Register) and isinstance(block, BlockRef):
+            yield value, block
+
+
+@function_rule()
+def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
+    """A PHI has a value for each predecessor of its block, and for no other block.
+
+    Bad:
+        bb.0:
+        bb.1:
+          %1:gpr64 = PHI
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            %0:gpr64 = MOVi64imm 1
+          bb.1:
+            %1:gpr64 = PHI %0, %bb.0
+    """
+    if context.properties.no_phis or not context.has_sure_cfg:
+        return
+    cfg = context.cfg
+    for position, block in enumerate(cfg.blocks):
+        predecessors = {cfg.blocks[each].number for each in cfg.predecessors[position]}
+        reported = set()
+        for phi in (each for each in block.instructions if each.is_phi):
+            named = {source.number: source for _, source in phi_inputs(phi)}
+            if strangers := named.keys() - predecessors:
+                number = min(strangers)
+                finding = Finding(
+                    f"bb.{number} is not a predecessor of bb.{block.number}", phi, named[number]
+                )
+            elif position in cfg.reachable and (missing := predecessors - named.keys()):
+                number = min(missing)
+                finding = Finding(f"the PHI has no value for the predecessor bb.{number}", phi)
+            else:
+                continue
+            if number in reported:  # One edge too many or too few is one mistake.
+                context.faulty.add(id(phi))
+            elif id(phi) not in context.faulty:
+                reported.add(number)
+                yield finding
+
+
+@function_rule(needs_whole_body=False)
+def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
+    """A block lists each successor once, however many branches lead there.
+
+    Bad:
+        bb.0:
+          successors: %bb.1, %bb.1
+        bb.1:
+    Good:
+        bb.0:
+          successors: %bb.1
+        bb.1:
+    """
+    for block in context.function.blocks:
+        seen = set()
+        for edge in block.successors or ():
+            if edge.number in seen:
+                yield Finding(f"bb.{edge.number} is listed twice", block, "successors")
+                break
+            seen.add(edge.number)
+
+
+@function_rule(needs_whole_body=False)
+def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
+    """A block unwinds to one landing pad, unless its exceptions use funclets or `setjmp`.
+
+    Bad:
+        --- |
+          declare i32 @__gxx_personality_v0(...)
+          define void @f() personality ptr @__gxx_personality_v0 { ret void }
+        ---
+        name: f
+        body: |
+          bb.0:
+            successors: %bb.1, %bb.2
+          bb.1 (landing-pad):
+          bb.2 (landing-pad):
+    Good:
+        bb.0:
+          successors: %bb.1, %bb.2
+        bb.1:
+        bb.2 (landing-pad):
+    """
+    pads = {block.number for block in context.function.blocks if "landing-pad" in block.flags}
+    if len(pads) < 2 or not context.ir or context.ir.personality in _SCOPED_PERSONALITIES:
+        return
+    cfg, uses_sjlj = context.cfg, not context.subtarget or context.subtarget.uses_sjlj_exceptions
+    for block, successors in zip(cfg.blocks, cfg.successors, strict=True):
+        ir_block = context.ir.blocks.get(block.name or block.ir_block or 0)
+        is_dispatch = uses_sjlj and ir_block and ir_block.terminator == "switch"
+        if (
+            len(pads.intersection(cfg.blocks[each].number for each in successors)) > 1
+            and not is_dispatch
+        ):
+            yield Finding(f"bb.{block.number} has more than one landing pad", block, "successors")
+
+
+@function_rule(needs_whole_body=False)
+def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
+    """While a function has PHIs, values pass between blocks in virtual registers. Only the entry,
+    a landing pad and a target of inline assembly can have an allocatable register live in.
+
+    Bad:
+        tracksRegLiveness: true
+        noPhis: false
+        body: |
+          bb.0:
+            liveins: $x0
+          bb.1:
+            liveins: $x0
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $x0
+          bb.1:
+            liveins: $x0
+    """
+    subtarget, properties = context.subtarget, context.properties
+    if subtarget is None or properties.no_phis or not properties.tracks_liveness:
+        return
+    for block in context.function.blocks[1:]:
+        if "landing-pad" in block.flags or "inlineasm-br-indirect-target" in block.flags:
+            continue
+        for live_in in block.liveins:
+            register = subtarget.registers.get(live_in.register[1:])
+            if register and register.is_allocatable and register.name not in context.maybe_reserved:
+                message = (
+                    f"{live_in.register} cannot be live into this block while there can be PHIs"
+                )
+                yield Finding(message, block, "liveins", live_in.register)
+                break
+
+
+@function_rule(severity=Severity.WARNING, until=22, needs_whole_body=False)
+def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
+    """llc prints the names of blocks and stack objects without quotes, and cannot read one back if
+    it has other characters than letters, digits, `-`, `_`, `.` and `$`.
+
+    Bad:
+        --- |
+          define void @f() { "a, b": ret void }
+        ---
+        name: f
+        body: |
+          bb.0 (%ir-block."a, b"):
+    Good:
+        --- |
+          define void @f() { a.b: ret void }
+        ---
+        name: f
+        body: |
+          bb.0 (%ir-block.a.b):
+    """
+    problem = "without quotes, and then cannot read it back"
+    for block in context.function.blocks:
+        name = block.ir_block
+        if isinstance(name, str) and quote_symbol(name) != name:
+            yield Finding(f"llc prints the name '{name}' {problem}", block, text=f'"{name}"')
+    for slot in context.function.stack or ():
+        if slot.name and quote_symbol(slot.name) != slot.name:
+            if any(reference.id == slot.id for _, _, reference in context.references(StackRef)):
+                yield Finding(
+                    f"llc prints the name '{slot.name}' {problem}", slot, "name", slot.name
+                )

@@ -1,1 +1,218 @@
-"""Rules."""
+"""Rules about the stack frame, and the frames that calls set up."""
+
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from mirtool.diagnostics import Severity
+from mirtool.model import Immediate, Instruction, StackRef
+from mirtool.target import OpcodeFlag
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import function_rule
+
+
+class _State(NamedTuple):
+    """The call frame at one point."""
+
+    size: int = 0
+    is_open: bool = False
+
+    def __str__(self) -> str:
+        return (
+            f"a call frame of {self.size} bytes" if self.is_open or self.size else "no call frame"
+        )
+
+
+def _frame_instructions(context: FunctionContext) -> Iterator[Instruction]:
+    """Those that set up or destroy a call frame, where control can reach them."""
+    if subtarget := context.subtarget:
+        opcodes = subtarget.call_frame_setup, subtarget.call_frame_destroy
+        if not context.survey.opcodes.isdisjoint(opcodes):
+            for position in context.cfg.reverse_post_order:
+                for instruction in context.function.blocks[position].instructions:
+                    if instruction.opcode in opcodes and not instruction.in_bundle:
+                        yield instruction
+
+
+def _size(instruction: Instruction, operands: int) -> int:
+    return sum(
+        each.value for each in instruction.operands[:operands] if isinstance(each, Immediate)
+    )
+
+
+@function_rule()
+def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
+    """On every path, a call frame is set up and then destroyed with the same size, and none is open
+    at a return. A block that starts inside one says so with `call-frame-size`.
+
+    Bad:
+        ADJCALLSTACKDOWN 16, 0, implicit-def $sp, implicit $sp
+        ADJCALLSTACKUP 8, 0, implicit-def $sp, implicit $sp
+    Good:
+        frameInfo:
+          adjustsStack: true
+        body: |
+          bb.0:
+            ADJCALLSTACKDOWN 16, 0, implicit-def $sp, implicit $sp
+            ADJCALLSTACKUP 16, 0, implicit-def $sp, implicit $sp
+    """
+    if context.subtarget is None or context.subtarget.call_frame_setup is None:
+        return
+    frames = list(_frame_instructions(context))
+    if not frames and not any(block.call_frame_size for block in context.function.blocks):
+        return
+    if context.has_sure_cfg and not any(id(each) in context.faulty for each in frames):
+        # After the first fault, the state is unknown.
+        yield from islice(_call_frame_faults(context), 1)
+
+
+def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
+    cfg = context.cfg
+    entries: dict[int, _State] = {}
+    exits: dict[int, _State] = {}
+    for position, parent, entering in cfg.walk():
+        if entering:
+            block = cfg.blocks[position]
+            state = entries[position] = exits[parent] if position else _State()
+            if context.llvm >= 18 and (block.call_frame_size or 0) != state.size:
+                said = (
+                    f"its label says 'call-frame-size {block.call_frame_size}'"
+                    if block.call_frame_size
+                    else f"its label lacks 'call-frame-size {state.size}'"
+                )
+                yield Finding(f"bb.{block.number} starts with {state}, but {said}", block)
+            exits[position] = yield from _follow_block(context, position, state)
+    for position, state in exits.items():
+        for successor in cfg.successors[position]:
+            if entries[successor] != state:
+                block = cfg.blocks[successor]
+                paths = (
+                    f"{state} from bb.{cfg.blocks[position].number}, but with {entries[successor]}"
+                )
+                yield Finding(f"bb.{block.number} is entered with {paths} otherwise", block)
+
+
+def _follow_block(
+    context: FunctionContext, position: int, state: _State
+) -> Generator[Finding, None, _State]:
+    assert context.subtarget is not None
+    bundles = context.bundles(position)
+    for head, _ in bundles:
+        if head.opcode == context.subtarget.call_frame_setup:
+            if state.is_open:
+                yield Finding(f"{state} is open already", head)
+            state = _State(state.size + _size(head, 2), True)
+        elif head.opcode == context.subtarget.call_frame_destroy:
+            if not state.is_open or abs(state.size) != _size(head, 1):
+                yield Finding(f"this destroys {_size(head, 1)} bytes, but there is {state}", head)
+            state = _State(state.size - _size(head, 1), False)
+    if bundles and bundles[-1][1] & OpcodeFlag.RETURN and state != _State():
+        yield Finding(f"the function returns with {state}", bundles[-1][0])
+    return state
+
+
+def _adjusts_stack(context: FunctionContext) -> bool:
+    return bool(context.function.frame_info and context.function.frame_info.adjusts_stack)
+
+
+@function_rule(since=19)
+def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
+    """A function that has left SSA form and sets up a call frame needs `adjustsStack: true`.
+
+    Bad:
+        isSSA: false
+        body: |
+          bb.0:
+            ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+            ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
+    Good:
+        isSSA: false
+        frameInfo:
+          adjustsStack: true
+        body: |
+          bb.0:
+            ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+            ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
+    """
+    if not context.properties.is_ssa and not _adjusts_stack(context):
+        for instruction in islice(_frame_instructions(context), 1):
+            yield Finding("a call frame needs 'adjustsStack: true' under 'frameInfo'", instruction)
+
+
+@function_rule(severity=Severity.WARNING, since=19)
+def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
+    """llc accepts a call frame without `adjustsStack: true` only until the function leaves SSA
+    form. So a test of one pass works, while `-start-after` fails further down the pipeline.
+
+    A function that is still in GlobalISel is exempt, since `finalize-isel` will set the key.
+
+    Bad:
+        ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+        BL &g
+        ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
+    Good:
+        frameInfo:
+          adjustsStack: true
+        body: |
+          bb.0:
+            ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+            BL &g
+            ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
+    """
+    properties = context.properties
+    if (
+        not properties.is_ssa
+        or properties.legalized
+        or properties.failed_isel
+        or _adjusts_stack(context)
+    ):
+        return
+    for instruction in islice(_frame_instructions(context), 1):
+        has_call = any(
+            context.flags(each) & OpcodeFlag.CALL for each in context.function.instructions()
+        )
+        if has_call and not any(vreg.is_generic for vreg in context.vregs.values()):
+            message = "a call needs 'adjustsStack: true' under 'frameInfo' once SSA form ends"
+            yield Finding(message, instruction)
+
+
+@function_rule(since=21)
+def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
+    """Once the frame is laid out, the stack protector lies above every object but the spill slots.
+
+    Bad:
+        frameInfo: { stackSize: 16, stackProtector: '%stack.0' }
+        stack:
+          - { id: 0, offset: -16, size: 8 }
+          - { id: 1, offset: -8, size: 8 }
+        body: |
+          bb.0:
+    Good:
+        frameInfo: { stackSize: 16, stackProtector: '%stack.0' }
+        stack:
+          - { id: 0, offset: -8, size: 8 }
+          - { id: 1, offset: -16, size: 8 }
+        body: |
+          bb.0:
+    """
+    function, frame = context.function, context.function.frame_info
+    if not (
+        frame and frame.stack_protector and frame.stack_size and function.body and context.subtarget
+    ):
+        return
+    ids = [ref.id for _, key, ref in context.references(StackRef) if key == "stackProtector"]
+    for guard in (slot for slot in function.stack or () if slot.id in ids):
+        start, end = guard.offset or 0, (guard.offset or 0) + (guard.size or 0)
+        for slot in function.stack or ():
+            if (
+                slot is guard
+                or slot.type not in (None, "default")
+                or slot.stack_id not in (None, "default")
+            ):
+                continue
+            offset = slot.offset or 0
+            if start < offset + (slot.size or 0) and offset < end:
+                yield Finding(f"%stack.{slot.id} overlaps the stack protector", slot, "offset")
+            elif offset >= start if context.subtarget.stack_grows_down else offset <= start:
+                yield Finding(f"%stack.{slot.id} lies beyond the stack protector", slot, "offset")

@@ -1,1 +1,259 @@
-"""Rules."""
+"""Rules about a function's header."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar, get_args
+
+from mirtool.model import CalledGlobal, CallSite, Register
+from mirtool.model.mapping import NEXT_LLVM, Key, YamlMapping, keys_of
+from mirtool.model.names import escape
+from mirtool.target import OpcodeFlag
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rules.dialect import version_problem
+
+T = TypeVar("T")
+
+_BYTES_SINCE = 10
+"""Before this version, the alignment of a function or a block was written as a logarithm."""
+
+
+@cache
+def _nested_fields(model: type[YamlMapping]) -> list[str]:
+    def holds_mappings(annotation: object) -> bool:
+        is_mapping = isinstance(annotation, type) and issubclass(annotation, YamlMapping)
+        return is_mapping or any(map(holds_mappings, get_args(annotation)))
+
+    return [name for name in keys_of(model) if holds_mappings(model.model_fields[name].annotation)]
+
+
+def mappings_of(root: YamlMapping) -> list[YamlMapping]:
+    """A mapping, and all that are inside it."""
+    found = [root]
+    for mapping in found:
+        for field in _nested_fields(type(mapping)):
+            if value := mapping.__dict__[field]:
+                if not isinstance(value, str):
+                    found += value if isinstance(value, list) else (value,)
+    return found
+
+
+@cache
+def _foreign_keys(model: type[YamlMapping], llvm: int, target: str | None) -> list[tuple[str, Key]]:
+    """The keys that mirtool knows, and that llc does not."""
+    return [
+        (field, key)
+        for field, key in keys_of(model).items()
+        if not key.since <= min(llvm, NEXT_LLVM) <= key.until
+        or (target and key.target not in (None, target))
+    ]
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def unknown_key(context: FunctionContext) -> Iterator[Finding]:
+    """llc refuses a key that its version, or the target, does not have.
+
+    mirtool keeps such a key when it prints, so for a fork's own keys, ignore this code.
+
+    Bad:
+        trackRegLiveness: true
+        body: |
+    Good:
+        tracksRegLiveness: true
+        body: |
+    """
+    target = context.subtarget.target.name if context.subtarget else None
+    for mapping in mappings_of(context.function):
+        for name in mapping.unknown:
+            known = (key.name for key in keys_of(type(mapping)).values())
+            yield Finding.unknown(f"there is no key '{name}' here", name, known, mapping, name)
+        for field, key in _foreign_keys(type(mapping), context.llvm, target):
+            if mapping.__dict__[field] is not None:
+                problem = version_problem(context.llvm, key.since, key.until)
+                problem = problem or f"is {key.target}'s, and the target is {target}"
+                yield Finding(f"the key '{key.name}' {problem}", mapping, key.name)
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
+    """A stack object has the keys of its type, and lies on a stack that the target has.
+
+    Bad:
+        stack:
+          - { id: 0, type: variable-sized, size: 8 }
+        body: |
+    Good:
+        stack:
+          - { id: 0, type: variable-sized }
+        body: |
+    """
+    stack, fixed = context.function.stack or (), context.function.fixed_stack or ()
+    for slot in stack:
+        if slot.type == "variable-sized" and slot.size is not None:
+            yield Finding("a variable-sized object has no 'size'", slot, "size")
+        elif slot.type != "variable-sized" and slot.size is None and "size" not in slot.lines:
+            yield Finding(f"%stack.{slot.id} needs a 'size'", slot, "id")
+    for each in fixed:
+        for key, value in (("isImmutable", each.is_immutable), ("isAliased", each.is_aliased)):
+            if each.type == "spill-slot" and value is not None:
+                yield Finding(f"a fixed spill slot has no '{key}'", each, key)
+    for name, mapping in ((each.stack_id, each) for each in (*stack, *fixed)):
+        is_number = name and name.isdigit() and context.llvm < 9
+        if name and not is_number and context.subtarget and name not in context.subtarget.stack_ids:
+            message = f"{context.subtarget.target.name} has no stack '{name}'"
+            yield Finding.unknown(message, name, context.subtarget.stack_ids, mapping, "stack-id")
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
+    """An alignment is a number of bytes, and a power of two.
+
+    Before LLVM 10, those of functions and blocks were logarithms; `mirtool migrate` converts them.
+
+    Bad:
+        alignment: 3
+        body: |
+    Good:
+        alignment: 8
+        body: |
+    """
+    if context.llvm < _BYTES_SINCE:
+        return
+    function = context.function
+    for mapping in (
+        function,
+        *(function.stack or ()),
+        *(function.fixed_stack or ()),
+        *(function.constants or ()),
+    ):
+        if mapping.alignment and mapping.alignment.bit_count() != 1:
+            message = f"the alignment {mapping.alignment} is not a power of two"
+            yield Finding(message, mapping, "alignment", str(mapping.alignment))
+    for block in function.blocks:
+        if block.alignment is not None and block.alignment.bit_count() != 1:
+            message = f"the alignment {block.alignment} is not a power of two"
+            yield Finding(message, block, text=f"align {block.alignment}")
+        elif block.max_bytes_for_alignment and block.alignment is None:
+            yield Finding("'max-bytes-for-alignment' needs an 'align'", block)
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
+    """No two blocks, registers, stack objects, constants or jump tables have one number.
+
+    Bad:
+        bb.0:
+        bb.0:
+    Good:
+        bb.0:
+        bb.1:
+    """
+    function = context.function
+    lists: dict[str, Sequence[Any] | None] = {
+        "%": function.registers,
+        "%stack.": function.stack,
+        "%fixed-stack.": function.fixed_stack,
+        "%const.": function.constants,
+        "%jump-table.": function.jump_table.entries if function.jump_table else None,
+    }
+    for prefix, entries in lists.items():
+        for first, entry in _repeats(entries, attrgetter("id")) if entries else ():
+            message = f"{prefix}{entry.id} is defined on line {first.line_of('id')} already"
+            yield Finding(message, entry, "id", str(entry.id))
+    for first, block in _repeats(function.blocks, attrgetter("number")):
+        message = f"bb.{block.number} is defined on line {first.line} already"
+        yield Finding(message, block, text=f"bb.{block.number}")
+
+
+def _repeats(items: Iterable[T], key: Callable[[T], int]) -> Iterator[tuple[T, T]]:
+    """Each item whose key has come before, after the first item that had it."""
+    seen: dict[int, T] = {}
+    for item in items:
+        if (first := seen.setdefault(key(item), item)) is not item:
+            yield first, item
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
+    """A key that names a register, a block, a stack object or metadata spells it as a body does.
+
+    Bad:
+        liveins:
+          - { reg: 'x0' }
+        body: |
+    Good:
+        liveins:
+          - { reg: '$x0' }
+        body: |
+    """
+    registers = context.subtarget.registers if context.subtarget else None
+    for mapping, key, text, wanted, operand in context.header_operands:
+        if operand is None:
+            yield Finding(
+                f"'{key}' takes {wanted}, not '{text.strip()}'", mapping, key, text.strip()
+            )
+        elif registers and isinstance(operand, Register) and operand.is_physical:
+            if operand.name[1:] not in registers:
+                known = (f"${name}" for name in registers)
+                yield Finding.unknown(f"there is no register {text}", text, known, mapping, key)
+
+
+@function_rule(stage=Stage.PARSER)
+def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
+    """An entry of `callSites` or `calledGlobals` points at a call. It counts blocks and
+    instructions from 0, whatever their labels say, and those in bundles too.
+
+    Bad:
+        callSites:
+          - { bb: 0, offset: 1 }
+        body: |
+          bb.0:
+            BLR $x0
+    Good:
+        callSites:
+          - { bb: 0, offset: 0 }
+        body: |
+          bb.0:
+            BLR $x0
+    """
+    function, blocks = context.function, context.function.blocks
+    sites: tuple[CallSite | CalledGlobal, ...]
+    sites = (*(function.call_sites or ()), *(function.called_globals or ()))
+    for site in sites:
+        if site.bb >= len(blocks):
+            yield Finding(f"the function has only {len(blocks)} blocks", site, "bb")
+            continue
+        block = blocks[site.bb]
+        if site.offset >= len(block.instructions):
+            message = f"bb.{block.number} has only {len(block.instructions)} instructions"
+            yield Finding(message, site, "offset")
+            continue
+        call = block.instructions[site.offset]
+        if call.opcode in context.opcodes and not context.flags(call) & OpcodeFlag.CALL:
+            message = f"instruction {site.offset} of bb.{block.number} is {call.opcode}, not a call"
+            yield Finding(message, site, "offset")
+        elif isinstance(site, CalledGlobal) and not context.has_global(escape(site.callee)):
+            yield Finding(f"the LLVM IR has no global '{site.callee}'", site, "callee", site.callee)
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def unreadable_constant(context: FunctionContext) -> Iterator[Finding]:
+    """A constant needs a value in LLVM IR. llc prints a target's own kinds, but cannot read them.
+
+    Bad:
+        constants:
+          - { id: 0, value: 'i32 1', isTargetSpecific: true }
+        body: |
+    Good:
+        constants:
+          - { id: 0, value: 'i32 1' }
+        body: |
+    """
+    for constant in context.function.constants or ():
+        if constant.is_target_specific:
+            yield Finding("llc cannot read a target-specific constant", constant, "value")
+        elif len((constant.value or "").split()) < 2:
+            message = f"%const.{constant.id} needs a type and a value, such as 'i32 1'"
+            yield Finding(message, constant, "value")

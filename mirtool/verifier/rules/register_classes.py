@@ -1,1 +1,104 @@
-"""Rules."""
+"""Rules about the classes that an opcode asks of its register operands."""
+
+from collections.abc import Iterator
+
+from mirtool.model import Register
+from mirtool.target import RegisterClass, Subtarget
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.instruction import InstructionContext
+from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+
+
+@instruction_rule(stage=Stage.OPERANDS)
+def invalid_subregister(context: InstructionContext) -> Iterator[Finding]:
+    """Every register of a class must have the part that a subregister index names.
+
+    Bad:
+        %0:gpr64 = COPY $x0
+        $s0 = COPY %0.ssub
+    Good:
+        %0:gpr64 = COPY $x0
+        $s0 = COPY %0.sub_32
+    """
+    for index, operand in enumerate(context.operands):
+        if type(operand) is not Register or not operand.subreg or not (vreg := context.vreg(index)):
+            continue
+        if vreg.is_generic:
+            yield context.finding(f"{vreg.name} is generic, and has no subregisters", index)
+        elif actual := vreg.register_class:
+            narrower = actual.subclass_with_subreg.get(operand.subreg)
+            if narrower != actual.name:
+                message = f"{vreg.name} is a '{actual.name}', and " + (
+                    f"not all of those have a '{operand.subreg}'; make it a '{narrower}'"
+                    if narrower
+                    else f"those have no '{operand.subreg}'"
+                )
+                yield context.finding(message, index)
+
+
+@instruction_rule(
+    when=lambda opcode: any(operand.register_class for operand in opcode.operands),
+    stage=Stage.OPERANDS,
+)
+def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
+    """A physical register is in the class that the opcode asks for, and a virtual register's class
+    is that one or a subclass of it.
+
+    Bad:
+        $x0 = ADDXrr $x1, $w2
+    Good:
+        $x0 = ADDXrr $x1, $x2
+    """
+    subtarget = context.function.subtarget
+    if subtarget is None:
+        return
+    for index, (declared, operand) in enumerate(
+        zip(context.description.operands, context.operands, strict=False)
+    ):
+        if declared.register_class is None or type(operand) is not Register:
+            continue
+        wanted = subtarget.classes[declared.register_class]
+        if vreg := context.vreg(index):
+            actual = vreg.register_class
+            if actual is None:
+                reason = "has no class"
+            elif _fits(subtarget, actual, operand.subreg, wanted):
+                continue
+            elif operand.subreg:
+                reason = f"is a '{actual.name}', whose '{operand.subreg}' is none"
+            else:
+                common = subtarget.common_subclass(actual, wanted)
+                reason = f"is a '{actual.name}'" + (f"; '{common.name}' is both" if common else "")
+        elif operand.is_physical and operand.name[1:] not in wanted.member_set:
+            reason = "is none"
+        else:
+            continue
+        message = f"operand {index} of {context.opcode} is a '{wanted.name}', but {operand.name}"
+        yield context.finding(f"{message} {reason}", index)
+
+
+def _fits(
+    subtarget: Subtarget, actual: RegisterClass, subreg: str | None, wanted: RegisterClass
+) -> bool:
+    if subreg is None:
+        return wanted.has_subclass(actual)
+    widest = subtarget.classes[actual.largest_legal_superclass or actual.name]
+    whole = subtarget.matching_superreg_class(widest, wanted, subreg)
+    return whole is not None and whole.has_subclass(actual)
+
+
+@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
+def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
+    """A reserved register, such as the stack pointer, is never `renamable`.
+
+    Bad:
+        $x0 = COPY renamable $sp
+    Good:
+        $x0 = COPY $sp
+    """
+    for instruction, operand in context.survey.renamable:
+        if operand.name[1:] in context.reserved:
+            yield Finding(
+                f"{operand.name} is reserved, so it cannot be 'renamable'", instruction, operand
+            )

@@ -1,0 +1,90 @@
+"""Report every fault in MIR files, as llc would judge them, with no need of LLVM.
+
+The status is 1 if there is an error, or under --strict a warning. A comment such as
+'; mirtool: ignore[killed-live-in]' silences one warning on its line.
+
+examples:
+  mirtool check tests/
+  mirtool check --llvm 19 --mtriple riscv64 --format json a.mir
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from mirtool.checking import Checker, Report
+from mirtool.cli import options
+from mirtool.cli.formats import FORMATS
+from mirtool.cli.inputs import find_files, for_each_file
+from mirtool.cli.output import has_color, write_output
+from mirtool.diagnostics import MirtoolError, Severity
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_paths(parser)
+    options.add_output(parser)
+    parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    for name, text in (("select", "report only these codes"), ("ignore", "leave out these codes")):
+        parser.add_argument(
+            f"--{name}", action="extend", type=_codes, default=[], metavar="CODE,...", help=text
+        )
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a Python file with more rules",
+    )
+    options.add_llc(parser, "ask this llc as well")
+    options.add_jobs(parser)
+    options.add_target_options(parser)
+
+
+def _codes(text: str) -> list[str]:
+    return [code.strip() for code in text.split(",")]
+
+
+def run(args: argparse.Namespace) -> int:
+    checker = _checker(args)
+    files = find_files(args.paths)
+    reports: list[Report] = []
+
+    def check_all() -> Iterator[Report]:
+        for _, report in for_each_file(checker.check_file, files, args.jobs):
+            if isinstance(report, MirtoolError):
+                raise report
+            reports.append(report)
+            yield report
+
+    pieces = FORMATS[args.format](check_all(), not args.output and has_color(sys.stdout))
+    for piece in ["".join(pieces)] if args.output else pieces:
+        write_output(piece, args.output)
+    errors, warnings = (
+        sum(each.count(severity) for each in reports)
+        for severity in (Severity.ERROR, Severity.WARNING)
+    )
+    if args.format == "text":
+        counts = ((len(reports), "file"), (errors, "error"), (warnings, "warning"))
+        sys.stdout.flush()
+        print(", ".join(f"{n} {word}{'s' * (n != 1)}" for n, word in counts), file=sys.stderr)
+    if any(each.code == "unreadable" for report in reports for each in report.diagnostics):
+        return 2
+    return int(errors > 0 or (args.strict and warnings > 0))
+
+
+def _checker(args: argparse.Namespace) -> Checker:
+    llc = None
+    if args.llc:
+        from mirtool.llvm import Llc
+
+        llc = Llc.find(args.llc)
+    checker = Checker(
+        options=options.target_options(args, llc),
+        select=frozenset(args.select),
+        ignore=frozenset(args.ignore),
+        plugins=tuple(args.plugin),
+        llc=llc,
+    )
+    checker.validate()
+    return checker

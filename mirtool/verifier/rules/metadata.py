@@ -1,0 +1,199 @@
+"""Rules about metadata."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirtool.analysis import EntityKind, IRIndex
+from mirtool.diagnostics import Severity
+from mirtool.model import DIExpression, DILocation, MetadataRef
+from mirtool.model.memory import MEMORY_METADATA
+from mirtool.syntax import parse_values as values
+from mirtool.syntax.tokens import Cursor, Mistake
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding, Node
+from mirtool.verifier.header_operands import DEBUG_INFO_KINDS
+from mirtool.verifier.rule import Stage, function_rule
+
+_SCOPES = (
+    *("DISubprogram", "DILexicalBlock", "DILexicalBlockFile", "DICompileUnit", "DIFile"),
+    *("DINamespace", "DIModule", "DICommonBlock", "DIBasicType", "DIDerivedType"),
+    *("DICompositeType", "DISubroutineType", "DIStringType"),
+)
+_ID = re.compile(r"!(\d{1,10})")
+
+
+class _Use(NamedTuple):
+    """A place that names a node."""
+
+    node: Node
+    key: str | None
+    id: int
+    kinds: tuple[str, ...] = ()
+    """What the node must be, if that matters."""
+
+
+def _uses(context: FunctionContext) -> Iterator[_Use]:
+    for instruction, operand in context.survey.others.get(MetadataRef, ()):
+        yield _Use(instruction, None, operand.id)
+    for instruction in context.survey.annotated:
+        yield from _location_uses(instruction, None, instruction.debug_location)
+        ids = [instruction.heap_alloc_marker, instruction.pcsections, instruction.mmra]
+        for memory in instruction.memory:
+            ids += [getattr(memory, field) for field in MEMORY_METADATA.values()]
+        yield from (_Use(instruction, None, each) for each in ids if each is not None)
+    for mapping, key, _, _, value in context.header_operands:
+        if isinstance(value, MetadataRef):
+            yield _Use(mapping, key, value.id, (DEBUG_INFO_KINDS[key],))
+        elif isinstance(value, DILocation):
+            yield from _location_uses(mapping, key, value)
+
+
+def _location_uses(
+    node: Node, key: str | None, location: int | DILocation | None
+) -> Iterator[_Use]:
+    while isinstance(location, DILocation):
+        yield _Use(node, key, location.scope, _SCOPES)
+        location = location.inlined_at
+    if location is not None:
+        yield _Use(node, key, location, ("DILocation",))
+
+
+def _parse_machine_node(text: str) -> tuple[int, list[int]]:
+    """`!3 = distinct !{!3, !"name"}`: its id, and the ids that it names."""
+
+    def parse_element(cursor: Cursor) -> int | None:
+        if cursor.token == "!" and cursor.tokens[cursor.index + 1].startswith('"'):
+            cursor.take()
+            values.parse_string(cursor, "text")
+            return None
+        return values.parse_metadata_id(cursor)
+
+    cursor = Cursor(text)
+    number = values.parse_metadata_id(cursor)
+    cursor.expect("=")
+    cursor.accept("distinct")
+    cursor.expect("!", "and a list in braces")
+    cursor.expect("{")
+    elements = values.parse_list(cursor, parse_element) if cursor.token != "}" else ()
+    cursor.expect("}", "or ','")
+    return number, [element for element in elements if element is not None]
+
+
+def _machine_node_ids(context: FunctionContext) -> set[int]:
+    """Those of the entries that are faulty too, since each of those has its message."""
+    matches = (_ID.match(text.strip()) for text in context.function.machine_metadata_nodes or ())
+    return {int(match[1]) for match in matches if match}
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
+    """An entry of `machineMetadataNodes` is a list of nodes and strings, with an id of its own.
+
+    Bad:
+        machineMetadataNodes:
+          - '!0 = !{!1}'
+        body: |
+    Good:
+        machineMetadataNodes:
+          - '!0 = distinct !{!0, !"scope"}'
+        body: |
+    """
+    function = context.function
+    if not function.machine_metadata_nodes:
+        return
+    known, seen = _machine_node_ids(context), set()
+    for text in function.machine_metadata_nodes:
+        try:
+            number, named = _parse_machine_node(text)
+        except Mistake as mistake:
+            message = mistake.message
+        else:
+            missing = [
+                each
+                for each in named
+                if each not in known and each not in context.selection.ir.metadata
+            ]
+            message = f"there is no metadata !{missing[0]}" if missing else ""
+            message = f"!{number} is defined already" if number in seen else message
+            seen.add(number)
+        if message:
+            yield Finding(message, function, "machineMetadataNodes", text)
+
+
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
+    """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
+    that its place calls for.
+
+    Bad:
+        RET_ReallyLR debug-location !7
+    Good:
+        RET_ReallyLR
+    """
+    ir, machine_ids = context.selection.ir, _machine_node_ids(context)
+    for node, key, number, kinds in _uses(context):
+        if number not in ir.metadata and number not in machine_ids:
+            yield Finding(f"there is no metadata !{number}", node, key, f"!{number}")
+        elif kinds and (kind := ir.metadata_kind(number) or "MDTuple") not in kinds:
+            wanted = "a scope" if kinds is _SCOPES else f"a {kinds[0]}"
+            yield Finding(f"!{number} is a {kind}, and not {wanted}", node, key, f"!{number}")
+    for mapping, key, text, _, value in context.header_operands:
+        if (
+            isinstance(value, DIExpression | DILocation)
+            and DEBUG_INFO_KINDS[key] != type(value).__name__
+        ):
+            yield Finding(f"'{key}' takes a {DEBUG_INFO_KINDS[key]}", mapping, key, text)
+
+
+@lru_cache(maxsize=1)
+def _reachable_ids(ir: IRIndex) -> set[int]:
+    """The nodes that the IR's functions, globals and named metadata lead to."""
+    texts = [
+        ir.text_of(entity)
+        for entity in ir.entities
+        if entity.kind is not EntityKind.METADATA or isinstance(entity.name, str)
+    ]
+    reached = set()
+    for text in texts:
+        for number in map(int, _ID.findall(text)):
+            if number not in reached and number in ir.metadata:
+                reached.add(number)
+                texts.append(ir.text_of(ir.metadata[number]))
+    return reached
+
+
+@function_rule(severity=Severity.WARNING, until=22)
+def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
+    """llc numbers only the metadata that the IR leads to. It prints any other node of an operand
+    as an address, and cannot read that back. List the node under some named metadata.
+
+    Bad:
+        --- |
+          define void @f() { ret void }
+          !0 = !{}
+        ---
+        name: f
+        body: |
+          bb.0:
+            RET_ReallyLR !0
+    Good:
+        --- |
+          define void @f() { ret void }
+          !0 = !{}
+          !keep = !{!0}
+        ---
+        name: f
+        body: |
+          bb.0:
+            RET_ReallyLR !0
+    """
+    ir, reported = context.selection.ir, set()
+    for node, key, reference in context.references(MetadataRef):
+        number = reference.id
+        if number in ir.metadata and number not in _reachable_ids(ir) and number not in reported:
+            if ir.metadata_kind(number) not in ("DIExpression", "DILocation"):
+                reported.add(number)
+                message = f"no IR refers to !{number}, so llc will print an address in its place"
+                yield Finding(f"{message}, which it cannot read back", node, key, f"!{number}")

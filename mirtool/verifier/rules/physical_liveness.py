@@ -1,0 +1,171 @@
+"""Rules about the liveness of physical registers. They hold with `tracksRegLiveness: true`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from mirtool.diagnostics import Severity
+from mirtool.model import Block, CustomRegisterMask, Instruction, Register, RegisterMask
+from mirtool.verifier import repairs
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.physical_liveness import PhysicalLiveness, UndefinedRead
+from mirtool.verifier.rule import function_rule
+
+
+def _last_loss(
+    liveness: PhysicalLiveness, instructions: Iterable[Instruction], name: str
+) -> tuple[str, Instruction] | None:
+    """How, and where, a register that is not live after some instructions lost its value."""
+    wanted = liveness.parts[name]
+    for instruction in reversed(list(instructions)):
+        for operand in instruction.operands:
+            if isinstance(operand, RegisterMask | CustomRegisterMask):
+                if any(wanted.isdisjoint(mask) for mask in liveness.preserved(operand)):
+                    return "clobbered", instruction
+            elif (
+                isinstance(operand, Register)
+                and operand.is_physical
+                and (operand.killed or operand.dead)
+            ):
+                if not wanted.isdisjoint(liveness.parts[operand.name]):
+                    return "killed" if operand.killed else "marked dead", instruction
+    return None
+
+
+@function_rule()
+def undefined_physical_register(context: FunctionContext) -> Iterator[Finding]:
+    """A physical register that is read has a value: it is live into the block or defined in it, and
+    since then neither killed nor clobbered by a call. A read of no particular value is `undef`.
+
+    Bad:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            $x0 = COPY $x1
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $x1
+            $x0 = COPY $x1
+    """
+    liveness = context.physical_liveness
+    reported = set()
+    for read in liveness.undefined_reads if liveness else ():
+        if liveness and (read.position, read.operand.name) not in reported:
+            reported.add((read.position, read.operand.name))
+            if finding := _explain(context, liveness, read):
+                yield finding
+
+
+def _explain(
+    context: FunctionContext, liveness: PhysicalLiveness, read: UndefinedRead
+) -> Finding | None:
+    """None if the read follows a misspelt register, which was probably meant to be this one."""
+    block, name = context.function.blocks[read.position], read.operand.name
+    before = list(takewhile(lambda each: each is not read.instruction, block.instructions))
+    if loss := _last_loss(liveness, before, name):
+        message = f"{name} has no value here, as it is {loss[0]} on line {loss[1].line}"
+        return Finding(message, read.instruction, read.operand)
+    written = [live_in.register for live_in in block.liveins]
+    written += (each.name for earlier in before for each in earlier.defs if each.is_physical)
+    if not all(liveness.parts[each] for each in written):
+        return None
+    message = (
+        f"{name} has no value here: it is neither live into bb.{block.number} nor defined above"
+    )
+    repair = repairs.add_live_in(block, name) if _can_be_live_in(context, liveness, read) else None
+    return Finding(message, read.instruction, read.operand, repair=repair)
+
+
+def _can_be_live_in(
+    context: FunctionContext, liveness: PhysicalLiveness, read: UndefinedRead
+) -> bool:
+    if read.position == 0:
+        return True
+    predecessors = context.cfg.predecessors[read.position]
+    arrives = all(read.operand.name[1:] in liveness.live_out[each] for each in predecessors)
+    return bool(predecessors) and arrives and context.properties.no_phis
+
+
+def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, bool]]:
+    """Each live-in with a predecessor that it does not leave, and whether llc minds.
+
+    llc checks only registers that overlap no other and are never allocated, such as flags.
+    """
+    liveness = context.physical_liveness
+    if liveness is None or len(context.function.blocks) < 2 or not context.has_sure_cfg:
+        return
+    target = liveness.target
+    for block, predecessors in zip(context.cfg.blocks, context.cfg.predecessors, strict=True):
+        for name in (live_in.register for live_in in block.liveins):
+            for position in predecessors:
+                parts = liveness.parts[name]
+                if parts and parts.isdisjoint(liveness.live_out[position]):
+                    if name[1:] not in context.maybe_reserved:
+                        is_checked = not target.registers[name[1:]].is_allocatable
+                        yield block, name, position, is_checked and not target.aliases(name[1:])
+                    break
+
+
+@function_rule()
+def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
+    """A register such as the flags can be live into a block only if each predecessor provides it.
+
+    Bad:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+          bb.1:
+            liveins: $nzcv
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $nzcv
+          bb.1:
+            liveins: $nzcv
+    """
+    for block, name, position, is_checked in _lost_live_ins(context):
+        if is_checked:
+            number = context.function.blocks[position].number
+            message = (
+                f"{name} is live into bb.{block.number}, but has no value at the end of bb.{number}"
+            )
+            yield Finding(message, block, "liveins", name)
+
+
+@function_rule(severity=Severity.WARNING)
+def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
+    """A block lists a live-in register that a predecessor kills. llc does not notice, but a pass
+    that trusts the `killed` may use the register for something else.
+
+    Bad:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $x1
+            $x0 = COPY killed $x1
+          bb.1:
+            liveins: $x1
+            $x2 = COPY $x1
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $x1
+            $x0 = COPY $x1
+          bb.1:
+            liveins: $x1
+            $x2 = COPY $x1
+    """
+    liveness = context.physical_liveness
+    for block, name, position, is_checked in _lost_live_ins(context):
+        if liveness and not is_checked and "landing-pad" not in block.flags:
+            predecessor = context.function.blocks[position]
+            loss = _last_loss(liveness, predecessor.instructions, name)
+            if loss and loss[0] == "killed":
+                message = (
+                    f"{name} is live into bb.{block.number}, but bb.{predecessor.number} kills it"
+                )
+                yield Finding(f"{message} on line {loss[1].line}", block, "liveins", name)
