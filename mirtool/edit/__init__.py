@@ -11,7 +11,7 @@ from mirtool.edit.ir_pruning import (
     prune_ir,
     stub_ir,
 )
-from mirtool.edit.registers import drop_register_table
+from mirtool.edit.registers import drop_register_table, drop_unused_registers
 from mirtool.edit.renaming import EditError, name_registers, rename, renumber
 from mirtool.edit.stripping import (
     drop_debug_info,
@@ -19,6 +19,7 @@ from mirtool.edit.stripping import (
     drop_metadata,
     drop_module_flags,
     drop_probabilities,
+    drop_successors,
 )
 
 __all__ = [
@@ -35,6 +36,8 @@ __all__ = [
     "drop_register_table",
     "drop_settings",
     "drop_signatures",
+    "drop_successors",
+    "drop_unused_registers",
     "extract",
     "name_registers",
     "prune_ir",

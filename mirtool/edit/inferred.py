@@ -26,6 +26,11 @@ def drop_inferred(function: Function, subtarget: Subtarget | None = None) -> Non
     for field, computed in _computed_properties(function).items():
         if getattr(function, field) is computed:
             drop_key(function, function, field)
+    saved = [each.callee_saved_register for each in function.fixed_stack or ()]
+    saved += (each.callee_saved_register for each in function.stack or ())
+    frame = function.frame_info
+    if frame and frame.is_callee_saved_info_valid and any(saved):
+        drop_key(function, frame, "is_callee_saved_info_valid")
     _drop_defaults(function, function)
 
 
@@ -129,6 +134,11 @@ def probabilities(successors: list[Successor]) -> list[int]:
         weights = [1] * len(weights)
     total = sum(weights)
     return [(weight * CERTAIN + total // 2) // total for weight in weights]
+
+
+def is_even(shares: list[int]) -> bool:
+    """Whether probabilities differ by no more than rounding makes them."""
+    return not shares or max(shares) - min(shares) <= 1
 
 
 def _drop_successors(function: Function, subtarget: Subtarget | None) -> None:

@@ -110,21 +110,21 @@ def inline_entries(function: Function, entries: Iterable[VirtualRegister]) -> No
         drop_key(function, function, "registers")
 
 
+def drop_unused_registers(function: Function) -> None:
+    """Drop the entries of `registers` that nothing else names. The others keep their order."""
+    table = function.registers or []
+    used: set[str | None] = {live.virtual_reg for live in function.liveins or ()}
+    used.update(written_on(function.instructions()))
+    used.update(hint for entry in table for hint in _hints(entry))
+    inline_entries(function, (entry for entry in table if f"%{entry.id}" not in used))
+
+
 def drop_register_table(function: Function) -> None:
     """Keep in `registers` only what no operand can say, such as a hint.
 
-    Unlike `drop_inferred`, this can change the numbers that llc gives the registers.
+    Unlike `drop_inferred`, this can change the order in which llc numbers the registers.
     """
+    drop_unused_registers(function)
     in_body = written_on(function.instructions())
-    table = function.registers or []
-    in_header = {live.virtual_reg for live in function.liveins or ()}
-    in_header.update(hint for entry in table for hint in _hints(entry))
-    inline_entries(
-        function,
-        (
-            entry
-            for entry in table
-            if says_only_the_class(entry)
-            and (f"%{entry.id}" in in_body or f"%{entry.id}" not in in_header)
-        ),
-    )
+    plain = filter(says_only_the_class, function.registers or ())
+    inline_entries(function, (entry for entry in plain if f"%{entry.id}" in in_body))

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from mirtool.analysis import EntityKind, IREntity, IRIndex
+from mirtool.analysis import DataLayout, EntityKind, IREntity, IRIndex
 from mirtool.analysis.ir_tokens import STRING
-from mirtool.edit.comments import drop_key
+from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.edit.editor import Editor
-from mirtool.edit.inferred import even_out
+from mirtool.edit.inferred import even_out, is_even, probabilities, sure_successors
 from mirtool.edit.ir_pruning import prune_ir
 from mirtool.edit.ir_text import outer_spans, rewrite, substitute
 from mirtool.edit.renaming import rename_in_header
@@ -23,7 +23,7 @@ from mirtool.model import (
     Operand,
     StackRef,
 )
-from mirtool.model.memory import MEMORY_METADATA
+from mirtool.target import Subtarget
 
 _DEBUG_KEYS = (
     *("debug_instr_ref", "tracks_debug_user_values", "debug_value_substitutions"),
@@ -108,11 +108,10 @@ def _without_debug_records(text: str) -> str:
 
 def drop_metadata(module: Module) -> None:
     """Drop alias, range and like metadata. Debug information and the module's flags stay."""
-    nothing = dict.fromkeys(MEMORY_METADATA.values())
     for function in module.functions:
         for instruction in function.instructions():
             instruction.pcsections = instruction.mmra = None
-            instruction.memory = tuple(replace(each, **nothing) for each in instruction.memory)
+            instruction.memory = tuple(map(without_metadata, instruction.memory))
             if instruction.opcode.startswith("INLINEASM"):
                 operands = instruction.operands
                 instruction.operands = [op for op in operands if not isinstance(op, MetadataRef)]
@@ -128,6 +127,11 @@ def drop_metadata(module: Module) -> None:
 
     rewrite(module, index, stripped)
     prune_ir(module)
+
+
+def without_metadata(memory: MemoryOperand) -> MemoryOperand:
+    memory = replace(memory, tbaa=None, alias_scope=None, noalias=None, noalias_addrspace=None)
+    return replace(memory, range=None, cache_hint=None)
 
 
 def drop_module_flags(module: Module) -> None:
@@ -147,6 +151,16 @@ def drop_probabilities(function: Function) -> None:
     """Make the successors of each block equally likely."""
     for block in function.blocks:
         even_out(block)
+
+
+def drop_successors(function: Function, subtarget: Subtarget | None = None) -> None:
+    """Drop each list of equally likely successors that llc would infer, if in another order."""
+    for block, inferred in zip(function.blocks, sure_successors(function, subtarget), strict=True):
+        written = block.successors
+        if written is None or inferred is None or not is_even(probabilities(written)):
+            continue
+        if sorted(edge.number for edge in written) == sorted(inferred):
+            drop_successors_line(block)
 
 
 def drop_ir_references(function: Function) -> None:
@@ -172,13 +186,16 @@ def without_ir_name(operand: Operand) -> Operand:
     return operand
 
 
-def natural_alignment(memory: MemoryOperand) -> int | None:
-    """The alignment of an access that states none; None if it takes a data layout to tell."""
+def natural_alignment(memory: MemoryOperand, layout: DataLayout | None = None) -> int | None:
+    """The alignment of an access that states none; None if it would take a layout to tell."""
     size = memory.size
     if isinstance(size, LowLevelType):
+        bits = size.number
         if size.kind == "p":
-            return None
-        size = (size.number * (size.lanes or 1) + 7) // 8
+            if layout is None:
+                return None
+            bits = layout.pointer_size(size.number)
+        size = (bits * (size.lanes or 1) + 7) // 8
     return 1 << (size - 1).bit_length() if size else 1
 
 

@@ -1,0 +1,142 @@
+"""What differs in meaning between two modules, or two functions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from mirtool.analysis import IRIndex
+from mirtool.analysis.ir_tokens import tokenize
+from mirtool.diff.alignment import Alignment, in_names_of
+from mirtool.diff.metadata import Descriptions
+from mirtool.diff.outline import Outline, outline
+from mirtool.model import Function, Module
+from mirtool.selection import TargetOptions, select_target
+from mirtool.target import Subtarget
+
+_CONTEXT = 3
+_WORKED_OUT = ("machineFunctionInfo.argumentInfo", "machineFunctionInfo.occupancy")
+"""Keys that llc works out from the subtarget when absent. They count only if both sides say."""
+
+
+@dataclass(frozen=True, slots=True)
+class Hunk:
+    """Changed lines with their neighbours. Each starts with `-`, `+` or a space."""
+
+    place: str
+    """`header`, or the block in which its first change is; empty for the IR."""
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """How one function differs. Registers, blocks and slots go by their old names."""
+
+    function: str | None
+    """None for the embedded IR."""
+    kind: Literal["changed", "added", "removed"] = "changed"
+    hunks: tuple[Hunk, ...] = ()
+
+    @property
+    def in_body(self) -> bool:
+        """Whether blocks or instructions differ, and not the header alone."""
+        return self.kind != "changed" or any(hunk.place.startswith("bb.") for hunk in self.hunks)
+
+    def __str__(self) -> str:
+        title = "embedded IR" if self.function is None else self.function
+        if not self.hunks:
+            return f"@@ {title}: function {self.kind} @@\n"
+        return "".join(
+            f"@@ {title}{hunk.place and ': '}{hunk.place} @@\n" + "\n".join(hunk.lines) + "\n"
+            for hunk in self.hunks
+        )
+
+
+def compare(old: Module, new: Module, options: TargetOptions | None = None) -> list[Difference]:
+    """The machine functions that differ, paired by name. Empty if the two mean the same."""
+    selections = [select_target(module, options) for module in (old, new)]
+    # llc's output has no RUN line, so often only one of the two knows its target.
+    target = next((each for each in selections if each.target), selections[0])
+    remaining: dict[str, list[Function]] = {}
+    for function in reversed(new.functions):
+        remaining.setdefault(function.name, []).append(function)
+    found = []
+    for function in old.functions:
+        if not remaining.get(function.name):
+            found.append(Difference(function.name, "removed"))
+            continue
+        pair = function, remaining[function.name].pop()
+        outlines = [outline(each, target.subtarget(function)) for each in pair]
+        if old.ir != new.ir or pair[0].machine_metadata_nodes != pair[1].machine_metadata_nodes:
+            outlines = [
+                Outline(*map(Descriptions(selection.ir, each).spelled_out, lines))
+                for selection, each, lines in zip(selections, pair, outlines, strict=True)
+            ]
+        if difference := _difference(function.name, *outlines):
+            found.append(difference)
+    added = {id(function) for functions in remaining.values() for function in functions}
+    return found + [Difference(each.name, "added") for each in new.functions if id(each) in added]
+
+
+def compare_functions(
+    old: Function, new: Function, subtarget: Subtarget | None = None
+) -> Difference | None:
+    """How two functions differ, whatever their names; None if they mean the same."""
+    return _difference(old.name, outline(old, subtarget), outline(new, subtarget))
+
+
+def compare_ir(old: Module, new: Module) -> Difference | None:
+    """How the embedded IR differs, as text: only comments and spacing are ignored."""
+    ours, theirs = (_ir_lines(IRIndex(module.ir)) for module in (old, new))
+    if tokenize("\n".join(ours)) == tokenize("\n".join(theirs)):
+        return None
+    return Difference(None, hunks=tuple(Hunk("", lines) for _, lines in _hunks(ours, theirs)))
+
+
+def _ir_lines(index: IRIndex) -> list[str]:
+    kept = (entity for entity in index.entities if entity.name != "source_filename")
+    return [line for entity in kept for line in index.text_of(entity).split("\n") if line.strip()]
+
+
+def _difference(name: str, old: Outline, new: Outline) -> Difference | None:
+    if old == new:
+        return None
+    for key in _WORKED_OUT:
+        if not all(any(line.startswith(key) for line in each.header) for each in (old, new)):
+            for each in (old, new):
+                each.header[:] = [line for line in each.header if not line.startswith(key)]
+    renamed = in_names_of([*old.body, *old.header], [*new.body, *new.header])
+    body, header = renamed[: len(new.body)], renamed[len(new.body) :]
+    if header != old.header:
+        # A table's entries stand in the body's order, which a moved instruction changes.
+        order = {line: index for index, line in enumerate(old.header)}
+        slots = [index for index, line in enumerate(header) if line[0] == "%" and line in order]
+        entries = sorted((header[slot] for slot in slots), key=order.__getitem__)
+        for slot, entry in zip(slots, entries, strict=True):
+            header[slot] = entry
+    hunks = [Hunk("header", lines) for _, lines in _hunks(old.header, header, context=0)]
+    if hunks:
+        hunks = [Hunk("header", tuple(line for hunk in hunks for line in hunk.lines))]
+    places = _places(old.body or body)
+    hunks += (Hunk(places[min(at, len(places) - 1)], lines) for at, lines in _hunks(old.body, body))
+    return Difference(name, hunks=tuple(hunks)) if hunks else None
+
+
+def _places(body: list[str]) -> list[str]:
+    """The block of each line."""
+    places: list[str] = []
+    for line in body:
+        places.append(line.split()[0].rstrip(":") if line.startswith("bb.") else places[-1])
+    return places
+
+
+def _hunks(
+    old: Sequence[str], new: Sequence[str], context: int = _CONTEXT
+) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Each group of changes, with the old line at which or after which its first one is."""
+    for group in Alignment(old, new).get_grouped_opcodes(context):
+        lines: list[str] = []
+        for tag, a, a_end, b, b_end in group:
+            lines += (f"{' ' if tag == 'equal' else '-'}{line}" for line in old[a:a_end])
+            lines += (f"+{line}" for line in new[b:b_end] if tag != "equal")
+        tag, start, *_ = next(change for change in group if change[0] != "equal")
+        yield max(start - (tag == "insert"), 0), tuple(lines)

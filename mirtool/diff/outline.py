@@ -1,0 +1,207 @@
+"""A function as lines of text in which each meaning has one spelling, but for the numbering."""
+
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from mirtool.analysis import DataLayout
+from mirtool.edit import drop_inferred, drop_register_table
+from mirtool.edit.call_sites import instruction_at
+from mirtool.edit.inferred import is_even, probabilities, sure_successors
+from mirtool.edit.registers import declarations, declare
+from mirtool.edit.renaming import rename_in_header
+from mirtool.edit.stripping import natural_alignment, without_ir_name
+from mirtool.model import (
+    Block,
+    CalledGlobal,
+    CallSite,
+    FloatImmediate,
+    Function,
+    LowLevelType,
+    MemoryOperand,
+    Operand,
+    Register,
+    StackRef,
+    TypedImmediate,
+)
+from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.syntax import format_instruction
+from mirtool.syntax.print_body import format_label
+from mirtool.target import Subtarget
+
+_TABLES = {
+    "registers": "%",
+    "fixedStack": "%fixed-stack.",
+    "stack": "%stack.",
+    "constants": "%const.",
+    "jumpTable.entries": "%jump-table.",
+}
+_SHOWN_IN_THE_BODY = ("name", "body", "callSites", "calledGlobals")
+_ENTRY = re.compile(r"%(?:(?:stack|fixed-stack|const|jump-table)\.)?\d+")
+
+
+class Outline(NamedTuple):
+    header: list[str]
+    body: list[str]
+
+
+def outline(original: Function, subtarget: Subtarget | None) -> Outline:
+    function = original.model_copy(deep=True)
+    edges = _edges(function, subtarget)
+    for block in function.blocks:
+        block.successors = None
+    drop_inferred(function)
+    drop_register_table(function)
+    rename_in_header(function, {}, keep_ir_names=False)
+    _drop_implied_alignment(function)
+
+    declared = declarations(function)
+    layout = DataLayout(subtarget.data_layout) if subtarget else None
+    for instruction in function.instructions():
+        instruction.operands = list(map(_plain_operand, instruction.operands))
+        instruction.memory = tuple(_plain_memory(each, layout) for each in instruction.memory)
+        instruction.flags = tuple(sorted(set(instruction.flags)))
+    declare(function.instructions(), declared)
+
+    body = list(_body_lines(function, edges))
+    # The order of a table is numbering too: list its entries as the body comes to them.
+    mentioned = dict.fromkeys(name for line in body for name in _ENTRY.findall(line))
+    rank = {name: index for index, name in enumerate(mentioned)}
+    header = list(_header_lines(function))
+    entries = sorted(
+        (line.partition(": ") for line in header if line[0] == "%"),
+        key=lambda parts: (rank.get(parts[0], len(rank)), parts[0].rstrip("0123456789"), parts[2]),
+    )
+    return Outline([*(line for line in header if line[0] != "%"), *map("".join, entries)], body)
+
+
+def _drop_implied_alignment(function: Function) -> None:
+    """llc raises `maxAlignment` to that of each stack object."""
+    alignments = [each.alignment or 1 for each in function.stack or ()]
+    alignments += (each.alignment or 1 for each in function.fixed_stack or ())
+    frame = function.frame_info
+    if frame and (frame.max_alignment or 1) <= max(alignments, default=1):
+        frame.max_alignment = None
+
+
+def _edges(function: Function, subtarget: Subtarget | None) -> list[str]:
+    """Each block's successors in layout order, with their probabilities unless those are even."""
+    position = {block.number: index for index, block in enumerate(function.blocks)}
+    lines = []
+    for block, inferred in zip(function.blocks, sure_successors(function, subtarget), strict=True):
+        numbers = (
+            inferred or [] if block.successors is None else [e.number for e in block.successors]
+        )
+        shares = probabilities(block.successors or [])
+        labels = [""] * len(numbers) if is_even(shares) else [f"({p:#010x})" for p in shares]
+        edges = sorted(zip(numbers, labels, strict=True), key=lambda e: position.get(e[0], -1))
+        lines.append(", ".join(f"%bb.{number}{label}" for number, label in edges))
+    return lines
+
+
+def _body_lines(function: Function, edges: list[str]) -> Iterator[str]:
+    calls: list[CallSite | CalledGlobal] = []
+    calls += function.call_sites or ()
+    calls += function.called_globals or ()
+    notes: dict[int, str] = {}
+    for call in calls:
+        place = id(instruction_at(function, call))
+        facts = ", ".join(_pairs(call, ("bb", "offset")))
+        notes[place] = f"{notes.get(place, '')} ; call site {{ {facts} }}"
+    for block, successors in zip(function.blocks, edges, strict=True):
+        yield format_label(block)
+        if successors:
+            yield f"  successors: {successors}"
+        if block.liveins:
+            yield f"  liveins: {_liveins(block)}"
+        for instruction in block.instructions:
+            margin = "    " if instruction.in_bundle else "  "
+            yield margin + format_instruction(instruction) + notes.get(id(instruction), "")
+
+
+def _liveins(block: Block) -> str:
+    every_lane = (None, (1 << 64) - 1)
+    names = {
+        live.register if live.lane_mask in every_lane else f"{live.register}:{live.lane_mask:#x}"
+        for live in block.liveins
+    }
+    return ", ".join(sorted(names))
+
+
+def _plain_operand(operand: Operand) -> Operand:
+    if operand.comment is not None:
+        operand = replace(operand, comment=None)
+    if isinstance(operand, Register) and (operand.register_class or operand.type):
+        operand = replace(operand, register_class=None, type=None)
+    if isinstance(operand, Register) and operand.debug_use:
+        return replace(operand, debug_use=False)
+    if isinstance(operand, TypedImmediate) and 0 < operand.bits <= 1 << 23:
+        half = 1 << (operand.bits - 1)
+        return replace(operand, value=(operand.value + half) % (2 * half) - half)
+    if isinstance(operand, FloatImmediate):
+        return replace(operand, literal=_plain_float(operand.literal))
+    return without_ir_name(operand)
+
+
+def _plain_float(literal: str) -> str:
+    """A decimal and a plain hexadecimal literal are both doubles. A NaN keeps its bits."""
+    if re.fullmatch(r"0x[0-9A-Fa-f]{1,16}", literal):
+        value = struct.unpack(">d", int(literal, 16).to_bytes(8))[0]
+        return repr(value) if value == value else f"0x{int(literal, 16):016X}"
+    return (
+        repr(float(literal)) if re.fullmatch(r"[-+]?\d+\.\d*([eE][-+]?\d+)?", literal) else literal
+    )
+
+
+def _plain_memory(memory: MemoryOperand, layout: DataLayout | None) -> MemoryOperand:
+    if isinstance(memory.size, int):
+        memory = replace(memory, size=LowLevelType("s", 8 * memory.size))
+    if isinstance(memory.pointer, StackRef):
+        memory = replace(memory, pointer=replace(memory.pointer, name=None))
+    # llc keeps only the alignment of the base, which either keyword sets.
+    base = memory.base_align or memory.align
+    base = None if base == natural_alignment(memory, layout) else base
+    return replace(
+        memory,
+        flags=tuple(sorted(memory.flags)),
+        align=None if memory.offset else base,
+        base_align=base if memory.offset else None,
+        addrspace=memory.addrspace or None,
+    )
+
+
+def _present(mapping: YamlMapping) -> Iterator[tuple[str, object]]:
+    for field, key in keys_of(type(mapping)).items():
+        if (value := getattr(mapping, field)) is not None:
+            yield key.name, value
+    yield from sorted(mapping.unknown.items())
+
+
+def _header_lines(mapping: YamlMapping, prefix: str = "") -> Iterator[str]:
+    for name, value in _present(mapping):
+        path = prefix + name
+        if path in _SHOWN_IN_THE_BODY:
+            continue
+        if isinstance(value, YamlMapping) and not value.flow:
+            yield from _header_lines(value, f"{path}.")
+        elif path in _TABLES and isinstance(value, list):
+            for entry in value:
+                yield f"{_TABLES[path]}{entry.id}: {', '.join(_pairs(entry, ('id',)))}"
+        elif isinstance(value, list) and value:
+            yield from (f"{path}: {_text(entry)}" for entry in value)
+        else:
+            yield f"{path}: {_text(value)}"
+
+
+def _pairs(mapping: YamlMapping, left_out: tuple[str, ...] = ()) -> Iterator[str]:
+    return (f"{name}: {_text(value)}" for name, value in _present(mapping) if name not in left_out)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, YamlMapping):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_text, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
