@@ -1,0 +1,206 @@
+"""Rules about convergence control tokens."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mirtool.analysis import CFG
+from mirtool.model import AsmFlags, Immediate, Instruction, Register
+from mirtool.syntax.parse_instructions import INLINE_ASM
+from mirtool.target import OpcodeFlag
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import function_rule
+
+_ENTRY, _ANCHOR, _LOOP = _MAKERS = tuple(
+    f"CONVERGENCECTRL_{kind}" for kind in ("ENTRY", "ANCHOR", "LOOP")
+)
+_ASM_IS_CONVERGENT = 32
+
+
+class _Tokens:
+    """The tokens of a function: the registers that a CONVERGENCECTRL instruction defines."""
+
+    def __init__(self, context: FunctionContext) -> None:
+        self.homes: dict[str, int] = {}
+        """The position of the block that defines each."""
+        self.redefined: set[str] = set()
+        first: dict[str, Instruction] = {}
+        for position, block in enumerate(context.function.blocks):
+            for instruction in block.instructions:
+                for register in instruction.defs:
+                    if first.setdefault(register.name, instruction) is not instruction:
+                        self.redefined.add(register.name)
+                    elif instruction.opcode in _MAKERS and register.is_virtual:
+                        self.homes[register.name] = position
+
+    def used_by(self, instruction: Instruction) -> list[Register]:
+        return [use for use in instruction.uses if use.name in self.homes]
+
+
+def _has_tokens(context: FunctionContext) -> bool:
+    return not context.survey.opcodes.isdisjoint(_MAKERS)
+
+
+def _is_convergent(instruction: Instruction, flags: int) -> bool:
+    if instruction.opcode in INLINE_ASM:
+        match instruction.operands[1:2]:
+            case [Immediate(value)] if value & _ASM_IS_CONVERGENT:
+                return True
+            case [AsmFlags(words)] if "isconvergent" in words:
+                return True
+    return bool(flags & OpcodeFlag.CONVERGENT) and "noconvergent" not in instruction.flags
+
+
+@function_rule()
+def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
+    """A token has one, explicit definition. In a function with tokens, each convergent operation
+    uses exactly one, and no other operation any. CONVERGENCECTRL_ENTRY (in the entry block only)
+    and CONVERGENCECTRL_LOOP come before the other convergent operations of their block.
+
+    Bad (-mtriple=amdgcn):
+        %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        S_BARRIER
+    Good:
+        %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        S_BARRIER implicit %0
+    """
+    if not _has_tokens(context):
+        return
+    tokens = _Tokens(context)
+    for position, block in enumerate(context.function.blocks):
+        bundle_flags = {id(head): flags for head, flags in context.bundles(position)}
+        earlier = None
+        for instruction in block.instructions:
+            if instruction.opcode not in context.opcodes:
+                continue
+            flags = bundle_flags.get(id(instruction)) or context.flags(instruction)
+            is_convergent = _is_convergent(instruction, flags)
+            fault = _use_fault(instruction, tokens.used_by(instruction), is_convergent)
+            if not fault and instruction.opcode in _MAKERS:
+                fault = _maker_fault(instruction, tokens, position, earlier)
+            if fault:
+                yield Finding(fault, instruction)
+            if is_convergent:
+                earlier = instruction
+
+
+def _use_fault(instruction: Instruction, used: list[Register], is_convergent: bool) -> str | None:
+    opcode = instruction.opcode
+    takes_one = is_convergent and opcode not in (_ENTRY, _ANCHOR)
+    if used and not takes_one:
+        why = "starts a region of its own" if is_convergent else "is not convergent"
+        return f"{opcode} {why}, so it cannot use the token {used[0].name}"
+    if len(used) > 1:
+        return f"{opcode} can use one token, not both {used[0].name} and {used[1].name}"
+    if not used and (takes_one or opcode == _LOOP):
+        return f"the function has convergence tokens, so the convergent {opcode} must use one"
+    return None
+
+
+def _maker_fault(
+    instruction: Instruction, tokens: _Tokens, position: int, earlier: Instruction | None
+) -> str | None:
+    opcode, results = instruction.opcode, instruction.defs
+    if opcode == _ENTRY and position > 0:
+        return f"{opcode} belongs in the entry block; elsewhere, use {_ANCHOR}"
+    if opcode != _ANCHOR and earlier:
+        return f"{opcode} must come before the convergent {earlier.opcode} of its block"
+    if any(result.implicit for result in results):
+        return f"{opcode} defines its token before '=', and nothing implicitly"
+    if results and (results[0].name in tokens.redefined or not results[0].is_virtual):
+        return f"the token {results[0].name} must be a virtual register with one definition"
+    return None
+
+
+class _Cycle(NamedTuple):
+    header: int
+    blocks: set[int]
+    is_reducible: bool
+
+
+def _cycles(cfg: CFG) -> dict[int, list[_Cycle]]:
+    """The cycles that each block is in, the innermost first."""
+    entered: dict[int, int] = {}
+    below: dict[int, range] = {}
+    for block, _, entering in cfg.walk():
+        if entering:
+            entered[block] = len(entered)
+        else:
+            below[block] = range(entered[block], len(entered))
+    cycles: dict[int, list[_Cycle]] = {block: [] for block in entered}
+    for header in reversed(entered):
+        blocks, is_reducible = {header}, True
+        work = [each for each in cfg.predecessors[header] if entered.get(each, -1) in below[header]]
+        if not work:
+            continue
+        while work:
+            block = work.pop()
+            if block in entered and entered[block] not in below[header]:
+                is_reducible = False
+            elif block in entered and block not in blocks:
+                blocks.add(block)
+                work += cfg.predecessors[block]
+        for block in blocks:
+            cycles[block].append(_Cycle(header, blocks, is_reducible))
+    return cycles
+
+
+@function_rule()
+def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
+    """A token is defined on every path to its use, and using it ends the tokens made after it.
+    It enters a cycle only through one CONVERGENCECTRL_LOOP, in the block that heads the cycle.
+
+    Bad (-mtriple=amdgcn):
+        %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        %1:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        S_BARRIER implicit %0
+        S_BARRIER implicit %1
+    Good:
+        %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        %1:sgpr_64 = CONVERGENCECTRL_ANCHOR
+        S_BARRIER implicit %1
+        S_BARRIER implicit %0
+    """
+    if not (_has_tokens(context) and context.has_sure_cfg):
+        return
+    cfg, dominates = context.cfg, context.dominators.dominates
+    tokens, cycles = _Tokens(context), _cycles(cfg)
+    hearts: set[int] = set()
+    live_in: dict[int, list[str]] = {}
+    for position in cfg.reverse_post_order:
+        live = list(live_in.get(position, ()))
+        for instruction in cfg.blocks[position].instructions:
+            for use in tokens.used_by(instruction)[:1]:
+                home = tokens.homes[use.name]
+                if not dominates(home, position):
+                    fault: str | None = "is not defined on every path to here"
+                elif use.name not in live:
+                    fault = "is not open here: it is defined later, or an older one was used since"
+                else:
+                    del live[live.index(use.name) + 1 :]
+                    entered = [each for each in cycles[position] if home not in each.blocks]
+                    fault = _cycle_fault(instruction, position, entered, hearts)
+                if fault and use.name not in tokens.redefined:
+                    yield Finding(f"the token {use.name} {fault}", instruction, use)
+            if instruction.opcode in _MAKERS:
+                live += (each.name for each in instruction.defs if each.name in tokens.homes)
+        for successor in cfg.successors[position]:
+            offered = [name for name in live if dominates(tokens.homes[name], successor)]
+            live_in[successor] = [each for each in live_in.get(successor, offered) if each in live]
+
+
+def _cycle_fault(
+    instruction: Instruction, position: int, entered: list[_Cycle], hearts: set[int]
+) -> str | None:
+    """`entered` are the cycles between a token and its use; `hearts`, those entered before."""
+    if not entered:
+        return None
+    cycle = entered[-1]
+    if instruction.opcode != _LOOP:
+        return f"comes from outside this cycle; pass it through {_LOOP}"
+    if not cycle.is_reducible or cycle.header != position:
+        return "must enter the cycle in a block that dominates all of it"
+    if cycle.header in hearts:
+        return f"enters a cycle that has its {_LOOP} already"
+    hearts.add(cycle.header)
+    return None

@@ -1,0 +1,156 @@
+"""Rules about COPY and the other instructions that only move registers or their parts."""
+
+from collections.abc import Iterator
+
+from mirtool.model import NO_REGISTER, LaneMask, LowLevelType
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.instruction import InstructionContext
+from mirtool.verifier.rule import instruction_rule
+from mirtool.verifier.typed import same_type, typed
+
+
+def _bits(context: InstructionContext, index: int) -> int | None:
+    """The size of a whole register, if it is known."""
+    register, subtarget = context.register(index), context.function.subtarget
+    if context.type(index):
+        return typed(context, index).bits
+    if register_class := context.register_class(index):
+        return register_class.size
+    if register and register.is_physical and subtarget:
+        return subtarget.register_size(register.name[1:])
+    return None
+
+
+def _bits_holding(context: InstructionContext, name: str, held: LowLevelType) -> int | None:
+    """The size of a physical register in the smallest class that takes the type. From LLVM 22
+    it is enough that there is such a class."""
+    subtarget = context.function.subtarget
+    assert subtarget is not None
+    plain = LowLevelType("p" if held.kind == "p" else "s", held.number, held.lanes, held.scalable)
+    register_class = subtarget.minimal_class(name[1:], str(plain))
+    if register_class is None:
+        return subtarget.register_size(name[1:])
+    return register_class.size if context.function.llvm < 22 else None
+
+
+@instruction_rule("COPY")
+def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
+    """A COPY keeps the type. If only one side has a type, it keeps the size.
+
+    Bad:
+        %0:_(s32) = COPY $x0
+    Good:
+        %0:_(s32) = COPY $w0
+    """
+    types = context.type(0), context.type(1)
+    if types[0] and types[1]:
+        if not same_type(types[0], types[1]):
+            message = f"COPY cannot make {typed(context, 0)} of {typed(context, 1)}; convert it"
+            yield context.finding(message, 1)
+    elif types[0] or types[1]:
+        at = 1 if types[0] else 0
+        if fault := _size_fault(context, at):
+            yield context.finding(f"COPY needs one size on both sides, but {fault}", at)
+
+
+def _size_fault(context: InstructionContext, at: int) -> str | None:
+    """What is wrong with the operand `at`, which has no type, beside the other, which has."""
+    value, other = typed(context, 1 - at), context.register(at)
+    if other is None or other.name == NO_REGISTER:
+        return f"{context.name(at)} is no register; use G_CONSTANT or G_IMPLICIT_DEF"
+    bits = _bits(context, at)
+    if other.is_physical and context.function.subtarget:
+        if bits is None:
+            return f"{other.name} is in no class, and so has no size"
+        if value.type.scalable:
+            return None
+        bits = _bits_holding(context, other.name, value.type)
+    of_parts = any((each := context.register(index)) and each.subreg for index in (0, 1))
+    if not bits or not value.bits or of_parts or value.size == (bits, False):
+        return None
+    return f"{other.name} has {bits} bits, unlike {value}"
+
+
+@instruction_rule("COPY_LANEMASK", since=22)
+def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
+    """COPY_LANEMASK copies some lanes of a whole register: not none, and not all.
+
+    Bad (-mtriple=amdgcn):
+        $vgpr0_vgpr1 = COPY_LANEMASK $vgpr2_vgpr3, lanemask(0x000000000000000F)
+    Good:
+        $vgpr0_vgpr1 = COPY_LANEMASK $vgpr2_vgpr3, lanemask(0x0000000000000003)
+    """
+    source, mask, subtarget = context.register(1), context.operands[2], context.function.subtarget
+    for index in (0, 1):
+        if (register := context.register(index)) and register.subreg:
+            message = f"the mask says which part is copied, so leave out '.{register.subreg}'"
+            yield context.finding(message, index)
+            return
+    if source is None or not isinstance(mask, LaneMask):
+        yield context.finding("COPY_LANEMASK takes a register, then 'lanemask(...)'")
+        return
+    register_class = context.register_class(1)
+    if source.is_physical and subtarget:
+        register_class = subtarget.minimal_class(source.name[1:])
+    lanes = register_class.lane_mask if register_class else 2**64 - 1
+    if mask.mask == 0:
+        yield context.finding("the mask must have at least one lane", 2)
+    elif mask.mask == lanes:
+        yield context.finding(f"the mask has every lane of {source.name}, so use a COPY", 2)
+    elif mask.mask > lanes:
+        yield context.finding(f"{source.name} has only the lanes 0x{lanes:X}", 2)
+
+
+@instruction_rule("INSERT_SUBREG")
+def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
+    """What INSERT_SUBREG inserts is no larger than the subregister that it goes into.
+
+    Bad:
+        %0:gpr64 = COPY $x0
+        %1:gpr64 = INSERT_SUBREG %0, %0, %subreg.sub_32
+    Good:
+        %0:gpr64 = COPY $x0
+        %1:gpr64 = INSERT_SUBREG %0, %0.sub_32, %subreg.sub_32
+    """
+    subtarget, inserted = context.function.subtarget, context.register(2)
+    if inserted is None:
+        yield context.finding(f"INSERT_SUBREG inserts a register, not {context.name(2)}", 2)
+    if subtarget is None or inserted is None:
+        return
+    number = context.immediate(3)
+    indices = subtarget.subreg_indices
+    into = next((each for each in indices.values() if each.number == number), None)
+    bits = indices[inserted.subreg].size if inserted.subreg else _bits(context, 2)
+    if into and into.size and bits and bits > into.size:
+        name = f"{inserted.name}.{inserted.subreg}" if inserted.subreg else inserted.name
+        yield context.finding(f"{name} has {bits} bits, but {into.name} only {into.size}", 2)
+
+
+@instruction_rule("REG_SEQUENCE")
+def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
+    """REG_SEQUENCE makes a whole virtual register from pairs of a register and where it goes.
+
+    Bad:
+        %0:dd = REG_SEQUENCE $d0, %subreg.dsub0, $d1
+    Good:
+        %0:dd = REG_SEQUENCE $d0, %subreg.dsub0, $d1, %subreg.dsub1
+    """
+    result, count = context.register(0), len(context.operands)
+    subtarget = context.function.subtarget
+    if result and (result.is_physical or result.subreg):
+        yield context.finding("the result of REG_SEQUENCE must be a whole virtual register", 0)
+        return
+    for index in range(1, count, 2):
+        name = context.name(index)
+        if not context.register(index):
+            yield context.finding(f"each pair starts with a register, not with {name}", index)
+            return
+        if index + 1 == count:
+            yield context.finding(f"{name} needs a '%subreg.' index after it", index)
+            return
+        if subtarget and not 0 < (context.immediate(index + 1) or 0) <= len(
+            subtarget.subreg_indices
+        ):
+            message = f"{name} needs a '%subreg.' index after it, not {context.name(index + 1)}"
+            yield context.finding(message, index + 1)
+            return

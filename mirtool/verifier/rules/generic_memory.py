@@ -1,0 +1,194 @@
+"""Rules about the memory operands of generic instructions."""
+
+import re
+from collections.abc import Iterator
+
+from mirtool import model
+from mirtool.model import Instruction, LowLevelType, MemoryOperand
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.instruction import InstructionContext
+from mirtool.verifier.rule import function_rule, instruction_rule
+from mirtool.verifier.typed import same_type, typed
+
+_LOADS = ("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_FPEXTLOAD")
+_STORES = ("G_STORE", "G_FPTRUNCSTORE")
+_COPIES = ("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE")
+_FILLS = ("G_MEMSET", "G_MEMSET_INLINE", "G_BZERO")
+_RANGE = re.compile(r"!\{\s*i(\d{1,8})\b")
+
+
+def _memory_type(memory: MemoryOperand) -> LowLevelType | None:
+    return LowLevelType("s", 8 * memory.size) if isinstance(memory.size, int) else memory.size
+
+
+def _bytes(bits: int) -> int:
+    return -(-bits // 8)
+
+
+def _size(memory: MemoryOperand, function: FunctionContext) -> tuple[int, bool] | None:
+    accessed = _memory_type(memory)
+    return (_bytes(function.size_of(accessed)), accessed.scalable) if accessed else None
+
+
+@instruction_rule(*_LOADS, *_STORES, *_COPIES, *_FILLS)
+def wrong_memory_operands(context: InstructionContext) -> Iterator[Finding]:
+    """A generic load or store has one memory operand, with an ordering that it can have. A fill
+    has one that stores; a copy has one that stores and one that loads, of one size.
+
+    Bad:
+        %0:_(p0) = COPY $x0
+        %1:_(s32) = G_LOAD %0
+    Good:
+        %0:_(p0) = COPY $x0
+        %1:_(s32) = G_LOAD %0 :: (load (s32))
+    """
+    opcode, memory = context.opcode, context.instruction.memory
+    directions = [(each.load, each.store) for each in memory]
+    if opcode in _FILLS:
+        if directions != [(False, True)]:
+            yield context.finding(f"{opcode} needs one memory operand, as in ':: (store (s8))'")
+    elif opcode in _COPIES:
+        if directions != [(False, True), (True, False)]:
+            example = ":: (store (s8)), (load (s8))"
+            yield context.finding(f"{opcode} needs two memory operands, as in '{example}'")
+        elif _size(memory[0], context.function) != _size(memory[1], context.function):
+            yield context.finding(f"the memory operands of {opcode} must have one size")
+    else:
+        verb, wrong = ("load", "release") if opcode in _LOADS else ("store", "acquire")
+        if len(memory) != 1:
+            example = f":: ({verb} ({context.type(0)}))"
+            yield context.finding(f"{opcode} needs one memory operand, as in '{example}'")
+        elif (ordering := memory[0].ordering) in (wrong, "acq_rel"):
+            right = "acquire" if verb == "load" else "release"
+            message = f"a {verb} cannot be '{ordering}'; use '{right}' or 'seq_cst'"
+            yield Finding(message, context.instruction, text=ordering)
+
+
+@instruction_rule(*_LOADS, *_STORES)
+def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
+    """A load or store touches no more bytes than its register has, and an extending load fewer
+    bits. The size must be known.
+
+    Bad:
+        %0:_(p0) = COPY $x0
+        %1:_(s32) = G_SEXTLOAD %0 :: (load (s32))
+    Good:
+        %0:_(p0) = COPY $x0
+        %1:_(s32) = G_SEXTLOAD %0 :: (load (s16))
+    """
+    opcode, value = context.opcode, typed(context, 0)
+    accessed = _memory_type(context.instruction.memory[0])
+    if accessed is None:
+        yield context.finding(f"{opcode} needs a size in place of 'unknown-size'")
+        return
+    if value.type.scalable and not accessed.scalable:
+        return  # The register may be of any size.
+    bits = context.function.size_of(accessed)
+    if opcode in ("G_LOAD", "G_STORE"):
+        if _bytes(bits) > _bytes(value.bits):
+            yield context.finding(f"{opcode} accesses {accessed}, which is more than {value}", 0)
+    elif bits >= value.bits:
+        plain = "G_LOAD" if opcode in _LOADS else "G_STORE"
+        message = f"{opcode} must access less than {value}, not {accessed}; or use {plain}"
+        yield context.finding(message, 0)
+
+
+def _address_space(memory: MemoryOperand, function: FunctionContext) -> int | None:
+    """None where it depends on the type of an IR value."""
+    pointer = memory.pointer
+    if memory.addrspace is not None:
+        return memory.addrspace
+    if pointer is None or pointer == model.MemoryArea("unknown-address"):
+        return 0
+    if isinstance(pointer, model.IRConstant):
+        return None if "addrspace" in pointer.text else 0
+    if isinstance(pointer, model.IRValue | model.GlobalRef):
+        return None if "addrspace" in (function.module.ir or "") else 0
+    target = function.selection.target
+    if target is None:
+        return None
+    if target.name not in ("AMDGPU", "R600") or isinstance(pointer, model.CustomArea):
+        return 0
+    on_stack = isinstance(pointer, model.StackRef | model.FixedStackRef)
+    return 5 if on_stack or pointer == model.MemoryArea("stack") else 4
+
+
+@instruction_rule(*_COPIES, *_FILLS, contextual=True)
+def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
+    """The memory operands of a copy or a fill are in the address spaces of its pointers.
+
+    Bad:
+        %0:_(p1) = COPY $x0
+        %1:_(s64) = COPY $x1
+        G_BZERO %0, %1, 0 :: (store (s8))
+    Good:
+        %0:_(p1) = COPY $x0
+        %1:_(s64) = COPY $x1
+        G_BZERO %0, %1, 0 :: (store (s8), addrspace 1)
+    """
+    for index, memory in enumerate(context.instruction.memory):
+        pointer, space = typed(context, index), _address_space(memory, context.function)
+        if space not in (None, pointer.type.number):
+            message = (
+                f"the memory operand for {pointer} is in address space {space}; "
+                f"give it 'addrspace {pointer.type.number}'"
+            )
+            yield context.finding(message, index)
+            return
+
+
+@function_rule(since=21)
+def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
+    """A load's `!range` is of integers as wide as the elements in memory, and its result has as
+    many lanes as the memory.
+
+    Bad:
+        --- |
+          define void @f() { ret void }
+          !0 = !{i8 0, i8 2}
+        ...
+        ---
+        name: f
+        body: |
+          bb.0:
+            %0:_(p0) = COPY $x0
+            %1:_(s32) = G_LOAD %0 :: (load (s32), !range !0)
+        ...
+    Good:
+        --- |
+          define void @f() { ret void }
+          !0 = !{i32 0, i32 2}
+        ...
+        ---
+        name: f
+        body: |
+          bb.0:
+            %0:_(p0) = COPY $x0
+            %1:_(s32) = G_LOAD %0 :: (load (s32), !range !0)
+        ...
+    """
+    if "G_LOAD" in context.survey.opcodes and context.selection.ir.metadata:
+        for load in context.function.instructions():
+            if load.opcode == "G_LOAD" and load.memory and id(load) not in context.faulty:
+                if message := _range_fault(load, context):
+                    yield Finding(message, load, text="!range")
+
+
+def _range_fault(load: Instruction, context: FunctionContext) -> str | None:
+    ir, memory = context.selection.ir, load.memory[0]
+    node = None if memory.range is None else ir.metadata.get(memory.range)
+    bounds = node and _RANGE.search(ir.text_of(node))
+    accessed = _memory_type(memory)
+    result = InstructionContext(load, context, 0).type(0)
+    if not (bounds and accessed and result):
+        return None
+    if not same_type(accessed.element, LowLevelType("s", int(bounds[1]))):
+        return f"!{memory.range} is a range of i{bounds[1]}, but the memory holds {accessed}"
+    if result.scalable:
+        return f"llc cannot check a range for the scalable {result}; leave it out"
+    if result.is_scalar != accessed.is_scalar or (
+        result.is_vector and (result.lanes != accessed.lanes or accessed.scalable)
+    ):
+        return f"with a range, {accessed} in memory cannot be loaded as {result}"
+    return None

@@ -1,0 +1,64 @@
+"""Rules about generic instructions and copies that differ between LLVM versions."""
+
+import textwrap
+
+import pytest
+
+import mirtool
+
+VALUES = """\
+%s:_(s32) = G_IMPLICIT_DEF
+%p:_(p0) = G_IMPLICIT_DEF
+%v:_(<4 x s32>) = G_IMPLICIT_DEF
+%nx:_(<vscale x 4 x s32>) = G_IMPLICIT_DEF
+"""
+ACCEPTED_BY = {
+    "%0:_(<4 x s64>) = G_LROUND %v": {21, 22, 23},
+    "%0:_(s1) = G_SCMP %s, %s": {19},
+    "%0:_(p0) = G_UMAX %p, %p": {19, 21},
+    "%0:_(<vscale x 2 x p0>) = G_SPLAT_VECTOR %p": {21, 22, 23},
+    "%0:_(<2 x s32>) = G_SHUFFLE_VECTOR %s, %s, shufflemask(0, 1)": {19, 21},
+    "%0:_(<4 x s32>) = G_EXTRACT_SUBVECTOR %v, 2": {19},
+    "%0:_(<2 x s32>) = G_EXTRACT_SUBVECTOR %v, 2": {21, 22, 23},
+    "%0:_(<vscale x 4 x s32>) = G_INSERT_SUBVECTOR %nx, %v, 0": {19, 23},
+    "%0:_(s32) = COPY $q0_q1": {22, 23},
+    'INLINEASM &"", 64': {22, 23},
+}
+
+
+def file_of(instructions):
+    return f"---\nname: f\nbody: |\n  bb.0:\n{textwrap.indent(VALUES + instructions, '    ')}\n"
+
+
+def codes(instructions, llvm):
+    options = mirtool.TargetOptions(mtriple="aarch64", llvm=llvm)
+    found = mirtool.verify(mirtool.loads(file_of(instructions)), options)
+    return [each.code for each in found if each.severity == "error"]
+
+
+@pytest.mark.parametrize("instruction", ACCEPTED_BY)
+def test_the_verdict_follows_the_version(instruction):
+    accepting = {llvm for llvm in (19, 21, 22, 23) if not codes(instruction, llvm)}
+    assert accepting == ACCEPTED_BY[instruction]
+
+
+def test_llc_has_those_verdicts(each_llc):
+    llc = each_llc.with_flags(["-mtriple=aarch64"])
+    verdicts = {each: llc.reprint(file_of(each)).ok for each in ACCEPTED_BY}
+    assert verdicts == {each: llc.version in versions for each, versions in ACCEPTED_BY.items()}
+
+
+@pytest.mark.parametrize(
+    ("instructions", "expected"),
+    [
+        ("%0:_(i32) = G_ADD %s, %s", []),
+        ("%0:_(f32) = COPY %s\n%1:_(i32) = G_BITCAST %0", []),
+        ("%0:_(f32) = COPY %s\n%1:_(i32) = COPY %0", ["copy-mismatch"]),
+        ("%0:_(f16) = G_IMPLICIT_DEF\n%1:_(bf16) = G_FNEG %0", ["type-mismatch"]),
+        ("%0:_(<4 x f32>) = COPY $q0", []),
+        ('INLINEASM &"", sideeffect, mem:m, $x0, 1, reguse:GPR64, $x1', []),
+        ('INLINEASM &"", sideeffect, reguse:GPR64', ["malformed-inline-asm"]),
+    ],
+)
+def test_the_syntax_of_the_main_branch(instructions, expected):
+    assert codes(instructions, 23) == expected
