@@ -3,6 +3,7 @@
 from typing import Literal
 
 from mirtool.model import Module
+from mirtool.syntax.json_form import from_json, to_json
 from mirtool.syntax.lines import parse_instruction, parse_operand, parse_type
 from mirtool.syntax.parse_module import load, loads, parse
 from mirtool.syntax.print_body import format_instruction
@@ -17,12 +18,14 @@ __all__ = [
     "format_function",
     "format_instruction",
     "format_operand",
+    "from_json",
     "load",
     "loads",
     "parse",
     "parse_instruction",
     "parse_operand",
     "parse_type",
+    "to_json",
     "tokenize",
 ]
 

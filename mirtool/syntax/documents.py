@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+_MARKERS = frozenset(mark + after for mark in ("---", "...") for after in ("", " ", "\t"))
+
 
 @dataclass(slots=True)
 class Document:
@@ -26,11 +28,7 @@ class Document:
 
 def split_documents(lines: list[str]) -> Iterator[Document]:
     """The documents, in order. Text after a marker on its line starts the next one."""
-    markers = [
-        index
-        for index, line in enumerate(lines)
-        if line.startswith(("---", "...")) and line[3:4] in ("", " ", "\t")
-    ]
+    markers = [index for index, line in enumerate(lines) if line[:4] in _MARKERS]
     for start, end in zip([-1, *markers], [*markers, len(lines)], strict=True):
         marker = lines[start] if start >= 0 else ""
         after_marker = [f"   {marker[3:]}"] if marker[3:].strip() else []
@@ -40,6 +38,10 @@ def split_documents(lines: list[str]) -> Iterator[Document]:
             start_line=start + 1 if marker.startswith("-") else 0,
             end_line=end + 1 if end < len(lines) and lines[end][0] == "." else 0,
         )
+
+
+def is_marker(line: str) -> bool:
+    return line[:4] in _MARKERS
 
 
 def indent_of(line: str) -> int:

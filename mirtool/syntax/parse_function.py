@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.model import Comments, Function
@@ -17,30 +18,47 @@ _BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
 _COMMENT = re.compile(r"(?:^|(?<=[ \t]))#.*")
 
 
-def parse_function(
-    source: Source, document: Document, diagnostics: list[Diagnostic]
-) -> Function | None:
-    """The function in a document; None if not even its name can be read."""
+class FunctionText(NamedTuple):
+    """A function's document, taken apart."""
+
+    header: Node | None
+    """With an empty `body`; None if it is not YAML."""
+    comments: list[tuple[int, str, bool]]
+    """Each `#` comment: its line, its text, and whether it stands alone there."""
+    body: list[str]
+    body_line: int
+    """The number of the body's first line, or 0 if there is no body."""
+
+
+def split_function(source: Source, document: Document, reader: HeaderReader) -> FunctionText:
+    """Take a document apart. Mistakes are reported to `reader`."""
     lines, first = document.lines, document.first_line
-    reader = HeaderReader()
-    header, body_lines, body_line = _cut_out_body(lines, first, reader)
-    function = None
+    header, body, body_line = _cut_out_body(lines, first, reader)
     try:
         tree = parse_yaml("\n".join(header), first)
     except YamlMistake as mistake:
         line = min(mistake.line, first + len(lines) - 1)
         reader.report("yaml", mistake.message, line, mistake.column)
-    else:
-        body_node = _take_body(tree.root)
-        function = reader.attempt(_read_function, tree.root, "a function")
-        if body_node and not body_line:
-            body_lines, body_line = _scalar_lines(body_node, source, reader)
-        if function:
-            _attach_comments(function, reader.anchors, _comments(header, first, tree.scalar_ends))
+        return FunctionText(None, [], body, body_line)
+    if (body_node := _take_body(tree.root)) and not body_line:
+        body, body_line = _scalar_lines(body_node, source, reader)
+    comments = list(_comments(header, first, tree.scalar_ends))
+    return FunctionText(tree.root, comments, body, body_line)
 
+
+def parse_function(
+    source: Source, document: Document, diagnostics: list[Diagnostic]
+) -> Function | None:
+    """The function in a document; None if not even its name can be read."""
+    reader = HeaderReader()
+    header, comments, body_lines, body_line = split_function(source, document, reader)
+    function: Function | None = None
+    if header:
+        function = reader.attempt(_read_function, header, "a function")
     body = parse_body(body_lines, body_line)
     found = reader.diagnostics + body.diagnostics
     if function:
+        _attach_comments(function, reader.anchors, comments)
         function.__dict__.update(
             body=body.blocks if body_line else None,
             body_end_comments=body.end_comments,
@@ -99,14 +117,13 @@ def _scalar_lines(node: Node, source: Source, reader: HeaderReader) -> tuple[lis
 def _comments(
     header: list[str], first: int, scalar_ends: dict[int, int]
 ) -> Iterator[tuple[int, str, bool]]:
-    """Each `#` comment: its line, its text, and whether it stands alone there."""
     for number, line in enumerate(header, first):
         if "#" in line and (match := _COMMENT.search(line, scalar_ends.get(number, 0))):
             yield number, match[0].rstrip(), not line[: match.start()].strip()
 
 
 def _attach_comments(
-    function: Function, anchors: list[Anchor], comments: Iterator[tuple[int, str, bool]]
+    function: Function, anchors: list[Anchor], comments: list[tuple[int, str, bool]]
 ) -> None:
     """Give a comment to the key that follows it, or to the one whose line it ends."""
     above: dict[int, list[str]] = {}

@@ -19,13 +19,13 @@ from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake
 M = TypeVar("M", bound=YamlMapping)
 Read = Callable[["HeaderReader", Node, str], Any]
 
-_BOOLEANS = {
+BOOLEANS = {
     spelling: value
     for value, words in ((True, ("true", "yes", "on", "y")), (False, ("false", "no", "off", "n")))
     for word in words
     for spelling in (word, word.capitalize(), word.upper())
 }
-_NULLS = (None, "null", "Null", "NULL", "~")
+NULLS = (None, "null", "Null", "NULL", "~")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
 
 
@@ -178,9 +178,9 @@ def _text(reader: HeaderReader, node: Node, name: str) -> str:
 
 
 def _boolean(reader: HeaderReader, node: Node, name: str) -> bool:
-    if not isinstance(node.value, str) or node.value not in _BOOLEANS:
+    if not isinstance(node.value, str) or node.value not in BOOLEANS:
         raise _wrong(node, name, "true or false")
-    return _BOOLEANS[node.value]
+    return BOOLEANS[node.value]
 
 
 def _integer(allowed: Range) -> Read:
@@ -223,7 +223,7 @@ def _text_or_list(read_text: Read, read_list: Read) -> Read:
 
 def _list(read_item: Read) -> Read:
     def read(reader: HeaderReader, node: Node, name: str) -> list[Any]:
-        if node.value in _NULLS:
+        if node.value in NULLS:
             return []
         if type(node.value) is not list:
             raise _wrong(node, name, "a list")
