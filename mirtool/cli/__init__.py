@@ -19,7 +19,13 @@ COMMANDS = {
     "export": "write MIR as JSON",
     "import": "read JSON back into MIR",
     "diff": "compare two files by meaning",
+    "fixture": "make a lit test of what a pass does to a function",
+    "extract": "keep only some functions, and the IR that they need",
+    "simplify": "cut MIR down to what a test needs, without LLVM",
     "update-checks": "rewrite the CHECK lines of lit tests from what llc prints",
+    "migrate": "rewrite tests for another version of LLVM",
+    "run": "run llc's passes and your own, checking each function after each",
+    "sweep": "stop and resume llc at every pass, and compare the assembly",
     "target": "look things up in the target tables, or import new ones",
 }
 

@@ -1,0 +1,62 @@
+"""The options that `run` and `sweep` share."""
+
+import argparse
+
+from mirtool.cli import options
+from mirtool.llvm import Llc
+from mirtool.llvm.process import DEFAULT_TIMEOUT
+from mirtool.pipeline import PipelineOptions
+
+
+def add_pass_options(parser: argparse.ArgumentParser) -> None:
+    """`args.file`, `args.format`, and what `llc_of` and `pipeline_options` read."""
+    parser.add_argument("file", metavar="FILE", help="a .mir or .ll file, or - for standard input")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="of the report")
+    group = parser.add_argument_group("pipeline", "A second instance of a pass is PASS,1.")
+    for place in ("start-after", "start-before", "stop-after", "stop-before"):
+        group.add_argument(f"--{place}", f"-{place}", metavar="PASS", help="as in llc")
+    group.add_argument("--global-isel", "-global-isel", action="store_true", help="as in llc")
+    group.add_argument(
+        "--global-isel-abort",
+        "-global-isel-abort",
+        type=int,
+        choices=(0, 1, 2),
+        default=2,
+        help="when GlobalISel gives up: 0 fall back, 1 fail, 2 warn and fall back (default)",
+    )
+    group.add_argument("-O", choices=list("0123"), dest="level", help="as in llc")
+    options.add_llc(parser)
+    group.add_argument(
+        "--llc-flag",
+        action="append",
+        default=[],
+        metavar="FLAG",
+        help="a flag for every call of llc, as in --llc-flag=-frame-pointer=all",
+    )
+    group.add_argument(
+        "--timeout",
+        type=options.positive,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="the time limit of each call of llc (default: %(default)d)",
+    )
+    options.add_target_options(parser)
+
+
+def llc_of(args: argparse.Namespace) -> Llc:
+    return Llc.find(args.llc, timeout=args.timeout)
+
+
+def pipeline_options(args: argparse.Namespace, passes: tuple[str, ...] = ()) -> PipelineOptions:
+    level = [f"-O{args.level}"] if args.level else []
+    return PipelineOptions(
+        passes=passes,
+        start_after=args.start_after,
+        start_before=args.start_before,
+        stop_after=args.stop_after,
+        stop_before=args.stop_before,
+        global_isel=args.global_isel,
+        global_isel_abort=args.global_isel_abort,
+        llc_flags=(*level, *args.llc_flag),
+        target=options.target_options(args),
+    )

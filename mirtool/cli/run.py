@@ -1,0 +1,67 @@
+"""Run llc's passes, and your own, on a file, checking each function after each pass.
+
+A function that fails, crashes llc or hangs does not stop the others. With no passes named, those
+of the file's RUN line are run, or else the whole pipeline.
+
+examples:
+  mirtool run test.mir --passes legalizer,regbankselect -o out.mir
+  mirtool run code.ll --global-isel --stop-after instruction-select --keep stages/
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from pkgutil import resolve_name
+
+from mirtool.cli.output import write_output
+from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
+from mirtool.diagnostics import MirtoolError
+from mirtool.files import read_text
+from mirtool.pipeline import PythonPass, run_pipeline
+from mirtool.pipeline.render import as_json, describe_run, write_stages
+from mirtool.plugins import load_plugin
+
+BUILT_IN_PASSES: dict[str, str] = {}
+"""The Python passes that `--passes` can name without a plugin, as `module:object`."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_pass_options(parser)
+    parser.add_argument("--passes", metavar="A,B,C", help="run just these, in this order")
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE", help="a Python file of passes"
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="write the final MIR, or the assembly, here"
+    )
+    parser.add_argument("--keep", metavar="FOLDER", help="write the text of every stage here")
+
+
+def run(args: argparse.Namespace) -> int:
+    passes = tuple(args.passes.replace(",", " ").split()) if args.passes else ()
+    plugins = [resolve_name(BUILT_IN_PASSES[name]) for name in passes if name in BUILT_IN_PASSES]
+    result = run_pipeline(
+        read_text(args.file),
+        pipeline_options(args, passes),
+        path=args.file,
+        llc=llc_of(args),
+        plugins=[*plugins, *(each for path in args.plugin for each in _passes_in(path))],
+        keep_text=bool(args.keep),
+    )
+    if args.global_isel_abort == 2:
+        for fallback in result.fallbacks:
+            print(f"mirtool: warning: GlobalISel gave up on {fallback.function}", file=sys.stderr)
+    report = as_json(result) if args.format == "json" else describe_run(result)
+    print(report, end="", file=sys.stderr if args.output == "-" else sys.stdout)
+    if args.keep:
+        write_stages(result, Path(args.keep))
+    if args.output and result.output is not None:
+        write_output(result.output, args.output)
+    return 0 if result.ok else 1
+
+
+def _passes_in(path: str) -> list[PythonPass]:
+    found = load_plugin(path, PythonPass)
+    if not found:
+        raise MirtoolError(f"{path} defines no pass: use @machine_pass or @intrinsic_legalizer")
+    return found

@@ -1,0 +1,30 @@
+"""Stop llc at every machine pass, resume from the MIR, and compare the assembly.
+
+It shows where a MIR test would not stand for the real thing. The status is 1 if llc cannot read
+its own text at some boundary, crashes, or makes other code.
+
+example:
+  mirtool sweep code.ll --global-isel
+"""
+
+import argparse
+
+from mirtool.cli import options
+from mirtool.cli.output import write_output
+from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
+from mirtool.files import read_text
+from mirtool.pipeline import sweep
+from mirtool.pipeline.render import as_json, describe_sweep
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_pass_options(parser)
+    options.add_output(parser)
+    options.add_jobs(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    text = read_text(args.file)
+    result = sweep(text, pipeline_options(args), path=args.file, llc=llc_of(args), jobs=args.jobs)
+    write_output(as_json(result) if args.format == "json" else describe_sweep(result), args.output)
+    return 0 if result.ok else 1

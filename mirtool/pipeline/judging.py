@@ -1,0 +1,55 @@
+"""What to make of one function after one of llc's passes."""
+
+from mirtool.diagnostics import Diagnostic
+from mirtool.llvm import Complaint, ComplaintKind
+from mirtool.pipeline.contracts import Property
+from mirtool.pipeline.inspection import Inspected
+from mirtool.pipeline.plan import LlcStep, Step
+from mirtool.pipeline.results import FunctionResult, Outcome
+
+_OUTCOMES = {
+    ComplaintKind.PARSE: Outcome.BROKEN,
+    ComplaintKind.VERIFIER: Outcome.BROKEN,
+    ComplaintKind.FATAL: Outcome.ERROR,
+    ComplaintKind.CRASH: Outcome.CRASH,
+    ComplaintKind.TIMEOUT: Outcome.TIMEOUT,
+}
+
+
+def refusal(step: Step, function: Inspected) -> str | None:
+    """Why `function` may not go through `step`. An empty or failed one is in no state at all."""
+    if not function.has_body or Property.FAILED_ISEL in function.properties:
+        return None
+    return step.contract.refusal(function.properties)
+
+
+def failure(complaint: Complaint) -> FunctionResult:
+    """The result of a function that llc failed on."""
+    # A line would be one of a text that the user has not seen.
+    message = complaint.message if complaint.line else str(complaint)
+    return FunctionResult(_OUTCOMES[complaint.kind], message)
+
+
+def judge(step: LlcStep, before: Inspected | None, after: Inspected) -> FunctionResult:
+    """The result of a function that llc got through. One that the pass made has no `before`."""
+    found = (*after.errors, *after.instabilities) if step.verified else ()
+    had_failed = before is not None and Property.FAILED_ISEL in before.properties
+    has_failed = Property.FAILED_ISEL in after.properties
+    outcome, message = Outcome.CHANGED, ""
+    if had_failed:
+        outcome = Outcome.SKIPPED if has_failed else Outcome.RESET
+    elif has_failed:
+        outcome = Outcome.GAVE_UP
+    elif before and (breach := step.contract.breach(before.properties, after.properties)):
+        outcome, message = Outcome.BROKEN, breach
+    elif found and (new := new_findings(before, after)):
+        outcome, message = Outcome.MISPRINTED, new[0].message
+    elif before and before.text == after.text:
+        outcome = Outcome.UNCHANGED
+    return FunctionResult(outcome, message, after.properties, found)
+
+
+def new_findings(before: Inspected | None, after: Inspected) -> list[Diagnostic]:
+    """The kinds of fault that the function has now, and did not have."""
+    old = {each.code for each in (*before.errors, *before.instabilities)} if before else set()
+    return [each for each in (*after.errors, *after.instabilities) if each.code not in old]

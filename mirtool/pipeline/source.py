@@ -1,0 +1,102 @@
+"""The user's file, of MIR or of LLVM IR, made ready for llc."""
+
+import re
+from dataclasses import dataclass, replace
+from textwrap import indent
+from typing import Self
+
+from mirtool.analysis import EntityKind, IRIndex
+from mirtool.diagnostics import MirtoolError, ParseError
+from mirtool.llvm import Complaint, ComplaintKind, Llc
+from mirtool.model import Module
+from mirtool.model.names import escape
+from mirtool.pipeline.options import PipelineOptions
+from mirtool.selection import TargetOptions, select_target
+from mirtool.syntax import parse
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """An input, with the llc and the target that it is meant for."""
+
+    path: str
+    text: str
+    is_ll: bool
+    """Whether the text is plain LLVM IR."""
+    mir: str
+    """The text as MIR. IR becomes a file of one document, and so moves down a line."""
+    module: Module
+    llc: Llc
+    """With the flags of every call."""
+    target: TargetOptions
+
+    @classmethod
+    def read(cls, text: str, path: str, options: PipelineOptions, llc: Llc | None) -> Self:
+        """Raises `MirtoolError` if the text as a whole is of no use."""
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        is_ll = _is_ll(text, path)
+        mir = _as_mir(text) if is_ll else text
+        module, mistakes = parse(mir)
+        if mistakes:
+            raise ParseError(mistakes, path, text.split("\n"))
+        kinds = {entity.kind for entity in IRIndex(module.ir).entities}
+        if not module.functions and EntityKind.DEFINITION not in kinds:
+            raise MirtoolError(f"{path}: there is no function in it")
+
+        llc = llc or Llc.find()
+        target = replace(options.target, llvm=options.target.llvm or llc.version)
+        selection = select_target(module, target)
+        # llc's output has no RUN line, but must be checked for the same target.
+        triple = selection.triple if selection.target else None
+        target = replace(selection.options, mtriple=triple, march=None)
+        llc = llc.with_flags((*selection.llc_flags, *options.with_flags_of(text).flags))
+        return cls(path, text, is_ll, mir, module, llc, target)
+
+    @property
+    def is_ir(self) -> bool:
+        """Whether there is no machine code yet."""
+        return not any(function.blocks for function in self.module.functions)
+
+    def check_ir(self) -> None:
+        """Raise `MirtoolError` if llc refuses its flags or the IR, on which all functions rest."""
+        result = self.llc.reprint(_as_mir(self.module.ir or ""))
+        if not result.ok:
+            raise self._error(result.complaints[0], result.stderr)
+
+    def _error(self, complaint: Complaint, stderr: str) -> MirtoolError:
+        if complaint.kind is ComplaintKind.USAGE:
+            return MirtoolError(f"llc: {complaint.message}")
+        if complaint.line:
+            line = complaint.line - 2 + self._first_line_of_ir
+            return MirtoolError(f"{self.path}:{line}: {complaint.message}")
+        return MirtoolError(f"{self.path}: llc refuses its IR: {stderr.strip() or complaint}")
+
+    @property
+    def _first_line_of_ir(self) -> int:
+        return self.module.ir_line - self.is_ll
+
+    def lines_that_call(self, function_name: str, intrinsic: str) -> list[int]:
+        """The lines on which a function calls an intrinsic, in order."""
+        call = re.compile(rf"[^;]*@{re.escape(intrinsic)}\b")
+        if not self.is_ir:
+            functions = (each for each in self.module.functions if each.name == function_name)
+            numbers = [each.line for function in functions for each in function.instructions()]
+        elif entity := IRIndex(self.module.ir).globals.get(escape(function_name)):
+            first = self._first_line_of_ir
+            numbers = list(range(first + entity.first_line, first + entity.last_line + 1))
+        else:
+            return []
+        lines = self.text.split("\n")
+        return [number for number in numbers if call.match(lines[number - 1])]
+
+
+def _is_ll(text: str, path: str) -> bool:
+    if path.endswith((".ll", ".mir")):
+        return path.endswith(".ll")
+    return bool(re.search(r"^define ", text, re.MULTILINE))
+
+
+def _as_mir(ir: str) -> str:
+    # The first line sets the block's indentation, so it must have none of its own.
+    ir = re.sub(r"\A\s+", lambda blank: "\n" * blank[0].count("\n"), ir)
+    return f"--- |\n{indent(ir, '  ')}\n...\n"
