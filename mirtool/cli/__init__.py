@@ -26,6 +26,7 @@ COMMANDS = {
     "migrate": "rewrite tests for another version of LLVM",
     "run": "run llc's passes and your own, checking each function after each",
     "sweep": "stop and resume llc at every pass, and compare the assembly",
+    "reduce": "shrink a file for as long as it shows a fault",
     "target": "look things up in the target tables, or import new ones",
 }
 
