@@ -1,10 +1,11 @@
 """Checking a text or a file: the parser, the verifier and, if asked, llc itself."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
-from mirtool.files import read_text
+from mirtool.diagnostics import Diagnostic, Fix, MirtoolError, ParseError, Severity
+from mirtool.files import read_text, write_file
 from mirtool.model import Module
 from mirtool.plugins import load_plugin
 from mirtool.selection import TargetOptions
@@ -13,6 +14,8 @@ from mirtool.verifier import Rule, chosen, verify
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
+
+_MOST_FIX_ROUNDS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,8 @@ class Report:
     diagnostics: list[Diagnostic]
     excerpts: dict[int, str] = field(default_factory=dict)
     """The source lines that the diagnostics are about."""
+    fixed: int = 0
+    """How many repairs were made before these diagnostics were found."""
 
     def count(self, severity: Severity) -> int:
         return sum(diagnostic.severity is severity for diagnostic in self.diagnostics)
@@ -74,3 +79,37 @@ class Checker:
         module, found = self.check_text(text)
         source = module.source
         return Report(path, found, {each.line: source.line(each.line) for each in found if source})
+
+    def fix_file(self, path: str) -> Report:
+        """Make the safe repairs in a file, and report what is left."""
+        report, fixed = self.check_file(path), 0
+        if not _safe_fixes(report.diagnostics):
+            return report
+        text, found = read_text(path), report.diagnostics
+        for _ in range(_MOST_FIX_ROUNDS):
+            if not (fixes := _safe_fixes(found)):
+                break
+            text = apply_fixes(text, fixes)
+            found, fixed = self.check_text(text)[1], fixed + len(fixes)
+        write_file(path, text)
+        return replace(self.check_file(path), fixed=fixed)
+
+
+def _safe_fixes(diagnostics: Iterable[Diagnostic]) -> list[Fix]:
+    """At most one for each line, since a repair moves what follows it there."""
+    fixes = (each.fix for each in diagnostics if each.fix and each.fix.safe)
+    by_line: dict[int, Fix] = {}
+    for fix in fixes:
+        by_line.setdefault(fix.line, fix)
+    return list(by_line.values())
+
+
+def apply_fixes(text: str, fixes: Iterable[Fix]) -> str:
+    """The text with repairs made that are on different lines. Its line ends stay as they are."""
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    lines = text.removeprefix(mark).split("\n")
+    for fix in fixes:
+        line, start = lines[fix.line - 1], fix.column - 1
+        new = fix.text.replace("\n", "\r\n") if line.endswith("\r") else fix.text
+        lines[fix.line - 1] = line[:start] + new + line[start + fix.length :]
+    return mark + "\n".join(lines)

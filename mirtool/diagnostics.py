@@ -77,7 +77,8 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 
     folded = word.lower()
     by_folded = {name.lower(): name for name in candidates if abs(len(name) - len(word)) <= 4}
-    matches = get_close_matches(folded, by_folded, n=1, cutoff=0.7)
+    matches = get_close_matches(folded, by_folded, n=3, cutoff=0.7)
+    matches.sort(key=lambda match: match[:1] != folded[:1])  # A first letter is seldom wrong.
     return by_folded[matches[0]] if matches else None
 
 

@@ -22,6 +22,8 @@ class TargetOptions:
     march: str | None = None
     mcpu: str | None = None
     mattr: str | None = None
+    default_mtriple: str | None = None
+    """For a file that names no target itself."""
     llvm: int | None = None
     """LLVM's major version; by default that of the tables."""
     target_file: str | Path | None = None
@@ -53,7 +55,8 @@ class Selection:
         self.options = options = self._with_run_line(module, options)
         self.cpu = options.mcpu or ""
         self.features = options.mattr or ""
-        self.triple = self.tables.resolve_triple(options.mtriple or self.ir.triple, options.march)
+        triple = options.mtriple or self.ir.triple or options.default_mtriple
+        self.triple = self.tables.resolve_triple(triple, options.march)
         self.target = self._find_target(module)
         if self.target and (named := [*dict(options.predicates), *options.ignored_predicates]):
             check_predicate_names(self.target, named)

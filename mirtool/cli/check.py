@@ -18,6 +18,7 @@ from mirtool.cli.formats import FORMATS
 from mirtool.cli.inputs import find_files, for_each_file
 from mirtool.cli.output import has_color, write_output
 from mirtool.diagnostics import MirtoolError, Severity
+from mirtool.settings import find_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_output(parser)
     parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("--fix", action="store_true", help="make the safe repairs, in place")
     for name, text in (("select", "report only these codes"), ("ignore", "leave out these codes")):
         parser.add_argument(
             f"--{name}", action="extend", type=_codes, default=[], metavar="CODE,...", help=text
@@ -48,10 +50,13 @@ def _codes(text: str) -> list[str]:
 def run(args: argparse.Namespace) -> int:
     checker = _checker(args)
     files = find_files(args.paths)
+    if args.fix and "-" in files:
+        raise MirtoolError("--fix rewrites files, so it cannot take standard input")
+    work = checker.fix_file if args.fix else checker.check_file
     reports: list[Report] = []
 
     def check_all() -> Iterator[Report]:
-        for _, report in for_each_file(checker.check_file, files, args.jobs):
+        for _, report in for_each_file(work, files, args.jobs):
             if isinstance(report, MirtoolError):
                 raise report
             reports.append(report)
@@ -66,8 +71,10 @@ def run(args: argparse.Namespace) -> int:
     )
     if args.format == "text":
         counts = ((len(reports), "file"), (errors, "error"), (warnings, "warning"))
+        summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for count, word in counts)
+        fixed = f"; {sum(report.fixed for report in reports)} fixed" if args.fix else ""
         sys.stdout.flush()
-        print(", ".join(f"{n} {word}{'s' * (n != 1)}" for n, word in counts), file=sys.stderr)
+        print(summary + fixed, file=sys.stderr)
     if any(each.code == "unreadable" for report in reports for each in report.diagnostics):
         return 2
     return int(errors > 0 or (args.strict and warnings > 0))
@@ -82,7 +89,7 @@ def _checker(args: argparse.Namespace) -> Checker:
     checker = Checker(
         options=options.target_options(args, llc),
         select=frozenset(args.select),
-        ignore=frozenset(args.ignore),
+        ignore=frozenset((*args.ignore, *find_settings().ignore)),
         plugins=tuple(args.plugin),
         llc=llc,
     )

@@ -7,7 +7,6 @@ example:
 """
 
 import argparse
-import re
 
 from mirtool.checking import Checker
 from mirtool.cli.output import write_output
@@ -35,6 +34,5 @@ def run(args: argparse.Namespace) -> int:
         write_output(explain(args.code, rules).markdown().removeprefix("### "))
     else:
         for each in explanations(rules).values():
-            summary = re.split(r"(?<=\.) ", " ".join(each.text.split()))[0]
-            write_output(f"{each.code:<34}{each.severity:<9}{summary}\n")
+            write_output(f"{each.code:<34}{each.severity:<9}{each.summary}\n")
     return 0

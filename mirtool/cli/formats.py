@@ -5,9 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from mirtool.checking import Report
 from mirtool.cli.output import render
+from mirtool.diagnostics import Severity
 
 Format = Callable[[Iterable[Report], bool], Iterator[str]]
 """Takes the reports, and whether to use colour. Gives each piece of text as soon as it can."""
+
+_GITHUB_MESSAGE = {ord(character): f"%{ord(character):02X}" for character in "%\r\n"}
+_GITHUB_PROPERTY = {ord(character): f"%{ord(character):02X}" for character in "%\r\n:,"}
 
 
 def _text(reports: Iterable[Report], color: bool) -> Iterator[str]:
@@ -30,4 +34,21 @@ def _json(reports: Iterable[Report], color: bool) -> Iterator[str]:
     yield json.dumps({"files": files}) + "\n"
 
 
-FORMATS: dict[str, Format] = {"text": _text, "json": _json}
+def _github(reports: Iterable[Report], color: bool) -> Iterator[str]:
+    """GitHub Actions' workflow commands, escaped so that no text of a file becomes a command."""
+    for report in reports:
+        for each in report.diagnostics:
+            level = "notice" if each.severity is Severity.NOTE else each.severity
+            place = {"line": each.line, "col": each.column, "endColumn": each.column + each.length}
+            properties = {"file": report.path, **(place if each.line else {}), "title": each.code}
+            escaped = (f"{k}={str(v).translate(_GITHUB_PROPERTY)}" for k, v in properties.items())
+            yield f"::{level} {','.join(escaped)}::{each.message.translate(_GITHUB_MESSAGE)}\n"
+
+
+def _sarif(reports: Iterable[Report], color: bool) -> Iterator[str]:
+    from mirtool.cli.sarif import sarif_log
+
+    yield json.dumps(sarif_log(reports), indent=1) + "\n"
+
+
+FORMATS: dict[str, Format] = {"text": _text, "json": _json, "sarif": _sarif, "github": _github}

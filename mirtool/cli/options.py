@@ -4,6 +4,8 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from mirtool.settings import find_settings
+
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
     from mirtool.selection import TargetOptions
@@ -46,7 +48,8 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
 def add_llc(parser: argparse.ArgumentParser, purpose: str = "") -> None:
     """`args.llc`. With a `purpose`, the command uses llc only when it is given one."""
     text = purpose or "the llc to run (default: the newest on PATH)"
-    parser.add_argument("--llc", metavar="PATH", help=text)
+    default = None if purpose else find_settings().llc
+    parser.add_argument("--llc", metavar="PATH", default=default, help=text)
 
 
 def add_target_options(parser: argparse.ArgumentParser) -> None:
@@ -65,17 +68,47 @@ def add_target_options(parser: argparse.ArgumentParser) -> None:
         help="LLVM's major version (default: that of llc, else the newest bundled)",
     )
     group.add_argument("--target", metavar="FILE", help="tables from 'mirtool target import'")
+    group.add_argument(
+        "--predicate",
+        type=_predicate_value,
+        action="append",
+        default=[],
+        metavar="NAME=true|false",
+        help="the value of a TableGen predicate",
+    )
+    group.add_argument(
+        "--ignore-predicate",
+        type=lambda names: names.split(","),
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="hold no instruction to these TableGen predicates",
+    )
+
+
+def _predicate_value(text: str) -> tuple[str, bool]:
+    name, _, value = text.partition("=")
+    if value.lower() not in ("true", "false", "1", "0"):
+        raise argparse.ArgumentTypeError(f"'{text}' is neither {name}=true nor {name}=false")
+    return name, value.lower() in ("true", "1")
 
 
 def target_options(args: argparse.Namespace, llc: "Llc | None" = None) -> "TargetOptions":
-    """The target that the options name. Its version is that of `llc` unless they give one."""
+    """The target that the options, or else the settings, name.
+
+    Its version is that of `llc` unless they give one.
+    """
     from mirtool.selection import TargetOptions
 
+    settings = find_settings()
     return TargetOptions(
         mtriple=args.mtriple,
         march=args.march,
         mcpu=args.mcpu,
         mattr=",".join(args.mattr) if args.mattr else None,
-        llvm=args.llvm or (llc.version if llc else None),
-        target_file=args.target,
+        llvm=args.llvm or (llc.version if llc else settings.llvm),
+        target_file=args.target or settings.target,
+        default_mtriple=settings.mtriple,
+        predicates=tuple(args.predicate),
+        ignored_predicates=tuple(args.ignore_predicate),
     )

@@ -8,7 +8,7 @@ from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.model import BlockRef, Function, Instruction, MetadataRef, Module, Register
 from mirtool.selection import Selection
 from mirtool.verifier.context import FunctionContext, ModuleContext
-from mirtool.verifier.finding import Finding
+from mirtool.verifier.finding import Finding, Suggester
 from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.plan import Plan, plan_for
 from mirtool.verifier.rule import InstructionRule, Rule, Stage
@@ -30,18 +30,20 @@ def run_rules(
     """The diagnostics of a module, in no particular order."""
     target = selection.target.name if selection.target else None
     plan = plan_for(selection.tables, target, selection.llvm, extra)
+    suggester = Suggester()
     for rule in plan.module_rules:
-        for finding in rule.check(ModuleContext(module, selection)):
+        for finding in map(suggester.complete, rule.check(ModuleContext(module, selection))):
             name = finding.node.name if isinstance(finding.node, Function) else None
             yield finding.diagnostic(rule.severity, rule.code, module.source, name)
     for function in module.functions:
-        yield from _FunctionRun(FunctionContext(function, module, selection), plan).run()
+        yield from _FunctionRun(FunctionContext(function, module, selection), plan, suggester).run()
 
 
 class _FunctionRun:
-    def __init__(self, context: FunctionContext, plan: Plan) -> None:
+    def __init__(self, context: FunctionContext, plan: Plan, suggester: Suggester) -> None:
         self.context = context
         self.plan = plan
+        self.suggester = suggester
         self.diagnostics: list[Diagnostic] = []
 
     def run(self) -> list[Diagnostic]:
@@ -63,7 +65,7 @@ class _FunctionRun:
 
     def _report(self, rule: Rule[Any], finding: Finding) -> None:
         function = self.context.function
-        severity = rule.severity
+        finding, severity = self.suggester.complete(finding), rule.severity
         if severity is Severity.ERROR:
             if isinstance(finding.node, Instruction):
                 self.context.faulty.add(id(finding.node))

@@ -64,6 +64,11 @@ class Explanation:
     bad: Example | None = None
     good: Example | None = None
 
+    @property
+    def summary(self) -> str:
+        """The first sentence, on one line."""
+        return re.split(r"(?<=\.) ", " ".join(self.text.split()))[0]
+
     def markdown(self) -> str:
         parts = [f"### {self.code}", f"*{self.severity}{self.scope}.* {self.text}"]
         for title, example in (("Bad", self.bad), ("Good", self.good)):

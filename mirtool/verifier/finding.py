@@ -28,6 +28,8 @@ class Finding(NamedTuple):
     suggestion: str | None = None
     """What `text` was probably meant to be."""
     repair: Repair | None = None
+    candidates: Iterable[str] | None = None
+    """Where to look for a suggestion."""
 
     @classmethod
     def unknown(
@@ -38,10 +40,8 @@ class Finding(NamedTuple):
         node: Node,
         part: Operand | int | str | None = None,
     ) -> "Finding":
-        """A name that is not among the `known` ones, with the closest of those."""
-        suggestion = closest(name, known)
-        hint = f"; did you mean '{suggestion}'?" if suggestion else ""
-        return cls(message + hint, node, part, name, suggestion)
+        """A name that is not among the `known` ones. The closest of those is suggested."""
+        return cls(message, node, part, name, candidates=known)
 
     def diagnostic(
         self, severity: Severity, code: str, source: Source | None, function: str | None
@@ -92,6 +92,30 @@ class Finding(NamedTuple):
         if self.part is None or isinstance(self.part, str) or self.part not in instruction.operands:
             return "opcode"
         return instruction.operands.index(self.part)
+
+
+class Suggester:
+    """Adds suggestions to the findings of one file.
+
+    A search of a target's names is slow, so each name gets one, and a file that is all unknown
+    names, being for another target, gets only so many.
+    """
+
+    _MOST_SEARCHES = 20
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], str | None] = {}
+
+    def complete(self, finding: Finding) -> Finding:
+        if finding.candidates is None or finding.text is None:
+            return finding
+        key = finding.message, finding.text
+        if key not in self._found and len(self._found) < self._MOST_SEARCHES:
+            self._found[key] = closest(finding.text, finding.candidates)
+        if suggestion := self._found.get(key):
+            message = f"{finding.message}; did you mean '{suggestion}'?"
+            return finding._replace(message=message, suggestion=suggestion)
+        return finding
 
 
 def _search(word: str, text: str, start: int) -> re.Match[str] | None:

@@ -17,7 +17,12 @@ from mirtool.model import (
 from mirtool.target import RegisterBank, RegisterClass, Subtarget
 
 _METADATA = attrgetter(
-    "debug_location", "heap_alloc_marker", "pcsections", "mmra", "deactivation_symbol"
+    "debug_location",
+    "heap_alloc_marker",
+    "pcsections",
+    "mmra",
+    "deactivation_symbol",
+    "debug_instr_number",
 )
 _NO_METADATA = _METADATA(Instruction(""))
 
@@ -91,7 +96,7 @@ class Survey:
         """By their class, the operands that are neither registers nor plain numbers, and the
         pointers of memory operands."""
         self.annotated: list[Instruction] = []
-        """The instructions that can name metadata outside their operands."""
+        """The instructions that have a memory operand, a debug location or the like."""
         self.opcodes: set[str] = set()
         for entry in function.registers or ():
             vreg = VReg(f"%{entry.id}", None)

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
 from typing import NamedTuple
 
 from mirtool.analysis import EntityKind, IRIndex
@@ -21,6 +23,7 @@ _SCOPES = (
     *("DINamespace", "DIModule", "DICommonBlock", "DIBasicType", "DIDerivedType"),
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
+_MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
 _ID = re.compile(r"!(\d{1,10})")
 
 
@@ -39,15 +42,21 @@ def _uses(context: FunctionContext) -> Iterator[_Use]:
         yield _Use(instruction, None, operand.id)
     for instruction in context.survey.annotated:
         yield from _location_uses(instruction, None, instruction.debug_location)
-        ids = [instruction.heap_alloc_marker, instruction.pcsections, instruction.mmra]
-        for memory in instruction.memory:
-            ids += [getattr(memory, field) for field in MEMORY_METADATA.values()]
+        ids = instruction.heap_alloc_marker, instruction.pcsections, instruction.mmra
         yield from (_Use(instruction, None, each) for each in ids if each is not None)
     for mapping, key, _, _, value in context.header_operands:
         if isinstance(value, MetadataRef):
             yield _Use(mapping, key, value.id, (DEBUG_INFO_KINDS[key],))
         elif isinstance(value, DILocation):
             yield from _location_uses(mapping, key, value)
+
+
+def _memory_uses(context: FunctionContext) -> Iterator[_Use]:
+    for instruction in context.survey.annotated:
+        for memory in instruction.memory:
+            for number in _MEMORY_IDS(memory):
+                if number is not None:
+                    yield _Use(instruction, None, number)
 
 
 def _location_uses(
@@ -133,7 +142,7 @@ def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
         RET_ReallyLR
     """
     ir, machine_ids = context.selection.ir, _machine_node_ids(context)
-    for node, key, number, kinds in _uses(context):
+    for node, key, number, kinds in chain(_uses(context), _memory_uses(context)):
         if number not in ir.metadata and number not in machine_ids:
             yield Finding(f"there is no metadata !{number}", node, key, f"!{number}")
         elif kinds and (kind := ir.metadata_kind(number) or "MDTuple") not in kinds:
@@ -189,11 +198,47 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
           bb.0:
             RET_ReallyLR !0
     """
-    ir, reported = context.selection.ir, set()
-    for node, key, reference in context.references(MetadataRef):
-        number = reference.id
-        if number in ir.metadata and number not in _reachable_ids(ir) and number not in reported:
-            if ir.metadata_kind(number) not in ("DIExpression", "DILocation"):
-                reported.add(number)
-                message = f"no IR refers to !{number}, so llc will print an address in its place"
-                yield Finding(f"{message}, which it cannot read back", node, key, f"!{number}")
+    ir = context.selection.ir
+    reported: set[int] = set()
+    for node, key, number, _ in _uses(context):
+        if number in ir.metadata and number not in _reachable_ids(ir):
+            # llc writes a location or an expression out in full, with the ids of its parts.
+            is_inline = ir.metadata_kind(number) in ("DIExpression", "DILocation")
+            named = _ID.findall(ir.text_of(ir.metadata[number]))[1:] if is_inline else [number]
+            for lost in sorted(set(map(int, named)) - _reachable_ids(ir) - reported):
+                if ir.metadata_kind(lost) != "DILocation":
+                    reported.add(lost)
+                    message = f"no IR refers to !{lost}, so llc will print an address for it"
+                    yield Finding(f"{message}, which it cannot read", node, key, f"!{number}")
+
+
+@function_rule()
+def duplicate_instruction_number(context: FunctionContext) -> Iterator[Finding]:
+    """In a function with debug information, each `debug-instr-number` is given once.
+
+    Bad:
+        --- |
+          define void @f() !dbg !0 { ret void }
+          !llvm.dbg.cu = !{!1}
+          !llvm.module.flags = !{!3}
+          !0 = distinct !DISubprogram(name: "f", spFlags: DISPFlagDefinition, unit: !1)
+          !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !2)
+          !2 = !DIFile(filename: "f.c", directory: "")
+          !3 = !{i32 2, !"Debug Info Version", i32 3}
+        ---
+        name: f
+        body: |
+          bb.0:
+            $x0 = MOVi64imm 0, debug-instr-number 1
+            $x1 = MOVi64imm 0, debug-instr-number 1
+    Good:
+        $x0 = MOVi64imm 0, debug-instr-number 1
+        $x1 = MOVi64imm 0, debug-instr-number 2
+    """
+    lines: dict[int, int] = {}
+    for instruction in context.survey.annotated:
+        if (number := instruction.debug_instr_number) and not instruction.in_bundle:
+            if number in lines and context.ir and context.ir.subprogram is not None:
+                message = f"the instruction on line {lines[number]} has the number {number} too"
+                yield Finding(message, instruction, text=f"debug-instr-number {number}")
+            lines.setdefault(number, instruction.line)

@@ -1,0 +1,62 @@
+"""`mirtool.toml`: a project's defaults for the options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.files import read_text
+
+FILE_NAME = "mirtool.toml"
+
+_KINDS: Mapping[str, tuple[type, str]] = {
+    "llvm": (int, "a version, such as 21"),
+    "mtriple": (str, "a triple in quotes"),
+    "target": (str, "a path in quotes"),
+    "llc": (str, "a path or a program's name, in quotes"),
+    "ignore": (list, "a list of codes in quotes"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What a settings file says. Its paths are taken from the folder that it is in."""
+
+    llvm: int | None = None
+    mtriple: str | None = None
+    """For the files that name no target themselves."""
+    target: str | None = None
+    llc: str | None = None
+    """For the commands that need an llc."""
+    ignore: tuple[str, ...] = ()
+
+
+def find_settings(start: Path = Path()) -> Settings:
+    """Those of the nearest settings file at or above a folder, by default the current one."""
+    start = start.absolute()
+    for folder in (start, *start.parents):
+        if (folder / FILE_NAME).is_file():
+            return _read(folder / FILE_NAME)
+    return Settings()
+
+
+def _read(path: Path) -> Settings:
+    import tomllib
+
+    try:
+        values: dict[str, Any] = tomllib.loads(read_text(path).removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise MirtoolError(f"{path}: this is not TOML: {error}") from None
+    for key, value in values.items():
+        if key not in _KINDS:
+            raise MirtoolError(f"{path}: there is no setting '{key}'{did_you_mean(key, _KINDS)}")
+        kind, description = _KINDS[key]
+        items = value if isinstance(value, list) else []
+        if type(value) is not kind or not all(isinstance(item, str) for item in items):
+            raise MirtoolError(f"{path}: '{key}' takes {description}")
+    if "target" in values:
+        values["target"] = str(path.parent / values["target"])
+    if "/" in values.get("llc", ""):
+        values["llc"] = str(path.parent / values["llc"])
+    return Settings(**{**values, "ignore": tuple(values.get("ignore", ()))})
