@@ -25,7 +25,7 @@ _EDITORS_DIALECT = "http://json-schema.org/draft-07/schema#"
 _TEXT: Schema = {"type": ["string", "number", "boolean"]}
 """To llc any scalar is text where the key takes text, so `name: 010` is fine."""
 _BOOLEAN: Schema = {"type": ["boolean", "string"], "pattern": f"^({'|'.join(BOOLEANS)}|<none>)$"}
-_QUOTED_NUMBER = "^(-?[0-9][0-9a-fA-FxXo]*|<none>)$"
+_INTEGER: Schema = {"type": ["integer", "string"], "pattern": "^(-?[0-9][0-9a-fA-FxXo]*|<none>)$"}
 
 
 def export_schema() -> Schema:
@@ -84,8 +84,7 @@ def _value(annotation: object) -> Schema:
 
 
 def _integer(limits: Range) -> Schema:
-    bounds: Schema = {"minimum": limits.low, "maximum": limits.high}
-    return {"type": ["integer", "string"], "pattern": _QUOTED_NUMBER} | bounds
+    return {**_INTEGER, "minimum": limits.low, "maximum": limits.high}
 
 
 def _facts(key: Key) -> Schema:

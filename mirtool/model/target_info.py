@@ -63,7 +63,7 @@ class Mode(YamlMapping):
 class MachineFunctionInfo(YamlMapping):
     """`machineFunctionInfo`, for any target."""
 
-    has_red_zone: bool | None = aarch64("hasRedZone")
+    has_red_zone: bool | None = aarch64("hasRedZone", since=11)
     stack_size_sve: U64 | None = aarch64("stackSizeSVE", since=21, until=21)
     stack_size_zpr: U64 | None = aarch64("stackSizeZPR", since=22)
     stack_size_ppr: U64 | None = aarch64("stackSizePPR", since=22)
@@ -95,7 +95,7 @@ class MachineFunctionInfo(YamlMapping):
     ps_input_enable: U32 | None = amdgpu("psInputEnable", 0, since=17)
     max_memory_cluster_dwords: U32 | None = amdgpu("maxMemoryClusterDWords", 8, since=20)
     mode: Mode | None = amdgpu("mode")
-    high_bits_of_32_bit_address: U32 | None = amdgpu("highBitsOf32BitAddress", 0)
+    high_bits_of_32_bit_address: U32 | None = amdgpu("highBitsOf32BitAddress", 0, since=10)
     occupancy: U32 | None = amdgpu("occupancy", 0, since=12)
     spill_phys_vgprs: list[str] | None = amdgpu("spillPhysVGPRs", [], since=20)
     wwm_reserved_regs: list[str] | None = amdgpu("wwmReservedRegs", [], since=15)
@@ -111,12 +111,12 @@ class MachineFunctionInfo(YamlMapping):
     num_kernarg_preload_sgprs: U32 | None = amdgpu("numKernargPreloadSGPRs", 0, since=22)
     is_whole_wave_function: bool | None = amdgpu("isWholeWaveFunction", False, since=22)
 
-    is_lr_spilled: bool | None = key("isLRSpilled", False, since=19, target="ARM")
+    is_lr_spilled: bool | None = key("isLRSpilled", False, since=18, target="ARM")
 
     stack_align_base_reg: str | None = key("stackAlignBaseReg", "", since=22, target="Hexagon")
 
-    var_args_frame_index: I32 | None = key("varArgsFrameIndex", 0, since=15, target="RISCV")
-    var_args_save_size: I32 | None = key("varArgsSaveSize", 0, since=15, target="RISCV")
+    var_args_frame_index: I32 | None = key("varArgsFrameIndex", 0, since=14, target="RISCV")
+    var_args_save_size: I32 | None = key("varArgsSaveSize", 0, since=14, target="RISCV")
 
     params: list[str] | None = wasm("params", [], since=13, flow=True)
     results: list[str] | None = wasm("results", [], since=13, flow=True)

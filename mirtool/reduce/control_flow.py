@@ -1,0 +1,189 @@
+"""Removing blocks and branches, with the edges, PHIs and definitions that depend on them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+
+from mirtool.analysis.cfg import ends_in_barrier
+from mirtool.edit import Editor
+from mirtool.edit.call_sites import following_calls
+from mirtool.edit.inferred import barriers
+from mirtool.edit.registers import declarations, declare
+from mirtool.model import Block, BlockRef, Function, Instruction, Register, Successor
+from mirtool.reduce.instructions import erase, opcode_flags, stub_for, virtual_reads
+from mirtool.target import OpcodeFlag, Subtarget
+
+
+def remove_instructions(
+    function: Function, subtarget: Subtarget | None, going: list[Instruction]
+) -> None:
+    """Remove instructions, and the edges that only they accounted for."""
+    branches = {id(each) for each in going if _is_branch(subtarget, each)}
+    cut = [b for b in function.blocks if any(id(each) in branches for each in b.instructions)]
+    with _editing_edges(function, subtarget):
+        erase(function, subtarget, going)
+        _drop_stale_edges(function, subtarget, cut)
+
+
+def remove_blocks(function: Function, subtarget: Subtarget | None, going: list[Block]) -> None:
+    """Remove blocks, and the branches to them. What they alone led to is entered from above."""
+    gone = {block.number for block in going}
+    kept = [block for block in function.blocks if block.number not in gone]
+    with _editing_edges(function, subtarget):
+        _drop_with_definitions(function, kept, going)
+        cut = [block for block in kept if not gone.isdisjoint(_successors(block))]
+        for block in cut:
+            block.successors = [edge for edge in block.successors or () if edge.number not in gone]
+        dangling = [each for block in cut for each in _dangling_branches(block, subtarget, gone)]
+        erase(function, subtarget, dangling)
+        _drop_stale_edges(function, subtarget, cut)
+        _enter_from_above(function, subtarget)
+    names = {f"%bb.{number}" for number in gone}
+    for table in (function.jump_table and function.jump_table.entries) or ():
+        table.blocks = [each for each in table.blocks or () if _unnamed(each) not in names]
+
+
+def bypass_blocks(function: Function, subtarget: Subtarget | None, going: list[Block]) -> None:
+    """Remove blocks, and send control on to the first successor of each."""
+    with _editing_edges(function, subtarget):
+        erase(function, subtarget, [each for block in going for each in block.instructions])
+        editor = Editor(function, subtarget)
+        for block in going:
+            others = [number for number in _successors(block) if number != block.number]
+            to = next((each for each in function.blocks if each.number in others[:1]), None)
+            for stub in block.instructions[::-1]:
+                if stub.defs[0].is_virtual:
+                    function.blocks[0].instructions.insert(0, stub)
+            block.instructions = []
+            editor.remove_block(block, to)
+
+
+def merge_blocks(function: Function, subtarget: Subtarget | None, going: list[Block]) -> None:
+    """Append each block to the one above it, in place of that one's branches."""
+    gone = set(map(id, going))
+    pairs = [pair for pair in pairwise(function.blocks) if id(pair[1]) in gone]
+    with _editing_edges(function, subtarget):
+        ends = [i for above, _ in pairs for i in above.instructions if _is_branch(subtarget, i)]
+        phis = [each for block in going for each in block.instructions if each.is_phi]
+        erase(function, subtarget, ends + phis)
+        with following_calls(function):
+            for above, block in reversed(pairs):
+                above.instructions += block.instructions
+                above.successors = block.successors
+                above.liveins += (each for each in block.liveins if each not in above.liveins)
+            function.body = [block for block in function.blocks if id(block) not in gone]
+        merged_into: dict[int, int] = {}
+        for above, block in pairs:
+            merged_into[block.number] = merged_into.get(above.number, above.number)
+        for phi in filter(lambda each: each.is_phi, function.instructions()):
+            phi.operands = [
+                BlockRef(merged_into.get(each.number, each.number))
+                if isinstance(each, BlockRef)
+                else each
+                for each in phi.operands
+            ]
+
+
+@contextmanager
+def _editing_edges(function: Function, subtarget: Subtarget | None) -> Iterator[None]:
+    """Inside, every block lists its successors. Afterwards, the PHIs follow the edges."""
+    cfg = Editor(function, subtarget).cfg()
+    unwritten = {id(block) for block in function.blocks if block.successors is None}
+    for block, successors in zip(cfg.blocks, cfg.successors, strict=True):
+        if block.successors is None:
+            block.successors = [Successor(cfg.blocks[each].number) for each in successors]
+    yield
+    _trim_phis(function, subtarget)
+    cfg = Editor(function, subtarget).cfg()
+    for position, block in enumerate(cfg.blocks):
+        inferred = cfg.inferred_successors(position)
+        if (id(block) in unwritten or not inferred) and inferred == cfg.successors[position]:
+            block.successors = None
+
+
+def _drop_with_definitions(function: Function, kept: list[Block], going: list[Block]) -> None:
+    """Registers that only the lost blocks defined get a stub in the entry block."""
+    declared = declarations(function)
+    with following_calls(function):
+        function.body = kept
+        _trim_phi_entries(function)
+        missing = virtual_reads(function.instructions())
+        missing &= {each.name for b in going for i in b.instructions for each in i.defs}
+        missing -= {each.name for i in function.instructions() for each in i.defs}
+        if kept:
+            stubs = [stub_for(function, Register(name), declared[name]) for name in sorted(missing)]
+            place = sum(each.is_phi for each in kept[0].instructions)
+            kept[0].instructions[place:place] = stubs
+    now = declarations(function)
+    declare(function.instructions(), {n: declared[n] for n in now if now[n] != declared[n]})
+
+
+def _dangling_branches(
+    block: Block, subtarget: Subtarget | None, gone: set[int]
+) -> list[Instruction]:
+    """Those to a lost block. If the last way out is lost, the ones before it cannot stand alone."""
+    branches = [each for each in block.instructions if _is_branch(subtarget, each)]
+    if branches and gone.isdisjoint(_targets(branches[-1])):
+        if opcode_flags(subtarget, branches[-1]) & OpcodeFlag.BARRIER:
+            return [each for each in branches if not gone.isdisjoint(_targets(each))]
+    return branches
+
+
+def _drop_stale_edges(function: Function, subtarget: Subtarget | None, cut: list[Block]) -> None:
+    """Keep the edges for which a branch, falling through or an exception still accounts."""
+    pads = {block.number for block in function.blocks if "landing-pad" in block.flags}
+    following = {above.number: below.number for above, below in pairwise(function.blocks)}
+    for block in cut:
+        flags = (opcode_flags(subtarget, each) for each in block.instructions)
+        if any(each & OpcodeFlag.INDIRECT_BRANCH for each in flags):
+            continue
+        reached = {number for each in block.instructions for number in _targets(each)}
+        if block.number in following and not ends_in_barrier(block, barriers(subtarget)):
+            reached.add(following[block.number])
+        numbers = _successors(block)
+        block.successors = [Successor(n) for n in numbers if n in reached or n in pads]
+
+
+def _enter_from_above(function: Function, subtarget: Subtarget | None) -> None:
+    """Most passes skip or delete a block that nothing leads to."""
+    entered = {n for block in function.blocks for n in _successors(block) if n != block.number}
+    for above, block in pairwise(function.blocks):
+        if block.number not in entered and not above.successors:
+            if not ends_in_barrier(above, barriers(subtarget)):
+                above.successors = [Successor(block.number)]
+
+
+def _trim_phi_entries(function: Function) -> None:
+    edges = {(block.number, to) for block in function.blocks for to in _successors(block)}
+    for block in function.blocks:
+        for phi in filter(lambda each: each.is_phi, block.instructions):
+            phi.operands[1:] = [
+                operand
+                for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False)
+                if isinstance(source, BlockRef) and (source.number, block.number) in edges
+                for operand in (value, source)
+            ]
+
+
+def _trim_phis(function: Function, subtarget: Subtarget | None) -> None:
+    _trim_phi_entries(function)
+    if empty := [i for i in function.instructions() if i.is_phi and len(i.operands) == 1]:
+        erase(function, subtarget, empty)
+
+
+def _successors(block: Block) -> list[int]:
+    return [edge.number for edge in block.successors or ()]
+
+
+def _targets(instruction: Instruction) -> list[int]:
+    operands = () if instruction.is_phi else instruction.operands
+    return [operand.number for operand in operands if isinstance(operand, BlockRef)]
+
+
+def _is_branch(subtarget: Subtarget | None, instruction: Instruction) -> bool:
+    return bool(opcode_flags(subtarget, instruction) & OpcodeFlag.BRANCH or _targets(instruction))
+
+
+def _unnamed(reference: str) -> str:
+    """`%bb.1` for `%bb.1.loop`."""
+    return ".".join(reference.split(".")[:2])

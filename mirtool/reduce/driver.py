@@ -1,0 +1,109 @@
+"""Run the steps over and over, until none of them removes anything."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from time import monotonic
+
+from mirtool.diagnostics import MirtoolError
+from mirtool.edit import EditError
+from mirtool.llvm import thread_pool
+from mirtool.model import Module
+from mirtool.reduce.problem import OutOfBudget, Predicate, Problem, Reduction
+from mirtool.reduce.step import Draft, Step
+from mirtool.reduce.steps import COARSE_STEPS, FINE_STEPS
+from mirtool.selection import TargetOptions, select_target
+from mirtool.syntax import dumps, loads
+
+
+def reduce(
+    module: Module,
+    is_interesting: Predicate,
+    *,
+    options: TargetOptions | None = None,
+    jobs: int = 1,
+    max_calls: int | None = None,
+    time_limit: float | None = None,
+    on_better: Callable[[Reduction], None] | None = None,
+) -> Reduction:
+    """The smallest variant of `module` whose text `is_interesting`. The module is not changed.
+
+    The predicate is called from up to `jobs` threads, and only for text in which the verifier
+    finds no kind of error that the input is free of. `on_better` sees each new best result.
+    """
+    deadline = monotonic() + (inf if time_limit is None else time_limit)
+    start = _first_result(module, is_interesting)
+    if on_better:
+        on_better(start)
+    options = _pinned(module, options)
+    with thread_pool(jobs) as pool:
+        problem = Problem(
+            start, is_interesting, options, pool, jobs, max_calls or inf, deadline, on_better
+        )
+        try:
+            while _run(problem, COARSE_STEPS) or _run(problem, FINE_STEPS):
+                pass
+        except OutOfBudget:
+            return problem.result(finished=False)
+        return problem.result(finished=True)
+
+
+def _first_result(module: Module, is_interesting: Predicate) -> Reduction:
+    text = dumps(module, "canonical")
+    if is_interesting(text):
+        return Reduction(loads(text), text, calls=1)
+    if (original := dumps(module)) != text and is_interesting(original):
+        raise MirtoolError(
+            "the input passes the test as it is written, but not in llc's layout, in which "
+            "candidates are printed; 'mirtool fmt --diff' shows the difference"
+        )
+    raise MirtoolError("the input does not pass the test, so there is nothing to keep")
+
+
+def _pinned(module: Module, options: TargetOptions | None) -> TargetOptions:
+    """The input's target, which must outlast the IR or the opcodes that told it."""
+    selection = select_target(module, options)
+    if selection.target is None:
+        return selection.options
+    return replace(selection.options, mtriple=selection.triple)
+
+
+def _run(problem: Problem, steps: tuple[Step, ...]) -> bool:
+    """Whether any of the steps removed something."""
+    before = problem.best
+    for step in steps:
+        _bisect(problem, step)
+    return problem.best is not before
+
+
+def _bisect(problem: Problem, step: Step) -> None:
+    """Try all of a step's parts at once, then halves, and so on down to single ones.
+
+    It goes from the last part to the first: uses go before their definitions, and a success
+    leaves the positions of the parts that are still to be tried as they are.
+    """
+    size = count = _count(problem, step)
+    while size:
+        end = count
+        while end:
+            chunks = [slice(max(stop - size, 0), stop) for stop in range(end, 0, -size)]
+            candidates = (_without(problem, step, chunk) for chunk in chunks)
+            taken = problem.take_first(candidates, step.name)
+            if taken is None:
+                break
+            count = _count(problem, step)
+            end = min(chunks[taken].start, count)
+        size = (min(size, count) + 1) // 2 if size > 1 else 0
+
+
+def _count(problem: Problem, step: Step) -> int:
+    return step.count(Draft(problem.best.module, problem.options))
+
+
+def _without(problem: Problem, step: Step, chunk: slice) -> Module | None:
+    draft = Draft(loads(problem.best.text), problem.options)  # Quicker than a deep copy.
+    try:
+        step.remove(draft, chunk)
+    except EditError:
+        return None
+    return draft.module

@@ -1,0 +1,138 @@
+"""Removing instructions. An `IMPLICIT_DEF` stands in for a value that is still read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from mirtool.edit import Editor
+from mirtool.edit.call_sites import following_calls
+from mirtool.edit.registers import Declaration, declarations
+from mirtool.model import Block, Function, Instruction, Register
+from mirtool.target import Subtarget, load_tables
+
+
+def is_stub(instruction: Instruction) -> bool:
+    return instruction.opcode in ("IMPLICIT_DEF", "G_IMPLICIT_DEF")
+
+
+def opcode_flags(subtarget: Subtarget | None, instruction: Instruction) -> int:
+    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
+    opcode = opcodes.get(instruction.opcode)
+    return opcode.flags if opcode else 0
+
+
+def stub_for(function: Function, register: Register, declared: Declaration | None) -> Instruction:
+    """A definition of the register that computes nothing."""
+    register_class, llt = declared or Declaration()
+    undef = register.undef and register.subreg is not None
+    result = Register(register.name, True, register_class, llt, register.subreg, undef=undef)
+    is_generic = llt is not None and not function.selected
+    return Instruction("G_IMPLICIT_DEF" if is_generic else "IMPLICIT_DEF", [result])
+
+
+def virtual_reads(instructions: Iterable[Instruction]) -> set[str]:
+    """Debug instructions keep nothing alive."""
+    return {
+        operand.name
+        for instruction in instructions
+        if not instruction.is_debug
+        for operand in instruction.operands
+        if isinstance(operand, Register) and operand.is_virtual and operand.reads
+    }
+
+
+def erase(function: Function, subtarget: Subtarget | None, going: Iterable[Instruction]) -> None:
+    """Remove instructions, and leave a stub for each of their results that is still read."""
+    gone = {id(instruction): instruction for instruction in going}
+    read = virtual_reads(each for each in function.instructions() if id(each) not in gone)
+    declared = declarations(function)
+    liveins = {block.number: block.liveins for block in function.blocks}
+    with following_calls(function):
+        for block in function.blocks:
+            leaving = (
+                live.register
+                for edge in block.successors or ()
+                for live in liveins.get(edge.number, ())
+            )
+            live = _Live(function, subtarget, leaving)
+            backwards = []
+            for instruction in reversed(block.instructions):
+                needed = live.step_back(instruction, id(instruction) not in gone)
+                if id(instruction) in gone:
+                    needed += (each for each in instruction.defs if each.name in read)
+                    for register in needed:
+                        backwards.append(stub_for(function, register, declared.get(register.name)))
+                        backwards[-1].in_bundle = instruction.in_bundle
+                backwards.append(instruction)
+            block.instructions = backwards[::-1]
+            _move_stubs_below_phis(block)
+    Editor(function).erase(*gone.values())
+
+
+def _move_stubs_below_phis(block: Block) -> None:
+    end = max((at for at, each in enumerate(block.instructions, 1) if each.is_phi), default=0)
+    block.instructions[:end] = sorted(block.instructions[:end], key=is_stub)
+
+
+class _Live:
+    """The physical registers that are live at a point of a block, going backwards."""
+
+    def __init__(
+        self, function: Function, subtarget: Subtarget | None, leaving: Iterable[str]
+    ) -> None:
+        # Where liveness is not tracked, or a register is reserved, a read needs no definition.
+        self.subtarget = subtarget if function.tracks_reg_liveness else None
+        self.units = 0
+        for name in leaving:
+            self.units |= self._units_of(name)
+
+    def _units_of(self, name: str) -> int:
+        if self.subtarget is None or name[0] != "$" or name[1:] in self.subtarget.reserved:
+            return 0
+        register = self.subtarget.registers.get(name[1:])
+        return register.units if register else 0
+
+    def step_back(self, instruction: Instruction, stays: bool) -> list[Register]:
+        """Move above an instruction, and give those of its results that were live."""
+        needed = []
+        for register in instruction.defs:
+            if self.units & (units := self._units_of(register.name)):
+                needed.append(register)
+                self.units &= ~units
+        if stays and not instruction.is_debug:
+            for register in instruction.uses:
+                self.units |= self._units_of(register.name) if register.reads else 0
+        return needed
+
+
+def find_stubs(function: Function) -> Iterator[Instruction]:
+    """Those that `undef` can stand for. A generic register must have a definition."""
+    return (each for each in function.instructions() if each.opcode == "IMPLICIT_DEF")
+
+
+def undefine(function: Function, subtarget: Subtarget | None, stubs: list[Instruction]) -> None:
+    """Remove stubs, and mark what read them as `undef`."""
+    gone = set(map(id, stubs))
+    virtual = {each.name for stub in stubs for each in stub.defs if each.is_virtual}
+    for block in function.blocks:
+        physical: set[str] = set()
+        for instruction in block.instructions:
+            if not instruction.is_debug:
+                instruction.operands = [
+                    replace(each, undef=True, killed=False, internal=False)
+                    if isinstance(each, Register)
+                    and each.reads
+                    and (each.name in virtual or each.name in physical)
+                    else each
+                    for each in instruction.operands
+                ]
+            written = {each.name for each in instruction.defs if each.is_physical}
+            if id(instruction) in gone:
+                physical |= written | _subregisters(subtarget, written)
+            else:
+                physical -= written
+    Editor(function).erase(*stubs)
+
+
+def _subregisters(subtarget: Subtarget | None, names: set[str]) -> set[str]:
+    known = (subtarget.registers.get(name[1:]) for name in names) if subtarget else ()
+    return {f"${part}" for register in known if register for part in register.subregs}

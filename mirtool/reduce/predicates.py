@@ -1,0 +1,48 @@
+"""The two ready tests of whether a candidate is interesting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+from mirtool.diagnostics import MirtoolError
+from mirtool.files import write_file
+from mirtool.llvm import ComplaintKind, Llc, run_process
+from mirtool.llvm.process import DEFAULT_TIMEOUT
+
+
+@dataclass(frozen=True, slots=True)
+class ScriptTest:
+    """A program as llvm-reduce takes it: it gets a file, and exits with 0 if it is interesting."""
+
+    command: Sequence[str | Path]
+    timeout: float = DEFAULT_TIMEOUT
+
+    def __call__(self, text: str) -> bool:
+        with TemporaryDirectory(prefix="mirtool-") as folder:
+            path = Path(folder, "candidate.mir")
+            write_file(path, text)
+            return run_process([*self.command, path], timeout=self.timeout).ok
+
+
+@dataclass(frozen=True, slots=True)
+class LlcTest:
+    """llc fails, and in the one way that `signature` names."""
+
+    llc: Llc
+    signature: str
+
+    @classmethod
+    def for_failure(cls, llc: Llc, text: str) -> Self:
+        """The test for the way in which `llc` fails on `text`."""
+        result = llc.run(text)
+        if result.ok:
+            raise MirtoolError(f"there is no failure to keep: {result.shell_command} succeeds")
+        complaint = result.complaints[0]
+        if complaint.kind is ComplaintKind.USAGE:
+            raise MirtoolError(f"llc refuses its options, whatever the file: {complaint}")
+        return cls(llc, complaint.signature)
+
+    def __call__(self, text: str) -> bool:
+        return self.llc.run(text).shows(self.signature)
