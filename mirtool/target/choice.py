@@ -1,6 +1,7 @@
 """Values that depend on the subtarget, as decision trees over facts about it.
 
-A fact is a string such as `os=darwin`, `cpu=gfx900` or `has=avx512f`.
+A fact is a string such as `os=darwin`, `cpu=gfx900`, `has=avx512f`, or an entry of the feature
+string, such as `-xnack`.
 """
 
 from collections.abc import Container, Sequence

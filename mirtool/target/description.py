@@ -65,8 +65,8 @@ class TargetDescription:
     default_features: Choice[tuple[str, ...]] = field(default=Choice([()]))
     """By triple: all the features of a subtarget whose CPU is none or `generic`."""
     adjusted_features: Mapping[str, Choice[bool]] = field(default_factory=dict)
-    """Features that the target turns on or off itself. The facts are those of what was asked
-    for, and each entry of the feature string, such as `-sse2`."""
+    """Features that the target turns on or off itself. Here the `has=` facts are the features
+    that were asked for."""
 
     settings: Mapping[str, Choice[Setting]] = field(default_factory=dict)
     """Any of `DEFAULT_SETTINGS`."""

@@ -46,6 +46,9 @@ def asked_features(
     return apply_features(start, entries, table)
 
 
-def feature_facts(cpu: str, features: Iterable[str]) -> set[str]:
-    """What a `Choice` may ask about a CPU and its features."""
-    return {f"cpu={cpu}", *(f"has={feature}" for feature in features)}
+def feature_facts(cpu: str, features: Iterable[str], entries: Iterable[str] = ()) -> set[str]:
+    """What a `Choice` may ask about a CPU, its features, and the feature string's own entries.
+
+    The entries count because AMDGPU tells `-xnack` from no word about it.
+    """
+    return {f"cpu={cpu}", *(f"has={feature}" for feature in features), *entries}

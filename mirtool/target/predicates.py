@@ -1,15 +1,19 @@
 """A target's TableGen predicates, and the instructions that require them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.target.conditions import Condition
+from mirtool.target.features import apply_features
 from mirtool.target.sections import decode_section
+from mirtool.target.subtarget import Subtarget
 from mirtool.target.target import Target
 
 SECTION = "predicates"
+_MOST_TRIES = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,15 +36,31 @@ class Predicates:
     required: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By opcode: the instruction's own predicates, not those of the patterns that select it."""
 
-    def check_names(self, names: Iterable[str]) -> None:
-        """Refuse a name that the user gave, if no predicate has it."""
-        for name in names:
-            if name not in self.by_name:
-                hint = did_you_mean(name, self.by_name)
-                raise MirtoolError(f"the target has no predicate '{name}'{hint}")
-
 
 @lru_cache(maxsize=8)
 def predicates_of(target: Target) -> Predicates | None:
     """The target's predicates. Only tables that were imported from TableGen have them."""
     return decode_section(target, SECTION, Predicates)
+
+
+def check_predicate_names(target: Target, names: Iterable[str]) -> None:
+    """Refuse a name that the user gave, if the target has no such predicate."""
+    predicates = predicates_of(target)
+    for name in names:
+        if predicates is None:
+            raise MirtoolError(
+                f"these tables of {target.name} have no predicates, so not '{name}'; "
+                "give --target with a file from 'mirtool target import --tablegen'"
+            )
+        if name not in predicates.by_name:
+            hint = did_you_mean(name, predicates.by_name)
+            raise MirtoolError(f"{target.name} has no predicate '{name}'{hint}")
+
+
+def remedies(condition: Condition, subtarget: Subtarget) -> Iterator[tuple[str, ...]]:
+    """Changes to the features, such as `("+mul",)`, after which the condition is not false."""
+    for entries in islice(condition.changes(subtarget.features), _MOST_TRIES):
+        # An entry also changes the features that imply it, or that it implies.
+        features = apply_features(subtarget.features, entries, subtarget.target.features)
+        if condition.value(features) is not False:
+            yield entries

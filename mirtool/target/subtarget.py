@@ -37,7 +37,7 @@ class Subtarget:
         self._entries = split_features(features)
         self.features = self._resolve_features(self._entries)
         """Those of the CPU, the triple and the feature string, with all that they imply."""
-        self._facts = triple.facts | feature_facts(self._known_cpu, self.features)
+        self._facts = triple.facts | feature_facts(self._known_cpu, self.features, self._entries)
         self._reserved: dict[str, frozenset[str]] = {}
 
         decoder = folder.decoder
@@ -187,7 +187,7 @@ class Subtarget:
         rules, cpu = self._folder.document("features"), self._known_cpu
         default = pick(rules["default"], self.triple.facts | feature_facts(cpu, ()))
         asked = asked_features(self.target.cpus.get(cpu), default, entries, self.target.features)
-        facts = self.triple.facts | feature_facts(cpu, asked) | set(entries)
+        facts = self.triple.facts | feature_facts(cpu, asked, entries)
         adjusted = rules["adjusted"]
         return frozenset(asked.difference(adjusted)).union(
             name for name, choice in adjusted.items() if pick(choice, facts)

@@ -80,7 +80,8 @@ class _Findings:
             if (triple := Triple.parse(question.triple, architectures))
         }
         self._facts = [
-            self._triples[question] | feature_facts(question.cpu, answer["features"])
+            self._triples[question]
+            | feature_facts(question.cpu, answer["features"], split_features(question.features))
             for question, answer in self._answers.items()
         ]
         self._learner = Learner(self._facts)
@@ -136,7 +137,7 @@ class _Findings:
             entries = split_features(question.features)
             start = default.pick(triple | feature_facts(cpu, ()))
             asked = asked_features(cpus.get(cpu), start, entries, table)
-            samples.append(triple | feature_facts(cpu, asked) | set(entries))
+            samples.append(triple | feature_facts(cpu, asked, entries))
             found.append(set(answer["features"]))
             adjusted |= asked ^ found[-1]
         learner = Learner(samples)

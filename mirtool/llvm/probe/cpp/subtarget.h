@@ -65,6 +65,7 @@ inline Numbers reservedRegisters(const MachineFunction &MF) {
 
 // The reserved registers of each kind of function that a target is known to tell apart.
 inline json::Object reservedByKind(Machine &M, const MachineFunction &Plain) {
+  const Triple &TT = Plain.getTarget().getTargetTriple();
   json::Object Kinds{{"plain", share(reservedRegisters(Plain))}};
   auto Add = [&](StringRef Kind, CallingConv::ID Convention,
                  ArrayRef<std::pair<StringRef, StringRef>> Attributes,
@@ -85,7 +86,7 @@ inline json::Object reservedByKind(Machine &M, const MachineFunction &Plain) {
         MF.getFrameInfo().CreateVariableSizedObject(Align(1), nullptr);
         MF.getFrameInfo().CreateFixedObject(8, 0, true);
       });
-  if (Plain.getTarget().getTargetTriple().isAMDGCN()) {
+  if (TT.isAMDGCN()) {
     Add("kernel", CallingConv::AMDGPU_KERNEL, {});
     Add("shader", CallingConv::AMDGPU_PS, {});
     Add("most-registers", CallingConv::AMDGPU_PS,
@@ -99,7 +100,12 @@ inline json::Object reservedByKind(Machine &M, const MachineFunction &Plain) {
   Add("load-hardening", CallingConv::C, {}, [](MachineFunction &MF) {
     MF.getFunction().addFnAttr(Attribute::SpeculativeLoadHardening);
   });
-  Add("graal", CallingConv::GRAAL, {});
+  // AArch64 keeps its frame pointer for as long as the size of the call frame is not known.
+  Add("known-call-frame", CallingConv::C, {},
+      [](MachineFunction &MF) { MF.getFrameInfo().setMaxCallFrameSize(0); });
+  // RISC-V with 16 registers ends the process on Graal's convention.
+  bool Embedded = TT.isRISCV() && Plain.getSubtarget().checkFeatures("+e");
+  Add("graal", Embedded ? CallingConv::C : CallingConv::GRAAL, {});
   return Kinds;
 }
 
@@ -142,6 +148,8 @@ inline json::Object acceptedImmediates(MachineFunction &MF, uint8_t OperandType)
 
 inline json::Object describeSubtarget(Machine &M) {
   MachineFunction &MF = M.function();
+  // The MIR parser does this before it verifies, and AMDGPU's operand classes depend on it.
+  MF.getRegInfo().freezeReservedRegs();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
