@@ -68,13 +68,18 @@ def shape(line: str) -> str:
 def in_names_of(old: Sequence[str], new: Sequence[str]) -> list[str]:
     """The `new` lines, with each name replaced by the one that plays its part in the `old`."""
     votes: Counter[tuple[str, str]] = Counter()
-    matches = Alignment(list(map(shape, old)), list(map(shape, new))).get_matching_blocks()
-    for a, b, size in matches:
-        for ours, theirs in zip(old[a : a + size], new[b : b + size], strict=True):
-            votes.update(zip(_names(theirs), _names(ours), strict=True))
+    guesses: list[tuple[str, str]] = []
+    alignment = Alignment(list(map(shape, old)), list(map(shape, new)))
+    for tag, a, a_end, b, b_end in alignment.get_opcodes():
+        for ours, theirs in zip(old[a:a_end], new[b:b_end], strict=False):
+            pairs = list(zip(_names(theirs), _names(ours), strict=False))
+            if tag == "equal":
+                votes.update(pairs)
+            else:  # A changed line most likely still defines the same thing.
+                guesses += (pair for pair in pairs[:1] if _kind(pair[0]) == _kind(pair[1]))
     names: dict[str, str] = {}
     given: set[str] = set()
-    for (theirs, ours), _ in votes.most_common():
+    for theirs, ours in (*(pair for pair, _ in votes.most_common()), *guesses):
         if theirs not in names and ours not in given:
             names[theirs] = ours
             given.add(ours)

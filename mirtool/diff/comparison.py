@@ -14,8 +14,12 @@ from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget
 
 _CONTEXT = 3
-_WORKED_OUT = ("machineFunctionInfo.argumentInfo", "machineFunctionInfo.occupancy")
-"""Keys that llc works out from the subtarget when absent. They count only if both sides say."""
+_WORKED_OUT = (
+    "frameInfo.maxCallFrameSize",
+    "machineFunctionInfo.argumentInfo",
+    "machineFunctionInfo.occupancy",
+)
+"""Keys that some targets work out when absent. They count only if both sides state them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,10 @@ class Editor:
         for instruction, _, operand in registers.virtual_operands(instructions):
             self._mentions.setdefault(operand.name, {})[id(instruction)] = instruction
 
+    def __contains__(self, instruction: Instruction) -> bool:
+        """Whether this very instruction is in the function."""
+        return id(instruction) in self._blocks
+
     def cfg(self) -> CFG:
         """The control-flow graph as it is now."""
         return CFG(self.function, barriers(self.subtarget))

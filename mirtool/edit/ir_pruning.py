@@ -46,9 +46,9 @@ def prune_ir(module: Module) -> None:
     for entity in index.entities:
         entities.setdefault(reference_to(entity), []).append(entity)
     pending = [each for function in module.functions for each in _machine_references(function)]
-    pending += (
-        (sigil, name) for sigil, name in entities if sigil in "!" and isinstance(name, str)
-    )  # The settings, which have no sigil, and named metadata.
+    pending += (("@", escape(function.name)) for function in module.functions)
+    # The settings, which have no sigil, and named metadata are there for their own sake.
+    pending += (each for each in entities if each[0] in ("", "!") and isinstance(each[1], str))
     reached: set[Reference] = set()
     while pending:
         if (reference := pending.pop()) not in reached:
@@ -58,8 +58,13 @@ def prune_ir(module: Module) -> None:
     rewrite(module, index, lambda entity, text: text if reference_to(entity) in reached else None)
 
 
+def globals_in_use(module: Module) -> set[Name]:
+    """The globals that the machine functions refer to."""
+    found = (each for function in module.functions for each in _machine_references(function))
+    return {name for sigil, name in found if sigil == "@"}
+
+
 def _machine_references(function: Function) -> Iterator[Reference]:
-    yield "@", escape(function.name)
     texts: list[str | None] = [*map(format_instruction, function.instructions())]
     texts += function.machine_metadata_nodes or ()
     texts += (constant.value for constant in function.constants or ())
