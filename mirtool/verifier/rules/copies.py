@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from mirtool.diagnostics import Severity
 from mirtool.model import NO_REGISTER, LaneMask, LowLevelType
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.rule import instruction_rule
+from mirtool.verifier.rules.generic_operands import LIST_OPCODES
 from mirtool.verifier.typed import same_type, typed
 
 
@@ -56,8 +58,10 @@ def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
 def _size_fault(context: InstructionContext, at: int) -> str | None:
     """What is wrong with the operand `at`, which has no type, beside the other, which has."""
     value, other = typed(context, 1 - at), context.register(at)
-    if other is None or other.name == NO_REGISTER:
-        return f"{context.name(at)} is no register; use G_CONSTANT or G_IMPLICIT_DEF"
+    if other is None:
+        return None
+    if other.name == NO_REGISTER:
+        return "$noreg has none; use G_IMPLICIT_DEF"
     bits = _bits(context, at)
     if other.is_physical and context.function.subtarget:
         if bits is None:
@@ -69,6 +73,22 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
     if not bits or not value.bits or of_parts or value.size == (bits, False):
         return None
     return f"{other.name} has {bits} bits, unlike {value}"
+
+
+@instruction_rule("COPY", *LIST_OPCODES, severity=Severity.WARNING)
+def non_register_source(context: InstructionContext) -> Iterator[Finding]:
+    """COPY, G_MERGE_VALUES and their kin take only registers. llc does not check that, and reads
+    whatever was in memory as a register.
+
+    Bad:
+        $w0 = COPY 7
+    Good:
+        $w0 = MOVi32imm 7
+    """
+    for index in range(len(context.operands) if context.opcode != "COPY" else 2):
+        if not context.register(index):
+            message = f"{context.opcode} takes registers, so put {context.name(index)} into one"
+            yield context.finding(message, index)
 
 
 @instruction_rule("COPY_LANEMASK", since=22)

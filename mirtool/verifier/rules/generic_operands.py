@@ -10,7 +10,7 @@ from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.rule import Stage, instruction_rule
 from mirtool.verifier.typed import same_type, typed
 
-_LISTS = (
+LIST_OPCODES = (
     *("G_MERGE_VALUES", "G_UNMERGE_VALUES"),
     *("G_BUILD_VECTOR", "G_BUILD_VECTOR_TRUNC", "G_CONCAT_VECTORS"),
 )
@@ -26,8 +26,9 @@ def _type_groups(context: InstructionContext) -> dict[int, int]:
     count = len(context.operands)
     if context.opcode == "G_UNMERGE_VALUES":
         return {index: int(index == count - 1) for index in range(count)}
-    if context.opcode in _LISTS:
-        return {index: int(index > 0) for index in range(count)}
+    if context.opcode in LIST_OPCODES:
+        listed = (index for index in range(count) if index < 2 or context.register(index))
+        return {index: int(index > 0) for index in listed}
     if context.opcode == "G_PHI":
         return {index: 0 for index in range(count) if context.register(index)}
     declared = enumerate(context.description.operands)
