@@ -28,14 +28,25 @@ COMMON = (
     "inline_asm",
     "statepoints",
     "convergence",
+    "target_info",
     "blocks",
+    "branches",
     "frames",
     "physical_liveness",
     "virtual_liveness",
+    "predicates",
 )
 """The modules here whose rules hold for every target."""
 
-BY_TARGET: dict[str, tuple[str, ...]] = {}
+BY_TARGET: dict[str, tuple[str, ...]] = {
+    "AArch64": ("aarch64",),
+    "AMDGPU": ("amdgpu_operands", "amdgpu_sources", "amdgpu_lanes", "amdgpu_memory"),
+    "ARM": ("arm",),
+    "Mips": ("mips",),
+    "RISCV": ("riscv",),
+    "SystemZ": ("systemz",),
+    "X86": ("x86",),
+}
 """The modules that only one target needs, and so only it pays for."""
 
 

@@ -1,0 +1,130 @@
+"""A whole target from its `.td` files alone. What only its C++ knows gets a plain default."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.llvm.probe.learner import Learner
+from mirtool.tablegen.catalog import Catalog
+from mirtool.tablegen.features import DEFAULT_MODE, read_cpus, read_features
+from mirtool.tablegen.instructions import InstructionInfo
+from mirtool.tablegen.records import Records
+from mirtool.tablegen.registers import RegisterInfo
+from mirtool.tablegen.tblgen import TableGen
+from mirtool.target import Opcode, RegisterClass, Target, Triple
+from mirtool.target.choice import Choice
+from mirtool.target.conditions import Condition
+from mirtool.target.description import TargetDescription
+from mirtool.target.features import with_implied
+
+T = TypeVar("T")
+
+
+def describe_target(
+    name: str,
+    tblgen: TableGen,
+    records: Records,
+    catalog: Catalog,
+    generic: Mapping[str, Opcode],
+    reserved: Collection[str],
+) -> TargetDescription:
+    """Its architecture is its name in lower case."""
+    info = RegisterInfo(tblgen, records)
+    instructions = InstructionInfo(records, catalog.patterns, generic)
+    registers = list(info.registers())
+    features, cpus = read_features(records), read_cpus(records)
+    modes, tests = [DEFAULT_MODE, *catalog.modes], _mode_tests(list(catalog.modes.values()))
+
+    def by_mode(make: Callable[[str], Iterable[T]]) -> Choice[Sequence[T]]:
+        return Choice([list(make(mode)) for mode in modes], tests)
+
+    names = [register.name for register in registers]
+    for register in set(reserved).difference(names):
+        raise MirtoolError(f"{name} has no register '{register}'{did_you_mean(register, names)}")
+    never_free = [
+        register.name
+        for register in registers
+        if register.is_constant or not {register.name, *register.subregs}.isdisjoint(reserved)
+    ]
+    unallocatable = [register.name for register in registers if not register.is_allocatable]
+    classes = by_mode(info.classes)
+    default = next((cpu.features for cpu in cpus if cpu.name == "generic"), ())
+    default_features = with_implied(default, {feature.name: feature for feature in features})
+    word = Choice([_word_size(variant) for variant in classes.values], tests)
+    arch = name.lower()
+    return TargetDescription(
+        name=name,
+        default_triple=arch,
+        architectures={arch: arch},
+        marches={arch: arch},
+        opcodes=by_mode(instructions.opcodes),
+        registers=registers,
+        classes=classes,
+        subreg_indices=by_mode(info.subreg_indices),
+        banks=Choice([list(info.banks(variant)) for variant in classes.values], tests),
+        register_masks=list(info.masks()),
+        features=features,
+        cpus=cpus,
+        default_features=Choice([tuple(sorted(default_features))]),
+        settings={
+            "hw_mode": Choice(range(len(modes)), tests),
+            "pointer_size": word,
+            "vector_index_size": word,
+            "data_layout": Choice([f"e-p:{bits}:{bits}" for bits in word.values], tests),
+        },
+        # A register that cannot be allocated may well be reserved, but only C++ can say.
+        function_kinds=("plain", "tracks-all"),
+        reserved=[
+            (never_free, Choice([True])),
+            (unallocatable, Choice([True, False], [("function=plain", ~0, ~1)])),
+        ],
+        dwarf_numbers=Choice([info.dwarf_numbers()]),
+    )
+
+
+def with_triples_of(known: Target, description: TargetDescription) -> TargetDescription:
+    """For a changed copy of a known target: its triples, their features, and its operand flags."""
+    triples = [Triple.parse(spelling, known.architectures) for spelling in known.architectures]
+    samples = [triple for triple in triples if triple]
+    features = {feature.name for feature in description.features}
+    defaults = (tuple(sorted(known.subtarget(t.text).features & features)) for t in samples)
+    arches = set(known.architectures.values())
+    return replace(
+        description,
+        default_triple=known.default_triple,
+        architectures=known.architectures,
+        marches={march: arch for march, arch in known.tables.marches.items() if arch in arches},
+        default_features=Learner(triple.facts for triple in samples).learn(defaults),
+        flags={"direct": known.direct_flags, "bitmask": known.bitmask_flags}
+        | {"memory": known.memory_flags, "index": known.target_indices, "vreg": known.vreg_flags},
+    )
+
+
+def _word_size(classes: Sequence[RegisterClass]) -> int:
+    """That of the allocatable class of scalars with the most registers; of equals, the first."""
+    scalars = [rc for rc in classes if rc.is_allocatable and rc.types[0].startswith("s")]
+    return max(scalars, key=lambda rc: len(rc.members)).size if scalars else 64
+
+
+def _mode_tests(modes: Sequence[Condition]) -> list[tuple[str, int, int]]:
+    """The tests of a `Choice` that gives the first mode that is on, counted from 1; else 0."""
+    tests = [("", 0, 0)]
+
+    def branch(condition: Condition, yes: int, no: int) -> int:
+        if condition.kind == "has":
+            tests.append((f"has={condition.feature}", yes, no))
+            return len(tests) - 1
+        if condition.kind == "not":
+            return branch(condition.parts[0], no, yes)
+        is_all = condition.kind == "all"
+        step = yes if is_all else no
+        for part in reversed(condition.parts):
+            step = branch(part, step, no) if is_all else branch(part, yes, step)
+        return step
+
+    first = ~0
+    for number, mode in reversed(list(enumerate(modes, 1))):
+        first = branch(mode, ~number, first)
+    tests[0] = ("", first, first)  # A choice starts at its first test.
+    return tests

@@ -1,0 +1,108 @@
+"""From a target's `.td` file to a target file."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from mirtool.diagnostics import MirtoolError
+from mirtool.llvm.probe import probe_tables
+from mirtool.tablegen import catalog, definitions, features, instructions, patterns, registers
+from mirtool.tablegen.describe import describe_target, with_triples_of
+from mirtool.tablegen.global_isel import ask_global_isel
+from mirtool.tablegen.records import Records
+from mirtool.tablegen.tblgen import TableGen, TableGenError
+from mirtool.target import Tables, Target, load_tables, predicates
+from mirtool.target.sections import encode_section
+from mirtool.target.writer import pack_tables, pack_with_sections
+
+_FIELDS = [reader.FIELDS for reader in (definitions, features, instructions, patterns, registers)]
+_TABLE_NAMES = {"PPC": "PowerPC"}
+
+
+def import_tablegen(
+    source: str | Path,
+    includes: Iterable[str | Path] = (),
+    *,
+    tblgen: str | Path | None = None,
+    llvm_config: str | Path | None = None,
+    reserved: Collection[str] = (),
+    progress: Callable[[str], None] = lambda message: None,
+) -> bytes:
+    """The content of a target file for the target that `source` describes.
+
+    The predicates and patterns are added to the tables of the LLVM of `llvm_config`, else to the
+    bundled ones. If those lack the target, or some of its names, all tables come from `source`;
+    `reserved` then names the registers that its C++ would reserve.
+    """
+    with TemporaryDirectory(prefix="mirtool-tablegen-") as folder:
+        tool = TableGen(Path(source), map(Path, includes), tblgen, Path(folder))
+        progress(f"reading {source} with {tool.program}")
+        dump, _ = tool.run("dump-json")
+        records = Records(dump, _FIELDS)
+        name = _target_name(source, records)
+        conditions = features.read_predicates(records)
+        written = list(patterns.read_patterns(records))
+        try:
+            progress(f"asking which of {len(written)} patterns GlobalISel imports")
+            written = list(ask_global_isel(tool, records, written))
+        except TableGenError as error:
+            progress(f"which patterns GlobalISel imports stays unknown, since {error}")
+        found = definitions.read_catalog(records, written, features.read_modes(records, conditions))
+        sections = {
+            predicates.SECTION: encode_section(conditions),
+            catalog.SECTION: encode_section(found),
+        }
+
+        tables = _probed(llvm_config, name, tool) if llvm_config else load_tables(tool.version)
+        known = tables.target(name) if name in tables.target_names else None
+        if known and not (reason := _mismatch(known, records, tool)):
+            if reserved:
+                raise MirtoolError(f"the tables of {name} already know its reserved registers")
+            progress(f"adding to the tables of {name} from LLVM {tables.llvm_version}")
+            return pack_with_sections(tables, name, sections)
+
+        generic = tables.generic_opcodes
+        description = describe_target(name, tool, records, found, generic, reserved)
+        if known:
+            progress(f"{reason}; taking all from {source}, which says less than --llvm-config")
+            description = with_triples_of(known, description)
+        return pack_tables(
+            str(tool.version),
+            [replace(description, sections=sections)],
+            generic.values(),
+            instructions.read_intrinsics(records),
+        )
+
+
+def _target_name(source: str | Path, records: Records) -> str:
+    names = [record.name for record in records.of("Target")]
+    if len(names) != 1:
+        raise MirtoolError(
+            f"{source} has {len(names)} records of the class Target, and needs one; "
+            "give the target's top file, such as Mips.td"
+        )
+    return _TABLE_NAMES.get(names[0], names[0])
+
+
+def _probed(llvm_config: str | Path, name: str, tool: TableGen) -> Tables:
+    path = tool.folder / "probed.target"
+    path.write_bytes(probe_tables(llvm_config, targets=[name]))
+    return Tables(path)
+
+
+def _mismatch(known: Target, records: Records, tool: TableGen) -> str:
+    """Why the tables do not fit the records; nothing if they do."""
+    tables = f"the tables of {known.name} from LLVM {known.tables.llvm_version}"
+    if known.version != tool.version:
+        return f"{tables} are not of LLVM {tool.version}"
+    for kind, names, table in (
+        ("instruction", [r.name for r in records.of("Instruction")], known.opcodes),
+        ("register", [r.name.lower() for r in records.of("Register")], known.registers),
+        ("class", [r.name.lower() for r in records.of("RegisterClass")], known.classes),
+        ("feature", [feature.name for feature in features.read_features(records)], known.features),
+    ):
+        for name in names:
+            if name not in table:
+                return f"{tables} lack the {kind} {name}"
+    return ""

@@ -1,0 +1,94 @@
+"""Instructions that the subtarget lacks. Only tables imported from TableGen know of these."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from mirtool.diagnostics import Severity
+from mirtool.model import Instruction
+from mirtool.target import Subtarget
+from mirtool.target.predicates import Predicate, predicates_of, remedies
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import function_rule
+
+_MOST_NAMED = 3
+
+
+@function_rule(needs_whole_body=False)
+def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
+    """An instruction's `Requires<>` or `let Predicates` must hold for the function's subtarget.
+
+    Code that builds instructions after selection can miss this, and LLVM's verifier does not look.
+    The rule needs tables from `mirtool target import --tablegen`. Where a predicate only keeps
+    selection off a legal instruction, give `--ignore-predicate NAME`.
+
+    Bad (-target=toy.target -mcpu=t0):
+        $r0 = MUL $r0, $r1
+
+    Good (-target=toy.target -mcpu=t1):
+        $r0 = MUL $r0, $r1
+    """
+    given = dict(context.selection.options.predicates)
+    reasons: dict[str, str] = {}
+    for instruction, name, predicate, subtarget in _requirements(context, having=False):
+        if name not in reasons:
+            reasons[name] = "is given as false" if name in given else _why(predicate, subtarget)
+        yield Finding(f"{instruction.opcode} requires {name}, which {reasons[name]}", instruction)
+
+
+@function_rule(severity=Severity.NOTE, needs_whole_body=False)
+def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
+    """An instruction requires a predicate that features alone do not decide.
+
+    `--predicate NAME=true` or `=false` gives its value, and `--ignore-predicate NAME` drops it.
+
+    Bad (-target=toy.target):
+        early-clobber $r0 = SWAP $r1
+
+    Good:
+        $r0 = SUB $r0, $r1
+    """
+    noted = set()
+    for instruction, name, predicate, _ in _requirements(context, having=None):
+        if name not in noted:
+            noted.add(name)
+            yield Finding(
+                f"{instruction.opcode} requires {name}, which is not checked: features do not "
+                f"decide '{predicate.code}'; give --predicate {name}=true or =false",
+                instruction,
+            )
+
+
+def _requirements(
+    context: FunctionContext, having: bool | None
+) -> Iterator[tuple[Instruction, str, Predicate, Subtarget]]:
+    """Each instruction with each of its predicates that has this value."""
+    subtarget, options = context.subtarget, context.selection.options
+    if subtarget is None or (predicates := predicates_of(subtarget.target)) is None:
+        return
+    given = dict(options.predicates)
+    found = {
+        opcode: [
+            name
+            for name in predicates.required.get(opcode, ())
+            if name not in options.ignored_predicates
+            and given.get(name, predicates.by_name[name].allows.value(subtarget.features)) is having
+        ]
+        for opcode in context.survey.opcodes
+    }
+    for instruction in context.function.instructions() if any(found.values()) else ():
+        for name in found[instruction.opcode]:
+            yield instruction, name, predicates.by_name[name], subtarget
+
+
+def _why(predicate: Predicate, subtarget: Subtarget) -> str:
+    cpu = subtarget.cpu if subtarget.cpu in subtarget.target.cpus else "generic"
+    ways = [",".join(way) for way in islice(remedies(predicate.allows, subtarget), _MOST_NAMED)]
+    implying = [
+        f"+{feature.name}"
+        for feature in subtarget.target.features.values()
+        if any(f"+{implied}" in ways for implied in feature.implies)
+    ]
+    if len(ways) + len(implying) <= _MOST_NAMED:
+        ways = list(dict.fromkeys(ways + implying))
+    return f"is false on the CPU '{cpu}'; {' or '.join(ways) or 'no feature'} would allow it"
