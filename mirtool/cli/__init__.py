@@ -27,6 +27,7 @@ COMMANDS = {
     "run": "run llc's passes and your own, checking each function after each",
     "sweep": "stop and resume llc at every pass, and compare the assembly",
     "reduce": "shrink a file for as long as it shows a fault",
+    "patterns": "list a target's TableGen patterns, select with them, or test llc with them",
     "target": "look things up in the target tables, or import new ones",
 }
 

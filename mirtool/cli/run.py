@@ -21,7 +21,7 @@ from mirtool.pipeline import PythonPass, run_pipeline
 from mirtool.pipeline.render import as_json, describe_run, write_stages
 from mirtool.plugins import load_plugin
 
-BUILT_IN_PASSES: dict[str, str] = {}
+BUILT_IN_PASSES = {"patterns-select": "mirtool.patterns:select_patterns"}
 """The Python passes that `--passes` can name without a plugin, as `module:object`."""
 
 

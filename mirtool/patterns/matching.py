@@ -1,0 +1,193 @@
+"""Matching the source of a rule against a generic instruction and those that feed it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from mirtool.model import (
+    BlockRef,
+    Immediate,
+    Instruction,
+    Intrinsic,
+    LowLevelType,
+    MemoryOperand,
+    Operand,
+    Predicate,
+    Register,
+)
+from mirtool.patterns.classes import bank_of, result_class
+from mirtool.patterns.immediates import accepts, sign_extended
+from mirtool.patterns.rules import Rule
+from mirtool.patterns.trees import SPLATS, Tree
+from mirtool.patterns.values import Values
+from mirtool.tablegen.catalog import Check
+from mirtool.target import RegisterClass
+
+ALIKE = {"G_PTR_ADD": "G_ADD"}
+"""Opcodes that the patterns of another also match, since SelectionDAG has no pointers."""
+
+_VECTOR_BUILDERS = ("G_BUILD_VECTOR", "G_BUILD_VECTOR_TRUNC", "G_SPLAT_VECTOR")
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """How a rule fits."""
+
+    operands: Mapping[str, Operand] = field(default_factory=dict)
+    """By the names in the source. A physical register in it has its own, with its `$`."""
+    covered: tuple[Instruction, ...] = ()
+    """The root first."""
+
+
+class Matcher:
+    """One try of a rule. With `commute`, operands may change places where their node allows it."""
+
+    def __init__(self, rule: Rule, root: Instruction, values: Values, commute: bool) -> None:
+        self._rule = rule
+        self._root = root
+        self._values = values
+        self._commute = commute
+        self._catalog = rule.system.catalog
+
+    def match(self) -> Match | None:
+        """The first way in which the rule fits."""
+        rule, root = self._rule, self._root
+        named = {rule.source.name: root.operands[0]} if rule.source.name else {}
+        found = next(self._instruction(rule.source, root, Match(named)), None)
+        if found and rule.source.types:
+            rc = result_class(rule, rule.result, self._values.subtarget)
+            return found if self._is_in_bank(root.defs[0], rc) else None
+        return found
+
+    def _instruction(self, tree: Tree, instruction: Instruction, match: Match) -> Iterator[Match]:
+        opcode = self._rule.opcode(tree)
+        results, operands = instruction.defs, instruction.operands[len(instruction.defs) :]
+        if (
+            opcode not in (instruction.opcode, ALIKE.get(instruction.opcode))
+            or len(results) != len(tree.types)
+            or not all(map(self._has_type, results, tree.types))
+            or not all(self._passes(check, instruction) for check in tree.checks)
+        ):
+            return
+        match = replace(match, covered=(*match.covered, instruction))
+        if isinstance(tree.head, int) or opcode in ("G_CONSTANT", "G_FCONSTANT"):
+            if not isinstance(tree.head, int) or self._is_constant(results[0], tree.head):
+                yield match
+            return
+        operator, children = self._catalog.operators[tree.word], tree.children
+        if operator.atomic not in (None, any(each.ordering for each in instruction.memory)):
+            return
+        if operator.intrinsic or opcode in ("G_ICMP", "G_FCMP"):
+            if not self._is_first_operand(tree, operands.pop(0)):
+                return
+            children = children if operator.intrinsic else children[:-1]
+        if len(operands) == len(children):
+            yield from self._operands(children, operands, match)
+            if self._commute and operator.commutative:
+                yield from self._operands(children, [*operands[1::-1], *operands[2:]], match)
+
+    def _is_first_operand(self, tree: Tree, operand: Operand) -> bool:
+        """Generic MIR starts with the intrinsic or the condition."""
+        if isinstance(operand, Intrinsic):
+            found = self._values.subtarget.target.tables.find_intrinsic(operand.name)
+            return bool(found and found.name == self._catalog.operators[tree.word].intrinsic)
+        return isinstance(operand, Predicate) and operand.name == self._rule.comparison(tree)
+
+    def _operands(
+        self, trees: Sequence[Tree], operands: Sequence[Operand], match: Match
+    ) -> Iterator[Match]:
+        if not trees:
+            yield match
+            return
+        for first in self._operand(trees[0], operands[0], match):
+            yield from self._operands(trees[1:], operands[1:], first)
+
+    def _operand(self, tree: Tree, operand: Operand, match: Match) -> Iterator[Match]:
+        bare = Register(operand.name) if isinstance(operand, Register) else operand
+        kind = self._catalog.operands.get(tree.word)
+        if name := tree.name or (kind and kind.register and f"${kind.register}"):
+            if match.operands.get(name, bare) != bare:
+                return
+            match = replace(match, operands={**match.operands, name: bare})
+        if not isinstance(operand, Register):
+            if self._is_written_as(tree, operand):
+                yield match
+        elif tree.head in self._catalog.operators:
+            definition = self._values.definitions.get(operand.name)
+            if definition and self._values.can_fold(definition, self._root):
+                if definition.defs[0].name == operand.name:
+                    yield from self._instruction(tree, definition, match)
+        elif self._has_type(operand, tree.types[0]) and self._is_leaf(tree, operand):
+            yield match
+
+    def _is_written_as(self, tree: Tree, operand: Operand) -> bool:
+        if not isinstance(operand, Immediate):
+            return tree.head == "bb" and isinstance(operand, BlockRef)
+        if tree.head == "timm":
+            bits = self._catalog.types[tree.types[0]].bits or 64
+            return all(
+                accepts(check.code, operand.value, bits) for check in tree.checks if check.code
+            )
+        # As in `(sext_inreg GPR:$a, i8)`, a type stands for its size.
+        type = self._catalog.types.get(tree.word)
+        return operand.value == (type.bits if type and not tree.name else tree.head)
+
+    def _is_leaf(self, tree: Tree, register: Register) -> bool:
+        if isinstance(tree.head, int):
+            return self._is_constant(register, tree.head)
+        if tree.head in SPLATS:
+            vector = self._values.definitions.get(register.name)
+            return (
+                vector is not None
+                and vector.opcode in _VECTOR_BUILDERS
+                and all(self._is_constant(lane, SPLATS[tree.word]) for lane in vector.uses)
+            )
+        record = self._rule.system.class_of(tree.word)
+        return self._is_in_bank(register, self._values.subtarget.classes.get(record.lower()))
+
+    def _is_constant(self, register: Register, value: int) -> bool:
+        type = self._values.types.get(register.name)
+        bits = self._values.plain(type).number if type else 64
+        return self._values.constant(register) == sign_extended(value, bits)
+
+    def _has_type(self, register: Register, name: str) -> bool:
+        type = self._values.types.get(register.name)
+        return type is not None and self._values.plain(type) == self._catalog.types[name].low_level
+
+    def _is_in_bank(self, register: Register, rc: RegisterClass | None) -> bool:
+        """Where either has no bank, a copy can make up for any difference."""
+        subtarget = self._values.subtarget
+        has = bank_of(subtarget, self._values.homes[register.name])
+        needs = bank_of(subtarget, rc.name) if rc else None
+        return has is None or needs is None or has is needs
+
+    def _passes(self, check: Check, instruction: Instruction) -> bool:
+        first = instruction.operands[0] if instruction.operands else None
+        type = self._values.types.get(first.name) if isinstance(first, Register) else None
+        if not isinstance(first, Register) or type is None:
+            return False
+        if check.code:
+            value = self._values.constant(first)
+            return value is not None and bool(accepts(check.code, value, self._size(type)))
+        if check.uses not in (None, self._values.uses[first.name]):
+            return False
+        if not check.is_about_memory:
+            return True
+        return any(self._fits(check, access, type) for access in instruction.memory[:1])
+
+    def _fits(self, check: Check, access: MemoryOperand, type: LowLevelType) -> bool:
+        size = access.size or 0
+        bits = 8 * size if isinstance(size, int) else -(-self._size(size) // 8) * 8
+        types = self._catalog.types
+        wanted = types[check.memory_type].size if check.memory_type else bits
+        if check.memory_element:
+            wanted = types[check.memory_element].bits * (type.lanes or 1)
+        return (
+            -(-wanted // 8) * 8 == bits
+            and (not check.extension or (bits < self._size(type)) == (check.extension != "none"))
+            and (access.align or bits // 8) >= check.alignment
+            and (not check.orderings or access.ordering in check.orderings)
+            and (not check.address_spaces or (access.addrspace or 0) in check.address_spaces)
+        )
+
+    def _size(self, type: LowLevelType) -> int:
+        return self._values.plain(type).number * (type.lanes or 1)

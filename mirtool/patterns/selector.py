@@ -1,0 +1,205 @@
+"""Instruction selection by a target's patterns, from the last instruction up, as in GlobalISel."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import groupby
+
+from mirtool.analysis import CFG
+from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
+from mirtool.edit import Editor
+from mirtool.edit.call_sites import following_calls
+from mirtool.edit.inferred import barriers
+from mirtool.edit.registers import Declaration, declare, virtual_operands
+from mirtool.model import NO_REGISTER, Comments, Function, Instruction, Module, Register
+from mirtool.patterns.classes import bank_of, largest, result_class
+from mirtool.patterns.emitting import Emitter, constrained, operand_classes
+from mirtool.patterns.library import PatternLibrary
+from mirtool.patterns.matching import ALIKE, Match, Matcher
+from mirtool.patterns.rules import Rule
+from mirtool.patterns.values import Values
+from mirtool.pipeline import GiveUp, PassContext, Property, machine_pass
+from mirtool.selection import Selection, TargetOptions, select_target
+from mirtool.syntax import format_instruction
+from mirtool.target import OpcodeFlag, Subtarget
+from mirtool.verifier import verify
+
+_RENAMED = {"G_PHI": "PHI", "G_IMPLICIT_DEF": "IMPLICIT_DEF"} | dict.fromkeys(
+    ("G_ASSERT_SEXT", "G_ASSERT_ZEXT", "G_ASSERT_ALIGN", "G_CONSTANT_FOLD_BARRIER"), "COPY"
+)
+"""What every target selects in the same way, and none with a pattern."""
+
+
+@machine_pass("patterns-select", sets={Property.SELECTED}, before="instruction-select")
+def select_patterns(function: Function, context: PassContext) -> None:
+    """Select generic MIR with the patterns of the target that `--target` names."""
+    _select(function, context.selection)
+
+
+def select_module(module: Module, options: TargetOptions) -> list[Diagnostic]:
+    """Select every function, in place, and give a warning for each that gets `failedISel`.
+
+    Such a function keeps its body. If the module does not verify, its errors are given instead,
+    and nothing changes.
+    """
+    selection = select_target(module, options)
+    found = [each for each in verify(module, options) if each.severity is Severity.ERROR]
+    for function in () if found else module.functions:
+        try:
+            if not function.failed_isel and not function.selected:
+                _select(function, selection)
+                function.selected = True
+        except GiveUp as failure:
+            function.failed_isel = True
+            line = failure.instruction.line if failure.instruction else 0
+            message = f"'{function.name}' gets failedISel: {failure.reason}"
+            found.append(
+                Diagnostic(Severity.WARNING, "not-selected", message, line, 1, function.name)
+            )
+    return found
+
+
+def _select(function: Function, selection: Selection) -> None:
+    subtarget = selection.subtarget(function)
+    if subtarget is None:
+        raise MirtoolError(f"the tables of --target are not for the triple '{selection.triple}'")
+    library = PatternLibrary.of(subtarget.target)
+    rules = library.rules_by_opcode(subtarget, selection.options.predicates)
+    _Selector(function, subtarget, rules).run()
+
+
+class _Selector:
+    def __init__(
+        self, function: Function, subtarget: Subtarget, rules: Mapping[str, list[Rule]]
+    ) -> None:
+        self._function = function
+        self._subtarget = subtarget
+        self._rules = rules
+        self._values = Values(function, subtarget)
+
+    def run(self) -> None:
+        """The function changes only once all of it is selected."""
+        cfg = CFG(self._function, barriers(self._subtarget))
+        unreachable = [p for p in range(len(cfg.blocks)) if p not in cfg.reachable]
+        made: dict[int, list[Instruction]] = {}
+        for position in (*unreachable, *reversed(cfg.reverse_post_order)):
+            for instruction in reversed(cfg.blocks[position].instructions):
+                made[id(instruction)] = new = list(self._in_place_of(instruction))
+                self._values.count_uses([instruction], -1)
+                self._values.count_uses(new, +1)
+        selected = [each for old in self._function.instructions() for each in made[id(old)]]
+        self._give_classes(selected)
+        self._commit(made)
+
+    def _in_place_of(self, instruction: Instruction) -> Iterator[Instruction]:
+        values = self._values
+        if self._is_dead(instruction):
+            return
+        if not instruction.opcode.startswith("G_") or instruction.opcode in _RENAMED:
+            opcode = _RENAMED.get(instruction.opcode, instruction.opcode)
+            is_hint = opcode == "COPY" != instruction.opcode
+            operands = instruction.operands[: 2 if is_hint else None]
+            kept = replace(instruction, opcode=opcode, operands=operands)
+            yield from constrained(kept, operand_classes(opcode, values), values)
+            return
+        for opcode in (instruction.opcode, ALIKE.get(instruction.opcode, "")):
+            for _, equals in groupby(self._rules.get(opcode, ()), key=lambda rule: rule.rank):
+                if found := list(self._matches(list(equals), instruction)):
+                    rule, match = min(
+                        found, key=lambda each: self._needs_copy(each[0], instruction)
+                    )
+                    yield from Emitter(rule, match, values).emit()
+                    return
+        raise GiveUp(f"no pattern selects '{format_instruction(instruction)}'", instruction)
+
+    def _matches(self, rules: list[Rule], root: Instruction) -> Iterator[tuple[Rule, Match]]:
+        for commute in (False, True):
+            for rule in rules:
+                if match := Matcher(rule, root, self._values, commute).match():
+                    yield rule, match
+
+    def _needs_copy(self, rule: Rule, root: Instruction) -> bool:
+        """Without banks, only its users tell a load of a float from that of an integer."""
+        rc = result_class(rule, rule.result, self._subtarget)
+        return rc is not None and any(not self._values.narrowed(d.name, rc) for d in root.defs[:1])
+
+    def _is_dead(self, instruction: Instruction) -> bool:
+        values = self._values
+        return (
+            bool(instruction.defs)
+            and all(op.is_virtual and not values.uses[op.name] for op in instruction.defs)
+            and not values.has_effects(instruction)
+            and not values.flags(instruction) & OpcodeFlag.TERMINATOR
+        )
+
+    def _give_classes(self, instructions: list[Instruction]) -> None:
+        """A register that only copies and PHIs touch gets the largest class that suits it."""
+        values = self._values
+        for instruction, _, operand in virtual_operands(instructions):
+            if values.class_of(operand.name) or instruction.is_debug:
+                continue
+            bank = bank_of(self._subtarget, values.homes[operand.name])
+            type = values.types.get(operand.name)
+            spelling = str(values.plain(type)) if type else ""
+            suitable = [
+                rc
+                for rc in self._subtarget.classes.values()
+                if spelling in rc.types and (bank is None or rc.name in bank.classes)
+            ]
+            partners = {op.name[1:] for op in instruction.operands if isinstance(op, Register)}
+            rc = largest(rc for rc in suitable if partners & rc.member_set) or largest(suitable)
+            if rc is None:
+                raise GiveUp(f"no register class holds {operand.name}", instruction)
+            values.homes[operand.name] = rc.name
+
+    def _commit(self, made: Mapping[int, list[Instruction]]) -> None:
+        function = self._function
+        gone = []
+        with following_calls(function):
+            for block in function.blocks:
+                body = []
+                for old in block.instructions:
+                    new = made[id(old)]
+                    if len(new) == 1 and new[0].opcode == old.opcode:  # The header may know it.
+                        old.operands = new[0].operands
+                        body.append(old)
+                    else:
+                        gone.append(old)  # Erasing it hands its comments to what follows.
+                        body += [old, *(replace(each, comments=Comments()) for each in new)]
+                block.instructions[:] = body
+        going = set(map(id, gone))
+        staying = [each for each in function.instructions() if id(each) not in going]
+        copies = [each for each in staying if self._is_redundant(each)]
+        Editor(function).erase(*gone, *copies)
+        self._restate({copy.defs[0].name: copy.uses[0].name for copy in copies})
+
+    def _is_redundant(self, instruction: Instruction) -> bool:
+        if instruction.opcode != "COPY":
+            return False
+        sides = (*instruction.defs, *instruction.uses)
+        return all(side.is_virtual and not side.subreg for side in sides) and (
+            len({self._values.homes[side.name] for side in sides}) == 1
+        )
+
+    def _restate(self, sources: dict[str, str]) -> None:
+        """Write each register's class in place of its bank and type, and follow erased copies."""
+        function, values = self._function, self._values
+        for copy in sources:
+            while sources[copy] in sources and sources[copy] != copy:
+                sources[copy] = sources[sources[copy]]
+        defined = {op.name for instruction in function.instructions() for op in instruction.defs}
+        merged = {*sources.values()}
+        for instruction, index, operand in virtual_operands(function.instructions()):
+            name = sources.get(operand.name, operand.name)
+            if instruction.is_debug and not (name in defined and values.class_of(name)):
+                name = NO_REGISTER
+            killed = operand.killed and name not in merged
+            instruction.operands[index] = replace(
+                operand, name=name, register_class=None, type=None, killed=killed
+            )
+        used = {operand.name for _, _, operand in virtual_operands(function.instructions())}
+        declare(function.instructions(), {name: Declaration(values.homes[name]) for name in used})
+        used.update(live.virtual_reg or "" for live in function.liveins or ())
+        if function.registers:
+            function.registers = [entry for entry in function.registers if f"%{entry.id}" in used]
+            for entry in function.registers:
+                entry.register_class = values.homes[f"%{entry.id}"]

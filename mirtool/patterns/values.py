@@ -1,0 +1,95 @@
+"""What selection knows of a function's virtual registers while it rewrites their instructions."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import count
+
+from mirtool.analysis import DataLayout
+from mirtool.edit.registers import declarations, is_numbered, virtual_operands
+from mirtool.model import Function, Instruction, LowLevelType, Operand, Register, TypedImmediate
+from mirtool.patterns.classes import bank_of
+from mirtool.patterns.immediates import sign_extended
+from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
+
+_EFFECTS = OpcodeFlag.MAY_STORE | OpcodeFlag.CALL | OpcodeFlag.UNMODELED_SIDE_EFFECTS
+
+
+class Values:
+    """Their types, classes, definitions and uses. The function itself is not changed."""
+
+    def __init__(self, function: Function, subtarget: Subtarget) -> None:
+        self.subtarget = subtarget
+        self._layout = DataLayout(subtarget.data_layout)
+        declared = declarations(function)
+        self.types = {name: each.type for name, each in declared.items() if each.type}
+        self.homes = {name: each.register_class or "_" for name, each in declared.items()}
+        """The class or bank of each; `_` if it has neither."""
+        self.definitions: dict[str, Instruction] = {}
+        self.uses: Counter[str] = Counter()
+        self._numbers = count(max((int(n[1:]) for n in declared if is_numbered(n)), default=-1) + 1)
+        self._stretches: dict[int, int] = {}
+        stretch = 0
+        for block in function.blocks:
+            stretch += 1
+            self.count_uses(block.instructions, +1)
+            for instruction in block.instructions:
+                self.definitions.update((op.name, instruction) for op in instruction.defs)
+                self._stretches[id(instruction)] = stretch
+                stretch += self.has_effects(instruction)
+
+    def count_uses(self, instructions: Iterable[Instruction], change: int) -> None:
+        """Note that instructions come (+1) or go (-1)."""
+        for instruction, _, operand in virtual_operands(instructions):
+            if not operand.is_def and not instruction.is_debug:
+                self.uses[operand.name] += change
+
+    def flags(self, instruction: Instruction) -> int:
+        """Its `OpcodeFlag` bits."""
+        return self.subtarget.opcodes[instruction.opcode].flags
+
+    def has_effects(self, instruction: Instruction) -> bool:
+        """Whether it must run exactly once, and in its place."""
+        return (
+            bool(self.flags(instruction) & _EFFECTS)
+            or instruction.opcode.startswith("INLINEASM")
+            or any(each.ordering or "volatile" in each.flags for each in instruction.memory)
+        )
+
+    def can_fold(self, instruction: Instruction, into: Instruction) -> bool:
+        """Whether it gives the same value where `into` stands."""
+        if self.flags(instruction) & (OpcodeFlag.MAY_LOAD | OpcodeFlag.CONVERGENT):
+            if self._stretches[id(instruction)] != self._stretches[id(into)]:
+                return False
+        return not self.has_effects(instruction)
+
+    def constant(self, operand: Operand) -> int | None:
+        """The signed value of a register that a `G_CONSTANT` defines."""
+        definition = self.definitions.get(operand.name) if isinstance(operand, Register) else None
+        match definition:
+            case Instruction("G_CONSTANT", [_, TypedImmediate(bits, value)]):
+                return sign_extended(value, bits)
+        return None
+
+    def plain(self, type: LowLevelType) -> LowLevelType:
+        """A type as patterns see it: pointers are integers, and floats are scalars like them."""
+        bits = self._layout.pointer_size(type.number) if type.kind == "p" else type.number
+        return LowLevelType("s", bits, type.lanes, type.scalable)
+
+    def class_of(self, register: str) -> RegisterClass | None:
+        """None while it has only a bank."""
+        return self.subtarget.classes.get(self.homes[register])
+
+    def new_register(self, type: LowLevelType | None = None) -> Register:
+        """A use of a fresh register that has no class yet."""
+        name = f"%{next(self._numbers)}"
+        self.homes[name] = "_"
+        if type:
+            self.types[name] = type
+        return Register(name)
+
+    def narrowed(self, register: str, rc: RegisterClass) -> RegisterClass | None:
+        """The class that it would have if it had to be in `rc`; None if it cannot be."""
+        if own := self.class_of(register):
+            return self.subtarget.common_subclass(own, rc)
+        bank = bank_of(self.subtarget, self.homes[register])
+        return rc if bank is None or rc.name in bank.classes else None
