@@ -172,6 +172,8 @@ def _errors(stderr: str) -> Iterator[Complaint]:
     for match in _ERROR.finditer(stderr):
         text = f"{match['at']}: {match['text']}" if match["at"] else match["text"]
         place = _PLACE.search(text)
+        if text.endswith("error: "):
+            continue  # after an error in a MIR file's IR, llc adds an empty one
         if place and place[1] != "0" and "<inline asm>" not in text:
             message = place[3] or "llc cannot read this, and does not say why"
             yield Complaint(ComplaintKind.PARSE, message, int(place[1]), max(int(place[2]), 1))

@@ -1,0 +1,105 @@
+"""Asking the real llc about a file, and about every function in it.
+
+llc stops at the first bad function. So it is asked again with those up to there emptied, each
+line staying where it is.
+"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mirtool.diagnostics import Diagnostic
+from mirtool.llvm.complaints import Complaint, ComplaintKind
+from mirtool.llvm.llc import Llc, LlcResult
+from mirtool.llvm.placing import diagnostic_for, place_complaints
+from mirtool.model import Function, Module
+from mirtool.selection import TargetOptions, select_target
+from mirtool.syntax import dumps
+from mirtool.syntax.documents import split_documents
+
+
+def ask_llc(llc: Llc, module: Module, options: TargetOptions | None = None) -> list[Diagnostic]:
+    """All that `llc` says against a module, on the lines of its source.
+
+    The module may be one that `parse` found mistakes in. If llc cannot judge it, because it lacks
+    the target or runs out of time, that is a note.
+    """
+    selection = select_target(module, options)
+    llc = llc.with_flags(selection.llc_flags)
+    text = module.source.text if module.source else dumps(module)
+    result = llc.reprint(text)
+    if result.ok:
+        return []
+    if module.source is None or result.complaints[0].kind is ComplaintKind.USAGE:
+        return [diagnostic_for(llc, complaint) for complaint in result.complaints]
+
+    known = {each.name for each in module.functions if selection.ir.function_for(each.name)}
+    documents = list(_function_documents(module, module.source.lines, known))
+    search = _Search(llc, module, module.source.lines, documents)
+    rest = search.try_only([])
+    if not rest.ok:  # the IR, on which every function rests
+        return [diagnostic_for(llc, each, module.ir_line) for each in rest.complaints]
+    found = list(search.faults(documents, result))
+    return found or [diagnostic_for(llc, complaint) for complaint in result.complaints]
+
+
+@dataclass(frozen=True, slots=True)
+class _Document:
+    lines: range
+    function: Function | None
+    stub: str
+    """What stands in for it. In a file without IR, other functions need it to refer to."""
+
+
+def _function_documents(module: Module, lines: list[str], known: set[str]) -> Iterator[_Document]:
+    by_line = {function.line_of("name"): function for function in module.functions}
+    for document in split_documents(lines):
+        span = range(document.first_line, document.first_line + len(document.lines))
+        if document.first_content() is None or module.ir_line - 1 in span:
+            continue
+        function = next((by_line[line] for line in span if line in by_line), None)
+        stub = "" if module.ir is not None else f"{{name: unread.{span.start}}}"
+        if function and function.name in known:
+            known.remove(function.name)  # a second of that name is itself a fault
+            stub = json.dumps({"name": function.name}, ensure_ascii=False)
+        yield _Document(span, function, stub)
+
+
+@dataclass(frozen=True, slots=True)
+class _Search:
+    llc: Llc
+    module: Module
+    lines: list[str]
+    documents: list[_Document]
+
+    def try_only(self, chosen: list[_Document]) -> LlcResult:
+        """llc's verdict on the file with every other function emptied."""
+        lines = list(self.lines)
+        starts = {document.lines.start for document in chosen}
+        for document in self.documents:
+            if document.lines.start not in starts:
+                first = document.lines.start - 1
+                marker = "--- " * lines[first].startswith("---")
+                lines[first : first + len(document.lines)] = [""] * len(document.lines)
+                lines[first] = marker + document.stub
+        return self.llc.reprint("\n".join(lines) + "\n")
+
+    def faults(self, documents: list[_Document], result: LlcResult) -> Iterator[Diagnostic]:
+        """The faults of `documents`, given llc's `result` on just those."""
+        while not result.ok and documents:
+            at = 0 if len(documents) == 1 else _culprit(documents, result.complaints[0])
+            if at is None:  # as after a crash: halving finds it
+                at = len(documents) // 2 - 1
+                yield from self.faults(documents[: at + 1], self.try_only(documents[: at + 1]))
+            else:
+                yield from place_complaints(self.llc, self.module, documents[at].function, result)
+            documents = documents[at + 1 :]
+            result = self.try_only(documents)
+
+
+def _culprit(documents: list[_Document], complaint: Complaint) -> int | None:
+    for index, document in enumerate(documents):
+        named = document.function and document.function.name == complaint.function
+        if named or complaint.line in document.lines:
+            return index
+    return None
