@@ -7,6 +7,7 @@ stopping there makes the list shorter.
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -87,8 +88,8 @@ class Stretch:
 def find_stretch(llc: Llc, start: Boundary | None = None, stop: Boundary | None = None) -> Stretch:
     """The passes that `llc`, with its flags, runs from `start` to `stop`."""
     passes = machine_passes(llc)
-    first = _position(llc, start) if start else 0
-    last = _position(llc, stop) if stop else len(passes)
+    first = position_of(llc, start) if start else 0
+    last = position_of(llc, stop) if stop else len(passes)
     if stop and last <= first:
         since = f"{start.side} {start.label}" if start else "at the beginning"
         raise MirtoolError(f"no machine pass runs from {since} to {stop.side} {stop.label}")
@@ -126,6 +127,16 @@ def machine_passes(llc: Llc) -> tuple[MachinePass, ...]:
     return _named(ends)
 
 
+def stops_at(llc: Llc, boundary: Boundary) -> bool:
+    """Whether `llc` can stop at the pass. It takes two calls, where `find_stretch` takes 100."""
+    return _passes_before(llc, replace(boundary, side="before")) is not None
+
+
+def suggest_pass(llc: Llc, name: str, others: Iterable[str] = ()) -> str:
+    """The end of a message about an unknown pass: a suggestion, or nothing."""
+    return did_you_mean(name, {*_listed(llc), *GLOBAL_ISEL_PASSES, *others} - {name})
+
+
 def _named(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     """The passes that end at `ends`, and the reset pass, which ends where SelectionDAG begins."""
     names = [end.name for end in ends]
@@ -140,7 +151,7 @@ def _named(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     return tuple(passes)
 
 
-def _position(llc: Llc, boundary: Boundary) -> int:
+def position_of(llc: Llc, boundary: Boundary) -> int:
     """How many machine passes come before `boundary`."""
     passes = machine_passes(llc)
     for index, machine_pass in enumerate(passes):
@@ -167,7 +178,7 @@ def _why_not_a_boundary(llc: Llc, boundary: Boundary) -> str:
             f"llc cannot start or stop at '{boundary.label}': it is an analysis, "
             "or an instance that llc does not have or cannot name"
         )
-    hint = did_you_mean(name, [*runs, *GLOBAL_ISEL_PASSES])
+    hint = "; it needs --global-isel" if name in GLOBAL_ISEL_PASSES else suggest_pass(llc, name)
     return f"'{name}' is not in {pipeline}{hint}"
 
 

@@ -1,11 +1,17 @@
 """From the options to the list of steps that a run takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.pipeline.contracts import Contract, Property, contract_of
-from mirtool.pipeline.discovery import Boundary, find_stretch, machine_passes
+from mirtool.pipeline.discovery import (
+    Boundary,
+    find_stretch,
+    machine_passes,
+    position_of,
+    suggest_pass,
+)
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.python_passes import PythonPass
 from mirtool.pipeline.results import EMISSION
@@ -65,7 +71,7 @@ def _listed_steps(
     if "irtranslator" in names[source.is_ir :]:
         check_start(source, None, makes_machine_code=True)
     by_name = {each.name: each for each in python_passes}
-    _check_names(source, [name for name in names if name not in by_name])
+    _check_names(source, [name for name in names if name not in by_name], by_name)
     unlisted = [each for each in python_passes if each.name not in names]
     since_python: list[str] = []
     for index, name in enumerate(names):
@@ -81,11 +87,23 @@ def _listed_steps(
                 yield replace(step, flags=(f"-run-pass={','.join(since_python)}",))
 
 
-def _check_names(source: Source, names: list[str]) -> None:
-    if names:
-        result = source.llc.run("", f"-run-pass={','.join(names)}")
-        if not result.ok:
-            raise MirtoolError(f"llc cannot run {','.join(names)}: {result.complaints[0]}")
+def _check_names(source: Source, names: list[str], python_names: Iterable[str]) -> None:
+    for name in dict.fromkeys(names):
+        if complaints := source.llc.run("", f"-run-pass={name}").complaints:
+            hint = suggest_pass(source.llc, name, python_names)
+            why = complaints[0].message.removeprefix("run-pass ").rstrip(".")
+            raise MirtoolError(f"llc {source.llc.version} cannot run '{name}': {why}{hint}")
+
+
+def _check_place(source: Source, python_pass: PythonPass) -> None:
+    """A pass may lie outside the stretch that is run, but must not silently never run."""
+    name, neighbour = python_pass.name, python_pass.before or python_pass.after
+    if neighbour is None:
+        raise MirtoolError(f"{name} needs a place: give it before= or after=, or use --passes")
+    try:
+        position_of(source.llc, Boundary.parse("after", neighbour))
+    except MirtoolError as error:
+        raise MirtoolError(f"{name} has no place: {error}") from None
 
 
 def _pipeline_steps(
@@ -93,6 +111,8 @@ def _pipeline_steps(
 ) -> Iterator[Step]:
     stretch = find_stretch(source.llc, options.start, options.stop)
     check_start(source, options.start, stretch.makes_machine_code)
+    for python_pass in python_passes:
+        _check_place(source, python_pass)
     # SPIR-V selects instructions without register banks.
     has_banks = any("regbank" in each.name for each in machine_passes(source.llc))
     waived = set() if has_banks else {Property.REG_BANK_SELECTED}

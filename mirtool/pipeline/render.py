@@ -11,7 +11,7 @@ from textwrap import indent
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
-from mirtool.pipeline.results import EMISSION, Fallback, Outcome, RunResult
+from mirtool.pipeline.results import EMISSION, INPUT, Outcome, RunResult
 from mirtool.pipeline.sweep_results import BoundaryResult, SweepResult, Verdict
 
 _WIDTH = 100
@@ -31,11 +31,6 @@ def as_json(result: RunResult | SweepResult) -> str:
 def describe_run(result: RunResult) -> str:
     """The table of passes and functions, then what went wrong where."""
     return "\n".join((*_tables(result), *_findings(result), _run_summary(result))) + "\n"
-
-
-def describe_fallback(fallback: Fallback) -> str:
-    """One line."""
-    return f"{fallback.function}: GlobalISel gave up in {fallback.stage}: {fallback.cause}"
 
 
 def _tables(result: RunResult) -> Iterator[str]:
@@ -63,7 +58,8 @@ def _row(title: str, margin: int, cells: dict[str, str], columns: dict[str, int]
 
 
 def _findings(result: RunResult) -> Iterator[str]:
-    yield from map(describe_fallback, result.fallbacks)
+    for fallback in result.fallbacks:
+        yield f"{fallback.function}: failedISel at {fallback.stage}: {fallback.cause}"
     for stage in result.stages:
         for name, each in stage.functions.items():
             is_final = stage is result.stages[-1] and each.diagnostics
@@ -71,7 +67,8 @@ def _findings(result: RunResult) -> Iterator[str]:
                 message = each.message or "the final MIR does not read back"
                 yield f"{name}: {each.outcome} at {stage.name}: {message}"
             if each.outcome.is_failure or is_final:
-                yield from (f"    {stage.name}:{found}" for found in each.diagnostics)
+                place = result.path if stage.name == INPUT else stage.name
+                yield from (f"    {place}:{found}" for found in each.diagnostics)
 
 
 def _run_summary(result: RunResult) -> str:

@@ -87,6 +87,7 @@ class Fallback:
 class RunResult:
     """A whole run."""
 
+    path: str
     stages: tuple[Stage, ...]
     fallbacks: tuple[Fallback, ...]
     output: str | None

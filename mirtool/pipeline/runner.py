@@ -50,7 +50,7 @@ def run_pipeline(
     run = _Run(source, aborts=options.global_isel_abort == 1)
     stages = [each if keep_text else replace(each, text=None) for each in run.stages(steps)]
     command = (str(source.llc.path), *source.llc.flags)
-    return RunResult(tuple(stages), tuple(run.fallbacks), run.output, command)
+    return RunResult(path, tuple(stages), tuple(run.fallbacks), run.output, command)
 
 
 class _Run:
@@ -77,7 +77,7 @@ class _Run:
         self._check_batch()
         for name, function in self.functions.items():
             if Property.FAILED_ISEL in function.properties:
-                self.fallbacks.append(Fallback(name, INPUT, "it came with failedISel"))
+                self.fallbacks.append(Fallback(name, INPUT, "it had failedISel already"))
         yield Stage(INPUT, self.results, self.source.mir)
 
         for step in steps:

@@ -1,7 +1,9 @@
 """The user's file, of MIR or of LLVM IR, made ready for llc."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from textwrap import indent
 from typing import Self
 
@@ -9,13 +11,13 @@ from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import MirtoolError, ParseError
 from mirtool.llvm import Complaint, ComplaintKind, Llc
 from mirtool.model import Module
-from mirtool.model.names import escape
+from mirtool.model.names import unescape
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import parse
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Source:
     """An input, with the llc and the target that it is meant for."""
 
@@ -33,7 +35,7 @@ class Source:
     @classmethod
     def read(cls, text: str, path: str, options: PipelineOptions, llc: Llc | None) -> Self:
         """Raises `MirtoolError` if the text as a whole is of no use."""
-        text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n"
         is_ll = _is_ll(text, path)
         mir = _as_mir(text) if is_ll else text
         module, mistakes = parse(mir)
@@ -75,19 +77,29 @@ class Source:
     def _first_line_of_ir(self) -> int:
         return self.module.ir_line - self.is_ll
 
-    def lines_that_call(self, function_name: str, intrinsic: str) -> list[int]:
+    def lines_that_call(self, function: str, intrinsic: str) -> list[int]:
         """The lines on which a function calls an intrinsic, in order."""
         call = re.compile(rf"[^;]*@{re.escape(intrinsic)}\b")
+        numbers = self._lines_by_function.get(function, ())
+        return [number for number in numbers if call.match(self._lines[number - 1])]
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def _lines_by_function(self) -> dict[str, Sequence[int]]:
         if not self.is_ir:
-            functions = (each for each in self.module.functions if each.name == function_name)
-            numbers = [each.line for function in functions for each in function.instructions()]
-        elif entity := IRIndex(self.module.ir).globals.get(escape(function_name)):
-            first = self._first_line_of_ir
-            numbers = list(range(first + entity.first_line, first + entity.last_line + 1))
-        else:
-            return []
-        lines = self.text.split("\n")
-        return [number for number in numbers if call.match(lines[number - 1])]
+            return {
+                function.name: [instruction.line for instruction in function.instructions()]
+                for function in self.module.functions
+            }
+        first = self._first_line_of_ir
+        return {
+            unescape(str(each.name)): range(first + each.first_line, first + each.last_line + 1)
+            for each in IRIndex(self.module.ir).entities
+            if each.kind is EntityKind.DEFINITION
+        }
 
 
 def _is_ll(text: str, path: str) -> bool:

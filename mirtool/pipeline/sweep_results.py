@@ -53,6 +53,7 @@ class BoundaryResult:
 class SweepResult:
     """A whole sweep."""
 
+    path: str
     boundaries: tuple[BoundaryResult, ...]
     llc: tuple[str, ...]
     """The llc program, and the flags of every call."""

@@ -45,7 +45,7 @@ def sweep(
     start = options.start or PipelineOptions().with_passes_of(source.text).start
     command = (str(source.llc.path), *source.llc.flags)
     if not (source.is_ir or start or options.stop):
-        return SweepResult((_Sweep(source, None, keep_text).reprint_input(),), command)
+        return SweepResult(path, (_Sweep(source, None, keep_text).reprint_input(),), command)
 
     stretch = find_stretch(source.llc, start, options.stop)
     check_start(source, start, stretch.makes_machine_code)
@@ -54,7 +54,7 @@ def sweep(
     with thread_pool(jobs) as pool:
         tried = pool.map(lambda each: trial.boundary(each.label, each.end, whole), stretch.passes)
         boundaries = tuple(tried)
-    return SweepResult(boundaries, command, None if whole.ok else str(whole.complaints[0]))
+    return SweepResult(path, boundaries, command, None if whole.ok else str(whole.complaints[0]))
 
 
 class _Sweep:
