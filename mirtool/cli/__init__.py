@@ -1,6 +1,7 @@
 """The `mirtool` command. Each subcommand is a module here, imported only when it is used."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 if all is fine, 1 for faults, and 2 for a wrong call."""
+    # A model is millions of objects and has no cycles; looking for them often doubles the time.
+    gc.set_threshold(500_000, 20, 20)
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

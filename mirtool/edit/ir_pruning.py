@@ -96,6 +96,9 @@ def _with_needed_bodies(module: Module, index: IRIndex) -> set[Name]:
         if ir and not _local_references(function) <= set(ir.arguments):
             needed.add(escape(function.name))
         for instruction in function.instructions():
+            # llc prints an address in place of a variable or a scope that no IR refers to.
+            if instruction.is_debug or instruction.debug_location is not None:
+                needed.add(escape(function.name))
             needed.update(
                 op.function for op in instruction.operands if isinstance(op, BlockAddress)
             )

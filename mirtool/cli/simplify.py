@@ -1,0 +1,86 @@
+"""Cut MIR down to what a test needs, without LLVM.
+
+It drops debug information, metadata, references to the IR, probabilities, the register table and
+defaults; cuts the IR down to stubs; and renumbers. No llc judges the result: 'mirtool fixture'
+takes the same steps and checks each. 'mirtool fmt --simplify' drops only what llc would infer.
+
+examples:
+  mirtool simplify test.mir -o small.mir
+  mirtool extract all.mir -f checksum | mirtool simplify - --keep debug-info
+"""
+
+import argparse
+from functools import partial
+
+from mirtool.api import reformat
+from mirtool.cli import options
+from mirtool.cli.inputs import find_files, for_each_file
+from mirtool.cli.output import print_error, write_output
+from mirtool.diagnostics import MirtoolError
+from mirtool.fixture.simplifying import KEEPABLE, check_keepable, simplify
+from mirtool.syntax import load
+
+
+def add_step_options(parser: argparse.ArgumentParser) -> None:
+    """`args.keep` and `args.name_registers`."""
+    parser.add_argument(
+        "--keep",
+        type=lambda text: text.split(","),
+        action="extend",
+        default=[],
+        metavar="WHAT",
+        help=f"leave these as they are, with commas between: {', '.join(KEEPABLE)}",
+    )
+    for subject in ("debug-info", "ir"):
+        parser.add_argument(
+            f"--keep-{subject}",
+            dest="keep",
+            action="append_const",
+            const=subject,
+            help=f"the same as --keep {subject}",
+        )
+    parser.add_argument(
+        "--name-registers", action="store_true", help="name registers after what defines them"
+    )
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    options.add_paths(parser)
+    options.add_output(parser, in_place=True)
+    add_step_options(parser)
+    parser.add_argument(
+        "--drop-attributes",
+        action="store_true",
+        help="also drop attributes, module flags and signatures, though validity can rest on them",
+    )
+    options.add_jobs(parser)
+    options.add_target_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    check_keepable(args.keep)
+    files = find_files(args.paths)
+    if len(files) > 1 and not args.in_place:
+        raise MirtoolError("several files need -i")
+    if args.in_place and "-" in files:
+        raise MirtoolError("-i does not go with standard input")
+    status = 0
+    for path, result in for_each_file(partial(_simplified, args), files, args.jobs):
+        if isinstance(result, MirtoolError):
+            print_error(result)
+            status = 2
+        else:
+            write_output(result, path if args.in_place else args.output)
+    return status
+
+
+def _simplified(args: argparse.Namespace, path: str) -> str:
+    module = load(path)
+    simplify(
+        module,
+        keep=args.keep,
+        drop_attributes=args.drop_attributes,
+        name_registers=args.name_registers,
+        options=options.target_options(args),
+    )
+    return reformat(module)
