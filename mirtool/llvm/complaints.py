@@ -109,7 +109,7 @@ _NAMED_FUNCTION = re.compile(
 )
 _QUOTED_INSTRUCTION = re.compile(
     r"(?:cannot select|unable to \w+ instruction|instruction is not legal"
-    r"|VReg has no regclass after selection): (.*) \(in function: "
+    r"|VReg has no regclass after selection): (.*?)(?: \(in function: .*)?$"
 )
 
 

@@ -7,10 +7,11 @@ stopping there makes the list shorter.
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import pairwise
+from functools import cache, partial
+from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
@@ -84,14 +85,13 @@ class Stretch:
     """Whether it starts from LLVM IR, and not from machine code."""
 
 
-@cache
 def find_stretch(llc: Llc, start: Boundary | None = None, stop: Boundary | None = None) -> Stretch:
     """The passes that `llc`, with its flags, runs from `start` to `stop`."""
-    passes = machine_passes(llc)
-    first = position_of(llc, start) if start else 0
-    last = position_of(llc, stop) if stop else len(passes)
+    passes = _passes_named(llc, _worth_trying(llc, start, stop))
+    first = _position(llc, passes, start) if start else 0
+    last = _position(llc, passes, stop) if stop else len(passes)
     if stop and last <= first:
-        since = f"{start.side} {start.label}" if start else "at the beginning"
+        since = f"{start.side} {start.label}" if start else "the beginning"
         raise MirtoolError(f"no machine pass runs from {since} to {stop.side} {stop.label}")
     if start and start.name == RESET:
         start = passes[first - 1].end
@@ -101,34 +101,24 @@ def find_stretch(llc: Llc, start: Boundary | None = None, stop: Boundary | None 
     return Stretch(tuple(chosen), start, makes_machine_code=first == 0)
 
 
-@cache
 def machine_passes(llc: Llc) -> tuple[MachinePass, ...]:
     """Every machine pass that `llc`, with its flags, can stop after, in order."""
-    listed = _listed(llc, "-verify-machineinstrs")
-    if _END_OF_SELECTION not in listed:
-        raise MirtoolError(f"{llc.path} lists no machine passes for {' '.join(llc.flags)}")
-    verified = {name for name, following in pairwise(listed) if following == _VERIFIER}
-    selection = listed[: listed.index(_END_OF_SELECTION)]
-    ir_end = selection.index(_LAST_IR_PASS) + 1
-    names = (verified | set(selection[ir_end:])) - {_VERIFIER, _ADDED_ANALYSIS, *selection[:ir_end]}
+    return _passes_named(llc, _candidates(llc))
 
-    def instances(name: str) -> list[tuple[int, Boundary]]:
-        found: list[tuple[int, Boundary]] = []
-        while len(found) < listed.count(name):
-            earlier = _passes_before(llc, Boundary("before", name, len(found)))
-            if earlier is None:
-                break
-            found.append((sum(n in names for n in earlier), Boundary("after", name, len(found))))
-        return found
 
-    with thread_pool() as pool:
-        placed = [pair for pairs in pool.map(instances, sorted(names)) for pair in pairs]
-    ends = [end for _, end in sorted(placed, key=lambda pair: pair[0])]
-    return _named(ends)
+def require_machine_pass(llc: Llc, boundary: Boundary) -> None:
+    """Raise `MirtoolError` unless the pipeline has that instance of that machine pass."""
+    if all(each.label != boundary.label for each in machine_passes(llc)):
+        raise MirtoolError(_why_not_a_boundary(llc, boundary))
+
+
+def uses_register_banks(llc: Llc) -> bool:
+    """Whether its GlobalISel does. That of SPIR-V does not."""
+    return any("regbank" in name for name in _listed(llc))
 
 
 def stops_at(llc: Llc, boundary: Boundary) -> bool:
-    """Whether `llc` can stop at the pass. It takes two calls, where `find_stretch` takes 100."""
+    """Whether `llc` can stop at the pass. It is far quicker than `find_stretch`."""
     return _passes_before(llc, replace(boundary, side="before")) is not None
 
 
@@ -137,7 +127,52 @@ def suggest_pass(llc: Llc, name: str, others: Iterable[str] = ()) -> str:
     return did_you_mean(name, {*_listed(llc), *GLOBAL_ISEL_PASSES, *others} - {name})
 
 
-def _named(ends: list[Boundary]) -> tuple[MachinePass, ...]:
+@cache
+def _candidates(llc: Llc) -> frozenset[str]:
+    """The names that may be machine passes: llc verifies after them, or they are in selection."""
+    listed = _listed(llc, "-verify-machineinstrs")
+    if _END_OF_SELECTION not in listed:
+        raise MirtoolError(f"{llc.path} lists no machine passes for {' '.join(llc.flags)}")
+    verified = {name for name, following in pairwise(listed) if following == _VERIFIER}
+    ir_end = listed.index(_LAST_IR_PASS) + 1
+    selection = listed[ir_end : listed.index(_END_OF_SELECTION)]
+    return frozenset(verified.union(selection) - {_VERIFIER, _ADDED_ANALYSIS, *listed[:ir_end]})
+
+
+def _worth_trying(llc: Llc, start: Boundary | None, stop: Boundary | None) -> frozenset[str]:
+    """The candidates that run between two places, and the landmarks of selection."""
+    flags = [*([start.start_flag] if start else ()), *([stop.stop_flag] if stop else ())]
+    between = llc.run("", "-debug-pass=Arguments", *flags, language="ir")
+    wanted = {*_names(between.stderr), *GLOBAL_ISEL_PASSES, *(e.name for e in (start, stop) if e)}
+    return frozenset(
+        name
+        for name in _candidates(llc)
+        if name in wanted or name.endswith("-isel") or not between.ok
+    )
+
+
+def _passes_named(llc: Llc, names: frozenset[str]) -> tuple[MachinePass, ...]:
+    """All real instances of those candidates, in order."""
+    with thread_pool() as pool:
+        found = pool.map(partial(_instances, llc), sorted(names))
+        placed = sorted(chain.from_iterable(found), key=itemgetter(0))
+    return _with_selection_marked([end for _, end in placed])
+
+
+@cache
+def _instances(llc: Llc, name: str) -> list[tuple[int, Boundary]]:
+    """Each real instance of a pass, after the number of candidates that llc lists before it."""
+    found = []
+    for instance in range(_listed(llc).count(name)):
+        earlier = _passes_before(llc, Boundary("before", name, instance))
+        if earlier is None:
+            break
+        rank = sum(map(_candidates(llc).__contains__, earlier))
+        found.append((rank, Boundary("after", name, instance)))
+    return found
+
+
+def _with_selection_marked(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     """The passes that end at `ends`, and the reset pass, which ends where SelectionDAG begins."""
     names = [end.name for end in ends]
     passes = [MachinePass(end.name, end.label, end) for end in ends]
@@ -151,14 +186,13 @@ def _named(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     return tuple(passes)
 
 
-def position_of(llc: Llc, boundary: Boundary) -> int:
-    """How many machine passes come before `boundary`."""
-    passes = machine_passes(llc)
+def _position(llc: Llc, passes: Sequence[MachinePass], boundary: Boundary) -> int:
+    """How many of `passes` come before `boundary`."""
     for index, machine_pass in enumerate(passes):
         if machine_pass.label == boundary.label:
             return index + (boundary.side == "after")
 
-    earlier = _passes_before(llc, Boundary("before", boundary.name, boundary.instance))
+    earlier = _passes_before(llc, replace(boundary, side="before"))
     if earlier is not None and passes[0].name not in earlier:
         return 0  # a pass on LLVM IR
     raise MirtoolError(_why_not_a_boundary(llc, boundary))
@@ -175,8 +209,8 @@ def _why_not_a_boundary(llc: Llc, boundary: Boundary) -> str:
         )
     if name in _listed(llc):
         return (
-            f"llc cannot start or stop at '{boundary.label}': it is an analysis, "
-            "or an instance that llc does not have or cannot name"
+            f"'{boundary.label}' is no machine pass that llc can stop at: it is an analysis, "
+            "a pass on IR, or an instance that llc does not have or cannot name"
         )
     hint = "; it needs --global-isel" if name in GLOBAL_ISEL_PASSES else suggest_pass(llc, name)
     return f"'{name}' is not in {pipeline}{hint}"

@@ -8,9 +8,9 @@ from mirtool.pipeline.contracts import Contract, Property, contract_of
 from mirtool.pipeline.discovery import (
     Boundary,
     find_stretch,
-    machine_passes,
-    position_of,
+    require_machine_pass,
     suggest_pass,
+    uses_register_banks,
 )
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.python_passes import PythonPass
@@ -101,7 +101,7 @@ def _check_place(source: Source, python_pass: PythonPass) -> None:
     if neighbour is None:
         raise MirtoolError(f"{name} needs a place: give it before= or after=, or use --passes")
     try:
-        position_of(source.llc, Boundary.parse("after", neighbour))
+        require_machine_pass(source.llc, Boundary.parse("after", neighbour))
     except MirtoolError as error:
         raise MirtoolError(f"{name} has no place: {error}") from None
 
@@ -111,11 +111,11 @@ def _pipeline_steps(
 ) -> Iterator[Step]:
     stretch = find_stretch(source.llc, options.start, options.stop)
     check_start(source, options.start, stretch.makes_machine_code)
+    labels = {each.label for each in stretch.passes}
     for python_pass in python_passes:
-        _check_place(source, python_pass)
-    # SPIR-V selects instructions without register banks.
-    has_banks = any("regbank" in each.name for each in machine_passes(source.llc))
-    waived = set() if has_banks else {Property.REG_BANK_SELECTED}
+        if (python_pass.before or python_pass.after) not in labels:
+            _check_place(source, python_pass)
+    waived = set() if uses_register_banks(source.llc) else {Property.REG_BANK_SELECTED}
 
     start = reached = stretch.start
     for each in stretch.passes:
