@@ -29,6 +29,7 @@ COMMANDS = {
     "sweep": "stop and resume llc at every pass, and compare the assembly",
     "reduce": "shrink a file for as long as it shows a fault",
     "patterns": "list a target's TableGen patterns, select with them, or test llc with them",
+    "fuzz": "generate valid MIR, and hold mirtool and llc against each other",
     "target": "look things up in the target tables, or import new ones",
 }
 

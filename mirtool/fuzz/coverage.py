@@ -1,0 +1,62 @@
+"""What a campaign has tried."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+
+from mirtool.fuzz.oracles import Reading
+from mirtool.model import Function
+from mirtool.model.mapping import keys_of
+
+
+@dataclass
+class Coverage:
+    """Counts over cases. Two add up with `update`."""
+
+    verdicts: Counter[str] = field(default_factory=Counter)
+    """mirtool's: `valid` or `invalid`."""
+    opcodes: Counter[str] = field(default_factory=Counter)
+    operand_kinds: Counter[str] = field(default_factory=Counter)
+    header_keys: Counter[str] = field(default_factory=Counter)
+    rules: Counter[str] = field(default_factory=Counter)
+    """The codes of the diagnostics."""
+    signatures: Counter[str] = field(default_factory=Counter)
+    """Those of the faults."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """Why a case was not made, or an oracle gave no answer."""
+
+    @property
+    def cases(self) -> int:
+        return self.verdicts.total()
+
+    def add(self, reading: Reading) -> None:
+        self.verdicts["invalid" if reading.errors else "valid"] += 1
+        self.rules.update({each.code for each in reading.diagnostics})
+        for function in reading.module.functions:
+            instructions = list(function.instructions())
+            self.opcodes.update(each.opcode for each in instructions)
+            self.operand_kinds.update({op.kind for each in instructions for op in each.operands})
+            keys = keys_of(Function).items()
+            self.header_keys.update(
+                k.name for name, k in keys if getattr(function, name) is not None
+            )
+
+    def update(self, other: "Coverage") -> None:
+        for each in fields(self):
+            getattr(self, each.name).update(getattr(other, each.name))
+
+    def lines(self) -> Iterator[str]:
+        """The report."""
+        generic = sum(name.startswith("G_") for name in self.opcodes)
+        valid, invalid = self.verdicts["valid"], self.verdicts["invalid"]
+        yield f"cases: {self.cases} ({valid} valid, {invalid} invalid)"
+        yield f"opcodes: {len(self.opcodes)} ({generic} generic)"
+        lists = {
+            "operand kinds": self.operand_kinds,
+            "header keys": self.header_keys,
+            "rules fired": self.rules,
+        }
+        for title, names in lists.items():
+            yield f"{title}: {len(names)}" + (f" ({', '.join(sorted(names))})" if names else "")
+        for reason, count in self.skipped.most_common():
+            yield f"skipped {count}: {reason}"
