@@ -2,18 +2,22 @@
 
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from mirtool.verifier.backends.base import Backend
 
 __all__ = ["Backend", "backend_for"]
 
+_MODULES = {
+    **{name: name.lower() for name in ("AArch64", "AMDGPU", "ARM", "Hexagon", "Mips", "X86")},
+    **dict.fromkeys(("AVR", "BPF", "Lanai", "LoongArch", "M68k", "MSP430", "NVPTX"), "others"),
+    **dict.fromkeys(("PowerPC", "RISCV", "Sparc", "SystemZ", "VE", "WebAssembly"), "others"),
+}
+
 
 @cache
 def backend_for(target: str | None) -> Backend:
-    """The `BACKEND` of the module here that is named after the target, else the common one."""
-    name = f"{__name__}.{(target or '').lower()}"
-    if target and target.isalnum() and find_spec(name):
-        backend: Backend = import_module(name).BACKEND
-        return backend
-    return Backend()
+    """The class that is named after the target, else the one that assumes nothing."""
+    if target is None or target not in _MODULES:
+        return Backend()
+    backend: Backend = getattr(import_module(f"{__name__}.{_MODULES[target]}"), target)()
+    return backend

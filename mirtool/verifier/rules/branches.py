@@ -1,0 +1,253 @@
+"""Rules about a block's successors against the branches that end it.
+
+As in llc, they hold only where the target can analyse the block's end. It cannot after a return,
+an indirect branch or, on most targets, a generic one.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from mirtool.model import Block, BlockRef, Instruction
+from mirtool.target import OpcodeFlag
+from mirtool.verifier import repairs
+from mirtool.verifier.backends.exits import Exit, target_of
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import function_rule
+
+_ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
+"""No branch leads to a block that has one of these attributes."""
+
+
+class _Ending(NamedTuple):
+    """The end of a block that the target can analyse. Blocks are given by their number."""
+
+    block: Block
+    exit: Exit
+    following: int | None
+    successors: list[int]
+    last: Instruction | None
+    """The last instruction, or the first of the last bundle."""
+    is_barrier: bool
+
+    @property
+    def branches(self) -> list[Instruction]:
+        return [each for each in (self.exit.taken, self.exit.otherwise) if each]
+
+    @property
+    def targets(self) -> list[int]:
+        return [target.number for target in map(target_of, self.branches) if target]
+
+    @property
+    def is_coherent(self) -> bool:
+        """If not, there is no telling what the successors were meant to be."""
+        has_targets = len(self.targets) == len(self.branches)
+        return has_targets and self.is_barrier != self.exit.falls_through
+
+    @property
+    def missing(self) -> list[int]:
+        """A block with no branch need not list the next one: it may end in a call to `abort`."""
+        needed = self.targets
+        if self.exit.is_conditional and self.exit.falls_through and self.following is not None:
+            needed.append(self.following)
+        return [number for number in dict.fromkeys(needed) if number not in self.successors]
+
+
+@lru_cache(maxsize=1)
+def _endings(context: FunctionContext) -> list[_Ending]:
+    """All the rules here share one analysis of the function in hand."""
+    blocks = context.function.blocks
+    if context.subtarget is None or _is_straight(context) or not context.has_sure_cfg:
+        return []
+    endings = []
+    for position, block in enumerate(blocks):
+        if _is_in_doubt(context, block):
+            continue
+        if (found := context.backend.analyze_branch(context, block)) is not None:
+            following = blocks[position + 1].number if position + 1 < len(blocks) else None
+            successors = [blocks[each].number for each in context.cfg.successors[position]]
+            last = _last(context, block, found)
+            endings.append(_Ending(block, found, following, successors, *last))
+    return endings
+
+
+def _is_straight(context: FunctionContext) -> bool:
+    """Most tests are one block that returns, or just stops."""
+    blocks = context.function.blocks
+    if len(blocks) != 1 or blocks[0].successors or context.survey.others.get(BlockRef):
+        return False
+    for instruction in reversed(blocks[0].instructions):
+        flags = context.flags(instruction)
+        if not (flags & OpcodeFlag.RETURN and flags & OpcodeFlag.TERMINATOR):
+            return not (
+                flags & (OpcodeFlag.TERMINATOR | OpcodeFlag.BARRIER) or instruction.in_bundle
+            )
+    return True
+
+
+def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
+    """Whether the block has an error already that may be the cause of any other."""
+    if context.knows_all_opcodes and not context.faulty:
+        return False
+    return any(
+        id(each) in context.faulty or each.opcode not in context.opcodes
+        for each in block.instructions
+    )
+
+
+def _last(context: FunctionContext, block: Block, found: Exit) -> tuple[Instruction | None, bool]:
+    """What ends the block, and whether that is a barrier: not if it is predicated and no branch."""
+    flags, is_predicated = 0, False
+    for instruction in reversed(block.instructions):
+        flags |= context.flags(instruction)
+        if flags & OpcodeFlag.BARRIER and found.taken is None:
+            is_predicated |= context.backend.is_predicated(context, instruction)
+        if not instruction.in_bundle:
+            return instruction, bool(flags & OpcodeFlag.BARRIER) and not is_predicated
+    return None, False
+
+
+def _unexplained(context: FunctionContext, ending: _Ending) -> list[int]:
+    """The successors to which nothing leads."""
+    reached = {*ending.targets, ending.following if ending.exit.falls_through else None}
+    blocks, position = context.function.blocks, context.cfg.position
+    return [
+        number
+        for number in dict.fromkeys(ending.successors)
+        if number not in reached and _ENTERED_UNSEEN.isdisjoint(blocks[position[number]].flags)
+    ]
+
+
+@function_rule()
+def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
+    """A direct branch goes to a block. To leave the function, use the target's tail call.
+
+    Bad:
+        B &abort
+    Good:
+        TCRETURNdi &abort, 0, implicit $sp
+    """
+    for ending in _endings(context):
+        for branch in ending.branches:
+            if target_of(branch) is None:
+                yield Finding(f"{branch.opcode} must branch to a block, such as %bb.1", branch)
+
+
+@function_rule()
+def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
+    """A block ends with a barrier, such as a jump, just when control cannot go on to the next
+    block. So a conditional branch comes before the jump, and not after it.
+
+    Bad (-mtriple=amdgcn):
+        bb.0:
+          S_BRANCH %bb.1
+          S_CBRANCH_EXECZ %bb.1, implicit $exec
+        bb.1:
+    Good:
+        bb.0:
+          S_CBRANCH_EXECZ %bb.1, implicit $exec
+          S_BRANCH %bb.1
+        bb.1:
+    """
+    for ending in _endings(context):
+        last, taken = ending.last, ending.exit.taken
+        if last is None or ending.is_barrier != ending.exit.falls_through:
+            continue
+        if taken is None:
+            message = f"control cannot pass {last.opcode}, but no terminator ends the block"
+            yield Finding(message, last)
+        elif taken is not last:
+            yield Finding(f"{last.opcode} follows {taken.opcode}, which must end the block", last)
+        else:
+            kind = "is conditional" if ending.is_barrier else "always branches"
+            advice = "cannot be a barrier" if ending.is_barrier else "must be a plain jump"
+            yield Finding(f"{last.opcode} {kind} here, so it {advice}", last)
+
+
+@function_rule()
+def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
+    """A conditional branch that is not taken needs somewhere to go.
+
+    Bad:
+        bb.0:
+          CBZX $x0, %bb.0
+    Good:
+        bb.0:
+          CBZX $x0, %bb.0
+        bb.1:
+          RET_ReallyLR
+    """
+    for ending in _endings(context):
+        if ending.following is None and ending.exit.falls_through and ending.is_coherent:
+            if branch := ending.exit.taken:
+                message = f"no block follows {branch.opcode} for when it is not taken"
+                yield Finding(f"{message}; add one, or a jump", branch)
+
+
+@function_rule()
+def missing_successor(context: FunctionContext) -> Iterator[Finding]:
+    """A `successors:` line lists the target of each branch, and the next block if a conditional
+    branch can fall through to it. `check --fix` adds them, unless the line has probabilities.
+
+    Bad:
+        bb.0:
+          successors: %bb.2
+          CBZX $x0, %bb.2
+        bb.1:
+        bb.2:
+    Good:
+        bb.0:
+          successors: %bb.2, %bb.1
+          CBZX $x0, %bb.2
+        bb.1:
+        bb.2:
+    """
+    for ending in _endings(context):
+        if not (ending.is_coherent and ending.missing):
+            continue
+        block, spare = ending.block, _unexplained(context, ending)
+        for number in ending.missing:
+            verb = "branches" if number in ending.targets else "can fall through"
+            message = f"bb.{block.number} {verb} to %bb.{number}, which is not among its successors"
+            if spare:  # Then the branch is as likely to be wrong as the list.
+                yield Finding(
+                    f"{message}, while nothing leads to %bb.{spare[0]}", block, "successors"
+                )
+            else:
+                yield Finding(
+                    message, block, "successors", repair=repairs.add_successor(block, number)
+                )
+
+
+@function_rule()
+def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
+    """A successor is the target of a branch, the next block if control can fall through to it, a
+    landing pad, or a target of `asm goto`.
+
+    Bad:
+        bb.0:
+          successors: %bb.1, %bb.2
+          B %bb.2
+        bb.1:
+        bb.2:
+    Good:
+        bb.0:
+          successors: %bb.2
+          B %bb.2
+        bb.1:
+        bb.2:
+    """
+    for ending in _endings(context):
+        block = ending.block
+        if ending.missing or not ending.is_coherent:
+            continue
+        if spare := _unexplained(context, ending):
+            names = ", ".join(f"%bb.{number}" for number in spare)
+            message = f"no branch or fallthrough leads from bb.{block.number} to {names}"
+            if block.successors is None:
+                advice = "an operand makes it a successor, so give the block a 'successors:' line"
+                yield Finding(f"{message}; {advice}", block)
+            else:
+                advice = "add a branch, or correct the successors"
+                yield Finding(f"{message}; {advice}", block, "successors", f"%bb.{spare[0]}")
