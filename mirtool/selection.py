@@ -111,12 +111,21 @@ class Selection:
             values["march"] = self.options.march
         return tuple(f"-{name}={value}" for name, value in values.items() if value)
 
+    @cached_property
+    def _ir_has_targets(self) -> bool:
+        """Reading a function's IR is slow, and seldom needed."""
+        return '"target-' in (self.ir.text or "")
+
     def subtarget(self, function: Function | None = None) -> Subtarget | None:
         """The target as a function sees it. As in llc, its own CPU wins, and features add up."""
         if self.target is None:
             return None
         cpu, features = self.cpu, self.features
-        if function is not None and self.ir.text and (ir := self.ir.function_for(function.name)):
+        if (
+            function is not None
+            and self._ir_has_targets
+            and (ir := self.ir.function_for(function.name))
+        ):
             cpu = ir.attributes.get("target-cpu") or cpu
             features = ",".join(filter(None, (ir.attributes.get("target-features"), features)))
         return self.target.subtarget(self.triple, cpu, features)

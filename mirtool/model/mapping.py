@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from operator import not_
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -100,6 +100,25 @@ def keys_of(model: type[YamlMapping]) -> Mapping[str, Key]:
         for fact in field.metadata
         if isinstance(fact, Key)
     }
+
+
+def nested_mappings(mapping: YamlMapping) -> list[YamlMapping]:
+    """The mappings that are values of its keys, or entries of its lists."""
+    found: list[YamlMapping] = []
+    state = mapping.__dict__
+    for field in _nested_fields(type(mapping)):
+        if (value := state[field]) and not isinstance(value, str):
+            found += value if isinstance(value, list) else (value,)
+    return found
+
+
+@cache
+def _nested_fields(model: type[YamlMapping]) -> list[str]:
+    def holds_mappings(annotation: object) -> bool:
+        is_mapping = isinstance(annotation, type) and issubclass(annotation, YamlMapping)
+        return is_mapping or any(map(holds_mappings, get_args(annotation)))
+
+    return [name for name in keys_of(model) if holds_mappings(model.model_fields[name].annotation)]
 
 
 @cache

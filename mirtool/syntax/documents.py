@@ -1,7 +1,9 @@
 """Split a file into its YAML documents, and find where a block of text ends."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 _MARKERS = frozenset(mark + after for mark in ("---", "...") for after in ("", " ", "\t"))
 
@@ -48,19 +50,42 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
-def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, list[int]]:
-    """Where the block of text that begins at `start` ends, and its too shallow lines.
+class BadIndent(NamedTuple):
+    """The first line of a block of text whose indentation llc refuses."""
+
+    at: int
+    is_blank: bool
+
+    def message(self, block: str) -> str:
+        if self.is_blank:
+            return f"this empty line has a tab, or more spaces than the first line of {block}"
+        return f"this line is indented less than the first line of {block}"
+
+
+def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, BadIndent | None]:
+    """Where the block of text that begins at `start` ends.
 
     Its first line sets the indentation. It ends at a comment that is indented less, or at a line
     that is indented no more than its key. llc refuses any line in between those depths.
     """
-    first = next((line for line in lines[start:] if line.strip()), "")
-    prefix = " " * max(indent_of(first), parent_indent + 1)
-    shallow: list[int] = []
-    for index in range(start, len(lines)):
+    first = next((at for at in range(start, len(lines)) if lines[at].strip()), None)
+    if first is None:
+        return len(lines), None
+    depth = indent_of(lines[first])
+    fault = None
+    if depth > parent_indent:
+        wide = (at for at in range(start, first) if len(lines[at]) > depth or lines[at][:1] == "\t")
+        fault = next((BadIndent(at, is_blank=True) for at in wide), None)
+    prefix = " " * max(depth, parent_indent + 1)
+    for index in range(first, len(lines)):
         line = lines[index]
         if not line.startswith(prefix) and (text := line.strip()):
             if text[0] == "#" or (indent_of(line) <= parent_indent and line[0] != "\t"):
-                return index, shallow
-            shallow.append(index)
-    return len(lines), shallow
+                return index, fault
+            fault = fault or BadIndent(index, is_blank=False)
+    return len(lines), fault
+
+
+def fold(text: str) -> str:
+    """The text of a block that starts with `>`: single line ends are spaces."""
+    return re.sub(r"(?<=.)\n(\n*)(?=.)", lambda ends: ends[1] or " ", text)

@@ -1,5 +1,6 @@
 """Parse a function's body, line by line. After a mistake it goes on at the next line."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -9,9 +10,10 @@ from mirtool.model.body import BLOCK_FLAGS
 from mirtool.model.fields import NO_COMMENTS
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.parse_instructions import parse_instruction
-from mirtool.syntax.spellings import read_instruction
-from mirtool.syntax.tokens import END, Cursor, Mistake
+from mirtool.syntax.spellings import Spellings, read_instruction
+from mirtool.syntax.tokens import END, Cursor, Mistake, parse_whole
 
+_PLAIN_LABEL = re.compile(r"bb\.([0-9]{1,9})(?:\.([-\w.$]+))?:", re.ASCII)
 _BLOCK_ATTRIBUTES = (
     *BLOCK_FLAGS,
     *("ir-block-address-taken", "align", "max-bytes-for-alignment", "bbsections", "bb_id"),
@@ -51,20 +53,46 @@ class _BodyParser:
                 continue
             if text[0] == ";":
                 above.append(text)
+            elif text[0] in "bls" and self._read_plain_line(text, number):
+                pass
             elif self.block is not None and (instruction := read_instruction(text)):
-                self._add(self.block, instruction, number)
+                instruction.line = number
+                if above or self.bundle:
+                    self._place(instruction)
+                self.block.instructions.append(instruction)
             else:
                 self._parse_line(line, number)
         self._require_closed_bundle(number + 1)
         self.body.end_comments = tuple(above)
         return self.body
 
-    def _add(self, block: Block, instruction: Instruction, number: int) -> None:
-        instruction.line = number
+    def _read_plain_line(self, text: str, number: int) -> bool:
+        """The quick way for a label without attributes, and for the first list of its kind."""
+        block = self.block
+        if (label := _PLAIN_LABEL.fullmatch(text)) and self.bundle is None:
+            comments = self._take_comments(None)
+            self.block = Block(int(label[1]), name=label[2], line=number, comments=comments)
+            self.body.blocks.append(self.block)
+            return True
+        if block is None or block.instructions or block.liveins:
+            return False
+        keyword, _, items = text.partition(": ")
+        try:
+            if keyword == "liveins":
+                block.liveins = [_LIVE_INS[item] for item in items.split(", ")]
+                block.liveins_line, block.liveins_comments = number, self._take_comments(None)
+            elif keyword == "successors" and block.successors is None:
+                block.successors = [_SUCCESSORS[item] for item in items.split(", ")]
+                block.successors_line, block.successors_comments = number, self._take_comments(None)
+            else:
+                return False
+        except Mistake:
+            return False
+        return True
+
+    def _place(self, instruction: Instruction) -> None:
         instruction.in_bundle = self.bundle is not None
-        if self.above:
-            instruction.comments = self._take_comments(None)
-        block.instructions.append(instruction)
+        instruction.comments = self._take_comments(None)
 
     def _take_comments(self, trailing: str | None) -> Comments:
         comments = Comments(tuple(self.above), trailing) if self.above or trailing else NO_COMMENTS
@@ -95,7 +123,9 @@ class _BodyParser:
                 self._close_bundle(cursor, block)
                 continue
             node = parse_instruction(cursor)
-            self._add(block, node, number)
+            node.line = number
+            self._place(node)
+            block.instructions.append(node)
             if cursor.token == "{":
                 if self.bundle is not None:
                     raise cursor.mistake("a bundle cannot open inside another")
@@ -202,3 +232,7 @@ def _parse_successor(cursor: Cursor) -> Successor:
 def _parse_live_in(cursor: Cursor) -> BlockLiveIn:
     register = values.parse_physical_register(cursor)
     return BlockLiveIn(register, values.parse_lane_mask(cursor) if cursor.accept(":") else None)
+
+
+_SUCCESSORS = Spellings(lambda text: parse_whole(text, _parse_successor))
+_LIVE_INS = Spellings(lambda text: parse_whole(text, _parse_live_in))

@@ -1,21 +1,20 @@
 """Parse one function's document: its header through YAML, its body line by line."""
 
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from mirtool.diagnostics import Diagnostic
-from mirtool.model import Comments, Function
+from mirtool.model import Function
 from mirtool.model.fields import Source
 from mirtool.syntax.documents import Document, indent_of, scalar_end
+from mirtool.syntax.header_comments import Comment, attach_comments, find_comments
+from mirtool.syntax.header_spellings import read_header
 from mirtool.syntax.parse_body import parse_body
-from mirtool.syntax.parse_header import Anchor, HeaderReader
+from mirtool.syntax.parse_header import HeaderReader
 from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake, parse_yaml
 
 _BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
-_COMMENT = re.compile(r"(?:^|(?<=[ \t]))#.*")
 
 
 class FunctionText(NamedTuple):
@@ -23,8 +22,7 @@ class FunctionText(NamedTuple):
 
     header: Node | None
     """With an empty `body`; None if it is not YAML."""
-    comments: list[tuple[int, str, bool]]
-    """Each `#` comment: its line, its text, and whether it stands alone there."""
+    comments: list[Comment]
     body: list[str]
     body_line: int
     """The number of the body's first line, or 0 if there is no body."""
@@ -32,8 +30,19 @@ class FunctionText(NamedTuple):
 
 def split_function(source: Source, document: Document, reader: HeaderReader) -> FunctionText:
     """Take a document apart. Mistakes are reported to `reader`."""
+    parts = _cut_out_body(document.lines, document.first_line, reader)
+    return _through_yaml(source, document, reader, *parts)
+
+
+def _through_yaml(
+    source: Source,
+    document: Document,
+    reader: HeaderReader,
+    header: list[str],
+    body: list[str],
+    body_line: int,
+) -> FunctionText:
     lines, first = document.lines, document.first_line
-    header, body, body_line = _cut_out_body(lines, first, reader)
     try:
         tree = parse_yaml("\n".join(header), first)
     except YamlMistake as mistake:
@@ -42,7 +51,7 @@ def split_function(source: Source, document: Document, reader: HeaderReader) -> 
         return FunctionText(None, [], body, body_line)
     if (body_node := _take_body(tree.root)) and not body_line:
         body, body_line = _scalar_lines(body_node, source, reader)
-    comments = list(_comments(header, first, tree.scalar_ends))
+    comments = find_comments(header, first, tree.scalar_ends)
     return FunctionText(tree.root, comments, body, body_line)
 
 
@@ -51,14 +60,18 @@ def parse_function(
 ) -> Function | None:
     """The function in a document; None if not even its name can be read."""
     reader = HeaderReader()
-    header, comments, body_lines, body_line = split_function(source, document, reader)
-    function: Function | None = None
-    if header:
-        function = reader.attempt(_read_function, header, "a function")
+    lines, body_lines, body_line = _cut_out_body(document.lines, document.first_line, reader)
+    if function := read_header(lines, document.first_line, has_body=body_line > 0):
+        comments = find_comments(lines, document.first_line, {})
+    else:
+        text = _through_yaml(source, document, reader, lines, body_lines, body_line)
+        header, comments, body_lines, body_line = text
+        function = reader.attempt(_read_function, header, "a function") if header else None
     body = parse_body(body_lines, body_line)
     found = reader.diagnostics + body.diagnostics
     if function:
-        _attach_comments(function, reader.anchors, comments)
+        if comments:
+            attach_comments(function, comments)
         function.__dict__.update(
             body=body.blocks if body_line else None,
             body_end_comments=body.end_comments,
@@ -83,9 +96,9 @@ def _cut_out_body(
     """
     for index, line in enumerate(lines):
         if "body" in line and (key := _BODY_KEY.fullmatch(line)):
-            end, shallow = scalar_end(lines, index + 1, indent_of(line))
-            for at in shallow[:1]:
-                message = "this line is indented less than the first line of the body"
+            end, fault = scalar_end(lines, index + 1, indent_of(line))
+            if fault:
+                at, message = fault.at, fault.message("the body")
                 reader.report("yaml", message, first + at, indent_of(lines[at]) + 1)
             header = [*lines[:index], f"{key[1]}''{key[3]}"]
             if end < len(lines):
@@ -112,33 +125,3 @@ def _scalar_lines(node: Node, source: Source, reader: HeaderReader) -> tuple[lis
         return [], 0
     is_block = source.line(node.line)[node.column - 1 : node.column] in ("|", ">")
     return node.value.split("\n"), node.line + is_block
-
-
-def _comments(
-    header: list[str], first: int, scalar_ends: dict[int, int]
-) -> Iterator[tuple[int, str, bool]]:
-    for number, line in enumerate(header, first):
-        if "#" in line and (match := _COMMENT.search(line, scalar_ends.get(number, 0))):
-            yield number, match[0].rstrip(), not line[: match.start()].strip()
-
-
-def _attach_comments(
-    function: Function, anchors: list[Anchor], comments: list[tuple[int, str, bool]]
-) -> None:
-    """Give a comment to the key that follows it, or to the one whose line it ends."""
-    above: dict[int, list[str]] = {}
-    trailing: dict[int, list[str]] = {}
-    for number, text, alone in comments:
-        before = bisect_right(anchors, number, key=_line) - 1
-        if alone or before < 0:
-            above.setdefault(bisect_left(anchors, number, key=_line), []).append(text)
-        else:
-            trailing.setdefault(before, []).append(text)
-    for index in sorted(above.keys() | trailing.keys()):
-        _, mapping, name = anchors[index] if index < len(anchors) else (0, function, "...")
-        last = " ".join(trailing.get(index, ())) or None
-        mapping.comments[name] = Comments(tuple(above.get(index, ())), last)
-
-
-def _line(anchor: Anchor) -> int:
-    return anchor.line

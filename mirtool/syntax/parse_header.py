@@ -29,21 +29,11 @@ NULLS = (None, "null", "Null", "NULL", "~")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
 
 
-class Anchor(NamedTuple):
-    """A key or a list entry that has a line of its own in print, and so can own comments."""
-
-    line: int
-    mapping: YamlMapping
-    name: str
-
-
 class HeaderReader:
     """Reads one document. A value that is wrong is reported and left out."""
 
     def __init__(self) -> None:
         self.diagnostics: list[Diagnostic] = []
-        self.anchors: list[Anchor] = []
-        self.in_flow = False
 
     def report(self, code: str, message: str, line: int, column: int) -> None:
         self.diagnostics.append(Diagnostic(Severity.ERROR, code, message, line, column))
@@ -54,16 +44,11 @@ class HeaderReader:
         if not isinstance(pairs, Pairs):
             raise _wrong(node, name, "a mapping of keys to values")
         plan = _plan(model)
-        mapping = _blank(model, plan)
-        was_in_flow = self.in_flow
+        mapping = blank_mapping(model)
         if is_entry:
             mapping.lines["-"] = node.line
-            if model.flow and not was_in_flow:
-                self.anchors.append(Anchor(node.line, mapping, "-"))
-        self.in_flow = was_in_flow or model.flow
         for key, value in pairs:
             self._read_key(mapping, plan, key, value)
-        self.in_flow = was_in_flow
         for required, field in plan.required:
             if mapping.__dict__[field] is None:
                 if required in mapping.lines:
@@ -75,6 +60,12 @@ class HeaderReader:
                 raise YamlMistake(message, node.line, node.column)
         return mapping
 
+    def lone_key(self, model: type[YamlMapping], key: Node, value: Node) -> tuple[str | None, Any]:
+        """The field and the value of one key; no field if the key is unknown."""
+        name = str(key.value)
+        field, read = _plan(model).readers.get(name, (None, None))
+        return field, read and self.attempt(read, value, name)
+
     def _read_key(self, mapping: YamlMapping, plan: "_Plan", key: Node, value: Node) -> None:
         name = key.value
         if not isinstance(name, str):
@@ -85,8 +76,6 @@ class HeaderReader:
             self.report("duplicate-key", message, key.line, key.column)
             return
         mapping.lines[name] = key.line
-        if not self.in_flow:
-            self.anchors.append(Anchor(key.line, mapping, name))
         if name in plan.readers:
             field, read = plan.readers[name]
             mapping.__dict__[field] = self.attempt(read, value, name)
@@ -95,14 +84,12 @@ class HeaderReader:
 
     def attempt(self, read: Read, node: Node, name: str) -> Any:
         """What `read` gives, or None after reporting why it cannot."""
-        anchors = len(self.anchors)
         try:
             return read(self, node, name)
         except YamlMistake as mistake:
             self.report("invalid-value", mistake.message, mistake.line, mistake.column)
         except _Reported:
             pass
-        del self.anchors[anchors:]
         return None
 
 
@@ -133,10 +120,14 @@ def _plan(model: type[YamlMapping]) -> _Plan:
     return plan
 
 
-def _blank(model: type[M], plan: _Plan) -> M:
-    """A mapping with no keys. `model_construct` makes the same, ten times more slowly."""
+def blank_mapping(model: type[M]) -> M:
+    """A mapping with no keys."""
+    return mapping_with(model, {**_plan(model).blank, "unknown": {}, "comments": {}, "lines": {}})
+
+
+def mapping_with(model: type[M], state: dict[str, Any]) -> M:
+    """A mapping with all its fields given. `model_construct` is ten times as slow."""
     mapping = model.__new__(model)
-    state = {**plan.blank, "unknown": {}, "comments": {}, "lines": {}}
     object.__setattr__(mapping, "__dict__", state)
     object.__setattr__(mapping, "__pydantic_fields_set__", set())
     object.__setattr__(mapping, "__pydantic_extra__", None)

@@ -12,17 +12,20 @@ from typing import TypeVar
 from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
 from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.syntax.keywords import ATTACHMENTS
-from mirtool.syntax.parse_instructions import INLINE_ASM, parse_attachments, parse_flags
+from mirtool.syntax.parse_instructions import INLINE_ASM, parse_flags
 from mirtool.syntax.parse_memory import parse_memory_operand
 from mirtool.syntax.parse_operands import parse_operand, parse_register
-from mirtool.syntax.parse_values import parse_list, parse_type
+from mirtool.syntax.parse_values import parse_list, parse_location, parse_type
 from mirtool.syntax.tokens import Mistake, parse_whole
 
 T = TypeVar("T")
 
 _CAPACITY = 2**16
 _OPCODE = re.compile(r"[A-Za-z]\w*", re.ASCII)
-_NUMBERED = re.compile(r"(%(?:0|[1-9][0-9]{0,8}))(?::(\w+))?(?:\(([^()]+)\))?", re.ASCII)
+_VIRTUAL = re.compile(
+    r"(killed )?(%(?:0|[1-9][0-9]{0,8}|[A-Za-z_]\w*))(?::([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
+    re.ASCII,
+)
 
 
 class Spellings(dict[str, T]):
@@ -38,22 +41,24 @@ class Spellings(dict[str, T]):
         return value
 
 
-def _numbered_register(text: str, is_def: bool) -> Register | None:
+def _virtual_register(text: str, is_def: bool) -> Register | None:
     """`%7:gpr(s32)`: the one kind of operand of which a large function has ever new spellings."""
-    match = _NUMBERED.fullmatch(text)
-    if not match or (match[2] and match[2][0].isdigit()) or (match[3] and "-" in match[3]):
+    match = _VIRTUAL.fullmatch(text)
+    if not match:
         return None
-    return Register(match[1], is_def, match[2], _TYPES[match[3]] if match[3] else None)
+    killed, name, register_class, spelled_type = match.groups()
+    low_level_type = _TYPES[spelled_type] if spelled_type else None
+    return Register(name, is_def, register_class, low_level_type, killed=bool(killed))
 
 
 def _definition(text: str) -> Operand:
-    return _numbered_register(text, True) or parse_whole(text, lambda c: parse_register(c, True))
+    return _virtual_register(text, True) or parse_whole(text, lambda c: parse_register(c, True))
 
 
 def _operand(text: str) -> Operand:
     if text in ATTACHMENTS:
         raise Mistake("not an operand", 0)
-    return _numbered_register(text, False) or parse_whole(text, parse_operand)
+    return _virtual_register(text, False) or parse_whole(text, parse_operand)
 
 
 def _opcode(word: str) -> str | None:
@@ -70,6 +75,7 @@ _DEFINITIONS = Spellings(_definition)
 _OPERANDS = Spellings(_operand)
 _OPCODES = Spellings(_opcode)
 _FLAGS = Spellings(lambda text: parse_whole(text, parse_flags))
+_LOCATIONS = Spellings(lambda text: parse_whole(text, parse_location))
 _MEMORY: Spellings[tuple[MemoryOperand, ...]] = Spellings(
     lambda text: parse_whole(text, lambda cursor: parse_list(cursor, parse_memory_operand))
 )
@@ -98,7 +104,7 @@ def read_instruction(text: str) -> Instruction | None:
         if has_location:
             if not rest:
                 return None
-            parse_whole(f"debug-location {location}", lambda c: parse_attachments(c, instruction))
+            instruction.debug_location = _LOCATIONS[location]
     except Mistake:
         return None
     return instruction

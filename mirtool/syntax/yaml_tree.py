@@ -11,7 +11,12 @@ from typing import Any
 MAX_DEPTH = 32
 """How deep lists and mappings may nest."""
 
+_WHOLE_LINE = 2**31
 _TABBED_INDENT = re.compile(r"^[- ]*\t[-\t ]*", re.MULTILINE)
+_TEXT_TO_LLVM = re.compile(r"[:?\x85\u2028\u2029](?:(?<![:?])|(?<![\"'\]}]:)(?=[^\s,\[\]{}]))")
+"""Characters that LLVM reads as part of a scalar, and libyaml as syntax or as a line's end."""
+_STAND_INS = dict(zip(":?\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))
+_RESTORED = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items()})
 
 
 @dataclass(slots=True)
@@ -44,6 +49,11 @@ class Tree:
     scalar_ends: dict[int, int] = field(default_factory=dict)
     """By line, where its last scalar ends. A `#` before that starts no comment."""
 
+    @property
+    def has_long_scalar(self) -> bool:
+        """Whether a scalar spans lines."""
+        return _WHOLE_LINE in self.scalar_ends.values()
+
 
 def parse_yaml(text: str, first_line: int) -> Tree:
     """Parse one document without its markers. Raises `YamlMistake`."""
@@ -53,6 +63,7 @@ def parse_yaml(text: str, first_line: int) -> Tree:
 
     if "\t" in text:  # To LLVM a tab is one column, wherever it is.
         text = _TABBED_INDENT.sub(lambda match: match[0].replace("\t", " "), text)
+    text = _TEXT_TO_LLVM.sub(lambda match: _STAND_INS[match[0]], text)
     try:
         return _Builder(CParser(text), first_line).document()
     except MarkedYAMLError as error:
@@ -122,10 +133,10 @@ class _Builder:
         text: str = self.token.value
         start, end = self.token.start_mark, self.token.end_mark
         for line in range(start.line + (self.token.style in ("|", ">")), end.line):
-            self.scalar_ends[self.first_line + line] = 2**31
+            self.scalar_ends[self.first_line + line] = _WHOLE_LINE
         self.scalar_ends[self.first_line + end.line] = end.column
         self.advance()
-        return text
+        return text if text.isascii() else text.translate(_RESTORED)
 
     def entries(self, depth: int) -> list[Node]:
         items = []
@@ -153,16 +164,24 @@ class _Builder:
         while not self.accept("FlowMappingEndToken"):
             if self.accept("KeyToken") or self.kind == "ScalarToken":
                 pairs.append(self.pair(depth))
+                line = self.first_line + self.token.start_mark.line
+                if self.kind == "ScalarToken" and line == pairs[-1][1].line:
+                    raise self.mistake("expected ',' before the next key")
             elif not self.accept("FlowEntryToken"):
                 raise self.mistake("expected 'key: value', ',' or the '}' that closes the mapping")
         return Pairs(pairs)
+
+    def lone_pair(self, depth: int) -> Node:
+        """In brackets, a mapping with one key needs no braces."""
+        key, value = self.pair(depth + 1)
+        return Node(Pairs([(key, value)]), key.line, key.column)
 
     def flow_list(self, depth: int) -> list[Node]:
         items = []
         while not self.accept("FlowSequenceEndToken"):
             if self.accept("FlowEntryToken"):
                 continue
-            item = self.node(depth)
+            item = self.lone_pair(depth) if self.accept("KeyToken") else self.node(depth)
             if item.value is None or self.kind not in ("FlowEntryToken", "FlowSequenceEndToken"):
                 raise self.mistake("expected ',' or the ']' that closes the list")
             items.append(item)

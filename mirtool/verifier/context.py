@@ -4,10 +4,12 @@ from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, cast
 
 from mirtool.analysis import CFG, DataLayout, DefUse, Dominators, IRFunction
-from mirtool.model import BlockRef, Function, Instruction, LowLevelType, Module
+from mirtool.model import Block, BlockRef, Function, Instruction, LowLevelType, Module
 from mirtool.model.mapping import NEXT_LLVM
 from mirtool.model.names import escape
 from mirtool.selection import Selection
@@ -16,11 +18,22 @@ from mirtool.verifier.backends import Backend, backend_for
 from mirtool.verifier.finding import Node
 from mirtool.verifier.header_operands import HeaderOperand, header_operands
 from mirtool.verifier.physical_liveness import PhysicalLiveness
+from mirtool.verifier.rule import Has, Topic
 from mirtool.verifier.survey import Survey
 from mirtool.verifier.virtual_liveness import VirtualLiveness
 
 T = TypeVar("T")
 
+_LABEL = attrgetter(
+    *("name", "ir_block", "flags", "ir_block_address_taken", "alignment"),
+    *("max_bytes_for_alignment", "section", "bb_id", "call_frame_size"),
+)
+_PLAIN_LABEL = _LABEL(Block(0))
+_TABLES = attrgetter(
+    *("liveins", "callee_saved_registers", "frame_info", "fixed_stack", "stack", "entry_values"),
+    *("call_sites", "constants", "machine_function_info", "jump_table", "machine_metadata_nodes"),
+    *("called_globals", "registers"),
+)
 _PHIS = frozenset(("PHI", "G_PHI"))
 
 
@@ -48,6 +61,7 @@ class FunctionContext:
 
     def __init__(self, function: Function, module: Module, selection: Selection) -> None:
         self.function = function
+        self.blocks = function.blocks
         self.module = module
         self.selection = selection
         self.llvm = selection.llvm
@@ -74,6 +88,26 @@ class FunctionContext:
         self.faulty: set[int] = set()
         """The `id` of each instruction that has an error, and so may not be what it seems."""
 
+    def topics(self) -> set[Topic]:
+        """What the function has that a rule may be about."""
+        function, survey, subtarget = self.function, self.survey, self.subtarget
+        frame = (subtarget.call_frame_setup, subtarget.call_frame_destroy) if subtarget else ()
+        claims = function.no_phis or function.no_vregs or function.has_fake_uses is False
+        has = {
+            Has.VIRTUAL_REGISTERS: survey.vregs,
+            Has.SECOND_DEFINITIONS: survey.non_ssa,
+            Has.RENAMABLE: survey.renamable,
+            Has.PHIS: not self.properties.no_phis,
+            Has.EDGES: len(self.blocks) > 1 or any(block.successors for block in self.blocks),
+            Has.LABELS: any(_LABEL(block) != _PLAIN_LABEL for block in self.blocks),
+            Has.CALL_FRAMES: not survey.opcodes.isdisjoint(frame),
+            Has.ANNOTATIONS: survey.annotated,
+            Has.TABLES: any(_TABLES(function)),
+            Has.CLAIMS: claims or function.failed_isel,
+            Has.LIVENESS: self.properties.tracks_liveness,
+        }
+        return {*compress(has, has.values()), *survey.others, *survey.opcodes}
+
     def flags(self, instruction: Instruction) -> int:
         """The `OpcodeFlag` bits of an instruction alone; 0 if its opcode is unknown."""
         description = self.opcodes.get(instruction.opcode)
@@ -82,7 +116,7 @@ class FunctionContext:
     def bundles(self, position: int) -> list[tuple[Instruction, int]]:
         """A block's instructions that are inside no bundle, each with its whole bundle's flags."""
         heads: list[tuple[Instruction, int]] = []
-        for instruction in self.function.blocks[position].instructions:
+        for instruction in self.blocks[position].instructions:
             if instruction.in_bundle and heads:
                 heads[-1] = heads[-1][0], heads[-1][1] | self.flags(instruction)
             else:
@@ -121,7 +155,7 @@ class FunctionContext:
     @cached_property
     def has_sure_cfg(self) -> bool:
         """Whether `cfg` is what llc would build, and what the user meant."""
-        blocks = self.function.blocks
+        blocks = self.blocks
         return (
             len(self.cfg.position) == len(blocks)
             and not self.has_undefined_blocks
@@ -131,7 +165,7 @@ class FunctionContext:
     @property
     def has_undefined_blocks(self) -> bool:
         numbers = self.cfg.position
-        edges = (edge for block in self.function.blocks for edge in block.successors or ())
+        edges = (edge for block in self.blocks for edge in block.successors or ())
         operands = (operand for _, operand in self.survey.others.get(BlockRef, ()))
         return any(each.number not in numbers for group in (edges, operands) for each in group)
 

@@ -10,7 +10,7 @@ from mirtool.selection import Selection
 from mirtool.verifier.context import FunctionContext, ModuleContext
 from mirtool.verifier.finding import Finding, Suggester
 from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.plan import Plan, plan_for
+from mirtool.verifier.plan import Memory, Plan, plan_for
 from mirtool.verifier.rule import InstructionRule, Rule, Stage
 from mirtool.verifier.survey import VReg
 
@@ -36,7 +36,9 @@ def run_rules(
             name = finding.node.name if isinstance(finding.node, Function) else None
             yield finding.diagnostic(rule.severity, rule.code, module.source, name)
     for function in module.functions:
-        yield from _FunctionRun(FunctionContext(function, module, selection), plan, suggester).run()
+        context = FunctionContext(function, module, selection)
+        yield from _FunctionRun(context, plan, suggester).run()
+        vars(context).clear()  # Its analyses refer back to it, which would keep them all alive.
 
 
 class _FunctionRun:
@@ -45,13 +47,15 @@ class _FunctionRun:
         self.plan = plan
         self.suggester = suggester
         self.diagnostics: list[Diagnostic] = []
+        self.vague = context.survey.vague
 
     def run(self) -> list[Diagnostic]:
         context = self.context
         self._check_instructions()
-        for rule in self.plan.function_rules:
-            if not (rule.needs_whole_body and context.function.incomplete):
-                if findings := list(rule.check(context)):
+        incomplete = context.function.incomplete
+        for rule in self.plan.function_rules(context.topics()):
+            if not (incomplete and rule.needs_whole_body):
+                if findings := [*rule.check(context)]:
                     self._report_new(rule, findings)
         return self.diagnostics
 
@@ -77,23 +81,38 @@ class _FunctionRun:
 
     def _check_instructions(self) -> None:
         context = self.context
-        sound = self.plan.sound_shapes(context.subtarget, context.properties)
-        for position, block in enumerate(context.function.blocks):
+        memory = self.plan.memory(context.subtarget, context.properties.is_ssa)
+        shapes, vregs = memory.shapes, context.vregs
+        for position, block in enumerate(context.blocks):
             for instruction in block.instructions:
-                shape = _shape(instruction, context.vregs)
-                if known := sound.get(shape):
-                    if known[1]:
-                        self._check(instruction, position, known[1])
-                    continue
-                opcode = instruction.opcode
-                rules = self.plan.opcode_rules(opcode, context.opcodes.get(opcode))
-                if self._check(instruction, position, rules.every):
-                    sound[shape] = (*instruction.operands, instruction.memory), rules.contextual
+                shape = _shape(instruction, vregs)
+                rules = shapes.get(shape)
+                if rules is None:
+                    self._check_new_shape(instruction, position, shape, memory)
+                elif rules:
+                    self._check(instruction, position, rules)
+
+    def _check_new_shape(
+        self, instruction: Instruction, position: int, shape: tuple[object, ...], memory: Memory
+    ) -> None:
+        opcode, parts = instruction.opcode, shape[1:]
+        rules = self.plan.opcode_rules(opcode, self.context.opcodes.get(opcode))
+        if memory.parts.issuperset(parts):
+            passes = self._check(instruction, position, rules.inseparable)
+        elif passes := self._check(instruction, position, rules.every):
+            if opcode in self.context.opcodes:  # Else some of the rules have not run.
+                memory.parts.update(parts)
+            memory.kept.extend((*instruction.operands, instruction.memory))
+        if passes:
+            memory.shapes[shape] = rules.contextual
 
     def _check(self, instruction: Instruction, position: int, rules: list[InstructionRule]) -> bool:
         """Whether the instruction passes all of the rules."""
         context = InstructionContext(instruction, self.context, position)
-        last_stage = Stage.MEANING if self._knows_its_registers(instruction) else Stage.PARSER
+        is_known = not self.vague or self.vague.isdisjoint(
+            each.name for each in instruction.operands if isinstance(each, Register)
+        )
+        last_stage = Stage.MEANING if is_known else Stage.PARSER
         passes = last_stage is Stage.MEANING
         for rule in rules:
             if rule.stage > last_stage:
@@ -108,48 +127,31 @@ class _FunctionRun:
                 last_stage = Stage.NAMES
         return passes
 
-    def _knows_its_registers(self, instruction: Instruction) -> bool:
-        """A register that lacks its class or type is one mistake, and not one for each use."""
-        context = self.context
-        for operand in instruction.operands:
-            if type(operand) is Register and (vreg := context.vregs.get(operand.name)):
-                if vreg.is_generic and vreg.type is None and vreg.definition is not None:
-                    return False
-                if not (vreg.is_generic or vreg.register_class):
-                    if context.subtarget or vreg.class_name is None:
-                        return False
-        return True
-
 
 def _shape(instruction: Instruction, vregs: dict[str, VReg]) -> tuple[object, ...]:
     """All that a rule which is not contextual may depend on.
 
     The parser gives one object for each spelling, so an operand's `id` stands in for its value.
     """
-    shape: list[object] = [
-        instruction.opcode,
+    rest = (
         id(instruction.memory),
         instruction.debug_location is None,
         _ATTACHMENT_SHAPE(instruction),
-    ]
+    )
+    shape: list[object] = [instruction.opcode, rest]
     seen: dict[str, int] = {}
     for operand in instruction.operands:
         if type(operand) is Register:
             name = operand.name
             if name[0] == "%":
-                vreg = vregs[name]
-                shape += (
-                    vreg.shape,
-                    vreg.definition is None,
-                    seen.setdefault(name, len(shape)),
-                    operand.type is None,
-                    _REGISTER_SHAPE(operand),
+                same_as = seen.setdefault(name, len(seen))
+                shape.append(
+                    (vregs[name].shape, same_as, operand.type is None, _REGISTER_SHAPE(operand))
                 )
                 continue
-        elif (
-            type(operand) is BlockRef or type(operand) is MetadataRef
-        ) and not operand.target_flags:
-            shape.append(operand.kind)
-            continue
+        elif type(operand) is BlockRef or type(operand) is MetadataRef:
+            if not operand.target_flags:
+                shape.append(operand.kind)
+                continue
         shape.append(id(operand))
     return tuple(shape)

@@ -52,7 +52,7 @@ class PhysicalLiveness:
         self.undefined_reads: list[UndefinedRead] = []
         pristine = self._pristine()
         self.live_out: list[set[str]] = []
-        for position, block in enumerate(context.function.blocks):
+        for position, block in enumerate(context.blocks):
             live = pristine.union(*(self.parts[each.register] for each in block.liveins))
             self._follow(position, block.instructions, live)
             self.live_out.append(live)
@@ -82,13 +82,15 @@ class PhysicalLiveness:
         for instruction in instructions:
             if not instruction.in_bundle and (ended or defined or masks):
                 _step(live, ended, masks, defined)
+            if instruction.opcode.startswith("DBG_"):
+                continue
             for operand in instruction.operands:
                 if type(operand) is not Register:
                     if type(operand) is RegisterMask or type(operand) is CustomRegisterMask:
                         masks += self.preserved(operand)
                     continue
                 name = operand.name
-                if name[0] == "%" or name == NO_REGISTER or instruction.opcode[:4] == "DBG_":
+                if name[0] == "%" or name == NO_REGISTER:
                     continue
                 if operand.implicit and not instruction.in_bundle:
                     name = self._implicit_name(instruction, name)

@@ -1,5 +1,6 @@
 """Which rules hold for a target and version, sorted for the engine."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -7,8 +8,7 @@ from typing import Any, NamedTuple
 
 from mirtool.plugins import plugin_error
 from mirtool.target import Opcode, Subtarget
-from mirtool.verifier.context import Properties
-from mirtool.verifier.rule import FunctionRule, InstructionRule, ModuleRule, Rule
+from mirtool.verifier.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.verifier.rules import rules_for
 
 _SHAPES_KEPT = 2**16
@@ -18,8 +18,20 @@ class OpcodeRules(NamedTuple):
     """The rules about one opcode, in order."""
 
     every: list[InstructionRule]
+    inseparable: list[InstructionRule]
+    """Those that must run on a new shape whose parts have all passed before."""
     contextual: list[InstructionRule]
     """Those that must run even on a shape that has passed before."""
+
+
+class Memory(NamedTuple):
+    """What has passed the rules on one subtarget."""
+
+    shapes: dict[object, list[InstructionRule]]
+    """Each with the rules that must run even so."""
+    parts: set[object]
+    kept: list[object]
+    """The objects whose `id` is in a shape. It stays theirs for as long as they live."""
 
 
 class Plan:
@@ -28,28 +40,45 @@ class Plan:
     def __init__(self, rules: list[Rule[Any]]) -> None:
         rules = sorted(rules, key=attrgetter("stage"))
         self.module_rules = [rule for rule in rules if isinstance(rule, ModuleRule)]
-        self.function_rules = [rule for rule in rules if isinstance(rule, FunctionRule)]
+        self._function_rules = [rule for rule in rules if isinstance(rule, FunctionRule)]
+        self._topics = frozenset().union(*(rule.about for rule in self._function_rules))
+        self._by_topics: dict[frozenset[Topic], list[FunctionRule]] = {}
         self._instruction_rules = [rule for rule in rules if isinstance(rule, InstructionRule)]
         self._by_opcode: dict[tuple[str, bool], OpcodeRules] = {}
-        self._sound: dict[object, dict[object, tuple[object, list[InstructionRule]]]] = {}
+        self._parts: dict[object, tuple[set[object], list[object]]] = {}
+        self._memories: dict[object, Memory] = {}
+
+    def function_rules(self, topics: Iterable[Topic]) -> list[FunctionRule]:
+        key = self._topics.intersection(topics)
+        if key not in self._by_topics:
+            rules = self._function_rules
+            self._by_topics[key] = [rule for rule in rules if not rule.about or rule.about & key]
+        return self._by_topics[key]
 
     def opcode_rules(self, opcode: str, description: Opcode | None) -> OpcodeRules:
         key = opcode, description is None
         if key not in self._by_opcode:
-            every = [
-                rule for rule in self._instruction_rules if rule.applies_to(opcode, description)
+            rules = [
+                each for each in self._instruction_rules if each.applies_to(opcode, description)
             ]
-            self._by_opcode[key] = OpcodeRules(every, [rule for rule in every if rule.contextual])
+            self._by_opcode[key] = OpcodeRules(
+                every=rules,
+                inseparable=[rule for rule in rules if not rule.separable],
+                contextual=[rule for rule in rules if rule.contextual],
+            )
         return self._by_opcode[key]
 
-    def sound_shapes(
-        self, subtarget: Subtarget | None, properties: Properties
-    ) -> dict[object, tuple[object, list[InstructionRule]]]:
-        """By shape: the objects whose `id` is part of it, and the rules that must run even so."""
-        shapes = self._sound.setdefault((subtarget, properties), {})
-        if len(shapes) > _SHAPES_KEPT:
-            shapes.clear()
-        return shapes
+    def memory(self, subtarget: Subtarget | None, is_ssa: bool) -> Memory:
+        key = subtarget, is_ssa
+        if key not in self._memories or len(self._memories[key].shapes) > _SHAPES_KEPT:
+            # A part depends on the classes and the DWARF numbers alone, which subtargets share.
+            family = subtarget and (id(subtarget.classes), subtarget.triple.text)
+            parts, kept = self._parts.get(family) or (set(), [])
+            if len(parts) > _SHAPES_KEPT:
+                parts, kept = set(), []
+            self._parts[family] = parts, kept
+            self._memories[key] = Memory({}, parts, kept)
+        return self._memories[key]
 
 
 @lru_cache(maxsize=128)
@@ -70,4 +99,8 @@ def _guarded(rule: Rule[Any]) -> Rule[Any]:
 
     check.__name__ = rule.check.__name__
     guarded = replace(rule, check=check)
-    return replace(guarded, contextual=True) if isinstance(guarded, InstructionRule) else guarded
+    return (
+        replace(guarded, contextual=True, separable=False)
+        if isinstance(guarded, InstructionRule)
+        else guarded
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar, Unpack
 
 from mirtool.diagnostics import Severity
@@ -30,6 +30,34 @@ class Stage(IntEnum):
     """The declared operands are there, of their kind, and in their classes or with a type."""
     MEANING = 3
     """Everything else."""
+
+
+class Has(Enum):
+    """What a function may have. Most lack most of it, and are spared the rules about that."""
+
+    VIRTUAL_REGISTERS = auto()
+    SECOND_DEFINITIONS = auto()
+    """Or definitions of a part."""
+    RENAMABLE = auto()
+    PHIS = auto()
+    EDGES = auto()
+    """More than one block, or a list of successors."""
+    LABELS = auto()
+    """A label with more than its number."""
+    CALL_FRAMES = auto()
+    ANNOTATIONS = auto()
+    """A memory operand, a debug location or the like."""
+    TABLES = auto()
+    """A list or a mapping in the header that is not empty."""
+    CLAIMS = auto()
+    """`failedISel`, `noPhis`, `noVRegs` or `hasFakeUses`."""
+    LIVENESS = auto()
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and slow.
+
+
+Topic = Has | type | str
+"""Also the class of an operand that is neither a register nor a plain number, or an opcode."""
 
 
 class Conditions(TypedDict, total=False):
@@ -70,8 +98,12 @@ class ModuleRule(Rule["ModuleContext"]):
     """A rule about a whole file."""
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class FunctionRule(Rule["FunctionContext"]):
     """A rule about a whole function."""
+
+    about: frozenset[Topic] = frozenset()
+    """If any are given, it runs only on a function that has one of these."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -79,8 +111,8 @@ class InstructionRule(Rule["InstructionContext"]):
     """A rule about single instructions.
 
     Instructions of one shape are checked once. The shape is all that the line says, with each
-    virtual register's class, bank and type, and the function's properties. It tells which operands
-    are one register, but not the names of virtual registers or blocks, nor which metadata.
+    virtual register's class, bank and type, and whether the function is in SSA form. It tells which
+    operands are one register, but not the names of virtual registers or blocks, nor which metadata.
     """
 
     opcodes: Collection[str] | None = None
@@ -88,6 +120,9 @@ class InstructionRule(Rule["InstructionContext"]):
     """Which opcodes it is about: by name, or by a test of their description. By default, all."""
     contextual: bool = False
     """Whether it looks beyond the shape, and so must see every instruction."""
+    separable: bool = False
+    """Whether each operand passes or fails by itself, whatever the opcode and the other operands,
+    and likewise the rest of the line. It is skipped where all those parts have passed before."""
 
     def applies_to(self, opcode: str, description: Opcode | None) -> bool:
         if description is None:
@@ -105,16 +140,18 @@ def module_rule(
 
 
 def function_rule(
+    *about: Topic,
     **conditions: Unpack[Conditions],
 ) -> Callable[[Check["FunctionContext"]], FunctionRule]:
     """Make a rule of a function that takes a `FunctionContext` and yields findings."""
-    return lambda check: FunctionRule(check=check, **conditions)
+    return lambda check: FunctionRule(check=check, about=frozenset(about), **conditions)
 
 
 def instruction_rule(
     *opcodes: str,
     when: Callable[[Opcode], object] | None = None,
     contextual: bool = False,
+    separable: bool = False,
     **conditions: Unpack[Conditions],
 ) -> Callable[[Check["InstructionContext"]], InstructionRule]:
     """Make a rule of a function that takes an `InstructionContext` and yields findings."""
@@ -123,5 +160,6 @@ def instruction_rule(
         opcodes=frozenset(opcodes) or None,
         when=when,
         contextual=contextual,
+        separable=separable,
         **conditions,
     )

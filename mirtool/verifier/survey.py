@@ -71,7 +71,20 @@ class VReg:
         self.is_generic = False
         """Whether it has a bank or `_`, and so no class."""
         self.shape = ""
-        """Its class and type, as something that is quick to compare."""
+        """Its class and type, and whether it is defined, as something that is quick to compare."""
+
+    def resolve(self, subtarget: Subtarget | None) -> None:
+        name = self.class_name
+        if name and name != "_" and subtarget:
+            self.register_class = subtarget.classes.get(name)
+            self.bank = None if self.register_class else subtarget.banks.get(name)
+        self.is_generic = name == "_" or self.bank is not None
+        self.shape = f"{name}({self.type}){'?' * (self.definition is None)}"
+
+    def is_vague(self, subtarget: Subtarget | None) -> bool:
+        if self.is_generic:
+            return self.type is None and self.definition is not None
+        return self.register_class is None and (subtarget is not None or self.class_name is None)
 
     def operand_in(self, instruction: Instruction, is_def: bool | None = None) -> Register | None:
         """The first operand of `instruction` that names it, if need be as a definition."""
@@ -91,6 +104,8 @@ class Survey:
         """Where a register's class or type is not what it was before."""
         self.non_ssa: list[Site] = []
         """Second definitions, and definitions of a part."""
+        self.vague: set[str] = set()
+        """The registers that lack their class or type: one mistake each, and not one per use."""
         self.renamable: list[Site] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
         """By their class, the operands that are neither registers nor plain numbers, and the
@@ -158,16 +173,16 @@ class Survey:
             self.conflicts.append(Site(instruction, operand))
 
     def _resolve(self, subtarget: Subtarget | None) -> None:
-        kinds: dict[tuple[str | None, int], VReg] = {}
+        kinds: dict[tuple[str | None, int, bool], VReg] = {}
         for vreg in self.vregs.values():
-            name = vreg.class_name
-            if same := kinds.get((name, id(vreg.type))):
+            kind = vreg.class_name, id(vreg.type), vreg.definition is None
+            if same := kinds.get(kind):
                 vreg.register_class, vreg.bank = same.register_class, same.bank
                 vreg.is_generic, vreg.shape = same.is_generic, same.shape
-                continue
-            kinds[name, id(vreg.type)] = vreg
-            if name and subtarget:
-                vreg.register_class = subtarget.classes.get(name)
-                vreg.bank = None if vreg.register_class else subtarget.banks.get(name)
-            vreg.is_generic = name == "_" or vreg.bank is not None
-            vreg.shape = f"{name}({vreg.type})"
+            else:
+                same = kinds[kind] = vreg
+                vreg.resolve(subtarget)
+                if vreg.is_vague(subtarget):
+                    self.vague.add(vreg.name)
+            if self.vague and same.name in self.vague:
+                self.vague.add(vreg.name)

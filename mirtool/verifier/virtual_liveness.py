@@ -38,7 +38,7 @@ class VirtualLiveness:
         self.home: dict[str, int] = {}
         """By register: the first block that it leaves with a new value."""
         self.ever_killed: set[str] = set()
-        for position, block in enumerate(context.function.blocks):
+        for position, block in enumerate(context.blocks):
             self._follow(position, block.instructions)
 
     def _follow(self, position: int, instructions: list[Instruction]) -> None:
@@ -57,6 +57,8 @@ class VirtualLiveness:
                 if defined:
                     live.update(defined)
                     defined = []
+            if instruction.opcode.startswith("DBG_"):
+                continue
             for operand in instruction.operands:
                 if type(operand) is not Register or (name := operand.name)[0] != "%":
                     continue
@@ -64,12 +66,12 @@ class VirtualLiveness:
                     (ended if operand.dead else defined).append(name)
                     if operand.subreg is None:
                         continue
-                if operand.undef or operand.internal or instruction.opcode[:4] == "DBG_":
+                if operand.undef or operand.internal:
                     continue
                 if operand.killed:
                     ended.append(name)
                     kills[name] = instruction
-                if name not in live:
+                if name not in live and (name in killed or name not in asked):
                     self._read(Read(position, instruction, operand), killed, asked)
         live.difference_update(ended)
         live.update(defined)

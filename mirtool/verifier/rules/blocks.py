@@ -9,7 +9,7 @@ from mirtool.target import OpcodeFlag
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 _SCOPED_PERSONALITIES = (
     *("__CxxFrameHandler3", "__C_specific_handler", "_except_handler3", "_except_handler4"),
@@ -28,7 +28,7 @@ def instruction_after_terminator(context: FunctionContext) -> Iterator[Finding]:
         $x0 = COPY $x1
         RET_ReallyLR
     """
-    for position in range(len(context.function.blocks)):
+    for position in range(len(context.blocks)):
         first = None
         for head, flags in context.bundles(position):
             if flags & OpcodeFlag.TERMINATOR:
@@ -43,7 +43,7 @@ def instruction_after_terminator(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule()
+@function_rule(Has.PHIS)
 def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
     """A block's PHIs come before all of its other instructions.
 
@@ -54,7 +54,7 @@ def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
         %1:gpr64 = PHI
         %0:gpr64 = COPY $x0
     """
-    for block in context.function.blocks if not context.properties.no_phis else ():
+    for block in context.blocks if not context.properties.no_phis else ():
         other = None
         for instruction in block.instructions:
             if not instruction.is_phi:
@@ -111,7 +111,7 @@ def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:
             yield value, block
 
 
-@function_rule()
+@function_rule(Has.PHIS)
 def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
     """A PHI has a value for each predecessor of its block, and for no other block.
 
@@ -152,7 +152,7 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
                 yield finding
 
 
-@function_rule(needs_whole_body=False)
+@function_rule(Has.EDGES, needs_whole_body=False)
 def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
     """A block lists each successor once, however many branches lead there.
 
@@ -165,7 +165,7 @@ def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
           successors: %bb.1
         bb.1:
     """
-    for block in context.function.blocks:
+    for block in context.blocks:
         seen = set()
         for edge in block.successors or ():
             if edge.number in seen:
@@ -174,7 +174,7 @@ def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
             seen.add(edge.number)
 
 
-@function_rule(needs_whole_body=False)
+@function_rule(Has.LABELS, needs_whole_body=False)
 def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
     """A block unwinds to one landing pad, unless its exceptions use funclets or `setjmp`.
 
@@ -195,7 +195,7 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
         bb.2 (landing-pad):
     """
-    pads = {block.number for block in context.function.blocks if "landing-pad" in block.flags}
+    pads = {block.number for block in context.blocks if "landing-pad" in block.flags}
     if len(pads) < 2 or not context.ir or context.ir.personality in _SCOPED_PERSONALITIES:
         return
     cfg, uses_sjlj = context.cfg, not context.subtarget or context.subtarget.uses_sjlj_exceptions
@@ -209,7 +209,7 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"bb.{block.number} has more than one landing pad", block, "successors")
 
 
-@function_rule(needs_whole_body=False)
+@function_rule(Has.PHIS, needs_whole_body=False)
 def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
     """While a function has PHIs, values pass between blocks in virtual registers. Only the entry,
     a landing pad and a target of inline assembly can have an allocatable register live in.
@@ -233,7 +233,7 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
     subtarget, properties = context.subtarget, context.properties
     if subtarget is None or properties.no_phis or not properties.tracks_liveness:
         return
-    for block in context.function.blocks[1:]:
+    for block in context.blocks[1:]:
         if "landing-pad" in block.flags or "inlineasm-br-indirect-target" in block.flags:
             continue
         for live_in in block.liveins:
@@ -246,7 +246,7 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule(severity=Severity.WARNING, until=22, needs_whole_body=False)
+@function_rule(Has.LABELS, StackRef, severity=Severity.WARNING, until=22, needs_whole_body=False)
 def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     """llc prints the names of blocks and stack objects without quotes, and cannot read one back if
     it has other characters than letters, digits, `-`, `_`, `.` and `$`.
@@ -267,7 +267,7 @@ def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
           bb.0 (%ir-block.a.b):
     """
     problem = "without quotes, and then cannot read it back"
-    for block in context.function.blocks:
+    for block in context.blocks:
         name = block.ir_block
         if isinstance(name, str) and quote_symbol(name) != name:
             yield Finding(f"llc prints the name '{name}' {problem}", block, text=f'"{name}"')

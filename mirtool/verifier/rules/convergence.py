@@ -25,7 +25,7 @@ class _Tokens:
         """The position of the block that defines each."""
         self.redefined: set[str] = set()
         first: dict[str, Instruction] = {}
-        for position, block in enumerate(context.function.blocks):
+        for position, block in enumerate(context.blocks):
             for instruction in block.instructions:
                 for register in instruction.defs:
                     if first.setdefault(register.name, instruction) is not instruction:
@@ -51,7 +51,7 @@ def _is_convergent(instruction: Instruction, flags: int) -> bool:
     return bool(flags & OpcodeFlag.CONVERGENT) and "noconvergent" not in instruction.flags
 
 
-@function_rule()
+@function_rule(*_MAKERS)
 def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
     """A token has one, explicit definition. In a function with tokens, each convergent operation
     uses exactly one, and no other operation any. CONVERGENCECTRL_ENTRY (in the entry block only)
@@ -67,7 +67,7 @@ def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
     if not _has_tokens(context):
         return
     tokens = _Tokens(context)
-    for position, block in enumerate(context.function.blocks):
+    for position, block in enumerate(context.blocks):
         bundle_flags = {id(head): flags for head, flags in context.bundles(position)}
         earlier = None
         for instruction in block.instructions:
@@ -145,7 +145,7 @@ def _cycles(cfg: CFG) -> dict[int, list[_Cycle]]:
     return cycles
 
 
-@function_rule()
+@function_rule(*_MAKERS)
 def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
     """A token is defined on every path to its use, and using it ends the tokens made after it.
     It enters a cycle only through one CONVERGENCECTRL_LOOP, in the block that heads the cycle.

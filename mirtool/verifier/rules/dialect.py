@@ -11,7 +11,7 @@ from mirtool.syntax.keywords import ATTACHMENTS
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 _NEVER = NEXT_LLVM + 1
 _SINCE = {
@@ -67,7 +67,7 @@ def _problem(feature: str, llvm: int) -> str | None:
     return problem and f"{feature if ' ' in feature else repr(feature)} {problem}"
 
 
-@instruction_rule(stage=Stage.NAMES)
+@instruction_rule(stage=Stage.NAMES, separable=True)
 def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
     """The instruction is written for another version of LLVM. `--llvm` says which one is meant.
 
@@ -133,7 +133,7 @@ def _operand_features(operand: Operand) -> Iterator[str]:
             yield operand.kind
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.LABELS, Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
     """A label, or a key's value, is written for another version of LLVM.
 
@@ -157,7 +157,7 @@ def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
             problem = version_problem(context.llvm, *((22,) if is_list else (0, 21)))
             if point is not None and problem:
                 yield Finding(f"'{key}' as {'a list' if is_list else 'text'} {problem}", frame, key)
-    for block in context.function.blocks:
+    for block in context.blocks:
         valued = {
             "ir-block-address-taken": block.ir_block_address_taken,
             "max-bytes-for-alignment": block.max_bytes_for_alignment,
@@ -178,7 +178,7 @@ _HEXADECIMAL_MARKS = {"half": "H", "bfloat": "R", "x86_fp80": "K", "fp128": "L",
 _NARROW_FORMATS = {"half": "e", "float": "f", "bfloat": "f"}
 
 
-@instruction_rule(stage=Stage.PARSER, until=22)
+@instruction_rule(stage=Stage.PARSER, until=22, separable=True)
 def inexact_float(context: InstructionContext) -> Iterator[Finding]:
     """A floating-point literal must have an exact value in its type, as in LLVM IR.
 

@@ -9,7 +9,7 @@ from mirtool.model import Immediate, Instruction, StackRef
 from mirtool.target import OpcodeFlag
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import function_rule
+from mirtool.verifier.rule import Has, function_rule
 
 
 class _State(NamedTuple):
@@ -30,7 +30,7 @@ def _frame_instructions(context: FunctionContext) -> Iterator[Instruction]:
         opcodes = subtarget.call_frame_setup, subtarget.call_frame_destroy
         if not context.survey.opcodes.isdisjoint(opcodes):
             for position in context.cfg.reverse_post_order:
-                for instruction in context.function.blocks[position].instructions:
+                for instruction in context.blocks[position].instructions:
                     if instruction.opcode in opcodes and not instruction.in_bundle:
                         yield instruction
 
@@ -41,7 +41,7 @@ def _size(instruction: Instruction, operands: int) -> int:
     )
 
 
-@function_rule()
+@function_rule(Has.CALL_FRAMES, Has.LABELS)
 def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     """On every path, a call frame is set up and then destroyed with the same size, and none is open
     at a return. A block that starts inside one says so with `call-frame-size`.
@@ -60,7 +60,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     if context.subtarget is None or context.subtarget.call_frame_setup is None:
         return
     frames = list(_frame_instructions(context))
-    if not frames and not any(block.call_frame_size for block in context.function.blocks):
+    if not frames and not any(block.call_frame_size for block in context.blocks):
         return
     if context.has_sure_cfg and not any(id(each) in context.faulty for each in frames):
         # After the first fault, the state is unknown.
@@ -116,7 +116,7 @@ def _adjusts_stack(context: FunctionContext) -> bool:
     return bool(context.function.frame_info and context.function.frame_info.adjusts_stack)
 
 
-@function_rule(since=19)
+@function_rule(Has.CALL_FRAMES, since=19)
 def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """A function that has left SSA form and sets up a call frame needs `adjustsStack: true`.
 
@@ -140,7 +140,7 @@ def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             yield Finding("a call frame needs 'adjustsStack: true' under 'frameInfo'", instruction)
 
 
-@function_rule(severity=Severity.WARNING, since=19)
+@function_rule(Has.CALL_FRAMES, severity=Severity.WARNING, since=19)
 def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """llc accepts a call frame without `adjustsStack: true` only until the function leaves SSA
     form. So a test of one pass works, while `-start-after` fails further down the pipeline.
@@ -177,7 +177,7 @@ def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, instruction)
 
 
-@function_rule(since=21)
+@function_rule(Has.TABLES, since=21)
 def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
     """Once the frame is laid out, the stack protector lies above every object but the spill slots.
 

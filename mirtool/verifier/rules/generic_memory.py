@@ -138,7 +138,7 @@ def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@function_rule(since=21)
+@function_rule("G_LOAD", since=21)
 def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
     """A load's `!range` is of integers as wide as the elements in memory, and its result has as
     many lanes as the memory.

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from operator import attrgetter
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from mirtool.model import CalledGlobal, CallSite, Register
-from mirtool.model.mapping import NEXT_LLVM, Key, YamlMapping, keys_of
+from mirtool.model.mapping import NEXT_LLVM, Key, YamlMapping, keys_of, nested_mappings
 from mirtool.model.names import escape
 from mirtool.target import OpcodeFlag
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 from mirtool.verifier.rules.dialect import version_problem
 
 T = TypeVar("T")
@@ -20,23 +20,11 @@ _BYTES_SINCE = 10
 """Before this version, the alignment of a function or a block was written as a logarithm."""
 
 
-@cache
-def _nested_fields(model: type[YamlMapping]) -> list[str]:
-    def holds_mappings(annotation: object) -> bool:
-        is_mapping = isinstance(annotation, type) and issubclass(annotation, YamlMapping)
-        return is_mapping or any(map(holds_mappings, get_args(annotation)))
-
-    return [name for name in keys_of(model) if holds_mappings(model.model_fields[name].annotation)]
-
-
-def mappings_of(root: YamlMapping) -> list[YamlMapping]:
+def _mappings_of(root: YamlMapping) -> list[YamlMapping]:
     """A mapping, and all that are inside it."""
     found = [root]
     for mapping in found:
-        for field in _nested_fields(type(mapping)):
-            if value := mapping.__dict__[field]:
-                if not isinstance(value, str):
-                    found += value if isinstance(value, list) else (value,)
+        found += nested_mappings(mapping)
     return found
 
 
@@ -65,7 +53,7 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
         body: |
     """
     target = context.subtarget.target.name if context.subtarget else None
-    for mapping in mappings_of(context.function):
+    for mapping in _mappings_of(context.function):
         for name in mapping.unknown:
             known = (key.name for key in keys_of(type(mapping)).values())
             yield Finding.unknown(f"there is no key '{name}' here", name, known, mapping, name)
@@ -76,7 +64,7 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"the key '{key.name}' {problem}", mapping, key.name)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
     """A stack object has the keys of its type, and lies on a stack that the target has.
 
@@ -139,7 +127,7 @@ def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
             yield Finding("'max-bytes-for-alignment' needs an 'align'", block)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.EDGES, Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
     """No two blocks, registers, stack objects, constants or jump tables have one number.
 
@@ -175,7 +163,7 @@ def _repeats(items: Iterable[T], key: Callable[[T], int]) -> Iterator[tuple[T, T
             yield first, item
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
     """A key that names a register, a block, a stack object or metadata spells it as a body does.
 
@@ -200,7 +188,7 @@ def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding.unknown(f"there is no register {text}", text, known, mapping, key)
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule(Has.TABLES, stage=Stage.PARSER)
 def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
     """An entry of `callSites` or `calledGlobals` points at a call. It counts blocks and
     instructions from 0, whatever their labels say, and those in bundles too.
@@ -218,7 +206,7 @@ def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
           bb.0:
             BLR $x0
     """
-    function, blocks = context.function, context.function.blocks
+    function, blocks = context.function, context.blocks
     sites: tuple[CallSite | CalledGlobal, ...]
     sites = (*(function.call_sites or ()), *(function.called_globals or ()))
     for site in sites:
@@ -238,7 +226,7 @@ def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"the LLVM IR has no global '{site.callee}'", site, "callee", site.callee)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def unreadable_constant(context: FunctionContext) -> Iterator[Finding]:
     """A constant needs a value in LLVM IR. llc prints a target's own kinds, but cannot read them.
 

@@ -68,7 +68,7 @@ def _check_groups(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@function_rule()
+@function_rule("INLINEASM_BR")
 def asm_target_not_successor(context: FunctionContext) -> Iterator[Finding]:
     """The blocks to which INLINEASM_BR may jump are among its block's successors.
 

@@ -9,7 +9,7 @@ from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.rule import Stage, instruction_rule
 
 
-@instruction_rule(stage=Stage.PARSER, since=14)
+@instruction_rule(stage=Stage.PARSER, since=14, separable=True)
 def misaligned_offset(context: InstructionContext) -> Iterator[Finding]:
     """`align` is that of the access, so it divides the offset. That of the base is `basealign`.
 

@@ -7,7 +7,7 @@ from mirtool.analysis import IRFunction
 from mirtool.model.names import escape, quote
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding, Node
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 
 
 def _missing(
@@ -20,7 +20,7 @@ def _missing(
     return Finding.unknown(f"{what} {text}", text, names, node)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(model.GlobalRef, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_global(context: FunctionContext) -> Iterator[Finding]:
     """`@name` must be declared in the file's LLVM IR. A symbol with no IR is written `&name`.
 
@@ -35,7 +35,7 @@ def undefined_global(context: FunctionContext) -> Iterator[Finding]:
             yield _missing("the LLVM IR has no global", "@", operand.name, known, instruction)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.LABELS, model.BlockAddress, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     """A label's name, and `%ir-block.name`, must be a block of the function in the LLVM IR.
 
@@ -46,7 +46,7 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0.entry:
     """
-    for block in context.function.blocks:
+    for block in context.blocks:
         names = (block.name, block.ir_block, block.ir_block_address_taken)
         if names != (None, None, None) and (ir := context.ir):
             for prefix, name in zip(("", "%ir-block.", "%ir-block."), names, strict=True):
@@ -67,7 +67,7 @@ def _ir_function(context: FunctionContext, name: str | int) -> IRFunction | None
     return context.ir if ir.text is None and context.has_global(name) else ir.function(name)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.TABLES, model.IRValue, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
     """`%ir.name` must be a pointer in the function's LLVM IR, and a stack object's name an alloca.
 
@@ -94,7 +94,7 @@ def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding.unknown(message, slot.name, known, slot, "name")
 
 
-@function_rule()
+@function_rule(Has.LABELS)
 def block_address_not_taken(context: FunctionContext) -> Iterator[Finding]:
     """`ir-block-address-taken` needs a `blockaddress` of that block, in the IR or in an operand.
 
@@ -103,7 +103,7 @@ def block_address_not_taken(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0 (machine-block-address-taken):
     """
-    for block in context.function.blocks:
+    for block in context.blocks:
         name = block.ir_block_address_taken
         if name is None or not context.ir or name not in context.ir.blocks:
             continue

@@ -16,7 +16,7 @@ from mirtool.syntax.tokens import Cursor, Mistake
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding, Node
 from mirtool.verifier.header_operands import DEBUG_INFO_KINDS
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 
 _SCOPES = (
     *("DISubprogram", "DILexicalBlock", "DILexicalBlockFile", "DICompileUnit", "DIFile"),
@@ -96,7 +96,7 @@ def _machine_node_ids(context: FunctionContext) -> set[int]:
     return {int(match[1]) for match in matches if match}
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
 def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
     """An entry of `machineMetadataNodes` is a list of nodes and strings, with an id of its own.
 
@@ -131,7 +131,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, function, "machineMetadataNodes", text)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.ANNOTATIONS, Has.TABLES, MetadataRef, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
     that its place calls for.
@@ -173,7 +173,7 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(severity=Severity.WARNING, until=22)
+@function_rule(Has.ANNOTATIONS, Has.TABLES, MetadataRef, severity=Severity.WARNING, until=22)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
     """llc numbers only the metadata that the IR leads to. It prints any other node of an operand
     as an address, and cannot read that back. List the node under some named metadata.
@@ -212,7 +212,7 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding(f"{message}, which it cannot read", node, key, f"!{number}")
 
 
-@function_rule()
+@function_rule(Has.ANNOTATIONS)
 def duplicate_instruction_number(context: FunctionContext) -> Iterator[Finding]:
     """In a function with debug information, each `debug-instr-number` is given once.
 

@@ -49,7 +49,7 @@ def _physical_registers(operand: Operand) -> Iterable[str]:
     return ()
 
 
-@instruction_rule(stage=Stage.NAMES)
+@instruction_rule(stage=Stage.NAMES, separable=True)
 def unknown_register(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such physical register. MIR spells them in lower case, after `$`.
 
@@ -76,7 +76,7 @@ def unknown_live_in(context: FunctionContext) -> Iterator[Finding]:
         liveins: $x2
     """
     if subtarget := context.subtarget:
-        for block in context.function.blocks:
+        for block in context.blocks:
             for live_in in block.liveins:
                 name = live_in.register
                 if name[1:] not in subtarget.registers:
@@ -85,7 +85,7 @@ def unknown_live_in(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding.unknown(message, name, known, block, "liveins")
 
 
-@instruction_rule(stage=Stage.NAMES)
+@instruction_rule(stage=Stage.NAMES, separable=True)
 def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such subregister index.
 
@@ -102,7 +102,7 @@ def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
                 yield _unknown(context, "subregister index", name, subtarget.subreg_indices, index)
 
 
-@instruction_rule(stage=Stage.NAMES)
+@instruction_rule(stage=Stage.NAMES, separable=True)
 def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such register mask, target index, operand flag or memory operand flag.
 
@@ -134,7 +134,7 @@ def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
                 yield _unknown(context, "memory operand flag", flag, target.memory_flags)
 
 
-@instruction_rule(stage=Stage.NAMES)
+@instruction_rule(stage=Stage.NAMES, separable=True)
 def unknown_intrinsic(context: InstructionContext) -> Iterator[Finding]:
     """LLVM has no such intrinsic.
 
@@ -152,7 +152,7 @@ def unknown_intrinsic(context: InstructionContext) -> Iterator[Finding]:
             )
 
 
-@instruction_rule(stage=Stage.PARSER)
+@instruction_rule(stage=Stage.PARSER, separable=True)
 def no_dwarf_number(context: InstructionContext) -> Iterator[Finding]:
     """Call frame information can only name registers that have a DWARF number.
 

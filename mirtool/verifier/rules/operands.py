@@ -22,7 +22,7 @@ def _has_fixed_implicit_operands(opcode: Opcode) -> bool:
     return not is_open and bool(opcode.implicit_defs or opcode.implicit_uses)
 
 
-@instruction_rule(stage=Stage.PARSER)
+@instruction_rule(stage=Stage.PARSER, separable=True)
 def misplaced_register_flag(context: InstructionContext) -> Iterator[Finding]:
     """Only a definition can be `dead`, and only a use `killed`. A subregister index, a class or a
     type is for virtual registers.
@@ -229,7 +229,7 @@ def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
             yield context.finding(message, index)
 
 
-@instruction_rule(stage=Stage.OPERANDS)
+@instruction_rule(stage=Stage.OPERANDS, separable=True)
 def wrong_undef(context: InstructionContext) -> Iterator[Finding]:
     """`undef` on a virtual register's definition says that the other parts have no value, so it
     needs a subregister. A generic register is never `undef`: define it with G_IMPLICIT_DEF.

@@ -9,7 +9,7 @@ from mirtool.verifier import repairs
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.physical_liveness import PhysicalLiveness, UndefinedRead
-from mirtool.verifier.rule import function_rule
+from mirtool.verifier.rule import Has, function_rule
 
 
 def _last_loss(
@@ -32,7 +32,7 @@ def _last_loss(
     return None
 
 
-@function_rule()
+@function_rule(Has.LIVENESS)
 def undefined_physical_register(context: FunctionContext) -> Iterator[Finding]:
     """A physical register that is read has a value: it is live into the block or defined in it, and
     since then neither killed nor clobbered by a call. A read of no particular value is `undef`.
@@ -62,7 +62,7 @@ def _explain(
     context: FunctionContext, liveness: PhysicalLiveness, read: UndefinedRead
 ) -> Finding | None:
     """None if the read follows a misspelt register, which was probably meant to be this one."""
-    block, name = context.function.blocks[read.position], read.operand.name
+    block, name = context.blocks[read.position], read.operand.name
     before = list(takewhile(lambda each: each is not read.instruction, block.instructions))
     if loss := _last_loss(liveness, before, name):
         message = f"{name} has no value here, as it is {loss[0]} on line {loss[1].line}"
@@ -94,7 +94,7 @@ def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, 
     llc checks only registers that overlap no other and are never allocated, such as flags.
     """
     liveness = context.physical_liveness
-    if liveness is None or len(context.function.blocks) < 2 or not context.has_sure_cfg:
+    if liveness is None or len(context.blocks) < 2 or not context.has_sure_cfg:
         return
     target = liveness.target
     for block, predecessors in zip(context.cfg.blocks, context.cfg.predecessors, strict=True):
@@ -108,7 +108,7 @@ def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, 
                     break
 
 
-@function_rule()
+@function_rule(Has.EDGES)
 def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """A register such as the flags can be live into a block only if each predecessor provides it.
 
@@ -128,14 +128,14 @@ def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """
     for block, name, position, is_checked in _lost_live_ins(context):
         if is_checked:
-            number = context.function.blocks[position].number
+            number = context.blocks[position].number
             message = (
                 f"{name} is live into bb.{block.number}, but has no value at the end of bb.{number}"
             )
             yield Finding(message, block, "liveins", name)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule(Has.EDGES, severity=Severity.WARNING)
 def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
     """A block lists a live-in register that a predecessor kills. llc does not notice, but a pass
     that trusts the `killed` may use the register for something else.
@@ -162,7 +162,7 @@ def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
     liveness = context.physical_liveness
     for block, name, position, is_checked in _lost_live_ins(context):
         if liveness and not is_checked and "landing-pad" not in block.flags:
-            predecessor = context.function.blocks[position]
+            predecessor = context.blocks[position]
             loss = _last_loss(liveness, predecessor.instructions, name)
             if loss and loss[0] == "killed":
                 message = (

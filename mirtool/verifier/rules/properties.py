@@ -6,7 +6,7 @@ from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 from mirtool.verifier.rules.virtual_registers import at_first_mention, generic_registers
 from mirtool.verifier.survey import Site
 
@@ -18,7 +18,7 @@ def _how_ssa_ends(context: FunctionContext, site: Site) -> str:
     return f"{site.operand.name} is defined on line {first.line if first else 0} already"
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.SECOND_DEFINITIONS, stage=Stage.PARSER, needs_whole_body=False)
 def not_ssa(context: FunctionContext) -> Iterator[Finding]:
     """With `isSSA: true`, each virtual register is defined at most once, and as a whole.
 
@@ -41,7 +41,7 @@ def not_ssa(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{_how_ssa_ends(context, site)}, but 'isSSA' is true", *site)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule(Has.SECOND_DEFINITIONS, severity=Severity.WARNING)
 def second_definition(context: FunctionContext) -> Iterator[Finding]:
     """A second definition takes a function out of SSA form without a word from llc, and passes
     that need SSA then go wrong. If that is meant, say `isSSA: false`.
@@ -77,7 +77,7 @@ def _overwrites_unread_value(context: FunctionContext, site: Site) -> bool:
     )
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.CLAIMS, stage=Stage.PARSER, needs_whole_body=False)
 def false_property(context: FunctionContext) -> Iterator[Finding]:
     """`noPhis: true`, `noVRegs: true` and `hasFakeUses: false` must be true of the body.
 
@@ -139,7 +139,7 @@ def not_selected(context: FunctionContext) -> Iterator[Finding]:
     yield from _once(found, "'selected' is true")
 
 
-@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.OPERANDS, needs_whole_body=False)
 def missing_bank(context: FunctionContext) -> Iterator[Finding]:
     """With `regBankSelected: true`, each generic register has a bank.
 
@@ -172,7 +172,7 @@ def _once(found: list[Finding], claim: str) -> Iterator[Finding]:
         )
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule(Has.VIRTUAL_REGISTERS, severity=Severity.WARNING)
 def not_legalized(context: FunctionContext) -> Iterator[Finding]:
     """With `legalized: true`, no arithmetic is left on a scalar that is no whole number of bytes.
 

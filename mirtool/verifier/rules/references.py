@@ -7,10 +7,10 @@ from mirtool.model.names import unescape
 from mirtool.syntax import format_operand
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding, Node
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.EDGES, Has.TABLES, model.BlockRef, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_block(context: FunctionContext) -> Iterator[Finding]:
     """A reference names a block that has a label, and if it adds a name, that of its IR block.
 
@@ -23,10 +23,10 @@ def undefined_block(context: FunctionContext) -> Iterator[Finding]:
           B %bb.1
         bb.1:
     """
-    blocks = {block.number: block for block in context.function.blocks}
+    blocks = {block.number: block for block in context.blocks}
     references: list[tuple[Node, str | None, model.BlockRef | model.Successor]]
     references = [*context.references(model.BlockRef)]
-    for block in context.function.blocks:
+    for block in context.blocks:
         references += [(block, "successors", edge) for edge in block.successors or ()]
     for node, key, reference in references:
         target = blocks.get(reference.number)
@@ -39,7 +39,9 @@ def undefined_block(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, node, key, f"%bb.{reference.number}")
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(
+    Has.TABLES, model.StackRef, model.FixedStackRef, stage=Stage.PARSER, needs_whole_body=False
+)
 def undefined_stack_object(context: FunctionContext) -> Iterator[Finding]:
     """`%stack.N` needs an entry under `stack`, and `%fixed-stack.N` one under `fixedStack`.
 
@@ -65,7 +67,7 @@ def undefined_stack_object(context: FunctionContext) -> Iterator[Finding]:
     yield from _undefined(context, model.FixedStackRef, "fixedStack", context.function.fixed_stack)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(model.ConstantRef, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_constant(context: FunctionContext) -> Iterator[Finding]:
     """`%const.N` needs an entry under `constants`.
 
@@ -81,7 +83,7 @@ def undefined_constant(context: FunctionContext) -> Iterator[Finding]:
     return _undefined(context, model.ConstantRef, "constants", context.function.constants)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(model.JumpTableRef, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_jump_table(context: FunctionContext) -> Iterator[Finding]:
     """`%jump-table.N` needs an entry under `jumpTable`.
 

@@ -7,10 +7,10 @@ from mirtool.target import RegisterClass, Subtarget
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 
-@instruction_rule(stage=Stage.OPERANDS)
+@instruction_rule(stage=Stage.OPERANDS, separable=True)
 def invalid_subregister(context: InstructionContext) -> Iterator[Finding]:
     """Every register of a class must have the part that a subregister index names.
 
@@ -88,7 +88,7 @@ def _fits(
     return whole is not None and whole.has_subclass(actual)
 
 
-@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule(Has.RENAMABLE, stage=Stage.OPERANDS, needs_whole_body=False)
 def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
     """A reserved register, such as the stack pointer, is never `renamable`.
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from mirtool.diagnostics import Severity
+from mirtool.model import BlockRef
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import function_rule
+from mirtool.verifier.rule import Has, function_rule
 from mirtool.verifier.rules.blocks import phi_inputs
 from mirtool.verifier.virtual_liveness import Read
 
@@ -19,7 +20,7 @@ def _never_defined(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
-@function_rule()
+@function_rule(Has.VIRTUAL_REGISTERS)
 def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register that is read is defined somewhere. A read of no value is `undef`.
 
@@ -38,7 +39,7 @@ def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
         yield from _never_defined(context)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule(Has.VIRTUAL_REGISTERS, severity=Severity.WARNING)
 def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register is read before anything defines it, where llc does not look: in the entry
     block, or anywhere in a function without `tracksRegLiveness: true`.
@@ -63,7 +64,7 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(message, instruction, operand)
 
 
-@function_rule()
+@function_rule(Has.VIRTUAL_REGISTERS)
 def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
     """`killed` marks the last use of a value, so nothing reads it later, in any block.
 
@@ -96,7 +97,7 @@ def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, read.instruction, read.operand)
 
 
-@function_rule()
+@function_rule(Has.EDGES, BlockRef)
 def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
     """On every path from the entry to a read of a virtual register, something defines it.
 
@@ -139,7 +140,7 @@ def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
     """Each read by a PHI, with the block that the value must leave."""
     if context.properties.no_phis:
         return
-    for position, block in enumerate(context.function.blocks):
+    for position, block in enumerate(context.blocks):
         for phi in takewhile(lambda each: each.is_phi, block.instructions):
             for value, source in phi_inputs(phi):
                 if value.reads and value.is_virtual:
@@ -164,7 +165,7 @@ def _needs(context: FunctionContext) -> Iterator[tuple[Read, int]]:
                 yield read, position
 
 
-@function_rule()
+@function_rule(Has.PHIS)
 def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """A PHI's value is live at the end of the block that it comes from.
 
@@ -198,5 +199,5 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
             liveness.surely_leaves(value.name, source) or liveness.may_leave(value.name, source)
         ):
             if context.vregs[value.name].definition:
-                number = context.function.blocks[source].number
+                number = context.blocks[source].number
                 yield Finding(f"{value.name} has no value at the end of bb.{number}", phi, value)

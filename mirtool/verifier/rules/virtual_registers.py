@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mirtool.model import Register
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.verifier.rule import Has, Stage, function_rule
 from mirtool.verifier.survey import VReg
 
 
@@ -16,7 +16,7 @@ def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Findi
     return Finding(message, vreg.entry or 0, "class", text)
 
 
-@function_rule(stage=Stage.NAMES, needs_whole_body=False)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.NAMES, needs_whole_body=False)
 def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     """The target has no such register class or bank. MIR spells them in lower case.
 
@@ -36,7 +36,7 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, name, known, node, "class" if vreg.entry else None)
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule(Has.VIRTUAL_REGISTERS, Has.TABLES, stage=Stage.PARSER)
 def missing_class(context: FunctionContext) -> Iterator[Finding]:
     """Each virtual register needs a class, a bank or `_`: on an operand, or under `registers`.
 
@@ -64,7 +64,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
             )
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
 def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register has one class or bank, and one type, wherever they are written.
 
@@ -89,7 +89,7 @@ def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
         context.faulty.add(id(instruction))
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
 def missing_type(context: FunctionContext) -> Iterator[Finding]:
     """Each definition of a generic register, which has a bank or `_`, must say its type.
 
@@ -107,7 +107,7 @@ def missing_type(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, definition, vreg.operand_in(definition, is_def=True))
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
 def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register's class is one that can be allocated. Only a register with a class can
     prefer another, and its `flags` are the target's.
@@ -148,7 +148,7 @@ def _has_real_use(context: FunctionContext, vreg: VReg) -> bool:
     return any(user.opcode not in ("DBG_VALUE", "DBG_VALUE_LIST") for user in users)
 
 
-@function_rule(stage=Stage.OPERANDS)
+@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.OPERANDS)
 def type_does_not_fit(context: FunctionContext) -> Iterator[Finding]:
     """A generic register has a type, and no more bits than the largest register of its bank.
 
