@@ -13,6 +13,7 @@ from mirtool.analysis.ir_tokens import (
     COMMENT,
     NAME,
     STRING,
+    WORD,
     Name,
     name_of,
     outermost,
@@ -64,7 +65,7 @@ _LANDMARK = re.compile(
     rf"{STRING}|{COMMENT}"
     rf"|{_keyword('define')}(?P<define>)|{_keyword('declare')}(?P<declare>)"
     rf"|@(?P<variable>{NAME})\s*+=|!(?P<metadata>{NAME})\s*+="
-    rf"|%(?P<type>{NAME})\s*+=\s*+type\b|\$(?P<comdat>{NAME})\s*+=\s*+comdat\b"
+    rf"|%(?P<type>{NAME})\s*+=\s*+type\b|\$(?<!{WORD}\$)(?P<comdat>{NAME})\s*+=\s*+comdat\b"
     rf"|{_keyword('attributes')}\s*+#(?P<attributes>\d++)"
     rf"|{_keyword('target')}\s++(?P<target>triple|datalayout)\b"
     rf"|{_keyword('module')}\s++(?P<module>asm)\b|{_keyword('source_filename')}(?P<source>)"

@@ -2,53 +2,77 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import Match, SequenceMatcher
 from itertools import count
+from typing import NamedTuple
 
-_WINDOW = 400
+_MOST_EDITS = 128
+"""How far one search goes. The cost of a changed line grows with it."""
 _NAME = re.compile(
     r'"[^"]*"|`[^`]*`|%(?:ir|ir-block|subreg)\.[-\w$.]*'
     r"|(?:^(?=bb\.)|%)((?:bb|stack|fixed-stack|const|jump-table)\.\d+|[-\w$]+)"
 )
 
 
+class _Path(NamedTuple):
+    """A way through both lists: it ends at `a` and `b` with `size` equal lines."""
+
+    a: int
+    b: int
+    size: int
+    before: "_Path | None"
+
+    def matches(self) -> Iterator[Match]:
+        """The runs of equal lines, last first."""
+        path: _Path | None = self
+        while path:
+            if path.size:
+                yield Match(path.a - path.size, path.b - path.size, path.size)
+            path = path.before
+
+
 class Alignment(SequenceMatcher[str]):
-    """difflib's matching, a window at a time: on a whole function its cost is quadratic."""
+    """difflib's interface on Myers's algorithm, which finds the fewest changes.
+
+    difflib's own takes quadratic time, and slips by whole periods in repetitive code.
+    """
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
-        super().__init__(None, old, new, autojunk=False)
+        super().__init__(None, old, (), autojunk=False)
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[Match]:
-        old, new = self._old, self._new
+        end = Match(len(self._old), len(self._new), 0)
         found: list[Match] = []
         a = b = 0
-        while a < len(old) and b < len(new):
-            size = 0
-            while a + size < len(old) and b + size < len(new) and old[a + size] == new[b + size]:
-                size += 1
-            matches = [Match(a, b, size)] if size else self._window(a, b)
-            for match in matches:
-                last = found[-1] if found else None
-                if last and (last.a + last.size, last.b + last.size) == (match.a, match.b):
-                    found[-1] = last._replace(size=last.size + match.size)
-                else:
-                    found.append(match)
-                a, b = match.a + match.size, match.b + match.size
-            if not matches:
-                # Whichever side has more left is taken to have gained these lines.
-                surplus = (len(old) - a) - (len(new) - b)
-                a, b = a + _WINDOW // 2 * (surplus >= 0), b + _WINDOW // 2 * (surplus <= 0)
-        return [*found, Match(len(old), len(new), 0)]
+        while a < end.a and b < end.b:
+            reached = self._search(a, b)
+            a, b = reached.a, reached.b
+            found += reversed(list(reached.matches()))
+        return [*found, end]
 
-    def _window(self, a: int, b: int) -> list[Match]:
-        """The matches from here on. Those near the window's far end may be chance, and wait."""
-        old, new = self._old[a : a + _WINDOW], self._new[b : b + _WINDOW]
-        matches = SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks()[:-1]
-        if _WINDOW in (len(old), len(new)):
-            matches = [each for each in matches if min(each.a, each.b) < _WINDOW // 2] or matches
-        return [Match(a + each.a, b + each.b, each.size) for each in matches]
+    def _search(self, a: int, b: int) -> _Path:
+        """The best way to the end, or else the one that gets furthest with `_MOST_EDITS`."""
+        goal = len(self._old) - len(self._new)
+        paths = {a - b: self._slide(a, b, None)}  # By diagonal.
+        for _ in range(_MOST_EDITS):
+            if goal in paths and paths[goal].a == len(self._old):
+                return paths[goal]
+            starts: dict[int, tuple[int, _Path]] = {}
+            for diagonal, path in paths.items():  # In rising order, so removals win a tie.
+                if path.b < len(self._new) and path.a > starts.get(diagonal - 1, (-1,))[0]:
+                    starts[diagonal - 1] = path.a, path
+                if path.a < len(self._old):
+                    starts[diagonal + 1] = path.a + 1, path
+            paths = {k: self._slide(a, a - k, path) for k, (a, path) in starts.items()}
+        return max(paths.values(), key=lambda path: (path.a + path.b, -abs(path.a - path.b - goal)))
+
+    def _slide(self, a: int, b: int, before: _Path | None) -> _Path:
+        old, new, size = self._old, self._new, 0
+        while a + size < len(old) and b + size < len(new) and old[a + size] == new[b + size]:
+            size += 1
+        return _Path(a + size, b + size, size, before)
 
 
 def _names(line: str) -> list[str]:
@@ -92,7 +116,10 @@ def in_names_of(old: Sequence[str], new: Sequence[str]) -> list[str]:
             kind = _kind(name)
             fresh = (f"{kind}{number}" for number in numbers.setdefault(kind, count()))
             names[name] = next(each for each in fresh if each not in in_old and each not in in_new)
-    return [_renamed(line, names) for line in new]
+    renamed = [_renamed(line, names) for line in new]
+    # Among lines of one shape the pairing is a guess, and the numbering may never have changed.
+    lines = Counter(old)
+    return max(renamed, list(new), key=lambda each: (lines & Counter(each)).total())
 
 
 def _renamed(line: str, names: Mapping[str, str]) -> str:

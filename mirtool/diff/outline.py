@@ -48,7 +48,7 @@ class Outline(NamedTuple):
 
 
 def outline(original: Function, subtarget: Subtarget | None) -> Outline:
-    function = original.model_copy(deep=True)
+    function = _copy(original)
     edges = _edges(function, subtarget)
     for block in function.blocks:
         block.successors = None
@@ -75,6 +75,18 @@ def outline(original: Function, subtarget: Subtarget | None) -> Outline:
         key=lambda parts: (rank.get(parts[0], len(rank)), parts[0].rstrip("0123456789"), parts[2]),
     )
     return Outline([*(line for line in header if line[0] != "%"), *map("".join, entries)], body)
+
+
+def _copy(function: Function) -> Function:
+    """A deep copy, several times faster than the general one on a long body."""
+    copy = function.model_copy(update={"body": None}).model_copy(deep=True)
+    copy.body = [
+        replace(
+            block, instructions=[replace(i, operands=[*i.operands]) for i in block.instructions]
+        )
+        for block in function.blocks
+    ]
+    return copy
 
 
 def _drop_implied_alignment(function: Function) -> None:

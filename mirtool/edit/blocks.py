@@ -66,15 +66,18 @@ def _live_into(
     """The physical registers that are read, here or in a successor, before they are written."""
     known = subtarget.registers if subtarget else {}
     live = {each.register: each for block in successors for each in block.liveins}
+    read: list[Register] = []
     for instruction in reversed(instructions):
         for operand in filter(lambda each: each.is_physical, instruction.defs):
             live.pop(operand.name, None)
             if written := known.get(operand.name[1:]):
                 for name in written.subregs:
                     live.pop(f"${name}", None)
-        for operand in instruction.uses:
-            if operand.is_physical and operand.reads and not instruction.is_debug:
-                live[operand.name] = BlockLiveIn(operand.name)
+        if not instruction.is_debug:
+            read += (each for each in instruction.uses if each.is_physical and each.reads)
+        if not instruction.in_bundle:  # A bundle reads all of its operands before it writes any.
+            live.update((each.name, BlockLiveIn(each.name)) for each in read)
+            read = []
     reserved = subtarget.reserved if subtarget else ()
     return [live[name] for name in sorted(live) if name[1:] not in reserved]
 

@@ -124,6 +124,8 @@ def drop_register_table(function: Function) -> None:
 
     Unlike `drop_inferred`, this can change the order in which llc numbers the registers.
     """
+    if not function.registers:
+        return
     drop_unused_registers(function)
     in_body = written_on(function.instructions())
     plain = filter(says_only_the_class, function.registers or ())

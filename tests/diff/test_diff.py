@@ -125,11 +125,19 @@ def test_an_alignment_turns_one_list_into_the_other(old, new):
     assert rebuilt == new
 
 
-def test_an_insertion_longer_than_the_window_is_one_change():
+def test_an_insertion_longer_than_one_search_is_one_change():
     old = [f"old {n}" for n in range(3000)]
     new = [*old[:1000], *(f"new {n}" for n in range(900)), *old[1000:]]
     changes = [each for each in Alignment(old, new).get_opcodes() if each[0] != "equal"]
     assert changes == [("insert", 1000, 1000, 1000, 1900)]
+
+
+def test_repetitive_code_does_not_slip():
+    old = ["label", *["add"] * 9, "branch"] * 100
+    new = [line for index, line in enumerate(old) if index % 77 != 5]
+    assert [tag for tag, *_ in Alignment(old, new).get_opcodes() if tag != "equal"] == [
+        "delete"
+    ] * 15
 
 
 def test_command(cli, tmp_path):
