@@ -8,6 +8,9 @@ from mirtool.fuzz.stages import Stage
 from mirtool.fuzz.surroundings import Surroundings
 
 _REGISTER_NAMES = ("value", "bb", "stack", "a-b", "_", "ir", "undef")
+_NAMINGS = (*[("",)] * 32, *[_REGISTER_NAMES] * 7, ("", "x"))
+"""What stands before a function's register numbers. A mix is rare, since llc renumbers it on every
+reading, and only a slow comparison can then tell that two prints mean the same."""
 _CHOICE_OF_REGISTERS = 16
 """Only the first of a class are used, so that they meet."""
 
@@ -37,6 +40,7 @@ class Draft:
         self._ended = 0
         """The register units that the instruction in hand leaves without a value."""
         self._count = 0
+        self._words = dice.pick(_NAMINGS)
 
     def start_block(self, lines: list[str], values: Values, live: list[str]) -> None:
         self.lines, self.values, self.live = lines, values, live
@@ -52,8 +56,7 @@ class Draft:
 
     def define(self, kind: str) -> str:
         """A new virtual register, as it stands before `=`."""
-        word = self.dice.pick(_REGISTER_NAMES) if self.dice.one_in(8) else ""
-        name = f"%{word}{self._count}"
+        name = f"%{self.dice.pick(self._words)}{self._count}"
         self._count += 1
         self.values[kind] = [*self.values.get(kind, ()), name]
         return f"{name}:{kind}"

@@ -19,6 +19,9 @@ from mirtool.syntax import parse
 from mirtool.verifier import verify
 
 
+_EMPTY = Module.model_construct()
+
+
 class Oracle(StrEnum):
     """What a case is held to."""
 
@@ -46,7 +49,7 @@ class Reading:
     """What mirtool makes of a case's text."""
 
     text: str
-    module: Module
+    module: Module = field(default_factory=lambda: _EMPTY)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     raised: bool = False
@@ -73,7 +76,7 @@ class Judge:
         return reading.faults + self.ask_llc(reading)
 
     def read(self, text: str) -> Reading:
-        reading = Reading(text, Module.model_construct())
+        reading = Reading(text)
         try:
             reading.module, reading.diagnostics = parse(text)
             if Oracle.ROUNDTRIP in self.oracles and not reading.errors:

@@ -7,7 +7,8 @@ from mirtool.model.names import escape, quote
 
 _PLAIN_NAMES = ("x", "a.b", "null", "_-", "bb.0", "stack", "a$b", "yes")
 _AWKWARD_NAMES = ("a, b", "two words", "é", "it's", 'say "so"', "a: #b", "back\\slash", "1st")
-_CONSTANTS = ("i32 7", "double 1.5", "<2 x i64> <i64 1, i64 -1>", '[2 x i8] c"a\'"', "ptr null")
+_CONSTANTS = ("i32 {}", "double {}.5", "<2 x i64> <i64 {}, i64 -1>", '[2 x i8] c"\'{:.1}"')
+"""Each holds its id, since llc merges equal constants."""
 
 
 def _ir_name(name: str) -> str:
@@ -82,7 +83,7 @@ class Surroundings:
         return f"%{'fixed-' * is_fixed}stack.{number}"
 
     def _alloca(self, size: int) -> str:
-        name = self._word(60)
+        name = self._word(150)
         space = f", addrspace({self._stack_space})" if self._stack_space else ""
         self._allocas.append(f"%{_ir_name(name)} = alloca [{size} x i8]{space}")
         return name
@@ -108,7 +109,7 @@ class Surroundings:
         attributes = [f"align {self.dice.pick((4, 16))}"] if self.dice.one_in(8) else []
         label = f"bb.{number}"
         if self.dice.one_in(3):
-            name = self._word(100)
+            name = self._word(250)
             self._ir_blocks.append(_ir_name(name))
             if name.startswith(_PLAIN_NAMES):
                 label += f".{name}"
