@@ -1,8 +1,6 @@
 """`python -m mirtool`."""
 
-import sys
-
-from mirtool.cli import main
+from mirtool.cli import start
 
 if __name__ == "__main__":
-    sys.exit(main())
+    start()

@@ -65,6 +65,10 @@ class Checker:
         module, found = parse(text)
         if module.functions or not found:
             found += verify(module, self.options, rules=self.rules())
+            if self.llc:
+                from mirtool.llvm.ask import ask_llc
+
+                found += ask_llc(self.llc, module, self.options)
         return module, chosen(found, self.select, self.ignore)
 
     def check_file(self, path: str) -> Report:

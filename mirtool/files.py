@@ -42,7 +42,7 @@ def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
     """Write a file so that it is whole at every moment. It keeps its mode and its links."""
-    data = content.encode() if isinstance(content, str) else content
+    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     try:
         if Path(path).exists() and not Path(path).is_file():
             Path(path).write_bytes(data)  # A pipe or a device cannot be replaced.

@@ -58,6 +58,9 @@ class Selection:
         triple = options.mtriple or self.ir.triple or options.default_mtriple
         self.triple = self.tables.resolve_triple(triple, options.march)
         self.target = self._find_target(module)
+        if (self.cpu or self.features) and (subtarget := self.subtarget()):
+            for message in subtarget.ignored():
+                self._note("unknown-cpu", message)
         if self.target and (named := [*dict(options.predicates), *options.ignored_predicates]):
             check_predicate_names(self.target, named)
 

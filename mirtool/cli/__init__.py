@@ -3,10 +3,12 @@
 import argparse
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from keyword import iskeyword
+from typing import NoReturn
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 
@@ -34,10 +36,20 @@ COMMANDS = {
 }
 
 
+def start() -> NoReturn:
+    """Be the `mirtool` process."""
+    # A model is millions of objects and has no cycles; looking for them often doubles the time.
+    gc.set_threshold(1_000_000, 20, 20)
+    for name in ("SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, signal.default_int_handler)  # So that no llc is left behind.
+    status = main()
+    gc.freeze()  # Nothing is gained by tidying up the memory of a process that ends.
+    sys.exit(status)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 if all is fine, 1 for faults, and 2 for a wrong call."""
-    # A model is millions of objects and has no cycles; looking for them often doubles the time.
-    gc.set_threshold(500_000, 20, 20)
     try:
         status = _dispatch(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()

@@ -65,6 +65,7 @@ def _results(work: Callable[[str], T], files: list[str], workers: int) -> Iterat
 def _ignore_interrupts() -> None:
     """Ctrl-C is the parent's to handle: it lets the files in hand finish."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:

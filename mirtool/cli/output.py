@@ -19,7 +19,7 @@ def write_output(text: str, path: str | None = None) -> None:
         write_file(path, text)
     else:
         sys.stdout.flush()
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
 
 
 def has_color(stream: TextIO) -> bool:

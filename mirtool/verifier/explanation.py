@@ -27,6 +27,8 @@ OTHER_CODES = {
     "not-mir": (Severity.ERROR, "The file is not UTF-8 text, or is LLVM IR, a dump or the like."),
     "unreadable": (Severity.ERROR, "The file cannot be opened, or is too large."),
     "llc": (Severity.ERROR, "The llc given with `--llc` refuses the file, or crashes on it."),
+    "llc-not-asked": (Severity.NOTE, "That llc lacks the target, or ran out of time."),
+    "unknown-cpu": (Severity.NOTE, "The target has no such CPU or feature. llc ignores it too."),
     "assumed-target": (Severity.NOTE, "No target is named, and only one fits the file."),
     "other-tables": (Severity.NOTE, "The nearest tables stand in for those of the version."),
     "no-target": (Severity.NOTE, "There are no tables for the target, so fewer rules have run."),

@@ -229,3 +229,12 @@ def test_a_closed_pipe_is_quiet(write):
     command = [sys.executable, "-m", "mirtool", "check", write("a.mir", FAULTY)]
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_llc_s_own_complaint_is_placed_on_the_user_s_line(cli, write, llc):
+    path = write("a.mir", HEAD + "    %7:gpr64 = MOVi64imm 1\n    $x0 = ADDXrr %7\n")
+    (file,) = json.loads(cli("check", "--format", "json", "--llc", llc.path, path).out)["files"]
+    assert {(each["code"], each["line"]) for each in file["diagnostics"]} == {
+        ("wrong-operand-count", 8),
+        ("llc", 8),
+    }

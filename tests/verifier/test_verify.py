@@ -141,3 +141,15 @@ class TestChoiceOfTarget:
 def test_the_rule_reference_is_current():
     page = Path(__file__).parents[2] / "docs" / "rules.md"
     assert page.read_text() == reference(), "run: mirtool explain --all > docs/rules.md"
+
+
+def test_renamable_counts_for_nothing_where_an_opcode_has_its_own_demands():
+    thumb = TargetOptions(mtriple="thumbv7")
+    assert verify(function("$sp = t2STMDB_UPD renamable $sp, 14, $noreg, $r4"), thumb) == []
+    found = verify(function("$r0 = tMOVr renamable $sp, 14, $noreg"), thumb)
+    assert summary(found) == [("error", "renamable-reserved-register")]
+
+
+def test_an_unknown_cpu_gets_a_note():
+    (note,) = verify(function("RET_ReallyLR"), TargetOptions(mtriple="aarch64", mcpu="cortex-a533"))
+    assert (note.code, "did you mean 'cortex-a53'" in note.message) == ("unknown-cpu", True)

@@ -28,12 +28,18 @@ _SINCE = {
     **dict.fromkeys(("a scalable type", "call-frame-size"), 18),
     **dict.fromkeys(("nneg", "disjoint"), 19),
     **dict.fromkeys(("nusw", "samesign", "negate_ra_sign_state_with_pc"), 20),
-    "atomGroup": 21,
+    "a pointer that is poison": 20,
     **dict.fromkeys(("inbounds", "deactivation-symbol", "lane-mask", "ehscope-entry"), 22),
     "!noalias.addrspace": 22,
     **dict.fromkeys(
         (
-            *("lr-split", "mmra", "asm-flags", "asm-group", "!mem.cache_hint", "irlayers"),
+            *(
+                "lr-split",
+                "mmra",
+                "asm-flags",
+                "asm-group",
+                "!mem.cache_hint",
+            ),
             *("set_ra_state", "llvm_register_pair", "llvm_vector_registers"),
             *("llvm_vector_offset", "llvm_vector_register_mask", "a CFI offset beyond 32 bits"),
             *("label-must-be-emitted", "cleanup-funclet-entry", "ehcont-target"),
@@ -94,6 +100,20 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
                 return
 
 
+@instruction_rule(stage=Stage.PARSER, until=19)
+def comment_before_memory_operand(context: InstructionContext) -> Iterator[Finding]:
+    """Up to LLVM 19, llc prints a space between an operand's comment and `::`, and cannot read it.
+
+    Bad (-llvm=19):
+        $x0 = LDRXui $x1, 0 /* first */ :: (load (s64))
+    Good:
+        $x0 = LDRXui $x1, 0 :: (load (s64))
+    """
+    instruction, source = context.instruction, context.function.function.source
+    if instruction.memory and source and "*/ ::" in source.line(instruction.line):
+        yield Finding("this LLVM cannot read a space after '*/'", instruction, text="*/ ::")
+
+
 def _type_features(low_level_type: LowLevelType) -> Iterator[str]:
     if low_level_type.kind not in ("s", "p"):
         yield "a type with i, f or bf"
@@ -105,6 +125,8 @@ def _memory_features(memory: MemoryOperand) -> Iterator[str]:
     if isinstance(memory.size, LowLevelType):
         yield "a type as a memory operand's size"
         yield from _type_features(memory.size)
+    if memory.pointer == model.IRConstant("ptr poison"):
+        yield "a pointer that is poison"
     if memory.base_align is not None:
         yield "basealign"
     if memory.noalias_addrspace is not None:

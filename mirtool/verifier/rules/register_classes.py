@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mirtool.model import Register
-from mirtool.target import RegisterClass, Subtarget
+from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
@@ -98,7 +98,13 @@ def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
         $x0 = COPY $sp
     """
     for instruction, operand in context.survey.renamable:
-        if operand.name[1:] in context.reserved:
+        # llc disregards the flag where an opcode has its own demands on allocation.
+        demands = (
+            OpcodeFlag.EXTRA_DEF_REG_ALLOC_REQ
+            if operand.is_def
+            else OpcodeFlag.EXTRA_SRC_REG_ALLOC_REQ
+        )
+        if operand.name[1:] in context.reserved and not context.flags(instruction) & demands:
             yield Finding(
                 f"{operand.name} is reserved, so it cannot be 'renamable'", instruction, operand
             )

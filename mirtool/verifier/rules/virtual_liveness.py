@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from mirtool.diagnostics import Severity
-from mirtool.model import BlockRef
+from mirtool.model import BlockRef, Register
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Has, function_rule
@@ -143,7 +143,7 @@ def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
     for position, block in enumerate(context.blocks):
         for phi in takewhile(lambda each: each.is_phi, block.instructions):
             for value, source in phi_inputs(phi):
-                if value.reads and value.is_virtual:
+                if value.reads:
                     yield Read(position, phi, value), context.cfg.position[source.number]
 
 
@@ -156,7 +156,7 @@ def _needs(context: FunctionContext) -> Iterator[tuple[Read, int]]:
         return
     predecessors = context.cfg.predecessors
     wants = [(read, predecessors[read.position]) for read in liveness.incoming]
-    wants += [(read, [source]) for read, source in _phi_reads(context)]
+    wants += [(read, [source]) for read, source in _phi_reads(context) if read.operand.is_virtual]
     seen: defaultdict[str, set[int]] = defaultdict(set)
     for read, sources in wants:
         name = read.operand.name
@@ -187,7 +187,7 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """
     if context.properties.no_phis or not context.has_sure_cfg:
         return
-    liveness, reachable = context.virtual_liveness, context.cfg.reachable
+    reachable = context.cfg.reachable
     for (position, phi, value), source in _phi_reads(context):
         if position not in reachable or source not in reachable:
             continue
@@ -195,9 +195,18 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
             if id(phi) not in context.faulty:
                 yield Finding("llc accepts a PHI's values only with 'tracksRegLiveness: true'", phi)
                 return
-        elif not (
-            liveness.surely_leaves(value.name, source) or liveness.may_leave(value.name, source)
-        ):
-            if context.vregs[value.name].definition:
-                number = context.blocks[source].number
-                yield Finding(f"{value.name} has no value at the end of bb.{number}", phi, value)
+        elif not _leaves(context, value, source):
+            number = context.blocks[source].number
+            yield Finding(f"{value.name} has no value at the end of bb.{number}", phi, value)
+
+
+def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
+    """Also true where another rule has spoken, or nothing can be said."""
+    if not value.is_virtual:
+        physical = context.physical_liveness
+        return physical is None or value.name[1:] in physical.live_out[source]
+    liveness, name = context.virtual_liveness, value.name
+    is_defined = context.vregs[name].definition is not None
+    return (
+        not is_defined or liveness.surely_leaves(name, source) or liveness.may_leave(name, source)
+    )
