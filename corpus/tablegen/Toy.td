@@ -122,6 +122,9 @@ let hasSideEffects = false in {
   def SWAP : Inst<(outs GPR:$d), (ins GPR:$a)>, Requires<[ForSize]>;
 }
 
+let Uses = [CARRY] in
+def ADDC : Inst<(outs GPR:$d), (ins GPR:$a, GPR:$b)>;
+
 def LW : Inst<(outs GPR:$d), (ins GPR:$p), [(set GPR:$d, (load GPR:$p))]>;
 def LB : Inst<(outs GPR:$d), (ins GPR:$p), [(set GPR:$d, (sextloadi8 GPR:$p))]>;
 def SW : Inst<(outs), (ins GPR:$v, GPR:$p), [(store GPR:$v, GPR:$p)]>;

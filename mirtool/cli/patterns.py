@@ -66,9 +66,10 @@ def _select(args: argparse.Namespace) -> int:
     module = load(args.file)
     found = select_module(module, options.target_options(args))
     print_diagnostics(args.file, found, module.source.text.split("\n") if module.source else ())
-    if not any(each.severity is Severity.ERROR for each in found):
-        write_output(dumps(module), args.output)
-    return 1 if found else 0
+    if any(each.severity is Severity.ERROR for each in found):
+        return 1
+    write_output(dumps(module), args.output)
+    return 0
 
 
 def _fixtures(args: argparse.Namespace) -> int:

@@ -8,7 +8,7 @@ from functools import partial
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.llvm import ComplaintKind, Llc, thread_pool
-from mirtool.patterns.fixtures import Fixture, format_fixtures
+from mirtool.patterns.fixtures import PLUMBING, Fixture, format_fixtures
 from mirtool.syntax import parse
 
 _FLAGS = ("-run-pass=instruction-select", "-disable-gisel-legality-check", "-verify-machineinstrs")
@@ -29,7 +29,7 @@ class Trial:
     fixture: Fixture
     outcome: Outcome
     opcodes: tuple[str, ...] = ()
-    """Those that llc made, without copies."""
+    """Those that llc made, without `PLUMBING`."""
     output: str = ""
     complaint: str = ""
 
@@ -53,6 +53,6 @@ def _try(llc: Llc, fixture: Fixture) -> Trial:
     (function,) = parse(result.output)[0].functions
     if function.failed_isel or not function.selected:
         return Trial(fixture, Outcome.FAILS, complaint="failedISel")
-    opcodes = tuple(each.opcode for each in function.instructions() if each.opcode != "COPY")
+    opcodes = tuple(i.opcode for i in function.instructions() if i.opcode not in PLUMBING)
     is_same = Counter(opcodes) == Counter(fixture.opcodes)
     return Trial(fixture, Outcome.AS_WRITTEN if is_same else Outcome.OTHER, opcodes, result.output)

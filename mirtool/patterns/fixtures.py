@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from mirtool.diagnostics import MirtoolError, Severity
 from mirtool.patterns.generic_body import GenericBody, NoFixtureError
@@ -13,10 +14,12 @@ from mirtool.selection import TargetOptions
 from mirtool.syntax import parse
 from mirtool.tablegen.catalog import Pattern
 from mirtool.target import Subtarget
+from mirtool.target.conditions import all_of
 from mirtool.target.predicates import remedies
 from mirtool.verifier import verify
 
-_COPIES = ("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG")
+PLUMBING = ("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG", "IMPLICIT_DEF")
+"""What a fixture's own inputs and outputs become too, and so says nothing about its pattern."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,7 @@ class Fixture:
     cpu: str = ""
     features: str = ""
     opcodes: tuple[str, ...] = ()
-    """Those that the pattern makes, in order, without copies."""
+    """Those that the pattern makes, in order, without `PLUMBING`."""
     is_guessed: bool = False
     """Whether only C++ can tell if the function meets the pattern's predicates."""
 
@@ -94,7 +97,9 @@ def _fixture(
 ) -> Fixture:
     condition = library.condition(pattern, options.predicates)
     reasons = []
-    for entries in remedies(condition, base):
+    # A pattern may ask for less than its instructions do, and even for the opposite.
+    with_result = all_of([condition, library.result_condition(pattern)])
+    for entries in chain(remedies(with_result, base), remedies(condition, base)):
         features = ",".join(filter(None, (options.mattr, *entries)))
         subtarget = base.target.subtarget(base.triple.text, base.cpu, features)
         holds = condition.value(subtarget.features)
@@ -116,7 +121,7 @@ def _filled(blank: Fixture, rule: Rule, subtarget: Subtarget) -> Fixture:
     # Parents come first in a walk, and the instructions for the last operand are made first.
     heads = [tree.word for tree in rule.result.walk()][::-1]
     instructions = rule.system.catalog.instructions
-    opcodes = tuple(head for head in heads if head in instructions and head not in _COPIES)
+    opcodes = tuple(head for head in heads if head in instructions and head not in PLUMBING)
     is_guessed = blank.is_guessed or body.is_guessed
     return replace(blank, body=text, opcodes=opcodes, is_guessed=is_guessed)
 
@@ -125,5 +130,5 @@ def _verified(fixture: Fixture, options: TargetOptions) -> Fixture:
     module, found = parse(format_fixtures([fixture]))
     for each in found or verify(module, replace(options, mcpu=None, mattr=None)):
         if each.severity is Severity.ERROR:
-            raise NoFixtureError(f"its source is not valid generic MIR ({each.code})")
+            raise NoFixtureError(f"its source is not valid generic MIR: {each.code}")
     return fixture

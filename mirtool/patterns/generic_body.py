@@ -1,6 +1,7 @@
 """The generic instructions that the source of a rule stands for."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -115,16 +116,23 @@ class GenericBody:
         if self._rule.opcode(tree):
             return self._node(tree, None, pointer)[0]
         self.is_guessed |= bool(tree.checks) or tree.head in self._catalog.complex_patterns
-        rc = self._class(tree.types[0], self._declared_class(tree))
-        self._live_in.append(self._physical(rc, self._live_in))
+        rc = self._class(tree.types[0], self._named_class([tree.word]) or self._operand_class(tree))
         defined = self._define(tree.types[0], rc, pointer)
-        self._inputs.append(f"{defined} = COPY ${self._live_in[-1]}")
-        return defined.partition(":")[0]
+        name, type = defined.partition(":")[0], self._catalog.types[tree.types[0]]
+        # Some targets select copies only of words, which would hide how the pattern fares.
+        if pointer is None and (type.lanes or type.bits not in (32, 64)):
+            self._inputs.append(f"{name}:{rc.name}({type.low_level}) = IMPLICIT_DEF")
+        else:
+            self._live_in.append(self._physical(rc, self._live_in))
+            self._inputs.append(f"{defined} = COPY ${self._live_in[-1]}")
+        return name
 
-    def _declared_class(self, leaf: Tree) -> RegisterClass | None:
-        """The leaf's own, else that of the operand which it becomes."""
+    def _operand_class(self, leaf: Tree) -> RegisterClass | None:
+        """That of the instruction's operand which the leaf becomes."""
         uses = (tree for tree in self._rule.result.walk() if leaf.name and tree.name == leaf.name)
-        kinds = (leaf.word, *(kind for use in uses for kind in (use.word, *use.casts)))
+        return self._named_class(kind for use in uses for kind in use.casts)
+
+    def _named_class(self, kinds: Iterable[str]) -> RegisterClass | None:
         record = next(filter(None, map(self._rule.system.class_of, kinds)), "")
         return self._subtarget.classes.get(record.lower())
 

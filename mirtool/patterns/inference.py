@@ -81,8 +81,11 @@ class TypeSystem:
         An integer that nothing pins down gets `word` bits.
         """
         problem = _Problem(self)
+        if result.name:  # A result that is just an operand changes its type, as a bitcast does.
+            result = replace(result, casts=())
         for matched, made in zip(problem.add(source), problem.add(result), strict=False):
-            matched.merge(made)
+            if not result.name:
+                matched.merge(made)
         if not problem.solve(f"i{word}"):
             return None
         return problem.typed(source), problem.typed(result)

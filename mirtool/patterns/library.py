@@ -7,16 +7,16 @@ from functools import cache, lru_cache
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Module
 from mirtool.patterns.inference import TypeSystem
-from mirtool.patterns.rules import Rule, cpp_in, why_not_built, why_not_generic
+from mirtool.patterns.rules import Rule, obstacle, why_not_generic
 from mirtool.patterns.trees import Tree, result_tree, source_trees
 from mirtool.selection import TargetOptions, select_target
 from mirtool.tablegen.catalog import SECTION, Catalog, Pattern
+from mirtool.tablegen.dag import parse_dag
 from mirtool.target import Subtarget, Target
 from mirtool.target.conditions import Condition, all_of, any_of
 from mirtool.target.predicates import Predicates, predicates_of
 from mirtool.target.sections import decode_section
 
-NEEDS_CPP = "needs C++"
 _HOW = "give --target with a file from 'mirtool target import --tablegen'"
 
 Values = tuple[tuple[str, bool], ...]
@@ -44,7 +44,7 @@ class PatternLibrary:
         self._predicates = predicates_of(target) or Predicates()
         self._system = cache(lambda mode: TypeSystem(catalog, mode))
         self._rules = cache(self._make_rules)
-        self.rules_by_opcode = lru_cache(maxsize=16)(self._rules_by_opcode)
+        self.rules_by_opcode = lru_cache(maxsize=256)(self._rules_by_opcode)
         """The rules that a subtarget can select with, the most specific first."""
 
     @staticmethod
@@ -69,7 +69,7 @@ class PatternLibrary:
 
     def unsupported(self, pattern: Pattern) -> str:
         """Why mirtool cannot select with a pattern; nothing if it can with one of its forms."""
-        reasons = [self._obstacle(*trees) for trees in self._trees(pattern)]
+        reasons = [obstacle(self.catalog, *trees) for trees in self._trees(pattern)]
         return "" if "" in reasons else next(iter(reasons), "null_frag turns it off")
 
     def condition(self, pattern: Pattern, values: Values = ()) -> Condition:
@@ -77,6 +77,12 @@ class PatternLibrary:
         given = {name: all_of(()) if value else any_of(()) for name, value in values}
         known = self._predicates.by_name
         return all_of(given.get(name) or known[name].selects for name in pattern.predicates)
+
+    def result_condition(self, pattern: Pattern) -> Condition:
+        """When the instructions that a pattern makes exist."""
+        heads = (str(dag.head) for dag in parse_dag(pattern.result).walk())
+        names = (name for head in heads for name in self._predicates.required.get(head, ()))
+        return all_of(self._predicates.by_name[name].allows for name in dict.fromkeys(names))
 
     def rules(self, pattern: Pattern, subtarget: Subtarget) -> list[Rule]:
         """The forms of a pattern for which there is generic MIR, whether they need C++ or not."""
@@ -106,7 +112,7 @@ class PatternLibrary:
             for pattern in self.patterns
             if self.condition(pattern, values).value(subtarget.features)
             for rule in self.rules(pattern, subtarget)
-            if not self._obstacle(rule.source, rule.result)
+            if rule.is_supported
         )
         by_opcode = defaultdict(list)
         for rule in sorted(usable, key=lambda rule: rule.rank, reverse=True):
@@ -117,11 +123,3 @@ class PatternLibrary:
         if result := result_tree(self.catalog, pattern.result):
             for source in source_trees(self.catalog, pattern.source):
                 yield source, result
-
-    def _obstacle(self, source: Tree, result: Tree) -> str:
-        in_cpp = next(cpp_in(self.catalog, source, result), "")
-        return (
-            why_not_generic(self.catalog, source)
-            or (in_cpp and f"{NEEDS_CPP}: {in_cpp}")
-            or why_not_built(self.catalog, source, result)
-        )

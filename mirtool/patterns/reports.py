@@ -6,18 +6,21 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from mirtool.patterns.coverage import Outcome, Trial
 from mirtool.patterns.fixtures import Fixture
-from mirtool.patterns.library import NEEDS_CPP, PatternLibrary
+from mirtool.patterns.library import PatternLibrary
+from mirtool.patterns.rules import NEEDS_CPP
 from mirtool.tablegen.catalog import Pattern
 
 _KINDS_OF_REASON = (
-    (r"\s*(\(.*\)\s*$|\(.*:\{.*|\S*:\{.*)", ""),
     (r"ComplexPattern \(?\w+\)?", "ComplexPattern"),
     (r"SDNodeXForm \w+", "SDNodeXForm"),
-    (r"\s*\([^)]*$", ""),
+    (r" (\(|\S*:\{).*", ""),
     (r"\b\d+\b", "N"),
     (r"^(no generic opcode stands for) \w+$", r"\1 a node"),
     (r"^(needs C\+\+:) the (.*?)(?: of)? \w+$", r"\1 a \2"),
-    (r"^(its source is|its result holds|the source has no|MIR has no comparison) .*", r"\1 ..."),
+    (
+        r"^(its source is the operand|its result holds|the source has no|MIR has no comparison) .*",
+        r"\1 ...",
+    ),
 )
 """Substitutions that take the names of single records out of a reason."""
 
@@ -82,8 +85,6 @@ def _tally(reasons: Iterable[str]) -> Iterator[str]:
 
 
 def _kind(reason: str) -> str:
-    if reason.startswith("its source is not valid"):
-        return reason
     for pattern, replacement in _KINDS_OF_REASON:
         reason = re.sub(pattern, replacement, reason)
     return reason

@@ -9,7 +9,9 @@ from mirtool.patterns.inference import TypeSystem
 from mirtool.patterns.trees import SPLATS, Tree
 from mirtool.tablegen.catalog import Catalog, Pattern
 
-OPERAND_NODES = ("timm", "bb")
+NEEDS_CPP = "needs C++"
+
+_OPERAND_NODES = ("timm", "bb")
 """The nodes that are an operand in generic MIR, and not an instruction."""
 
 _SYMBOLIC = ("G_FRAME_INDEX", "G_BLOCK_ADDR")
@@ -37,6 +39,11 @@ class Rule:
         classes = sum(bool(self.system.class_of(tree.word)) for tree in nodes)
         return self._size(self.source) + self.pattern.added_complexity, repeats, classes
 
+    @cached_property
+    def is_supported(self) -> bool:
+        """Whether mirtool can select with it."""
+        return not obstacle(self.system.catalog, self.source, self.result)
+
     def _size(self, tree: Tree) -> int:
         if isinstance(tree.head, int):
             return 5
@@ -63,13 +70,23 @@ class Rule:
         return codes[self.opcode(tree) == "G_FCMP"]
 
 
+def obstacle(catalog: Catalog, source: Tree, result: Tree) -> str:
+    """Why mirtool cannot select with one form of a pattern; nothing if it can."""
+    in_cpp = next(_cpp_in(catalog, source, result), "")
+    return (
+        why_not_generic(catalog, source)
+        or (in_cpp and f"{NEEDS_CPP}: {in_cpp}")
+        or _why_not_built(catalog, source, result)
+    )
+
+
 def why_not_generic(catalog: Catalog, source: Tree) -> str:
     """Why no generic MIR stands for a source; nothing if some does."""
     if source.head not in catalog.operators and not isinstance(source.head, int):
         return f"its source is the operand {source.head}"
     for tree in source.walk():
         operator = catalog.operators.get(tree.word)
-        if operator and not operator.opcode and (tree is source or tree.head not in OPERAND_NODES):
+        if operator and not operator.opcode and (tree is source or tree.head not in _OPERAND_NODES):
             return f"no generic opcode stands for {tree.head}"
         if operator and operator.opcode in _SYMBOLIC:
             return f"the operand of {operator.opcode} is a symbol"
@@ -78,7 +95,7 @@ def why_not_generic(catalog: Catalog, source: Tree) -> str:
     return ""
 
 
-def cpp_in(catalog: Catalog, source: Tree, result: Tree) -> Iterator[str]:
+def _cpp_in(catalog: Catalog, source: Tree, result: Tree) -> Iterator[str]:
     """The parts of a pattern that only its target's C++ can carry out."""
     for tree in source.walk():
         if tree.head in catalog.complex_patterns:
@@ -91,7 +108,7 @@ def cpp_in(catalog: Catalog, source: Tree, result: Tree) -> Iterator[str]:
             yield f"the transform {tree.head}"
 
 
-def why_not_built(catalog: Catalog, source: Tree, result: Tree) -> str:
+def _why_not_built(catalog: Catalog, source: Tree, result: Tree) -> str:
     """Why a result cannot take the place of its source; nothing if it can."""
     names = {tree.name for tree in source.walk()}
     for tree in result.walk():
@@ -99,6 +116,9 @@ def why_not_built(catalog: Catalog, source: Tree, result: Tree) -> str:
             return f"the source has no operand ${tree.name}"
         if tree.children and tree.head not in catalog.instructions:
             return f"its result holds {tree.head}, which is no instruction"
+        nested = None if tree is result else catalog.instructions.get(tree.word)
+        if nested and not nested.outs:
+            return f"its result holds {tree.head}, which defines no operand"
     signature, operator = catalog.instructions.get(result.word), catalog.operators.get(source.word)
     is_unused = any(check.uses == 0 for check in source.checks)
     if signature and operator and operator.results > len(signature.outs) and not is_unused:

@@ -6,22 +6,21 @@ from itertools import groupby
 
 from mirtool.analysis import CFG
 from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
-from mirtool.edit import Editor
-from mirtool.edit.call_sites import following_calls
 from mirtool.edit.inferred import barriers
-from mirtool.edit.registers import Declaration, declare, virtual_operands
-from mirtool.model import NO_REGISTER, Comments, Function, Instruction, Module, Register
+from mirtool.edit.registers import virtual_operands
+from mirtool.model import Function, Instruction, Module, Register
 from mirtool.patterns.classes import bank_of, largest, result_class
 from mirtool.patterns.emitting import Emitter, constrained, operand_classes
 from mirtool.patterns.library import PatternLibrary
 from mirtool.patterns.matching import ALIKE, Match, Matcher
+from mirtool.patterns.rewriting import rewrite
 from mirtool.patterns.rules import Rule
 from mirtool.patterns.values import Values
 from mirtool.pipeline import GiveUp, PassContext, Property, machine_pass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import format_instruction
 from mirtool.target import OpcodeFlag, Subtarget
-from mirtool.verifier import verify
+from mirtool.verifier import Finding, verify
 
 _RENAMED = {"G_PHI": "PHI", "G_IMPLICIT_DEF": "IMPLICIT_DEF"} | dict.fromkeys(
     ("G_ASSERT_SEXT", "G_ASSERT_ZEXT", "G_ASSERT_ALIGN", "G_CONSTANT_FOLD_BARRIER"), "COPY"
@@ -50,10 +49,10 @@ def select_module(module: Module, options: TargetOptions) -> list[Diagnostic]:
                 function.selected = True
         except GiveUp as failure:
             function.failed_isel = True
-            line = failure.instruction.line if failure.instruction else 0
             message = f"'{function.name}' gets failedISel: {failure.reason}"
+            finding = Finding(message, failure.instruction or function)
             found.append(
-                Diagnostic(Severity.WARNING, "not-selected", message, line, 1, function.name)
+                finding.diagnostic(Severity.WARNING, "not-selected", module.source, function.name)
             )
     return found
 
@@ -88,13 +87,13 @@ class _Selector:
                 self._values.count_uses(new, +1)
         selected = [each for old in self._function.instructions() for each in made[id(old)]]
         self._give_classes(selected)
-        self._commit(made)
+        rewrite(self._function, made, self._values)
 
     def _in_place_of(self, instruction: Instruction) -> Iterator[Instruction]:
         values = self._values
         if self._is_dead(instruction):
             return
-        if not instruction.opcode.startswith("G_") or instruction.opcode in _RENAMED:
+        if not values.flags(instruction) & OpcodeFlag.PRE_ISEL or instruction.opcode in _RENAMED:
             opcode = _RENAMED.get(instruction.opcode, instruction.opcode)
             is_hint = opcode == "COPY" != instruction.opcode
             operands = instruction.operands[: 2 if is_hint else None]
@@ -150,56 +149,3 @@ class _Selector:
             if rc is None:
                 raise GiveUp(f"no register class holds {operand.name}", instruction)
             values.homes[operand.name] = rc.name
-
-    def _commit(self, made: Mapping[int, list[Instruction]]) -> None:
-        function = self._function
-        gone = []
-        with following_calls(function):
-            for block in function.blocks:
-                body = []
-                for old in block.instructions:
-                    new = made[id(old)]
-                    if len(new) == 1 and new[0].opcode == old.opcode:  # The header may know it.
-                        old.operands = new[0].operands
-                        body.append(old)
-                    else:
-                        gone.append(old)  # Erasing it hands its comments to what follows.
-                        body += [old, *(replace(each, comments=Comments()) for each in new)]
-                block.instructions[:] = body
-        going = set(map(id, gone))
-        staying = [each for each in function.instructions() if id(each) not in going]
-        copies = [each for each in staying if self._is_redundant(each)]
-        Editor(function).erase(*gone, *copies)
-        self._restate({copy.defs[0].name: copy.uses[0].name for copy in copies})
-
-    def _is_redundant(self, instruction: Instruction) -> bool:
-        if instruction.opcode != "COPY":
-            return False
-        sides = (*instruction.defs, *instruction.uses)
-        return all(side.is_virtual and not side.subreg for side in sides) and (
-            len({self._values.homes[side.name] for side in sides}) == 1
-        )
-
-    def _restate(self, sources: dict[str, str]) -> None:
-        """Write each register's class in place of its bank and type, and follow erased copies."""
-        function, values = self._function, self._values
-        for copy in sources:
-            while sources[copy] in sources and sources[copy] != copy:
-                sources[copy] = sources[sources[copy]]
-        defined = {op.name for instruction in function.instructions() for op in instruction.defs}
-        merged = {*sources.values()}
-        for instruction, index, operand in virtual_operands(function.instructions()):
-            name = sources.get(operand.name, operand.name)
-            if instruction.is_debug and not (name in defined and values.class_of(name)):
-                name = NO_REGISTER
-            killed = operand.killed and name not in merged
-            instruction.operands[index] = replace(
-                operand, name=name, register_class=None, type=None, killed=killed
-            )
-        used = {operand.name for _, _, operand in virtual_operands(function.instructions())}
-        declare(function.instructions(), {name: Declaration(values.homes[name]) for name in used})
-        used.update(live.virtual_reg or "" for live in function.liveins or ())
-        if function.registers:
-            function.registers = [entry for entry in function.registers if f"%{entry.id}" in used]
-            for entry in function.registers:
-                entry.register_class = values.homes[f"%{entry.id}"]

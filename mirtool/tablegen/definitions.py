@@ -42,6 +42,7 @@ _ORDERINGS = {
 _VARIANTS = {"sign": "IfSignExtend", "zero": "IfZeroExtend", "float": "IfFloatingPoint"}
 _OVERLOADED = {"iAny": "Int", "fAny": "FP", "vAny": "Vec"}
 _POINTERS = ("iPTR", "pAny", "iPTRAny")
+_LINKS = ("OutOperandList", "InOperandList", "MIOperandInfo", "DefaultOps", "OperandTransform")
 
 FIELDS = {
     "ValueType": "Size isInteger isFP isVector isScalable nElem ElementType isRISCVVecTuple",
@@ -127,8 +128,7 @@ def _reachable(records: Records, dags: Iterable[str]) -> set[str]:
         for dag in parse_dag(waiting.pop()).walk():
             if dag.head not in found and (record := records.get(str(dag.head))):
                 found.add(record.name)
-                fields = ("OutOperandList", "InOperandList", "MIOperandInfo", "DefaultOps")
-                waiting += filter(None, (*map(record.text, fields), *record.texts("Fragments")))
+                waiting += filter(None, (*map(record.text, _LINKS), *record.texts("Fragments")))
     return found
 
 
@@ -197,7 +197,8 @@ def _intrinsic(records: Records, record: Record) -> Operator:
         intrinsic=intrinsic_name(record),
         commutative="Commutative" in properties,
         pointers=tuple(pointers),
-        immediates=tuple(results + argument.number("ArgNo") for argument in arguments),
+        # `ArgNo` counts from 1.
+        immediates=tuple(results + argument.number("ArgNo") - 1 for argument in arguments),
     )
 
 

@@ -27,9 +27,10 @@ def describe_target(
     records: Records,
     catalog: Catalog,
     generic: Mapping[str, Opcode],
+    triple: str,
     reserved: Collection[str],
 ) -> TargetDescription:
-    """Its architecture is its name in lower case."""
+    """`generic` holds the opcodes that all targets share."""
     info = RegisterInfo(tblgen, records)
     instructions = InstructionInfo(records, catalog.patterns, generic)
     registers = list(info.registers())
@@ -52,10 +53,10 @@ def describe_target(
     default = next((cpu.features for cpu in cpus if cpu.name == "generic"), ())
     default_features = with_implied(default, {feature.name: feature for feature in features})
     word = Choice([_word_size(variant) for variant in classes.values], tests)
-    arch = name.lower()
+    arch = triple.partition("-")[0]
     return TargetDescription(
         name=name,
-        default_triple=arch,
+        default_triple=triple,
         architectures={arch: arch},
         marches={arch: arch},
         opcodes=by_mode(instructions.opcodes),

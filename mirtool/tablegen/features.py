@@ -1,6 +1,7 @@
 """Features, processors, predicates and hardware modes, from their records."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from mirtool.tablegen.cpp import Expression, parse_expression
 from mirtool.tablegen.dag import Dag, parse_dag
@@ -17,6 +18,12 @@ FIELDS = {
     "Instruction": "Predicates",
 }
 DEFAULT_MODE = "DefaultMode"
+_NOT_BINDING = {
+    # Standard instructions become microMIPS ones as they are encoded, and only the assembler
+    # turns the feature `ptr64` on.
+    "Mips": ("NotInMicroMips", "IsPTR64bit"),
+}
+"""Predicates of LLVM's own targets that can be false for an instruction which llc rightly uses."""
 _SUBTARGET = ("Subtarget", "STI", "ST")
 
 
@@ -37,11 +44,14 @@ def read_cpus(records: Records) -> list[Cpu]:
     ]
 
 
-def read_predicates(records: Records) -> Predicates:
+def read_predicates(records: Records, target: str) -> Predicates:
     """Every predicate, and the instructions that require some."""
     reader = _ConditionReader(records)
+    by_name = {record.name: reader.predicate(record) for record in records.of("Predicate")}
+    for name in by_name.keys() & _NOT_BINDING.get(target, ()):
+        by_name[name] = replace(by_name[name], allows=any_of([by_name[name].allows, UNKNOWN]))
     return Predicates(
-        {record.name: reader.predicate(record) for record in records.of("Predicate")},
+        by_name,
         {
             record.name: tuple(dict.fromkeys(names))
             for record in records.of("Instruction")

@@ -21,7 +21,7 @@ _REASON_LENGTH = 200
 def ask_global_isel(
     tblgen: TableGen, records: Records, patterns: Sequence[Pattern]
 ) -> Iterator[Pattern]:
-    """The patterns, each with TableGen's verdict."""
+    """The patterns, each with TableGen's verdict, in the order in which it took them."""
     # Given no coverage at all, TableGen also warns of each pattern that it does import.
     coverage = tblgen.folder / "coverage"
     coverage.touch()
@@ -35,7 +35,8 @@ def ask_global_isel(
     for places, message in _warnings(log):
         warnings[tuple(places)][message[:_REASON_LENGTH]] = None
     produced = set(_results(output, records))
-    for pattern in patterns:
+    order = {places: position for position, places in enumerate(warnings)}
+    for pattern in sorted(patterns, key=lambda pattern: order.get(pattern.places, len(order))):
         messages = warnings[pattern.places]
         reasons = [text.removeprefix(_SKIPPED) for text in messages if text.startswith(_SKIPPED)]
         # A `foreach` gives many patterns one place, so their results have to tell them apart.

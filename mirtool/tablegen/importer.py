@@ -26,14 +26,17 @@ def import_tablegen(
     *,
     tblgen: str | Path | None = None,
     llvm_config: str | Path | None = None,
+    compiler: str | None = None,
+    triple: str | None = None,
     reserved: Collection[str] = (),
     progress: Callable[[str], None] = lambda message: None,
 ) -> bytes:
     """The content of a target file for the target that `source` describes.
 
     The predicates and patterns are added to the tables of the LLVM of `llvm_config`, else to the
-    bundled ones. If those lack the target, or some of its names, all tables come from `source`;
-    `reserved` then names the registers that its C++ would reserve.
+    bundled ones. If those lack the target, or some of its names, all tables come from `source`.
+    `triple` is then the target's (by default its name in lower case), and `reserved` names the
+    registers that its C++ would reserve.
     """
     with TemporaryDirectory(prefix="mirtool-tablegen-") as folder:
         tool = TableGen(Path(source), map(Path, includes), tblgen, Path(folder))
@@ -41,7 +44,7 @@ def import_tablegen(
         dump, _ = tool.run("dump-json")
         records = Records(dump, _FIELDS)
         name = _target_name(source, records)
-        conditions = features.read_predicates(records)
+        conditions = features.read_predicates(records, name)
         written = list(patterns.read_patterns(records))
         try:
             progress(f"asking which of {len(written)} patterns GlobalISel imports")
@@ -54,19 +57,25 @@ def import_tablegen(
             catalog.SECTION: encode_section(found),
         }
 
-        tables = _probed(llvm_config, name, tool) if llvm_config else load_tables(tool.version)
+        tables = load_tables(tool.version)
+        if llvm_config:
+            probed = probe_tables(llvm_config, targets=[name], compiler=compiler, progress=progress)
+            (path := tool.folder / "probed.target").write_bytes(probed)
+            tables = Tables(path)
         known = tables.target(name) if name in tables.target_names else None
         if known and not (reason := _mismatch(known, records, tool)):
-            if reserved:
-                raise MirtoolError(f"the tables of {name} already know its reserved registers")
+            if triple or reserved:
+                raise MirtoolError(f"{name} is known, with its triples and reserved registers")
             progress(f"adding to the tables of {name} from LLVM {tables.llvm_version}")
             return pack_with_sections(tables, name, sections)
 
         generic = tables.generic_opcodes
-        description = describe_target(name, tool, records, found, generic, reserved)
+        description = describe_target(
+            name, tool, records, found, generic, triple or name.lower(), reserved
+        )
         if known:
             progress(f"{reason}; taking all from {source}, which says less than --llvm-config")
-            description = with_triples_of(known, description)
+            description = description if triple else with_triples_of(known, description)
         return pack_tables(
             str(tool.version),
             [replace(description, sections=sections)],
@@ -83,12 +92,6 @@ def _target_name(source: str | Path, records: Records) -> str:
             "give the target's top file, such as Mips.td"
         )
     return _TABLE_NAMES.get(names[0], names[0])
-
-
-def _probed(llvm_config: str | Path, name: str, tool: TableGen) -> Tables:
-    path = tool.folder / "probed.target"
-    path.write_bytes(probe_tables(llvm_config, targets=[name]))
-    return Tables(path)
 
 
 def _mismatch(known: Target, records: Records, tool: TableGen) -> str:

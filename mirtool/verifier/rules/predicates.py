@@ -91,4 +91,6 @@ def _why(predicate: Predicate, subtarget: Subtarget) -> str:
     ]
     if len(ways) + len(implying) <= _MOST_NAMED:
         ways = list(dict.fromkeys(ways + implying))
-    return f"is false on the CPU '{cpu}'; {' or '.join(ways) or 'no feature'} would allow it"
+    is_plain = subtarget.features == subtarget.target.subtarget(subtarget.triple.text, cpu).features
+    where = f"on the CPU '{cpu}'{'' if is_plain else ' with these features'}"
+    return f"is false {where}; {' or '.join(ways) or 'no feature'} would allow it"
