@@ -61,11 +61,11 @@ def _first_result(module: Module, is_interesting: Predicate) -> Reduction:
 
 
 def _pinned(module: Module, options: TargetOptions | None) -> TargetOptions:
-    """The input's target, which must outlast the IR or the opcodes that told it."""
+    """A target that only the opcodes told must outlast them."""
     selection = select_target(module, options)
-    if selection.target is None:
-        return selection.options
-    return replace(selection.options, mtriple=selection.triple)
+    if selection.target and not (selection.options.mtriple or selection.ir.triple):
+        return replace(selection.options, mtriple=selection.triple)
+    return selection.options
 
 
 def _run(problem: Problem, steps: tuple[Step, ...]) -> bool:

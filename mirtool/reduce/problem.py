@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mirtool.diagnostics import Severity
 from mirtool.model import Module
 from mirtool.reduce.instructions import is_stub
-from mirtool.selection import TargetOptions
+from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, parse
 from mirtool.verifier import verify
 
@@ -43,11 +43,13 @@ class _Size(NamedTuple):
     """Without `IMPLICIT_DEF`s, so that one in place of a real instruction is progress."""
     lines: int
     characters: int
+    text: str
+    """Of two texts of one length, that with the lower numbers."""
 
 
 def _size(module: Module, text: str) -> _Size:
     real = sum(not is_stub(each) for f in module.functions for each in f.instructions())
-    return _Size(real, text.count("\n"), len(text))
+    return _Size(real, text.count("\n"), len(text), text)
 
 
 class _Trial(NamedTuple):
@@ -74,6 +76,7 @@ class Problem:
         self.calls = self.best.calls
         self._size = _size(self.best.module, self.best.text)
         self._tolerated = self._errors(self.best.module)
+        self._triple = select_target(self.best.module, self.options).triple
         self._verdicts: dict[bytes, Future[bool] | None] = {}
         """By a text's hash; None if it was not worth a call."""
 
@@ -106,10 +109,15 @@ class Problem:
             return None
         module, mistakes = parse(text)
         if key not in self._verdicts:
-            is_sound = not mistakes and self._errors(module) <= self._tolerated
+            is_sound = not mistakes and self._is_sound(module)
             self._verdicts[key] = self._call(text) if is_sound else None
         verdict = self._verdicts[key]
         return _Trial(position, module, text, verdict) if verdict else None
+
+    def _is_sound(self, module: Module) -> bool:
+        """It still says what its target is, and has no new kind of error."""
+        triple = select_target(module, self.options).triple
+        return triple == self._triple and self._errors(module) <= self._tolerated
 
     def _errors(self, module: Module) -> set[str]:
         return {d.code for d in verify(module, self.options) if d.severity is Severity.ERROR}

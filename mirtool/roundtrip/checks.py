@@ -64,7 +64,7 @@ def _mismatches(
     if mistakes:
         yield from _unreadable(text, mistakes)
         return
-    yield from _compare_models(Check.MODEL, stored, again)
+    yield from _compare_models(Check.MODEL, module, again)
     yield from _compare_texts(Check.TEXT, text, dumps(again, "canonical"))
     yield from _compare_diagnostics(result.diagnostics, verify(again, options))
     original = dumps(module, "preserve")

@@ -31,6 +31,18 @@ class Statement(NamedTuple):
 
     tokens: tuple[str, ...]
     line: int
+    is_merged: bool = False
+    """Whether it is a list that was written over several lines."""
+
+    def matches(self, printed: "Statement") -> bool:
+        """Merged successors print with the weights that llc makes of the separate lines."""
+        if self.is_merged and self.tokens[0] == "successors":
+            return _blocks(self.tokens) == _blocks(printed.tokens)
+        return self.tokens == printed.tokens
+
+
+def _blocks(tokens: tuple[str, ...]) -> Tokens:
+    return [token for token in tokens if token.startswith("%")]
 
 
 def read_statements(lines: list[str], first_line: int) -> tuple[list[Statement], list[str]]:
@@ -45,7 +57,9 @@ def read_statements(lines: list[str], first_line: int) -> tuple[list[Statement],
             if tokens[0] in _LISTS:
                 earlier = lists.get(tokens[0], Statement((tokens[0],), number))
                 items = (token for token in tokens[2:] if token != ",")
-                lists[tokens[0]] = earlier._replace(tokens=(*earlier.tokens, *items))
+                lists[tokens[0]] = Statement(
+                    (*earlier.tokens, *items), earlier.line, tokens[0] in lists
+                )
                 continue
             statements += _take_lists(lists)
             in_order = _label(tokens) if tokens[0].startswith("bb.") else _instruction(tokens)

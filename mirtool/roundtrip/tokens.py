@@ -45,7 +45,7 @@ def compare_tokens(original: str, canonical: str) -> Iterator[Mismatch]:
     functions = ours.parse().functions
     theirs.parse()
     (our_ir, our_words), (their_ir, their_words) = _outside(ours), _outside(theirs)
-    if our_ir != their_ir:
+    if " ".join(our_ir).split() != " ".join(their_ir).split():
         yield Mismatch(Check.TOKENS, None, "ir", _diff(our_ir, their_ir), ours.ir_line)
     spans = zip(functions, ours.spans.functions, theirs.spans.functions, strict=False)
     for function, our_span, their_span in spans:
@@ -60,11 +60,15 @@ def compare_tokens(original: str, canonical: str) -> Iterator[Mismatch]:
 
 
 def _content(source: Source, span: range) -> list[str]:
-    """The lines of a span, with YAML's markers and directives blanked."""
-    return [
-        f"   {line[3:]}" if is_marker(line) else "" if line.startswith("%") else line
-        for line in source.lines[span.start - 1 : span.stop - 1]
-    ]
+    return [_unmarked(line) for line in source.lines[span.start - 1 : span.stop - 1]]
+
+
+def _unmarked(line: str) -> str:
+    """A line without YAML's marker or directive."""
+    if not is_marker(line):
+        return "" if line.startswith("%") else line
+    rest = line[3:].lstrip()
+    return rest if rest[:1] in ("", "#") else f"   {line[3:]}"
 
 
 def _outside(parser: ModuleParser) -> tuple[list[str], Counter[str]]:
@@ -115,7 +119,7 @@ def _compare(
             )
             yield path, _diff(before, after), written.line if written else 0
     for left, right in zip_longest(ours.statements, theirs.statements, fillvalue=_NOTHING):
-        if left.tokens != right.tokens:
+        if not left.matches(right):
             lines = [our_source.line(left.line).strip()], [their_source.line(right.line).strip()]
             yield "body", _diff(*lines), left.line
             break

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Successor
 from mirtool.model.body import BLOCK_FLAGS
 from mirtool.model.fields import NO_COMMENTS
+from mirtool.model.probabilities import probabilities
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.parse_instructions import parse_instruction
 from mirtool.syntax.spellings import Spellings, read_instruction
@@ -180,7 +181,8 @@ class _BodyParser:
             block.successors = block.successors or []
             block.successors_line = block.successors_line or number
             if cursor.token != END:
-                block.successors += values.parse_list(cursor, _parse_successor)
+                more = values.parse_list(cursor, _parse_successor)
+                block.successors = [*_normalized(block.successors), *more]
             self.above[:0] = (*block.successors_comments.lines(), *block.liveins_comments.lines())
             block.liveins_comments = NO_COMMENTS
             block.successors_comments = self._take_comments(cursor.comment())
@@ -218,6 +220,12 @@ def _parse_block_attribute(cursor: Cursor, block: Block) -> None:
             block.bb_id = (base, cursor.integer("a clone id")) if has_clone else (base,)
         case flag:
             block.flags = tuple(known for known in BLOCK_FLAGS if known in (flag, *block.flags))
+
+
+def _normalized(earlier: list[Successor]) -> list[Successor]:
+    """llc scales a block's weights after each `successors` line, before it reads the next."""
+    shares = probabilities(earlier) if earlier else []
+    return [replace(edge, probability=share) for edge, share in zip(earlier, shares, strict=True)]
 
 
 def _parse_successor(cursor: Cursor) -> Successor:

@@ -2,18 +2,21 @@
 
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mirtool.diagnostics import Diagnostic, ParseError, Severity
 from mirtool.files import read_text
 from mirtool.model import Comments, Function, Layout, Module
 from mirtool.model.fields import Source
-from mirtool.syntax.documents import Document, indent_of, scalar_end, split_documents
+from mirtool.syntax.documents import Document, fold, indent_of, scalar_end, split_documents
 from mirtool.syntax.keywords import ATTACHMENTS
 from mirtool.syntax.parse_function import parse_function
 
 _IR_START = re.compile(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
 _PADDED = re.compile(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_NOT_CONTROL = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 _OTHER_FORMATS = (
     (
         r"^# (\*\*\* IR Dump|Machine code for function)",
@@ -37,6 +40,7 @@ def parse(text: str) -> tuple[Module, list[Diagnostic]]:
         return Module.model_construct(), [_not_mir("this is a binary file, not MIR", line)]
     parser = ModuleParser(Source(text))
     module = parser.parse()
+    parser.diagnostics += _control_characters(parser.source, parser.diagnostics)
     if parser.diagnostics and not module.functions:
         for pattern, message in _OTHER_FORMATS:
             if match := re.search(pattern, text, re.MULTILINE):
@@ -59,6 +63,17 @@ def _parse_or_raise(text: str, path: str | None) -> Module:
     if diagnostics:
         raise ParseError(diagnostics, path, module.source.lines if module.source else ())
     return module
+
+
+def _control_characters(source: Source, known: list[Diagnostic]) -> Iterator[Diagnostic]:
+    """llc refuses them even in comments. A line that has a mistake already gets no second one."""
+    # Deleting bytes is ten times as quick as searching, and nearly always finds none.
+    if source.text.encode(errors="replace").translate(None, _NOT_CONTROL):
+        faulty = {diagnostic.line for diagnostic in known}
+        for number, line in enumerate(source.lines, 1):
+            if number not in faulty and (match := _CONTROL.search(line)):
+                message = f"llc does not read the control character {match[0]!r}"
+                yield Diagnostic(Severity.ERROR, "yaml", message, number, match.start() + 1)
 
 
 def _not_mir(message: str, line: int) -> Diagnostic:
@@ -84,6 +99,7 @@ class ModuleParser:
         self.functions: list[Function] = []
         self.ir: str | None = None
         self.ir_line = 0
+        self.ir_is_folded = False
         self.comments: list[str] | None = None
         """The lines before the first document; None until that is reached."""
         self.waiting: list[str] = []
@@ -184,18 +200,20 @@ class ModuleParser:
             message = "a block of LLVM IR can only be the file's first document"
             self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + start))
             return
-        end, shallow = scalar_end(lines, start + 1, 0)
+        end, fault = scalar_end(lines, start + 1, 0)
         rest = Document(lines[end:], first + end, 0, document.end_line)
         if rest.first_content() is not None:  # llc needs no marker between the IR and a function.
             document = Document(lines[:end], first, document.start_line, 0)
         _, self.spans.ir = self._start_document(document)
-        for index in shallow[:1]:
-            message = "this line is indented less than the first line of the LLVM IR"
-            self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + index))
+        if fault:
+            message = fault.message("the LLVM IR")
+            self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + fault.at))
         text = lines[start + 1 : end]
         depth = indent_of(next((line for line in text if line.strip()), ""))
         while text and not text[-1].strip() and len(text[-1]) < max(depth, 1):
             text.pop()
         self.ir = "".join(f"{line[depth:]}\n" for line in text)
+        if lines[start].lstrip().startswith(">"):
+            self.ir, self.ir_is_folded = fold(self.ir), True
         self.ir_line = first + start + 1
         self._read(rest)

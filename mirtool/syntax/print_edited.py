@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from mirtool.model import Function, Layout
 from mirtool.model.fields import NO_COMMENTS
@@ -28,7 +28,7 @@ def merge_function(
 ) -> list[str]:
     """The lines of `new`, taken from `old`'s `span` of `lines` wherever they say the same."""
     start = old.lines.get("---", min(old.lines.values()) - 1) + 1
-    stop = old.lines.get("...", span.stop)
+    stop = old.lines.get("...", min(span.stop, len(lines)))
     old_chunks = list(function_chunks(old, layout))
     written, end = _cut(old_chunks, lines, start, stop)
     margins = _margins(old_chunks, lines)
@@ -45,6 +45,8 @@ def merge_function(
             margin = margins.get((section, chunk.indent))
             if margin is None:
                 margin = margins.get((section, 2), 2) + chunk.indent - 2 if chunk.indent else 0
+            if section == "body" and chunk.below:  # A bundle's `}` goes under its first line.
+                chunk = chunk._replace(below=((margins.get((section, 4), 4) - margin, "}"),))
             merged += _merge(chunk, written.get(chunk.origin), margin)
         previous = chunk
     if list(closing_lines(new, layout)) == list(closing_lines(old, layout)):
@@ -61,12 +63,16 @@ def _merge(chunk: Chunk, written: _Written | None, margin: int) -> Iterator[str]
         margin = indent_of(written.own[0])
     printed = list(chunk._replace(indent=margin).render())
     count = len(chunk.comments.above)
-    yield from (
-        written.above if written and chunk.comments.above == old.comments.above else printed[:count]
-    )
-    says = chunk.text, chunk.below, chunk.comments.trailing
-    is_same = says == (old.text, old.below, old.comments.trailing)
-    yield from written.own if written and is_same else printed[count:]
+    if written and chunk.comments.above == old.comments.above:
+        yield from written.above
+    else:
+        yield from takewhile(str.isspace, written.above if written else ())
+        yield from printed[:count]
+    yield from written.own if written and _says(chunk) == _says(old) else printed[count:]
+
+
+def _says(chunk: Chunk) -> tuple[str | None, ...]:
+    return chunk.text, *(text for _, text in chunk.below), chunk.comments.trailing
 
 
 def _cut(
@@ -113,5 +119,15 @@ def _in_source_order(chunks: list[Chunk]) -> list[Chunk]:
         key, *nested = chunks[start:end]
         origin = key.origin or origin
         is_body = key.indent == 0 and key.text.startswith("body:")
-        places.append((origin, start, [key, *(nested if is_body else _in_source_order(nested))]))
+        inner = _lists_in_source_order(nested) if is_body else _in_source_order(nested)
+        places.append((origin, start, [key, *inner]))
     return [chunk for _, _, group in sorted(places, key=lambda place: place[:2]) for chunk in group]
+
+
+def _lists_in_source_order(body: list[Chunk]) -> list[Chunk]:
+    """A block's `liveins` stay above its `successors` if that is where they were."""
+    for index, (first, second) in enumerate(pairwise(list(body))):
+        if second.text.startswith("liveins:") and first.text.startswith("successors:"):
+            if 0 < second.origin < first.origin:
+                body[index : index + 2] = second, first
+    return body

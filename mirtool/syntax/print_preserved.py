@@ -30,6 +30,7 @@ class _Original:
         parser = ModuleParser(source)
         self.module = parser.parse()
         self.spans = parser.spans
+        self.ir_is_folded = parser.ir_is_folded
         self.lines = ["", *_LINE.findall(source.text.removeprefix("\ufeff"))]
         """By number, with their ends."""
         self.functions = {
@@ -77,7 +78,7 @@ class _Printer:
 
     def ir(self, before: _Original) -> list[str]:
         old, new = before.module.ir, self.module.ir
-        if not old or new is None:
+        if not old or new is None or (before.ir_is_folded and new != old):
             return list(ir_lines(self.module))
         span, first = before.spans.ir, before.module.ir_line
         old_lines = old.removesuffix("\n").split("\n")

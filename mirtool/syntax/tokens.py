@@ -52,7 +52,7 @@ def tokenize(line: str) -> list[Token]:
 
 
 def is_comment(token: str) -> bool:
-    return token.startswith((";", "/*"))
+    return token.startswith(";") or (token.startswith("/*") and token.endswith("*/", 2))
 
 
 def is_word(token: str) -> bool:
@@ -102,7 +102,7 @@ class Cursor:
         for token in tokens:
             if token.startswith(";"):
                 self.trailing = token.rstrip()
-            elif token.startswith("/*") and token.endswith("*/", 2):
+            elif is_comment(token):
                 earlier = self.notes.get(len(self.tokens), "")
                 self.notes[len(self.tokens)] = f"{earlier} {token[2:-2].strip()}".strip()
             else:
