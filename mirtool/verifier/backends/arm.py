@@ -55,8 +55,12 @@ class ARM(KnownBackend):
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
         branches = self.branches(context, block)
-        found = exits.read_backwards(branches, lambda branch, found: False)
-        if found and branches and branches[0].role is Role.JUMP:
-            if not self.is_predicated(context, branches[0].instruction):
-                return exits.Exit(branches[0].instruction)
-        return found
+        for index, (instruction, role) in enumerate(branches):
+            if role is Role.JUMP and not self.is_predicated(context, instruction):
+                # What follows a sure jump must be understood, and is then forgotten.
+                return _read(branches[index:]) and _read(branches[: index + 1])
+        return _read(branches)
+
+
+def _read(branches: list[exits.Branch]) -> exits.Exit | None:
+    return exits.read_backwards(branches, lambda branch, found: False)

@@ -34,11 +34,12 @@ class Exit(NamedTuple):
     taken: Instruction | None = None
     otherwise: Instruction | None = None
     """The jump that follows a conditional branch."""
-    is_conditional: bool = False
+    condition: Instruction | None = None
+    """The conditional branch. It is the one that is taken, unless a jump stands before it."""
 
     @property
     def falls_through(self) -> bool:
-        return self.taken is None or (self.is_conditional and self.otherwise is None)
+        return self.taken is None or (self.condition is not None and self.otherwise is None)
 
 
 def target_of(branch: Instruction) -> BlockRef | None:
@@ -69,9 +70,9 @@ def read_whole(branches: list[Branch], *, allows_dead_jump: bool = True) -> Exit
         case [(jump, Role.JUMP), (_, Role.JUMP)] if allows_dead_jump:
             return Exit(jump)
         case [(branch, Role.CONDITIONAL)]:
-            return Exit(branch, None, True)
+            return Exit(branch, None, branch)
         case [(branch, Role.CONDITIONAL), (jump, Role.JUMP)]:
-            return Exit(branch, jump, True)
+            return Exit(branch, jump, branch)
     return None
 
 
@@ -89,8 +90,8 @@ def read_backwards(
     for instruction, role in reversed(branches):
         if role is Role.JUMP:
             found = found._replace(taken=instruction)
-        elif role is Role.CONDITIONAL and not found.is_conditional:
-            found = Exit(instruction, found.taken, True)
+        elif role is Role.CONDITIONAL and found.condition is None:
+            found = Exit(instruction, found.taken, instruction)
         elif role is Role.OPAQUE or not joins(instruction, found):
             return None
     return found
@@ -104,5 +105,9 @@ def goes_to(branch: Instruction, other: Instruction | None) -> bool:
 
 def repeats(branch: Instruction, found: Exit) -> bool:
     """Whether a conditional branch says just what the one after it does."""
-    later = found.taken
-    return later is not None and (branch.opcode, branch.operands) == (later.opcode, later.operands)
+    later = found.condition
+    is_alike = later and (branch.opcode, branch.operands[1:2]) == (
+        later.opcode,
+        later.operands[1:2],
+    )
+    return bool(is_alike) and goes_to(branch, found.taken)

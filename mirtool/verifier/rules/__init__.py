@@ -29,6 +29,7 @@ COMMON = (
     "statepoints",
     "convergence",
     "target_info",
+    "target_syntax",
     "blocks",
     "branches",
     "frames",

@@ -35,6 +35,7 @@ _UNCHECKED = (
     (unsigned(16), "MOVK[WX]i", 2),
 )
 """Common immediates that llc does not check, each with the index of its operand."""
+_MSL_SHIFTS = range(264, 273, 8)
 _TAGS_POINTER = ("ADDG", "TAGPstack", "StoreSwiftAsyncContext")
 
 
@@ -90,9 +91,12 @@ def aarch64_immediate(context: InstructionContext) -> Iterator[Finding]:
     subtarget = subtarget_of(context.function)
     for index, declared in enumerate(context.description.operands):
         if ranges := subtarget.immediate_ranges(declared):
-            if context.immediate(index) is None:
+            if (value := context.immediate(index)) is None:
                 yield context.finding(f"operand {index} of {context.opcode} is a number", index)
-            yield from check_range(context, index, f"operand {index}", *ranges)
+            elif not context.opcode.endswith("_msl"):
+                yield from check_range(context, index, f"operand {index}", *ranges)
+            elif value % 2**9 not in _MSL_SHIFTS:  # llc reads nine bits.
+                yield from check_range(context, index, "the shift", _MSL_SHIFTS)
 
 
 @cache

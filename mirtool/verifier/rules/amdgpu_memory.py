@@ -83,9 +83,9 @@ def amdgpu_agpr_access(context: InstructionContext) -> Iterator[Finding]:
     instruction are all in AGPRs or all in VGPRs.
 
     Bad (-mtriple=amdgcn -mcpu=gfx908):
-        GLOBAL_STORE_DWORD $vgpr0_vgpr1, $agpr0, 0, 0, implicit $exec
+        DS_WRITE2_B32_agpr $vgpr0, $agpr0, $agpr1, 0, 1, 0, implicit $exec
     Good:
-        GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 0, implicit $exec
+        DS_WRITE2_B32_gfx9 $vgpr0, $vgpr1, $vgpr2, 0, 1, 0, implicit $exec
     """
     data = {
         index: files(context, index) == File.AGPR
@@ -192,7 +192,8 @@ def amdgpu_image_address(context: InstructionContext) -> Iterator[Finding]:
     """
     description, subtarget = context.description, subtarget_of(context.function)
     names = [each.name for each in description.operands]
-    if (dimension := number(context, "dim")) not in range(len(_DIMENSIONS)):
+    dimension = number(context, "dim") % 256  # llc reads one byte of it.
+    if dimension >= len(_DIMENSIONS):
         yield from check_range(context, names.index("dim"), "dim", range(len(_DIMENSIONS)))
         return
     first = description.operand_index("vaddr0")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from mirtool.model import Immediate, Register
-from mirtool.target import Opcode
+from mirtool.target import Opcode, OpcodeFlag
 from mirtool.verifier.backends.base import subtarget_of
 from mirtool.verifier.backends.ranges import as_signed, check_range, unsigned
 from mirtool.verifier.context import FunctionContext
@@ -98,6 +98,22 @@ def arm_lane_pair(context: InstructionContext) -> Iterator[Finding]:
     if (context.immediate(4), context.immediate(5)) not in ((2, 0), (3, 1)):
         lanes = f"{context.name(4)}, {context.name(5)}"
         yield context.finding(f"the lanes of MVE_VMOV_q_rr must be 2, 0 or 3, 1, not {lanes}", 4)
+
+
+@instruction_rule(when=lambda opcode: opcode.flags & OpcodeFlag.PREDICABLE, target="ARM")
+def arm_condition(context: InstructionContext) -> Iterator[Finding]:
+    """A condition is a number from 0 (eq) to 14 (always). For any other, llc reads past the end of
+    its table of names: it crashes, or prints bytes that are no text.
+
+    Bad (-mtriple=armv7):
+        $r0 = MOVi 1, 70000, $noreg, $noreg
+    Good:
+        $r0 = MOVi 1, 14, $noreg, $noreg
+    """
+    for index, declared in enumerate(context.description.operands):
+        if declared.is_predicate:
+            return check_range(context, index, "the condition", range(15))
+    return iter(())
 
 
 def _offsets(opcode: Opcode) -> range | None:

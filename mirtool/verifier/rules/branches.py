@@ -49,7 +49,7 @@ class _Ending(NamedTuple):
     def missing(self) -> list[int]:
         """A block with no branch need not list the next one: it may end in a call to `abort`."""
         needed = self.targets
-        if self.exit.is_conditional and self.exit.falls_through and self.following is not None:
+        if self.exit.condition and self.exit.falls_through and self.following is not None:
             needed.append(self.following)
         return [number for number in dict.fromkeys(needed) if number not in self.successors]
 
@@ -88,6 +88,9 @@ def _is_straight(context: FunctionContext) -> bool:
 
 def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
     """Whether the block has an error already that may be the cause of any other."""
+    edges = block.successors or ()
+    if len(edges) > 1 and len({edge.number for edge in edges}) < len(edges):
+        return True
     if context.knows_all_opcodes and not context.faulty:
         return False
     return any(

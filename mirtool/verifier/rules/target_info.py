@@ -1,14 +1,11 @@
-"""Rules about the parts of a file that its target reads: `machineFunctionInfo` and mnemonics."""
+"""Rules about the values in `machineFunctionInfo`, which each target reads for itself."""
 
 import re
 from collections.abc import Iterator
 
-from mirtool.diagnostics import did_you_mean
-from mirtool.model import Function, MachineFunctionInfo, Mnemonic
-from mirtool.model.mapping import NEXT_LLVM, YamlMapping, keys_of
+from mirtool.model import Function, MachineFunctionInfo
+from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.target_info import Argument, ArgumentInfo
-from mirtool.verifier.backends.amdgpu.isa import generation
-from mirtool.verifier.backends.base import subtarget_of
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Stage, function_rule
@@ -33,23 +30,23 @@ _ARGUMENT_CLASSES = {
 """The other hidden arguments are in `sgpr_32`."""
 
 
-def _arguments(info: MachineFunctionInfo) -> Iterator[tuple[str, Argument]]:
+def _arguments(info: MachineFunctionInfo, llvm: int) -> Iterator[tuple[str, Argument]]:
     if info.argument_info:
-        for field in keys_of(ArgumentInfo):
-            if argument := getattr(info.argument_info, field):
+        for field, key in keys_of(ArgumentInfo).items():
+            if (argument := getattr(info.argument_info, field)) and key.since <= llvm:
                 yield field, argument
 
 
 def _register_fields(
-    info: MachineFunctionInfo, target: str
+    info: MachineFunctionInfo, target: str, llvm: int
 ) -> Iterator[tuple[YamlMapping, str, str, str | None]]:
     """Each register that is named, with its mapping and key before it and its class after it."""
     for field, class_name in _REGISTER_KEYS.get(target, {}).items():
         key, value = keys_of(MachineFunctionInfo)[field], getattr(info, field)
-        if value is not None and value != key.default:
+        if value is not None and value != key.default and key.since <= llvm:
             for register in value if isinstance(value, list) else [value]:
                 yield info, key.name, register, class_name
-    for field, argument in _arguments(info) if target == "AMDGPU" else ():
+    for field, argument in _arguments(info, llvm) if target == "AMDGPU" else ():
         if argument.reg is not None:
             yield argument, "reg", argument.reg, _ARGUMENT_CLASSES.get(field, "sgpr_32")
 
@@ -72,7 +69,9 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
     info, subtarget = context.function.machine_function_info, context.subtarget
     if info is None or subtarget is None:
         return
-    for mapping, key, text, class_name in _register_fields(info, subtarget.target.name):
+    for mapping, key, text, class_name in _register_fields(
+        info, subtarget.target.name, context.llvm
+    ):
         text = text.strip()
         if not text.startswith("$"):
             message = f"'{key}' takes a physical register, with its '$', and not '{text}'"
@@ -104,11 +103,14 @@ def wrong_argument_place(context: FunctionContext) -> Iterator[Finding]:
           bb.0:
     """
     info = context.function.machine_function_info
-    for field, argument in _arguments(info) if info else ():
-        if (argument.reg is None) == (argument.offset is None) and not argument.unknown:
-            name = keys_of(ArgumentInfo)[field].name
-            message = f"'{name}' needs either 'reg' or 'offset'"
-            yield Finding(message, info.argument_info if info and info.argument_info else 0, name)
+    if info is None or info.argument_info is None:
+        return
+    for field, argument in _arguments(info, context.llvm):
+        name = keys_of(ArgumentInfo)[field].name
+        if field == "first_kern_arg_preload_reg" and argument.reg is None:
+            yield Finding(f"'{name}' needs a 'reg'", info.argument_info, name)
+        elif (argument.reg is None) == (argument.offset is None) and not argument.unknown:
+            yield Finding(f"'{name}' needs either 'reg' or 'offset'", info.argument_info, name)
 
 
 @function_rule(stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
@@ -145,56 +147,62 @@ def _slot_fault(function: Function, text: str) -> str | None:
     return None
 
 
-_DELAY = r"(?:NONE|(?:VALU_DEP|TRANS32_DEP|SALU_CYCLE)_\d+)"
-_DELAYS = rf"id0_{_DELAY}(?:_skip_(?:SAME|NEXT|SKIP_\d+)_id1_{_DELAY}.*)?"
-_DEPENDENCIES = {"VaVdst": 15, "VaSdst": 7, "VaSsrc": 1, "VmVsrc": 7, "VaVcc": 1, "SaSdst": 1}
+@function_rule(stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
+def wrong_info_alignment(context: FunctionContext) -> Iterator[Finding]:
+    """`maxKernArgAlign` and `dynLDSAlign` are powers of two, and so not 0.
 
-
-@function_rule(stage=Stage.PARSER)
-def invalid_mnemonic(context: FunctionContext) -> Iterator[Finding]:
-    """Only some of AMDGPU's immediates can be written in words: that of S_DELAY_ALU, and in newer
-    versions the counters of the waits. A counter that is not waited for is left out.
-
-    Bad (-mtriple=amdgcn -mcpu=gfx1100):
-        S_DELAY_ALU .id0_VALU_1
+    Bad (-mtriple=amdgcn):
+        machineFunctionInfo:
+          maxKernArgAlign: 0
+        body: |
+          bb.0:
     Good:
-        S_DELAY_ALU .id0_VALU_DEP_1
+        machineFunctionInfo:
+          maxKernArgAlign: 1
+        body: |
+          bb.0:
     """
-    for instruction, operand in context.survey.others.get(Mnemonic, ()):
-        if context.subtarget and instruction.opcode in context.opcodes:
-            if message := _mnemonic_fault(context, instruction.opcode, operand.name):
-                yield Finding(message, instruction, operand)
+    if info := context.function.machine_function_info:
+        alignments = {"maxKernArgAlign": info.max_kern_arg_align, "dynLDSAlign": info.dyn_lds_align}
+        for key, value in alignments.items():
+            if value is not None and value.bit_count() != 1:
+                message = f"'{key}' must be a power of two, such as 1 or 8, not {value}"
+                yield Finding(message, info, key, str(value))
 
 
-def _mnemonic_fault(context: FunctionContext, opcode: str, words: str) -> str | None:
-    is_amdgpu = subtarget_of(context).target.name == "AMDGPU"
-    if is_amdgpu and opcode == "S_DELAY_ALU":
-        example = ".id0_VALU_DEP_1_skip_NEXT_id1_SALU_CYCLE_1"
-        return None if re.fullmatch(_DELAYS, words) else f"a delay is written like {example}"
-    counters = _counters(opcode, generation(subtarget_of(context))) if is_amdgpu else None
-    if counters is None:
-        return f"{opcode} takes no operand in words; write a number for '.{words}'"
-    if context.llvm < (since := 22 if opcode == "S_WAITCNT_DEPCTR" else NEXT_LLVM):
-        return f"'.{words}' needs LLVM {since}; for LLVM {context.llvm}, write a number"
-    if words != "AllOff" and not re.fullmatch(r"(?:[A-Za-z]+_\d{1,9}_?)+", words):
-        return f"the counters of {opcode} are written like .{next(iter(counters))}_0, or .AllOff"
-    for name, count in re.findall(r"([A-Za-z]+)_(\d+)", words):
-        if name not in counters:
-            hint = did_you_mean(name, counters) or f"; it has {', '.join(counters)}"
-            return f"{opcode} has no counter '{name}'{hint}"
-        if int(count) >= counters[name]:
-            return f"{name} must be below {counters[name]}; leave it out to not wait for it"
-    return None
+_VALUE_TYPES = (
+    "i32",
+    "i64",
+    "f32",
+    "f64",
+    "v16i8",
+    "v8i16",
+    "v4i32",
+    "v2i64",
+    "funcref",
+    "externref",
+    "exnref",
+)
 
 
-def _counters(opcode: str, family: int) -> dict[str, int] | None:
-    """An opcode's counters, each with the value that means no wait."""
-    if opcode in ("S_WAITCNT", "S_WAITCNT_soft"):
-        return {
-            "Vmcnt": 63 if family >= 9 else 15,
-            "Expcnt": 7,
-            "Lgkmcnt": 63 if family >= 10 else 15,
-        }
-    if opcode == "S_WAITCNT_DEPCTR":
-        return {**_DEPENDENCIES, "HoldCnt": 1}
-    return {"Loadcnt": 63, "Dscnt": 63} if opcode == "S_WAIT_LOADCNT_DSCNT" else None
+@function_rule(stage=Stage.PARSER, target="WebAssembly", needs_whole_body=False)
+def unknown_value_type(context: FunctionContext) -> Iterator[Finding]:
+    """WebAssembly's `params` and `results` list value types. llc crashes on any other word.
+
+    Bad (-mtriple=wasm32):
+        machineFunctionInfo:
+          params: [ i8 ]
+        body: |
+          bb.0:
+    Good:
+        machineFunctionInfo:
+          params: [ i32 ]
+        body: |
+          bb.0:
+    """
+    if info := context.function.machine_function_info:
+        for key, names in ("params", info.params), ("results", info.results):
+            for name in names or ():
+                if name not in _VALUE_TYPES:
+                    message = f"llc cannot read the type '{name}'; it has {', '.join(_VALUE_TYPES)}"
+                    yield Finding(message, info, key, name)
