@@ -17,6 +17,7 @@ from mirtool.cli.output import write_output
 from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import read_text
+from mirtool.llvm import Llc, ToolNotFoundError
 from mirtool.pipeline import PythonPass, run_pipeline
 from mirtool.pipeline.render import as_json, describe_run, write_stages
 from mirtool.plugins import load_plugin
@@ -38,13 +39,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    passes = tuple(args.passes.replace(",", " ").split()) if args.passes else ()
+    passes = () if args.passes is None else tuple(map(str.strip, args.passes.split(",")))
     plugins = [resolve_name(BUILT_IN_PASSES[name]) for name in passes if name in BUILT_IN_PASSES]
     result = run_pipeline(
         read_text(args.file),
         pipeline_options(args, passes),
         path=args.file,
-        llc=llc_of(args),
+        llc=_llc_unless_missing(args),
         plugins=[*plugins, *(each for path in args.plugin for each in _passes_in(path))],
         keep_text=bool(args.keep),
     )
@@ -52,12 +53,25 @@ def run(args: argparse.Namespace) -> int:
         for fallback in result.fallbacks:
             print(f"mirtool: warning: GlobalISel gave up on {fallback.function}", file=sys.stderr)
     report = as_json(result) if args.format == "json" else describe_run(result)
-    print(report, end="", file=sys.stderr if args.output == "-" else sys.stdout)
+    if args.output == "-":
+        sys.stderr.write(report)
+    else:
+        write_output(report)
     if args.keep:
         write_stages(result, Path(args.keep))
     if args.output and result.output is not None:
         write_output(result.output, args.output)
     return 0 if result.ok else 1
+
+
+def _llc_unless_missing(args: argparse.Namespace) -> Llc | None:
+    """Python passes can do without llc; for any other, `run_pipeline` says that it is missing."""
+    try:
+        return llc_of(args)
+    except ToolNotFoundError:
+        if args.llc:
+            raise
+        return None
 
 
 def _passes_in(path: str) -> list[PythonPass]:

@@ -46,7 +46,7 @@ class Inspected:
 class Inspector:
     """Checks the stages of one module."""
 
-    def __init__(self, target: TargetOptions, llc: Llc) -> None:
+    def __init__(self, target: TargetOptions, llc: Llc | None) -> None:
         self._llc = llc
         self._target = target
         self._ir = ""

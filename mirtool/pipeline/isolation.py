@@ -42,7 +42,11 @@ class Batch:
 
     @cached_property
     def text(self) -> str:
-        return self.given_text or dumps(self.module, "canonical")
+        return self.given_text or self.canonical_text
+
+    @cached_property
+    def canonical_text(self) -> str:
+        return dumps(self.module, "canonical")
 
     def without(self, names: Iterable[str]) -> "Batch":
         """The same module, in which llc will not compile the functions of those names."""

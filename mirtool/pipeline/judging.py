@@ -1,4 +1,7 @@
-"""What to make of one function after one of llc's passes."""
+"""What to make of one function after one pass."""
+
+from collections.abc import Iterable
+from dataclasses import replace
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.llvm import Complaint, ComplaintKind
@@ -42,14 +45,22 @@ def judge(step: LlcStep, before: Inspected | None, after: Inspected) -> Function
         outcome = Outcome.GAVE_UP
     elif before and (breach := step.contract.breach(before.properties, after.properties)):
         outcome, message = Outcome.BROKEN, breach
-    elif found and (new := new_findings(before, after)):
+    elif new := new_kinds(before, found):
         outcome, message = Outcome.MISPRINTED, new[0].message
     elif before and before.text == after.text:
         outcome = Outcome.UNCHANGED
     return FunctionResult(outcome, message, after.properties, found)
 
 
-def new_findings(before: Inspected | None, after: Inspected) -> list[Diagnostic]:
-    """The kinds of fault that the function has now, and did not have."""
+def with_state(result: FunctionResult, reprinted: Inspected) -> FunctionResult:
+    """The result of a Python pass, or of the input, with what its reprint shows."""
+    unstable = tuple(replace(each, line=0) for each in reprinted.instabilities)
+    message = unstable[0].message if unstable else result.message
+    found = (*result.diagnostics, *unstable)
+    return FunctionResult(result.outcome, message, reprinted.properties, found)
+
+
+def new_kinds(before: Inspected | None, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Those of `found` that are of a kind that the function did not have."""
     old = {each.code for each in (*before.errors, *before.instabilities)} if before else set()
-    return [each for each in (*after.errors, *after.instabilities) if each.code not in old]
+    return [each for each in found if each.code not in old]

@@ -35,6 +35,8 @@ class PipelineOptions:
     def __post_init__(self) -> None:
         if self.passes and (self.start or self.stop):
             raise MirtoolError("give a list of passes, or places to start and stop, not both")
+        if "" in self.passes:
+            raise MirtoolError("the list of passes has an empty name in it")
         for flag in self.llc_flags:
             if flag.startswith("-") and flag.lstrip("-").partition("=")[0] in _OUR_FLAGS:
                 raise MirtoolError(f"{flag} cannot go straight to llc: mirtool sets that itself")

@@ -58,14 +58,17 @@ def _row(title: str, margin: int, cells: dict[str, str], columns: dict[str, int]
 
 
 def _findings(result: RunResult) -> Iterator[str]:
+    if not result.llc:
+        yield "note: there is no llc for this target, so only mirtool has verified the functions"
     for fallback in result.fallbacks:
         yield f"{fallback.function}: failedISel at {fallback.stage}: {fallback.cause}"
     for stage in result.stages:
         for name, each in stage.functions.items():
             is_final = stage is result.stages[-1] and each.diagnostics
-            if each.message or is_final:
-                message = each.message or "the final MIR does not read back"
-                yield f"{name}: {each.outcome} at {stage.name}: {message}"
+            if each.message:
+                yield f"{name}: {each.outcome} at {stage.name}: {each.message}"
+            if is_final and not each.outcome.is_failure:
+                yield f"{name}: its final MIR does not read back"
             if each.outcome.is_failure or is_final:
                 place = result.path if stage.name == INPUT else stage.name
                 yield from (f"    {place}:{found}" for found in each.diagnostics)

@@ -93,7 +93,7 @@ class RunResult:
     output: str | None
     """The last stage's text, without the functions that failed; None if all did."""
     llc: tuple[str, ...]
-    """The llc program, and the flags of every call."""
+    """The llc program, and the flags of every call; empty if only mirtool has checked."""
     format_version: Literal[1] = 1
 
     @property

@@ -8,7 +8,7 @@ from mirtool.pipeline.contracts import Property
 from mirtool.pipeline.fallbacks import explain_fallbacks
 from mirtool.pipeline.inspection import Inspected, Inspector, errors_by_function
 from mirtool.pipeline.isolation import Batch, run_isolating
-from mirtool.pipeline.judging import failure, judge, new_findings, refusal
+from mirtool.pipeline.judging import failure, judge, new_kinds, refusal, with_state
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.plan import LlcStep, Step, plan_steps
 from mirtool.pipeline.python_passes import PassContext, PythonPass
@@ -41,15 +41,19 @@ def run_pipeline(
 ) -> RunResult:
     """Run passes on MIR or LLVM IR. A function that fails is a result, not an exception.
 
-    With `keep_text`, each stage holds its text. Raises `MirtoolError` for a wrong call.
+    With `keep_text`, each stage holds its text. A list of only Python passes needs no llc.
+    Raises `MirtoolError` for a wrong call.
     """
     options = (options or PipelineOptions()).with_passes_of(text)
-    source = Source.read(text, path, options, llc)
-    source.check_ir()
+    only_python = options.passes and {each.name for each in plugins}.issuperset(options.passes)
+    source = Source.read(text, path, options, llc, needs_llc=not only_python)
+    source.check_names()
+    if llc := source.found_llc:
+        source.check_ir()
     steps = plan_steps(source, options, plugins)
     run = _Run(source, aborts=options.global_isel_abort == 1)
     stages = [each if keep_text else replace(each, text=None) for each in run.stages(steps)]
-    command = (str(source.llc.path), *source.llc.flags)
+    command = (str(llc.path), *llc.flags) if llc else ()
     return RunResult(path, tuple(stages), tuple(run.fallbacks), run.output, command)
 
 
@@ -57,7 +61,7 @@ class _Run:
     def __init__(self, source: Source, aborts: bool) -> None:
         self.source = source
         self.aborts = aborts
-        self.inspector = Inspector(source.target, source.llc)
+        self.inspector = Inspector(source.target, source.found_llc)
         self.batch = Batch.of(source.module, source.mir)
         """What llc starts from: the input, or what the last Python pass left."""
         self.printed: str | None = None
@@ -106,7 +110,7 @@ class _Run:
             return text
         before, self.functions = self.functions, self._inspect(text)
         inspected = self.functions
-        if step.verified and any(new_findings(before.get(n), f) for n, f in inspected.items()):
+        if step.verified and any(new_kinds(before.get(n), f.errors) for n, f in inspected.items()):
             # Either the code is bad, or only its print. llc's verifier sees the code itself.
             self._call_llc((*step.flags, "-verify-machineinstrs"))
         for name, function in inspected.items():
@@ -151,14 +155,22 @@ class _Run:
         """Have mirtool and llc verify a text that llc did not write, and learn its state."""
         module, mistakes = parse(self.batch.text)
         errors = errors_by_function((*mistakes, *verify(module, self.source.target)))
-        self.functions = self._inspect(self._call_llc(_READ))
+        # On the input, llc has the last word. After a pass, any new error is that pass's doing.
+        for name in self.functions if self.source.found_llc else self.batch.names:
+            if new := new_kinds(self.functions.get(name), errors[name]):
+                self.results[name] = FunctionResult(Outcome.BROKEN, new[0].message)
+        self._drop_failed()
+        read = self._call_llc(_READ) if self.source.found_llc else self.batch.canonical_text
+        self.functions = self._inspect(read)
+
         for name, result in list(self.results.items()):
+            result = replace(result, diagnostics=tuple(errors[name]))
             if function := self.functions.get(name):
-                result = replace(result, properties=function.properties)
-            elif not result.outcome.is_failure:
+                self.results[name] = with_state(result, function)
+            elif result.outcome.is_failure:
+                self.results[name] = result
+            else:
                 del self.results[name]  # a definition that llc does not compile
-                continue
-            self.results[name] = replace(result, diagnostics=tuple(errors[name]))
 
     def _call_llc(self, flags: Sequence[str]) -> str | None:
         """llc's output for the batch, from which those functions that it fails on are dropped."""

@@ -9,7 +9,7 @@ from typing import Self
 
 from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import MirtoolError, ParseError
-from mirtool.llvm import Complaint, ComplaintKind, Llc
+from mirtool.llvm import Complaint, ComplaintKind, Llc, ToolNotFoundError
 from mirtool.model import Module
 from mirtool.model.names import unescape
 from mirtool.pipeline.options import PipelineOptions
@@ -28,31 +28,41 @@ class Source:
     mir: str
     """The text as MIR. IR becomes a file of one document, and so moves down a line."""
     module: Module
-    llc: Llc
-    """With the flags of every call."""
     target: TargetOptions
+    found_llc: Llc | None
+    """With the flags of every call. None if llc was optional, and there is none for the target."""
 
     @classmethod
-    def read(cls, text: str, path: str, options: PipelineOptions, llc: Llc | None) -> Self:
+    def read(
+        cls, text: str, path: str, options: PipelineOptions, llc: Llc | None, needs_llc: bool = True
+    ) -> Self:
         """Raises `MirtoolError` if the text as a whole is of no use."""
+        llc = _find_llc(llc, needs_llc)
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n"
         is_ll = _is_ll(text, path)
         mir = _as_mir(text) if is_ll else text
         module, mistakes = parse(mir)
         if mistakes:
             raise ParseError(mistakes, path, text.split("\n"))
-        kinds = {entity.kind for entity in IRIndex(module.ir).entities}
+        llvm = options.target.llvm or (llc.version if llc else None)
+        selection = select_target(module, replace(options.target, llvm=llvm))
+        kinds = {entity.kind for entity in selection.ir.entities}
         if not module.functions and EntityKind.DEFINITION not in kinds:
             raise MirtoolError(f"{path}: there is no function in it")
 
-        llc = llc or Llc.find()
-        target = replace(options.target, llvm=options.target.llvm or llc.version)
-        selection = select_target(module, target)
         # llc's output has no RUN line, but must be checked for the same target.
         triple = selection.triple if selection.target else None
         target = replace(selection.options, mtriple=triple, march=None)
-        llc = llc.with_flags((*selection.llc_flags, *options.with_flags_of(text).flags))
-        return cls(path, text, is_ll, mir, module, llc, target)
+        flags = (*selection.llc_flags, *options.with_flags_of(text).flags)
+        if llc and (needs_llc or llc.reprint("", *selection.llc_flags).ok):
+            return cls(path, text, is_ll, mir, module, target, llc.with_flags(flags))
+        return cls(path, text, is_ll, mir, module, target, None)
+
+    @property
+    def llc(self) -> Llc:
+        """`found_llc`, for work that needs one."""
+        assert self.found_llc, "the source was read for work that needs no llc"
+        return self.found_llc
 
     @property
     def is_ir(self) -> bool:
@@ -65,13 +75,24 @@ class Source:
         if not result.ok:
             raise self._error(result.complaints[0], result.stderr)
 
+    def check_names(self) -> None:
+        """Raise `MirtoolError` for a function without a name, which MIR cannot refer to."""
+        for entity in IRIndex(self.module.ir).entities:
+            if entity.kind is EntityKind.DEFINITION and isinstance(entity.name, int):
+                line = self._first_line_of_ir + entity.first_line
+                raise MirtoolError(
+                    f"{self.path}:{line}: MIR needs a name for @{entity.name}; "
+                    "'opt -passes=name-anon-globals' gives it one"
+                )
+
     def _error(self, complaint: Complaint, stderr: str) -> MirtoolError:
         if complaint.kind is ComplaintKind.USAGE:
             return MirtoolError(f"llc: {complaint.message}")
         if complaint.line:
             line = complaint.line - 2 + self._first_line_of_ir
             return MirtoolError(f"{self.path}:{line}: {complaint.message}")
-        return MirtoolError(f"{self.path}: llc refuses its IR: {stderr.strip() or complaint}")
+        said = list(dict.fromkeys(stderr.partition("PLEASE submit")[0].strip().split("\n")))
+        return MirtoolError(f"{self.path}: llc fails on it: {'; '.join(said[:4]) or complaint}")
 
     @property
     def _first_line_of_ir(self) -> int:
@@ -100,6 +121,15 @@ class Source:
             for each in IRIndex(self.module.ir).entities
             if each.kind is EntityKind.DEFINITION
         }
+
+
+def _find_llc(given: Llc | None, needed: bool) -> Llc | None:
+    try:
+        return given or Llc.find()
+    except ToolNotFoundError:
+        if needed:
+            raise
+        return None
 
 
 def _is_ll(text: str, path: str) -> bool:

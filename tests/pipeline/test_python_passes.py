@@ -77,7 +77,7 @@ def give_up(function):
         (on_f(print, requires=["selected"]), Outcome.REFUSED, "it lacks selected"),
         (on_f(insert("%10:_(s32) = COPY $w0")), Outcome.BROKEN, "lost isSSA"),
         (on_f(id, sets=["noVRegs"]), Outcome.BROKEN, "must set noVRegs"),
-        (on_f(insert("%5:_(s64) = G_ADD %10, %10")), Outcome.BROKEN, "Type mismatch"),
+        (on_f(insert("%5:_(s64) = G_ADD %10, %10")), Outcome.BROKEN, "s64"),
         (on_f(lambda f: 1 / 0), Outcome.ERROR, "test_python_passes.py:"),
         (on_f(lambda f: f.blocks[0].instructions.append(5)), Outcome.ERROR, "AttributeError"),
         (on_f(give_up), Outcome.ERROR, "too hard: %20:_(s32) = G_INTRINSIC"),
@@ -94,6 +94,17 @@ def test_a_pass_may_clear_what_it_says_and_keeps_comments(llc):
     assert result.ok
     assert Property.IS_SSA not in result.stages[1].functions["f"].properties
     assert "; reverse the bits" in result.output
+
+
+def test_python_passes_are_verified_without_llc_and_the_others_ask_for_it(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    result = run(None, on_f(insert("%5:_(s64) = G_ADD %10, %10")), "mine")
+    ((stage, name, failure),) = result.failures
+    assert (result.llc, stage.name, name, failure.outcome) == ((), "mine", "f", Outcome.BROKEN)
+    assert "G_ADD" in stage.text.split("\n")[failure.diagnostics[0].line - 1]
+    assert [each.name for each in loads(result.output).functions] == ["other"]
+    with pytest.raises(MirtoolError, match="llc is not on PATH; install it"):
+        run(None, on_f(id), "mine", "legalizer")
 
 
 def test_a_pass_takes_its_place_in_the_real_pipeline(llc):

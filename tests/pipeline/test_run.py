@@ -199,6 +199,7 @@ def test_stages_are_kept_and_saved_files_read_alike(llc, corpus, cli, tmp_path):
         ("workloads/fallback.ll", {"stop_after": "codegenprepare"}, "no machine pass runs"),
         ("workloads/fallback.ll", {"start_after": "greedy"}, "is LLVM IR, so it cannot start"),
         ("workloads/fallback.ll", {"passes": ("legalizer",)}, "must be irtranslator"),
+        ("workloads/fallback.ll", {"passes": ("",)}, "an empty name"),
         ("workloads/fallback.ll", {"llc_flags": ("-nope",)}, "Unknown command line argument"),
         ("workloads/fallback.ll", {"llc_flags": ("-o=x",)}, "mirtool sets that itself"),
         ("valid/aarch64-loop-legalizer.mir", {}, "such as --start-after=legalizer"),
@@ -213,7 +214,11 @@ def test_a_wrong_call_is_an_error(llc, corpus, file, options, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("\ndefine void @f() {\n  nope\n}", r"a\.ll:3: expected instruction"), ("", "no function")],
+    [
+        ("\ndefine void @f() {\n  nope\n}", r"a\.ll:3: expected instruction"),
+        ("", "no function"),
+        ("define void @0() { ret void }", r"a\.ll:1: MIR needs a name for @0"),
+    ],
 )
 def test_bad_ir_is_an_error_with_its_place(llc, text, message):
     with pytest.raises(MirtoolError, match=message):
