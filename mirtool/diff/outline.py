@@ -9,7 +9,7 @@ from typing import NamedTuple
 from mirtool.analysis import DataLayout
 from mirtool.edit import drop_inferred, drop_register_table
 from mirtool.edit.call_sites import instruction_at
-from mirtool.edit.inferred import is_even, probabilities, sure_successors
+from mirtool.edit.inferred import is_even, sure_successors
 from mirtool.edit.registers import declarations, declare
 from mirtool.edit.renaming import rename_in_header
 from mirtool.edit.stripping import natural_alignment, without_ir_name
@@ -27,6 +27,7 @@ from mirtool.model import (
     TypedImmediate,
 )
 from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.model.probabilities import probabilities
 from mirtool.syntax import format_instruction
 from mirtool.syntax.print_body import format_label
 from mirtool.target import Subtarget

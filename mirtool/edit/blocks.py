@@ -6,7 +6,7 @@ from dataclasses import replace
 from mirtool.analysis import CFG
 from mirtool.analysis.cfg import ends_in_barrier
 from mirtool.edit.comments import leave_before
-from mirtool.edit.inferred import CERTAIN, barriers, probabilities, sure_successors
+from mirtool.edit.inferred import barriers, sure_successors
 from mirtool.edit.renaming import EditError, rename_in_header
 from mirtool.model import (
     Block,
@@ -18,6 +18,7 @@ from mirtool.model import (
     Register,
     Successor,
 )
+from mirtool.model.probabilities import CERTAIN, probabilities
 from mirtool.target import OpcodeFlag, Subtarget, load_tables
 
 _JUMP = OpcodeFlag.BRANCH | OpcodeFlag.BARRIER

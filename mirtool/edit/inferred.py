@@ -8,11 +8,9 @@ from mirtool.edit import registers
 from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.model import Block, Function, Successor, VirtualRegister
 from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.model.probabilities import CERTAIN, probabilities
 from mirtool.target import OpcodeFlag, Subtarget, load_tables
 
-CERTAIN = 1 << 31
-"""A probability of one."""
-_UNKNOWN = (1 << 32) - 1
 _ALIGNMENTS = ("alignment", "max_alignment")
 
 
@@ -120,20 +118,6 @@ def sure_successors(function: Function, subtarget: Subtarget | None) -> list[lis
         one, other = (graph.inferred_successors(position) for graph in graphs)
         found.append([blocks[each].number for each in one] if one == other else None)
     return found
-
-
-def probabilities(successors: list[Successor]) -> list[int]:
-    """What llc makes of the written weights: shares of `CERTAIN`."""
-    weights = [successor.probability or 0 for successor in successors]
-    if unknown := weights.count(_UNKNOWN):
-        rest = CERTAIN - sum(weight for weight in weights if weight != _UNKNOWN)
-        weights = [max(rest, 0) // unknown if each == _UNKNOWN else each for each in weights]
-        if rest >= 0:
-            return weights
-    if not any(weights):
-        weights = [1] * len(weights)
-    total = sum(weights)
-    return [(weight * CERTAIN + total // 2) // total for weight in weights]
 
 
 def is_even(shares: list[int]) -> bool:

@@ -8,7 +8,7 @@ from mirtool.analysis import DataLayout, EntityKind, IREntity, IRIndex
 from mirtool.analysis.ir_tokens import STRING
 from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.edit.editor import Editor
-from mirtool.edit.inferred import even_out, is_even, probabilities, sure_successors
+from mirtool.edit.inferred import even_out, is_even, sure_successors
 from mirtool.edit.ir_pruning import prune_ir
 from mirtool.edit.ir_text import outer_spans, rewrite, substitute
 from mirtool.edit.renaming import rename_in_header
@@ -23,6 +23,7 @@ from mirtool.model import (
     Operand,
     StackRef,
 )
+from mirtool.model.probabilities import probabilities
 from mirtool.target import Subtarget
 
 _DEBUG_KEYS = (
