@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from mirtool.diagnostics import Severity
 from mirtool.model import Immediate, Register
 from mirtool.target import Opcode, OpcodeFlag
 from mirtool.verifier.backends.base import subtarget_of
@@ -100,13 +101,17 @@ def arm_lane_pair(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"the lanes of MVE_VMOV_q_rr must be 2, 0 or 3, 1, not {lanes}", 4)
 
 
-@instruction_rule(when=lambda opcode: opcode.flags & OpcodeFlag.PREDICABLE, target="ARM")
+@instruction_rule(
+    when=lambda opcode: opcode.flags & OpcodeFlag.PREDICABLE,
+    target="ARM",
+    severity=Severity.WARNING,
+)
 def arm_condition(context: InstructionContext) -> Iterator[Finding]:
-    """A condition is a number from 0 (eq) to 14 (always). For any other, llc reads past the end of
-    its table of names: it crashes, or prints bytes that are no text.
+    """A condition is a number from 0 (eq) to 14 (always). llc accepts any other, but reads past the
+    end of its table of names to print it. Then it writes bytes that are no text, or crashes.
 
     Bad (-mtriple=armv7):
-        $r0 = MOVi 1, 70000, $noreg, $noreg
+        $r0 = MOVi 1, 15, $noreg, $noreg
     Good:
         $r0 = MOVi 1, 14, $noreg, $noreg
     """

@@ -6,7 +6,6 @@ an indirect branch or, on most targets, a generic one.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from mirtool.model import Block, BlockRef, Instruction
 from mirtool.target import OpcodeFlag
@@ -20,56 +19,49 @@ _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
 """No branch leads to a block that has one of these attributes."""
 
 
-class _Ending(NamedTuple):
-    """The end of a block that the target can analyse. Blocks are given by their number."""
+class _Ending:
+    """The end of a block that the target can analyse. Other blocks are given by their number."""
 
-    block: Block
-    exit: Exit
-    following: int | None
-    successors: list[int]
-    last: Instruction | None
-    """The last instruction, or the first of the last bundle."""
-    is_barrier: bool
-
-    @property
-    def branches(self) -> list[Instruction]:
-        return [each for each in (self.exit.taken, self.exit.otherwise) if each]
-
-    @property
-    def targets(self) -> list[int]:
-        return [target.number for target in map(target_of, self.branches) if target]
-
-    @property
-    def is_coherent(self) -> bool:
+    def __init__(self, context: FunctionContext, position: int, found: Exit) -> None:
+        blocks = context.function.blocks
+        self.block = blocks[position]
+        self.exit = found
+        self.following = blocks[position + 1].number if position + 1 < len(blocks) else None
+        self.last, self.is_barrier = _last(context, self.block, found)
+        self.branches = [each for each in (found.taken, found.otherwise) if each]
+        self.targets = [target.number for target in map(target_of, self.branches) if target]
+        falls_through = found.falls_through
+        self.is_coherent = (
+            len(self.targets) == len(self.branches) and self.is_barrier != falls_through
+        )
         """If not, there is no telling what the successors were meant to be."""
-        has_targets = len(self.targets) == len(self.branches)
-        return has_targets and self.is_barrier != self.exit.falls_through
 
-    @property
-    def missing(self) -> list[int]:
-        """A block with no branch need not list the next one: it may end in a call to `abort`."""
-        needed = self.targets
-        if self.exit.condition and self.exit.falls_through and self.following is not None:
-            needed.append(self.following)
-        return [number for number in dict.fromkeys(needed) if number not in self.successors]
+        successors = {
+            blocks[each].number: blocks[each] for each in context.cfg.successors[position]
+        }
+        onward = [self.following] if falls_through and self.following is not None else []
+        # A block with no branch need not list the next one: it may end in a call to `abort`.
+        needed = self.targets + onward if found.condition else self.targets
+        self.missing = [number for number in dict.fromkeys(needed) if number not in successors]
+        self.spare = [
+            number
+            for number, block in successors.items()
+            if number not in self.targets + onward and _ENTERED_UNSEEN.isdisjoint(block.flags)
+        ]
+        """The successors to which nothing leads."""
 
 
 @lru_cache(maxsize=1)
 def _endings(context: FunctionContext) -> list[_Ending]:
     """All the rules here share one analysis of the function in hand."""
-    blocks = context.function.blocks
     if context.subtarget is None or _is_straight(context) or not context.has_sure_cfg:
         return []
-    endings = []
-    for position, block in enumerate(blocks):
-        if _is_in_doubt(context, block):
-            continue
-        if (found := context.backend.analyze_branch(context, block)) is not None:
-            following = blocks[position + 1].number if position + 1 < len(blocks) else None
-            successors = [blocks[each].number for each in context.cfg.successors[position]]
-            last = _last(context, block, found)
-            endings.append(_Ending(block, found, following, successors, *last))
-    return endings
+    return [
+        _Ending(context, position, found)
+        for position, block in enumerate(context.function.blocks)
+        if not _is_in_doubt(context, block)
+        and (found := context.backend.analyze_branch(context, block)) is not None
+    ]
 
 
 def _is_straight(context: FunctionContext) -> bool:
@@ -111,17 +103,6 @@ def _last(context: FunctionContext, block: Block, found: Exit) -> tuple[Instruct
     return None, False
 
 
-def _unexplained(context: FunctionContext, ending: _Ending) -> list[int]:
-    """The successors to which nothing leads."""
-    reached = {*ending.targets, ending.following if ending.exit.falls_through else None}
-    blocks, position = context.function.blocks, context.cfg.position
-    return [
-        number
-        for number in dict.fromkeys(ending.successors)
-        if number not in reached and _ENTERED_UNSEEN.isdisjoint(blocks[position[number]].flags)
-    ]
-
-
 @function_rule()
 def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
     """A direct branch goes to a block. To leave the function, use the target's tail call.
@@ -132,7 +113,7 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
         TCRETURNdi &abort, 0, implicit $sp
     """
     for ending in _endings(context):
-        for branch in ending.branches:
+        for branch in () if ending.is_coherent else ending.branches:
             if target_of(branch) is None:
                 yield Finding(f"{branch.opcode} must branch to a block, such as %bb.1", branch)
 
@@ -209,7 +190,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
     for ending in _endings(context):
         if not (ending.is_coherent and ending.missing):
             continue
-        block, spare = ending.block, _unexplained(context, ending)
+        block, spare = ending.block, ending.spare
         for number in ending.missing:
             verb = "branches" if number in ending.targets else "can fall through"
             message = f"bb.{block.number} {verb} to %bb.{number}, which is not among its successors"
@@ -245,7 +226,7 @@ def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
         block = ending.block
         if ending.missing or not ending.is_coherent:
             continue
-        if spare := _unexplained(context, ending):
+        if spare := ending.spare:
             names = ", ".join(f"%bb.{number}" for number in spare)
             message = f"no branch or fallthrough leads from bb.{block.number} to {names}"
             if block.successors is None:

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from typing import TYPE_CHECKING
 
 from mirtool.model import Block, MachineFunctionInfo
@@ -103,15 +103,19 @@ def _reserved(target: Target, limits: Budget, named: tuple[str, ...]) -> frozens
 def _beyond(target: Target, limits: Budget) -> frozenset[str]:
     """The special registers, and those that reach past the budget."""
     special, ends = _register_files(target)
-    limit = limits._asdict()
-    return special.union(name for name, file, last in ends if last >= limit[file])
+    ends_beyond = (ends[file][limit:] for file, limit in limits._asdict().items())
+    return special.union(*chain.from_iterable(ends_beyond))
 
 
 @lru_cache(maxsize=8)
-def _register_files(target: Target) -> tuple[frozenset[str], list[tuple[str, str, int]]]:
-    """The special registers that are reserved, and each other's file and last index in it."""
+def _register_files(target: Target) -> tuple[frozenset[str], dict[str, list[list[str]]]]:
+    """The special registers that are reserved, and the others by file and by their last index."""
     names = "\n".join(target.registers)
     found = re.findall(r"^(\w*([sva]gpr)(\d+)(?:_lo16|_hi16)?)$", names, re.MULTILINE)
-    ends = [(name, file, int(last)) for name, file, last in found]
+    ends: dict[str, list[list[str]]] = {
+        file: [[] for _ in range(size)] for file, size in _WHOLE_FILES._asdict().items()
+    }
+    for name, file, last in found:
+        ends[file][int(last)].append(name)
     reserved = target.subtarget().reserved_in("plain")
-    return reserved.difference(name for name, _, _ in ends), ends
+    return reserved.difference(name for name, _, _ in found), ends
