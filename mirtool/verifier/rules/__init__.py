@@ -19,6 +19,7 @@ COMMON = (
     "operands",
     "register_classes",
     "instructions",
+    "bundle_memory",
     "generic_operands",
     "generic_types",
     "generic_vectors",

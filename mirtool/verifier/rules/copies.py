@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from mirtool import model
 from mirtool.diagnostics import Severity
 from mirtool.model import NO_REGISTER, LaneMask, LowLevelType
 from mirtool.verifier.finding import Finding
@@ -9,6 +10,8 @@ from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.rule import instruction_rule
 from mirtool.verifier.rules.generic_operands import LIST_OPCODES
 from mirtool.verifier.typed import same_type, typed
+
+_SYMBOLS = (model.GlobalRef, model.ExternalSymbol, model.ConstantRef, model.BlockAddress)
 
 
 def _bits(context: InstructionContext, index: int) -> int | None:
@@ -59,7 +62,13 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
     """What is wrong with the operand `at`, which has no type, beside the other, which has."""
     value, other = typed(context, 1 - at), context.register(at)
     if other is None:
-        return None
+        # llc takes a symbol's offset for a register's number, and crashes.
+        is_symbol = isinstance(context.operands[at], _SYMBOLS)
+        return (
+            f"{context.name(at)} is no register; use G_GLOBAL_VALUE or the like"
+            if is_symbol
+            else None
+        )
     if other.name == NO_REGISTER:
         return "$noreg has none; use G_IMPLICIT_DEF"
     bits = _bits(context, at)

@@ -36,9 +36,9 @@ def _frame_instructions(context: FunctionContext) -> Iterator[Instruction]:
 
 
 def _size(instruction: Instruction, operands: int) -> int:
-    return sum(
-        each.value for each in instruction.operands[:operands] if isinstance(each, Immediate)
-    )
+    """As llc counts it, in 32 bits with a sign."""
+    sizes = (each.value for each in instruction.operands[:operands] if isinstance(each, Immediate))
+    return (sum(sizes) + 2**31) % 2**32 - 2**31
 
 
 @function_rule(Has.CALL_FRAMES, Has.LABELS)
@@ -100,6 +100,8 @@ def _follow_block(
     bundles = context.bundles(position)
     for head, _ in bundles:
         if head.opcode == context.subtarget.call_frame_setup:
+            if not all(isinstance(each, Immediate) for each in head.operands[:2]):
+                yield Finding("the sizes of a call frame are numbers", head)
             if state.is_open:
                 yield Finding(f"{state} is open already", head)
             state = _State(state.size + _size(head, 2), True)

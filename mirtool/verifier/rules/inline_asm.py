@@ -68,6 +68,26 @@ def _check_groups(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
+@instruction_rule("INLINEASM", "INLINEASM_BR")
+def undeclared_asm_memory(context: InstructionContext) -> Iterator[Finding]:
+    """Inline assembly has a memory operand that loads only with the flag 8 (`mayload`), and one
+    that stores only with 16 (`maystore`).
+
+    Bad:
+        INLINEASM &"", 1 :: (load (s64))
+    Good:
+        INLINEASM &"", 9 :: (load (s64))
+    """
+    flags, number = context.operands[1], context.immediate(1) or 0
+    words = flags.words if isinstance(flags, model.AsmFlags) else ()
+    for verb, bit in (("load", 8), ("store", 16)):
+        is_declared = number & bit or f"may{verb}" in words
+        if not is_declared and any(getattr(each, verb) for each in context.instruction.memory):
+            yield context.finding(
+                f"for the assembly to {verb}, its flags need {bit} (may{verb})", 1
+            )
+
+
 @function_rule("INLINEASM_BR")
 def asm_target_not_successor(context: FunctionContext) -> Iterator[Finding]:
     """The blocks to which INLINEASM_BR may jump are among its block's successors.

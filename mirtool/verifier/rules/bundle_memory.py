@@ -1,0 +1,57 @@
+"""Rules about the memory operands of a bundle's first instruction."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from mirtool.target import OpcodeFlag
+from mirtool.verifier.context import FunctionContext
+from mirtool.verifier.finding import Finding
+from mirtool.verifier.rule import Has, Stage, function_rule
+
+
+@function_rule(Has.ANNOTATIONS, stage=Stage.PARSER)
+def memory_before_brace(context: FunctionContext) -> Iterator[Finding]:
+    """llc cannot read the `{` of a bundle after a memory operand, although it prints one there.
+    From LLVM 22 it can if the instruction is BUNDLE.
+
+    Bad:
+        $x0 = LDRXui $x1, 0 :: (load (s64)) {
+          $x2 = ADDXri $x1, 8, 0
+        }
+    Good:
+        BUNDLE {
+          $x0 = LDRXui $x1, 0 :: (load (s64))
+          $x2 = ADDXri $x1, 8, 0
+        }
+    """
+    for block in context.function.blocks:
+        for head, member in pairwise(block.instructions):
+            if member.in_bundle and head.memory and not head.in_bundle:
+                if head.opcode != "BUNDLE" or context.llvm < 22:
+                    message = f"LLVM {context.llvm} cannot read '{{' after a memory operand here"
+                    yield Finding(f"{message}; keep those inside the braces", head, text="::")
+
+
+@function_rule(Has.ANNOTATIONS)
+def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
+    """A memory operand of BUNDLE loads or stores only if a member can.
+
+    Bad:
+        BUNDLE :: (store (s64)) {
+          $x0 = LDRXui $x1, 0
+        }
+    Good:
+        BUNDLE :: (load (s64)) {
+          $x0 = LDRXui $x1, 0
+        }
+    """
+    if "BUNDLE" not in context.survey.opcodes or not context.knows_all_opcodes:
+        return
+    for position in range(len(context.function.blocks)):
+        for head, flags in context.bundles(position):
+            if head.opcode != "BUNDLE":
+                continue
+            if any(each.load for each in head.memory) and not flags & OpcodeFlag.MAY_LOAD:
+                yield Finding("no member of the bundle can load", head, text="load")
+            elif any(each.store for each in head.memory) and not flags & OpcodeFlag.MAY_STORE:
+                yield Finding("no member of the bundle can store", head, text="store")
