@@ -32,8 +32,6 @@ from mirtool.fuzz.stages import Stage
 from mirtool.llvm import Llc
 from mirtool.selection import TargetOptions
 
-_LLC_SECONDS = 20
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(required=True, metavar="{generate,run,replay}")
@@ -86,15 +84,26 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="llc's passes, for the last oracle",
     )
     options.add_jobs(runner)
-    options.add_llc(runner)
+    _add_llc(runner)
     _add_generation(runner)
     runner.set_defaults(action=_run)
 
     player = actions.add_parser("replay", help="say which findings still show their fault")
     player.add_argument("paths", nargs="+", metavar="PATH", help="a finding, or a folder of them")
     player.add_argument("--target", metavar="FILE", help="tables from 'mirtool target import'")
-    options.add_llc(player)
+    _add_llc(player)
     player.set_defaults(action=_replay)
+
+
+def _add_llc(parser: argparse.ArgumentParser) -> None:
+    options.add_llc(parser)
+    parser.add_argument(
+        "--timeout",
+        type=options.positive,
+        default=10,
+        metavar="SECONDS",
+        help="after which llc counts as hanging (default: 10)",
+    )
 
 
 def _add_generation(parser: argparse.ArgumentParser) -> None:
@@ -153,7 +162,7 @@ def _campaign(args: argparse.Namespace) -> Campaign:
     if Oracle.PASSES in oracles and not args.passes:
         raise MirtoolError("the oracle 'passes' needs --passes")
     oracles |= {Oracle.PASSES} if args.passes else set()
-    llc = None if oracles == {Oracle.ROUNDTRIP} else Llc.find(args.llc, timeout=_LLC_SECONDS)
+    llc = None if oracles == {Oracle.ROUNDTRIP} else Llc.find(args.llc, timeout=args.timeout)
     target = options.target_options(args, llc)
     cases: CorpusCases | GeneratedCases
     if args.corpus:
@@ -187,8 +196,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _report(total: Coverage, seconds: float, folder: Path) -> None:
-    for line in total.lines():
-        print(textwrap.fill(line, 100, subsequent_indent="  ", break_on_hyphens=False))
+    print("\n".join(total.lines()))
     print(f"time: {seconds:.1f} s ({total.cases / seconds:.0f} cases a second)")
     print(f"findings: {len(total.signatures)}" + (f", in {folder}" if total.signatures else ""))
     for signature, count in total.signatures.most_common():
@@ -201,7 +209,7 @@ def _replay(args: argparse.Namespace) -> int:
         try:
             finding = load_finding(path)
             needs_llc = finding.oracle is not Oracle.ROUNDTRIP
-            llc = Llc.find(args.llc, timeout=_LLC_SECONDS) if needs_llc else None
+            llc = Llc.find(args.llc, timeout=args.timeout) if needs_llc else None
             llvm = llc.version if llc else finding.llc_version
             fault = replay(path, TargetOptions(llvm=llvm, target_file=args.target), llc)
         except MirtoolError as error:

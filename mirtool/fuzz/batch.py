@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mirtool.fuzz.generator import Piece
 from mirtool.fuzz.oracles import Fault, Judge, Oracle, Reading, unreadable
-from mirtool.llvm import Complaint, Llc
+from mirtool.llvm import Complaint, ComplaintKind, Llc
 
 _NUMBER = re.compile(r"""^name: +["']?f(\d+)""", re.MULTILINE)
 _DOCUMENT = re.compile(r"^(?=---$)", re.MULTILINE)
@@ -83,6 +83,8 @@ class Batch:
             tried = file.only(unsearched or left)
             result = self._llc.run(tried.text(), *flags)
             numbers, unsearched = list(tried.documents), []
+            if result.complaints and result.complaints[0].kind is ComplaintKind.TIMEOUT:
+                break  # Every step of a search would cost the whole time limit again.
             if not result.ok:
                 culprit = _culprit(tried, result.complaints[0])
                 culprit = self._bisect(tried, flags) if culprit is None else culprit

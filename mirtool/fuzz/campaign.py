@@ -97,6 +97,8 @@ class Campaign:
             valid = {c.number: (c.piece, r) for c, r in cases if c.piece and not r.errors}
             judged = Batch(judge, llc, valid).faults()
         for case, reading in cases:
+            if time.time() > deadline and case.number not in judged:
+                continue
             coverage.add(reading)
             if Oracle.PASSES in judge.oracles and not judge.suits_passes(reading):
                 coverage.skipped["the function is not at a stage for the passes"] += 1

@@ -1,5 +1,6 @@
 """What a campaign has tried."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field, fields
 from mirtool.fuzz.oracles import Reading
 from mirtool.model import Function
 from mirtool.model.mapping import keys_of
+
+_REASONS_SHOWN = 10
 
 
 @dataclass
@@ -57,6 +60,10 @@ class Coverage:
             "rules fired": self.rules,
         }
         for title, names in lists.items():
-            yield f"{title}: {len(names)}" + (f" ({', '.join(sorted(names))})" if names else "")
-        for reason, count in self.skipped.most_common():
+            line = f"{title}: {len(names)}" + (f" ({', '.join(sorted(names))})" if names else "")
+            yield textwrap.fill(line, 100, subsequent_indent="  ", break_on_hyphens=False)
+        reasons = self.skipped.most_common()
+        for reason, count in reasons[:_REASONS_SHOWN]:
             yield f"skipped {count}: {reason}"
+        if others := reasons[_REASONS_SHOWN:]:
+            yield f"skipped {sum(count for _, count in others)}: for {len(others)} other reasons"

@@ -18,7 +18,6 @@ from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import parse
 from mirtool.verifier import verify
 
-
 _EMPTY = Module.model_construct()
 
 
@@ -99,6 +98,9 @@ class Judge:
             return []
         llc = self.llc.with_flags(select_target(reading.module, self.options).llc_flags)
         printed = llc.reprint(reading.text)
+        if printed.complaints and printed.complaints[0].kind is ComplaintKind.USAGE:
+            self.skipped[f"llc refuses its options: {printed.complaints[0]}"] += 1
+            return []
         faults = []
         if Oracle.VERDICT in self.oracles:
             faults.append(_disagreement(reading.errors, printed.complaints))

@@ -81,8 +81,7 @@ def build_idiom(draft: Draft, idiom: Idiom, operand: str, extra: str = "") -> st
     return build(draft, draft.subtarget.opcodes[idiom.opcode], {idiom.at: operand}, extra)
 
 
-def _any_instruction(draft: Draft) -> str:
-    opcode = draft.dice.pick(draft.repertoire.opcodes)
+def _with_memory(draft: Draft, opcode: Opcode) -> str:
     text = build(draft, opcode)
     verb = _MEMORY_VERBS.get(opcode.flags & _ACCESSES)
     if verb and draft.dice.one_in(2):
@@ -92,7 +91,7 @@ def _any_instruction(draft: Draft) -> str:
 
 
 def emit_instruction(draft: Draft) -> None:
-    draft.emit(_any_instruction(draft))
+    draft.emit(_with_memory(draft, draft.dice.pick(draft.repertoire.opcodes)))
 
 
 def emit_call(draft: Draft) -> None:
@@ -150,9 +149,12 @@ def _emit_parts(draft: Draft) -> None:
 
 def _emit_bundle(draft: Draft) -> None:
     """Its members all read the values from before it, so it is emitted as one instruction."""
-    members = [_any_instruction(draft) for _ in range(draft.dice.between(2, 3))]
-    # llc cannot read a brace after a memory operand.
-    head = "BUNDLE" if "::" in members[0] or draft.dice.one_in(2) else members.pop(0)
+    dice = draft.dice
+    opcodes = [dice.pick(draft.repertoire.opcodes) for _ in range(dice.between(2, 3))]
+    members = [_with_memory(draft, opcode) for opcode in opcodes]
+    # The first instruction takes on the others' accesses, which may not suit it.
+    accesses = any(opcode.flags & _ACCESSES for opcode in opcodes)
+    head = "BUNDLE" if accesses or dice.one_in(2) else members.pop(0)
     draft.emit("\n".join((f"{head} {{", *(f"  {member}" for member in members), "}")))
 
 

@@ -1,0 +1,149 @@
+"""`mirtool fuzz`, as a user calls it."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import mirtool
+from mirtool.selection import select_target
+
+AARCH64 = ("--mtriple", "aarch64", "-j", "1")
+FINDING = (*AARCH64, "--stage", "generic", "--count", "40", "--mutants", "0", "--oracles", "2,3")
+
+
+def test_generate_writes_files_that_their_run_line_accepts(cli, llc, tmp_path):
+    target = ("--mtriple", "x86_64", "--mcpu", "znver2")
+    assert cli("fuzz", "generate", *target, "--count", "3", "-o", tmp_path / "new") == (0, "", "")
+    texts = [path.read_text() for path in sorted((tmp_path / "new").iterdir())]
+    assert len(set(texts)) == 3
+    for text in texts:
+        assert text.startswith("# RUN: llc -mtriple=x86_64 -mcpu=znver2 -run-pass=none %s -o -\n")
+        assert llc.reprint(text, "-mtriple=x86_64", "-mcpu=znver2").ok
+
+
+def test_the_first_oracle_needs_no_llc(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    status, out, _ = cli("fuzz", "run", *AARCH64, "--count", "20", "--oracles", "1", "-o", tmp_path)
+    assert status == 0
+    assert out.startswith("cases: 20 (")
+    assert "header keys: " in out
+    assert out.endswith("findings: 0\n")
+
+
+def test_a_finding_is_reduced_stored_and_replayed(cli, llc_of, tmp_path):
+    llc = ("--llc", llc_of(22).path)
+    status, out, _ = cli("fuzz", "run", *FINDING, *llc, "-o", tmp_path)
+    assert status == 1
+    assert "generic virtual registers must have a type" in out
+    [path] = tmp_path.glob("*generic-virtual-registers*/*.mir")
+    record = json.loads(path.with_suffix(".json").read_text())
+    assert (record["format_version"], record["seed"], record["llc_version"]) == (1, 0, 22)
+    assert record["command"] == f"mirtool fuzz replay {path.name}"
+    assert len(list(mirtool.load(path).functions[0].instructions())) <= 2
+    assert len(record["original"]) > len(path.read_text())
+
+    status, out, _ = cli("fuzz", "replay", path, *llc)
+    assert (status, "still there" in out) == (1, True)
+    path.write_text("# RUN: llc -mtriple=aarch64\n---\nname: f\nbody: |\n  bb.0:\n")
+    status, out, _ = cli("fuzz", "replay", path, *llc)
+    assert (status, "gone" in out) == (0, True)
+
+
+def test_the_stored_faults_of_llc_still_show(cli, corpus, llc_of):
+    folder = corpus / "llc-faults/findings"
+    status, out, err = cli("fuzz", "replay", folder, "--llc", llc_of(22).path)
+    assert (status, err) == (1, "")
+    assert out.count(": still there: ") == len(list(folder.glob("*.mir")))
+
+
+def test_the_stored_crashes_of_llc_still_crash(corpus, llc_of):
+    texts = [path.read_text() for path in corpus.glob("llc-faults/crashes/*.mir")]
+    flags = [select_target(mirtool.loads(text)).llc_flags for text in texts]
+    results = [llc_of(22).reprint(text, *its) for text, its in zip(texts, flags, strict=True)]
+    assert {result.signature.split()[0] for result in results} == {"crash"}
+
+
+def opcodes_of(out):
+    return int(out.split("opcodes: ")[1].split()[0])
+
+
+def test_shards_and_workers_split_the_same_cases(cli, tmp_path):
+    def run(*words):
+        common = ("--mtriple", "aarch64", "--count", "31", "--oracles", "1", "-o", tmp_path)
+        return cli("fuzz", "run", *common, *words).out
+
+    whole, parts = run("-j", "2"), [run("-j", "1", "--shard", f"{k}/2") for k in (1, 2)]
+    assert [out.split()[1] for out in (whole, *parts)] == ["31", "16", "15"]
+    assert max(map(opcodes_of, parts)) < opcodes_of(whole) <= sum(map(opcodes_of, parts))
+    assert whole.split("time:")[0] == run("-j", "1").split("time:")[0]
+
+
+def test_a_corpus_is_mutated_and_its_unusable_files_are_counted(cli, corpus, llc, tmp_path):
+    shutil.copy(corpus / "valid/x86_64-loop-regalloc.mir", tmp_path)
+    (tmp_path / "empty.mir").write_text("")
+    words = ("--corpus", tmp_path, "--count", "16", "--oracles", "1,2", "-j", "1")
+    status, out, _ = cli("fuzz", "run", *words, "--llc", llc.path, "-o", tmp_path / "found")
+    cases, skipped = int(out.split()[1]), int(out.split("skipped ")[1].partition(":")[0])
+    assert (status, cases + skipped) == (0, 16)
+    assert "empty.mir: it has no machine function" in out
+    assert " 0 invalid" not in out
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_no_llc_behind(tmp_path, how):
+    started, llc = tmp_path / "started", tmp_path / "llc"
+    llc.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && exec echo "LLVM version 22.1.0"\n'
+        f'grep -q "^name:" || exit 0\necho $$ >> "{started}"\nexec sleep 60\n'
+    )
+    llc.chmod(0o755)
+    words = ("--mtriple", "sparc", "--time", "60", "--oracles", "2", "-j", "2", "--llc", llc)
+    command = [sys.executable, "-m", "mirtool", "fuzz", "run", *words, "-o", tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as campaign:
+        while campaign.poll() is None and not (started.exists() and started.read_text()):
+            time.sleep(0.05)
+        campaign.send_signal(how)
+        out, err = campaign.communicate(timeout=30)
+    assert (campaign.returncode, err) == (130, b"")
+    assert out.endswith(b"findings: 0\n")
+    for process in started.read_text().split():
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(process), 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("--mtriple", "aarch64"), "--time or --count"),
+        (("--count", "1", "--oracles", "1"), "give --mtriple"),
+        (("--count", "1", "--shard", "3/2"), "K from 1 to N"),
+        (("--count", "1", "--oracles", "5"), "none of roundtrip"),
+        (("--count", "1", "--oracles", "4"), "needs --passes"),
+        (("--count", "1", "--oracles", "1", "--corpus", "absent.mir"), "no file of the corpus"),
+    ],
+)
+def test_a_wrong_call_says_why(cli, words, message):
+    status, _, err = cli("fuzz", "run", "-j", "1", *words)
+    assert (status, message in err) == (2, True)
+
+
+def test_an_unknown_pass_is_no_finding(cli, llc, tmp_path):
+    words = ("--count", "1", "--passes", "no-such-pass", "--llc", llc.path)
+    status, _, err = cli("fuzz", "run", *AARCH64, *words, "-o", tmp_path)
+    assert (status, "no-such-pass" in err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+@pytest.mark.parametrize(
+    ("record", "message"), [('{"format_version": 2}', "newer mirtool"), ("[", "no finding")]
+)
+def test_a_record_that_cannot_be_read(cli, tmp_path, record, message):
+    (tmp_path / "a.mir").write_text("")
+    (tmp_path / "a.json").write_text(record)
+    status, _, err = cli("fuzz", "replay", tmp_path)
+    assert (status, message in err) == (2, True)
