@@ -68,7 +68,8 @@ def run(args: argparse.Namespace) -> int:
         store.path.unlink()
     limit = "" if result.finished else "; stopped at the limit"
     lines = f"{_lines(dumps(module))} lines to {_lines(result.text)}"
-    _say(args.quiet, f"reduced {lines} in {result.calls} calls{limit}")
+    calls = result.calls + 1  # One more has vetted the test.
+    _say(args.quiet, f"reduced {lines} in {calls} calls{limit}")
     return 0
 
 

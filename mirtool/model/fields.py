@@ -1,6 +1,7 @@
 """What all nodes of the model share: comments, source text, and the shape of their JSON."""
 
 import dataclasses
+import re
 from dataclasses import dataclass
 from operator import not_
 from typing import Annotated, Self, TypeVar
@@ -72,8 +73,15 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.lines = text.removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
+        plain = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        self.lines = plain.split("\n")
         """The lines without their ends, and without a byte order mark."""
+
+    @property
+    def newline(self) -> str:
+        """How its first line ends. To YAML a lone carriage return ends a line too."""
+        end = re.search(r"\r\n?|\n", self.text)
+        return end[0] if end else "\n"
 
     def line(self, number: int) -> str:
         """The line of that number, counted from 1; empty if there is none."""

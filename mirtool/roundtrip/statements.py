@@ -19,7 +19,7 @@ _MEMORY_FLAGS = ("volatile", "non-temporal", "dereferenceable", "invariant")
 _FLAGS = frozenset((*INSTRUCTION_FLAGS, *REGISTER_FLAGS, *_MEMORY_FLAGS, "def", "implicit"))
 _LISTS = ("successors", "liveins")
 _RESPELT = {"_": ("$noreg",), "implicit-def": ("implicit", "def")}
-_NUMBERED = re.compile(r"([%@!]|%?[-a-z]+\.)0*([0-9]+(?:\..+)?)\.?")
+_NUMBERED = re.compile(r"([%@!spif]|bf|%?[-a-z]+\.)0*([0-9]+(?:\..+)?)\.?")
 _QUOTED = re.compile(r'".*"')
 _HEXADECIMAL = re.compile(r"0[xX][0-9a-fA-F]+")
 

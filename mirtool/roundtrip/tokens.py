@@ -129,7 +129,7 @@ def _same_value(written: _Value | None, printed: _Value | None) -> bool:
     """Text must stay as it is. A number or a boolean, which prints bare, may be respelt."""
     if written is None or printed is None:
         return written is not None and written.text in (*NULLS, "<none>")
-    if written.text == printed.text:
+    if written.text.rstrip("\n") == printed.text.rstrip("\n"):
         return True
     if printed.is_quoted:
         return False

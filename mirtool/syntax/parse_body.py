@@ -15,6 +15,8 @@ from mirtool.syntax.spellings import Spellings, read_instruction
 from mirtool.syntax.tokens import END, Cursor, Mistake, parse_whole
 
 _PLAIN_LABEL = re.compile(r"bb\.([0-9]{1,9})(?:\.([-\w.$]+))?:", re.ASCII)
+_MAX_MERGED = 256
+"""After so many successors no further line of them is read, since each rescales them all."""
 _BLOCK_ATTRIBUTES = (
     *BLOCK_FLAGS,
     *("ir-block-address-taken", "align", "max-bytes-for-alignment", "bbsections", "bb_id"),
@@ -175,6 +177,9 @@ class _BodyParser:
 
     def _parse_list(self, cursor: Cursor, block: Block, number: int) -> None:
         """A `successors` or `liveins` line. Several merge into one, and so do their comments."""
+        if cursor.token == "successors" and len(block.successors or ()) >= _MAX_MERGED:
+            message = f"past the limit of {_MAX_MERGED} successors, all must be on one line"
+            raise cursor.mistake(message)
         keyword = cursor.take()
         cursor.expect(":")
         if keyword == "successors":

@@ -1,6 +1,6 @@
 """Merge the canonical print of an edited function with the lines that it was read from."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
@@ -29,16 +29,17 @@ def merge_function(
     """The lines of `new`, taken from `old`'s `span` of `lines` wherever they say the same."""
     start = old.lines.get("---", min(old.lines.values()) - 1) + 1
     stop = old.lines.get("...", min(span.stop, len(lines)))
-    old_chunks = list(function_chunks(old, layout))
+    old_chunks = _by_line(list(function_chunks(old, layout)), range(stop))
     written, end = _cut(old_chunks, lines, start, stop)
-    margins = _margins(old_chunks, lines)
+    margins = _margins([group[0] for group in old_chunks.values()], lines)
+    new_chunks = _in_source_order(list(function_chunks(new, layout)))
 
     if new.comments.get("---") == old.comments.get("---"):
         merged = lines[span.start : start]
     else:
         merged = [*new.comments.get("---", NO_COMMENTS).lines(), "---"]
     previous = None
-    for section, chunk in _with_sections(_in_source_order(list(function_chunks(new, layout)))):
+    for section, chunk in _with_sections(_share_lines(new_chunks, old_chunks)):
         if chunk is not BLANK:
             if previous is BLANK and chunk.indent == 2 and chunk.origin not in written:
                 merged.append("")
@@ -75,17 +76,39 @@ def _says(chunk: Chunk) -> tuple[str | None, ...]:
     return chunk.text, *(text for _, text in chunk.below), chunk.comments.trailing
 
 
+def _by_line(chunks: list[Chunk], within: Container[int]) -> dict[int, list[Chunk]]:
+    groups: dict[int, list[Chunk]] = {}
+    for chunk in chunks:
+        if chunk.origin and chunk.origin in within:
+            groups.setdefault(chunk.origin, []).append(chunk)
+    return groups
+
+
+def _share_lines(chunks: list[Chunk], old: dict[int, list[Chunk]]) -> list[Chunk]:
+    """Nodes that shared a line, as in `liveins: [{reg: $x0}]`, keep it only if none has changed.
+
+    The first of them then stands for all. Otherwise they print as new nodes do.
+    """
+    shared = {origin: group for origin, group in old.items() if len(group) > 1}
+    new = _by_line(chunks, shared)
+    intact = {origin for origin, group in new.items() if group == shared[origin]}
+    return [
+        chunk._replace(origin=0) if chunk.origin in new and chunk.origin not in intact else chunk
+        for chunk in chunks
+        if chunk.origin not in intact or chunk is new[chunk.origin][0]
+    ]
+
+
 def _cut(
-    chunks: list[Chunk], lines: list[str], start: int, stop: int
+    by_origin: dict[int, list[Chunk]], lines: list[str], start: int, stop: int
 ) -> tuple[dict[int, _Written], int]:
     """Each node's lines by its origin, and the number of the line after the last node."""
-    by_origin = {chunk.origin: chunk for chunk in chunks if chunk.origin}
     written = {}
     for origin, following in pairwise([*sorted(by_origin), stop]):
         end = following
         while end > origin + 1 and lines[end - 1].strip()[:1] in ("", "#", ";"):
             end -= 1
-        written[origin] = _Written(by_origin[origin], lines[start:origin], lines[origin:end])
+        written[origin] = _Written(by_origin[origin][0], lines[start:origin], lines[origin:end])
         start = end
     return written, start
 
@@ -104,7 +127,6 @@ def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int
     return {
         (section, chunk.indent): indent_of(lines[chunk.origin])
         for section, chunk in _with_sections(chunks)
-        if chunk.origin
     }
 
 

@@ -14,7 +14,7 @@ from mirtool.syntax.parse_module import ModuleParser, parse
 from mirtool.syntax.print_edited import merge_function
 from mirtool.syntax.print_module import format_module, function_lines, ir_lines
 
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def format_preserved(module: Module) -> str:
@@ -49,7 +49,6 @@ class _Printer:
         self.module = module
         self.originals: dict[Source, _Original] = {}
         self.source = module.source or Source("")
-        self.newline = "\r\n" if self.source.text.partition("\n")[0].endswith("\r") else "\n"
 
     def original(self, source: Source) -> _Original:
         if source not in self.originals:
@@ -74,7 +73,8 @@ class _Printer:
         return ("\ufeff" if self.source.text.startswith("\ufeff") else "") + self.join(lines)
 
     def join(self, lines: Iterable[str]) -> str:
-        return "".join(line if line.endswith("\n") else line + self.newline for line in lines)
+        newline = self.source.newline
+        return "".join(line if line.endswith(("\n", "\r")) else line + newline for line in lines)
 
     def ir(self, before: _Original) -> list[str]:
         old, new = before.module.ir, self.module.ir

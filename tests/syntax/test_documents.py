@@ -119,6 +119,7 @@ def test_comments_belong_to_their_nodes():
 
 SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
     "BOM": lambda text: f"\ufeff{text}",
     "no last newline": lambda text: text.removesuffix("\n"),
     "tabs": lambda text: text.replace(":            ", ":\t").replace(" = ", "\t=\t"),

@@ -27,6 +27,7 @@ RESPELT = [
         "OP killed implicit $eax, dead def implicit $ecx",
         "OP implicit killed $eax, implicit-def dead $ecx",
     ),
+    ("OP %0(<02 x s032>)", "OP %0(<2 x s32>)"),
     ("OP def $eax, 1", "$eax = OP 1"),
     ("implicit-def $eax = OP", "OP implicit-def $eax"),
     ("nsw nuw nsw OP", "nuw nsw OP"),

@@ -179,6 +179,22 @@ def test_a_function_keeps_its_text_in_another_module():
     assert mirtool.dumps(module) == "name:  a\n...\nname:  b\n"
 
 
+def test_nodes_that_share_a_line_keep_it_until_one_of_them_changes():
+    text = "name:  f\nliveins:  [{reg: $a}, {reg: $b}]\nbody: |\n  bb.0:  RET64\n"
+    assert changes(lambda module: setattr(f(module), "alignment", 2), text) == [
+        "+alignment:       2"
+    ]
+    assert changes(lambda module: f(module).liveins.pop(), text) == [
+        *("-liveins:  [{reg: $a}, {reg: $b}]", "+liveins:", "+  - { reg: '$a' }")
+    ]
+    assert changes(lambda module: code(module).clear(), text) == ["-  bb.0:  RET64", "+  bb.0:"]
+
+
+def test_a_body_in_quotes_can_be_edited():
+    text = 'name: f\nbody: "bb.0:\\n  NOOP\\n  RET64"\n'
+    assert "+    RET64" in changes(lambda module: code(module).pop(0), text)
+
+
 def test_a_layout_that_cannot_be_merged_prints_canonically():
     module = mirtool.loads("{name: f,\n alignment: 4}\n")
     module.functions[0].alignment = 8
