@@ -162,7 +162,7 @@ class ModuleParser:
             self._read_function(document)
 
     def _wait(self, lines: list[str]) -> None:
-        self.waiting += (line.strip() for line in lines if not line.startswith("%"))
+        self.waiting += [line.strip() for line in lines if line[:1] != "%"]
 
     def _take_waiting(self) -> list[str]:
         """The waiting lines; none if there is no comment among them."""

@@ -91,15 +91,18 @@ class FunctionContext:
     def topics(self) -> set[Topic]:
         """What the function has that a rule may be about."""
         function, survey, subtarget = self.function, self.survey, self.subtarget
+        blocks = self.blocks
         frame = (subtarget.call_frame_setup, subtarget.call_frame_destroy) if subtarget else ()
         claims = function.no_phis or function.no_vregs or function.has_fake_uses is False
         has = {
             Has.VIRTUAL_REGISTERS: survey.vregs,
+            Has.DOUBTFUL_REGISTERS: survey.vague or survey.conflicts,
+            Has.SHORT_LIVES: survey.has_short_lives or survey.non_ssa or "BUNDLE" in survey.opcodes,
             Has.SECOND_DEFINITIONS: survey.non_ssa,
             Has.RENAMABLE: survey.renamable,
             Has.PHIS: not self.properties.no_phis,
-            Has.EDGES: len(self.blocks) > 1 or any(block.successors for block in self.blocks),
-            Has.LABELS: any(_LABEL(block) != _PLAIN_LABEL for block in self.blocks),
+            Has.EDGES: len(blocks) > 1 or (blocks and blocks[0].successors),
+            Has.LABELS: any(map(_PLAIN_LABEL.__ne__, map(_LABEL, blocks))),
             Has.CALL_FRAMES: not survey.opcodes.isdisjoint(frame),
             Has.ANNOTATIONS: survey.annotated,
             Has.TABLES: any(_TABLES(function)),

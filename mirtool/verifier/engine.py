@@ -47,7 +47,6 @@ class _FunctionRun:
         self.plan = plan
         self.suggester = suggester
         self.diagnostics: list[Diagnostic] = []
-        self.vague = context.survey.vague
 
     def run(self) -> list[Diagnostic]:
         context = self.context
@@ -97,35 +96,43 @@ class _FunctionRun:
     ) -> None:
         opcode, parts = instruction.opcode, shape[1:]
         rules = self.plan.opcode_rules(opcode, self.context.opcodes.get(opcode))
-        if memory.parts.issuperset(parts):
-            passes = self._check(instruction, position, rules.inseparable)
-        elif passes := self._check(instruction, position, rules.every):
-            if opcode in self.context.opcodes:  # Else some of the rules have not run.
-                memory.parts.update(parts)
-            memory.kept.extend((*instruction.operands, instruction.memory))
-        if passes:
+        has_new_part = not memory.parts.issuperset(parts)
+        if self._check(instruction, position, rules.every if has_new_part else rules.inseparable):
             memory.shapes[shape] = rules.contextual
+            if has_new_part:
+                memory.kept.extend((*instruction.operands, instruction.memory))
+                if opcode in self.context.opcodes:  # Else some of the rules have not run.
+                    memory.parts.update(parts)
 
     def _check(self, instruction: Instruction, position: int, rules: list[InstructionRule]) -> bool:
         """Whether the instruction passes all of the rules."""
         context = InstructionContext(instruction, self.context, position)
-        is_known = not self.vague or self.vague.isdisjoint(
-            each.name for each in instruction.operands if isinstance(each, Register)
-        )
-        last_stage = Stage.MEANING if is_known else Stage.PARSER
-        passes = last_stage is Stage.MEANING
+        vague = self.context.survey.vague
+        if vague and any(
+            each.name in vague for each in instruction.operands if type(each) is Register
+        ):
+            self._report_faults(context, rules, Stage.PARSER)
+            return False
+        for rule in rules:
+            for _ in rule.check(context):
+                self._report_faults(context, rules, Stage.MEANING)
+                return False
+        return True
+
+    def _report_faults(
+        self, context: InstructionContext, rules: list[InstructionRule], last_stage: Stage
+    ) -> None:
+        """The first error ends the checks, but each unknown name is a mistake of its own."""
         for rule in rules:
             if rule.stage > last_stage:
-                break
-            has_error = False
-            for finding in rule.check(context):
+                return
+            findings = [*rule.check(context)]
+            for finding in findings:
                 self._report(rule, finding)
-                passes, has_error = False, rule.severity is Severity.ERROR
-            if has_error:
+            if findings and rule.severity is Severity.ERROR:
                 if rule.stage is not Stage.NAMES:
-                    break
+                    return
                 last_stage = Stage.NAMES
-        return passes
 
 
 def _shape(instruction: Instruction, vregs: dict[str, VReg]) -> tuple[object, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from mirtool.model import (
@@ -54,10 +55,7 @@ def header_operands(function: Function) -> Iterator[HeaderOperand]:
     """Those that all targets share."""
     for mapping, key, text, wanted in _texts(function):
         if text:
-            operand = _PARSED[text]
-            yield HeaderOperand(
-                mapping, key, text, wanted, operand if _fits(operand, wanted) else None
-            )
+            yield HeaderOperand(mapping, key, text, wanted, _PARSED[wanted][text])
 
 
 def _texts(function: Function) -> Iterator[tuple[YamlMapping, str, str | None, Wanted]]:
@@ -98,11 +96,12 @@ def _frame_texts(function: Function) -> Iterator[tuple[YamlMapping, str, str | N
     for value in function.entry_values or ():
         yield value, "entry-value-register", value.entry_value_register or " ", Wanted.PHYSICAL
     for each in (*objects, *(function.entry_values or ())):
-        for key in DEBUG_INFO_KINDS:
-            yield each, key, getattr(each, key.replace("-", "_")), Wanted.METADATA
+        texts = each.debug_info_variable, each.debug_info_expression, each.debug_info_location
+        for key, text in zip(DEBUG_INFO_KINDS, texts, strict=True) if any(texts) else ():
+            yield each, key, text, Wanted.METADATA
 
 
-def _parse(text: str) -> Operand | DILocation | None:
+def _parse(wanted: Wanted, text: str) -> Operand | DILocation | None:
     def parse(cursor: Cursor) -> Operand | DILocation | int:
         return parse_location(cursor) if cursor.token == "!DILocation" else parse_operand(cursor)
 
@@ -110,10 +109,10 @@ def _parse(text: str) -> Operand | DILocation | None:
         operand = parse_whole(text, parse)
     except Mistake:
         return None
-    return None if isinstance(operand, int) else operand
+    return None if isinstance(operand, int) or not _fits(operand, wanted) else operand
 
 
-_PARSED = Spellings(_parse)
+_PARSED = {wanted: Spellings(partial(_parse, wanted)) for wanted in Wanted}
 
 
 def _fits(operand: Operand | DILocation | None, wanted: Wanted) -> bool:

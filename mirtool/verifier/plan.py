@@ -58,9 +58,10 @@ class Plan:
     def opcode_rules(self, opcode: str, description: Opcode | None) -> OpcodeRules:
         key = opcode, description is None
         if key not in self._by_opcode:
-            rules = [
-                each for each in self._instruction_rules if each.applies_to(opcode, description)
-            ]
+            named = (
+                each for each in self._instruction_rules if opcode in (each.opcodes or (opcode,))
+            )
+            rules = [each for each in named if each.applies_to(description)]
             self._by_opcode[key] = OpcodeRules(
                 every=rules,
                 inseparable=[rule for rule in rules if not rule.separable],
@@ -69,15 +70,18 @@ class Plan:
         return self._by_opcode[key]
 
     def memory(self, subtarget: Subtarget | None, is_ssa: bool) -> Memory:
-        key = subtarget, is_ssa
+        """Subtargets that differ only in how their triple is spelt have one memory."""
+        triple = subtarget and subtarget.triple.facts
+        key = (
+            subtarget and (triple, subtarget.cpu, subtarget.features, id(subtarget.opcodes)),
+            is_ssa,
+        )
         if key not in self._memories or len(self._memories[key].shapes) > _SHAPES_KEPT:
-            # A part depends on the classes and the DWARF numbers alone, which subtargets share.
-            family = subtarget and (id(subtarget.classes), subtarget.triple.text)
-            parts, kept = self._parts.get(family) or (set(), [])
-            if len(parts) > _SHAPES_KEPT:
-                parts, kept = set(), []
-            self._parts[family] = parts, kept
-            self._memories[key] = Memory({}, parts, kept)
+            # A part depends on the classes and the DWARF numbers alone.
+            family = subtarget and (triple, id(subtarget.classes))
+            if family not in self._parts or len(self._parts[family][0]) > _SHAPES_KEPT:
+                self._parts[family] = set(), []
+            self._memories[key] = Memory({}, *self._parts[family])
         return self._memories[key]
 
 

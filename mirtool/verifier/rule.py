@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from enum import Enum, IntEnum, auto
+from enum import IntEnum
 from typing import TYPE_CHECKING, Generic, TypedDict, TypeVar, Unpack
 
 from mirtool.diagnostics import Severity
@@ -32,32 +32,34 @@ class Stage(IntEnum):
     """Everything else."""
 
 
-class Has(Enum):
+class Has:
     """What a function may have. Most lack most of it, and are spared the rules about that."""
 
-    VIRTUAL_REGISTERS = auto()
-    SECOND_DEFINITIONS = auto()
+    VIRTUAL_REGISTERS = "virtual registers"
+    DOUBTFUL_REGISTERS = "doubtful registers"
+    """Virtual ones whose class or type is missing, unknown, or not the same everywhere."""
+    SHORT_LIVES = "short lives"
+    """A virtual register that is read before its definition, killed, dead, or defined in part."""
+    SECOND_DEFINITIONS = "second definitions"
     """Or definitions of a part."""
-    RENAMABLE = auto()
-    PHIS = auto()
-    EDGES = auto()
+    RENAMABLE = "renamable"
+    PHIS = "phis"
+    EDGES = "edges"
     """More than one block, or a list of successors."""
-    LABELS = auto()
+    LABELS = "labels"
     """A label with more than its number."""
-    CALL_FRAMES = auto()
-    ANNOTATIONS = auto()
+    CALL_FRAMES = "call frames"
+    ANNOTATIONS = "annotations"
     """A memory operand, a debug location or the like."""
-    TABLES = auto()
+    TABLES = "tables"
     """A list or a mapping in the header that is not empty."""
-    CLAIMS = auto()
+    CLAIMS = "claims"
     """`failedISel`, `noPhis`, `noVRegs` or `hasFakeUses`."""
-    LIVENESS = auto()
-
-    __hash__ = object.__hash__  # Enum's own is written in Python, and slow.
+    LIVENESS = "liveness"
 
 
-Topic = Has | type | str
-"""Also the class of an operand that is neither a register nor a plain number, or an opcode."""
+Topic = str | type
+"""One of `Has`, an opcode, or a class of operand other than `Register` and `Immediate`."""
 
 
 class Conditions(TypedDict, total=False):
@@ -124,12 +126,11 @@ class InstructionRule(Rule["InstructionContext"]):
     """Whether each operand passes or fails by itself, whatever the opcode and the other operands,
     and likewise the rest of the line. It is skipped where all those parts have passed before."""
 
-    def applies_to(self, opcode: str, description: Opcode | None) -> bool:
+    def applies_to(self, description: Opcode | None) -> bool:
+        """Whether an opcode passes `when`. Of an unknown one, only the spelling can be checked."""
         if description is None:
             return self.stage <= Stage.PARSER and self.opcodes is None and self.when is None
-        return (self.opcodes is None or opcode in self.opcodes) and (
-            self.when is None or bool(self.when(description))
-        )
+        return self.when is None or bool(self.when(description))
 
 
 def module_rule(

@@ -106,6 +106,8 @@ class Survey:
         """Second definitions, and definitions of a part."""
         self.vague: set[str] = set()
         """The registers that lack their class or type: one mistake each, and not one per use."""
+        self.has_short_lives = False
+        """If not, in the order of the text each register is defined, and then stays live."""
         self.renamable: list[Site] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
         """By their class, the operands that are neither registers nor plain numbers, and the
@@ -151,6 +153,10 @@ class Survey:
                         vreg.definition = instruction
                     if operand.type is None and vreg.class_name and not vreg.untyped_definition:
                         vreg.untyped_definition = instruction
+                    if operand.dead:
+                        self.has_short_lives = True
+                elif operand.killed or vreg.definition is None or vreg.definition is instruction:
+                    self.has_short_lives = True
 
     def _note_annotations(self, instruction: Instruction) -> None:
         self.annotated.append(instruction)

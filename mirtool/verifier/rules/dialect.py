@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator
+from operator import attrgetter
 
 from mirtool import model
 from mirtool.model import LowLevelType, MemoryOperand, Operand
@@ -13,6 +14,7 @@ from mirtool.verifier.finding import Finding
 from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
+_ATTACHED = attrgetter(*ATTACHMENTS.values())
 _NEVER = NEXT_LLVM + 1
 _SINCE = {
     **dict.fromkeys(("nuw", "nsw", "exact", "pre-instr-symbol", "post-instr-symbol"), 8),
@@ -84,9 +86,10 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
     """
     instruction, llvm = context.instruction, context.function.llvm
     features = list(instruction.flags)
-    features += (
-        word for word, field in ATTACHMENTS.items() if getattr(instruction, field) is not None
-    )
+    if (attached := _ATTACHED(instruction)).count(None) < len(attached):
+        features += (
+            word for word, value in zip(ATTACHMENTS, attached, strict=True) if value is not None
+        )
     for memory in instruction.memory:
         features += _memory_features(memory)
     for feature in features:
@@ -94,6 +97,10 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
             yield Finding(problem, instruction, text=feature)
             return
     for index, operand in enumerate(context.operands):
+        if (type(operand) is model.Register and not operand.type) or type(
+            operand
+        ) is model.Immediate:
+            continue
         for feature in _operand_features(operand):
             if problem := _problem(feature, llvm):
                 yield context.finding(problem, index)
@@ -141,8 +148,6 @@ def _operand_features(operand: Operand) -> Iterator[str]:
             yield from _type_features(low_level_type)
             if operand.tied_def is not None:
                 yield "a type after a tie"
-        case model.Register() | model.Immediate():
-            pass
         case model.FloatImmediate(literal=literal) if not literal.lstrip("-")[:1].isdigit():
             yield "a float written as a word or as f0x bits"
         case model.CFIDirective(directive, arguments):

@@ -42,7 +42,7 @@ def unknown_opcode(context: InstructionContext) -> Iterator[Finding]:
 def _physical_registers(operand: Operand) -> Iterable[str]:
     if isinstance(operand, Register):
         return (operand.name,) if operand.name[0] == "$" else ()
-    if isinstance(operand, model.CustomRegisterMask | model.LiveOut):
+    if isinstance(operand, (model.CustomRegisterMask, model.LiveOut)):
         return operand.registers
     if isinstance(operand, model.CFIDirective):
         return [each for each in operand.arguments if isinstance(each, str)]

@@ -20,7 +20,7 @@ def _never_defined(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS)
+@function_rule(Has.SHORT_LIVES)
 def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register that is read is defined somewhere. A read of no value is `undef`.
 
@@ -39,7 +39,7 @@ def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
         yield from _never_defined(context)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, severity=Severity.WARNING)
+@function_rule(Has.SHORT_LIVES, severity=Severity.WARNING)
 def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register is read before anything defines it, where llc does not look: in the entry
     block, or anywhere in a function without `tracksRegLiveness: true`.
@@ -64,7 +64,7 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(message, instruction, operand)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS)
+@function_rule(Has.SHORT_LIVES)
 def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
     """`killed` marks the last use of a value, so nothing reads it later, in any block.
 

@@ -16,7 +16,7 @@ def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Findi
     return Finding(message, vreg.entry or 0, "class", text)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.NAMES, needs_whole_body=False)
+@function_rule(Has.DOUBTFUL_REGISTERS, stage=Stage.NAMES, needs_whole_body=False)
 def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     """The target has no such register class or bank. MIR spells them in lower case.
 
@@ -36,7 +36,7 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, name, known, node, "class" if vreg.entry else None)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, Has.TABLES, stage=Stage.PARSER)
+@function_rule(Has.DOUBTFUL_REGISTERS, Has.TABLES, stage=Stage.PARSER)
 def missing_class(context: FunctionContext) -> Iterator[Finding]:
     """Each virtual register needs a class, a bank or `_`: on an operand, or under `registers`.
 
@@ -64,7 +64,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
             )
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.DOUBTFUL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
 def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register has one class or bank, and one type, wherever they are written.
 
