@@ -81,8 +81,17 @@ def test_unnamed_values_and_blocks_are_counted_without_gaps():
     function = IRIndex(IR).function("jump")
     assert function.arguments == [0, "n", "agg", 1]
     assert {name: value.is_pointer for name, value in function.values.items()} == {
-        0: True, "n": False, "agg": None, 1: True, 3: True, "p": True, 4: False, 5: False,
-        "a b": False, "landed": False, "q": True,
+        0: True,
+        "n": False,
+        "agg": None,
+        1: True,
+        3: True,
+        "p": True,
+        4: False,
+        5: False,
+        "a b": False,
+        "landed": False,
+        "q": True,
     }
     assert function.values[3].is_alloca
     assert [(b.name, b.terminator, b.address_taken) for b in function.blocks.values()] == [
