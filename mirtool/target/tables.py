@@ -32,6 +32,7 @@ class Tables:
             """Each value of `-march`, with the architecture that it stands for."""
         self.target_names = tuple(self._architectures)
         self._targets: dict[str, Target] = {}
+        self._by_triple: dict[str, Target | None] = {}
 
         common = Folder(archive, COMMON)
         self.generic_opcodes: Mapping[str, Opcode] = common.table("opcodes", common.decoder.opcode)
@@ -70,11 +71,15 @@ class Tables:
 
     def find_target(self, triple: str | None = None, march: str | None = None) -> Target | None:
         """The target that llc takes for `-mtriple` and `-march`, if these tables have it."""
-        text = self.resolve_triple(triple, march)
-        for name, architectures in self._architectures.items():
-            if text and Triple.parse(text, architectures):
-                return self.target(name)
-        return None
+        text = self.resolve_triple(triple, march) or ""
+        if text not in self._by_triple:
+            fitting = (
+                name
+                for name, known in self._architectures.items()
+                if text and Triple.parse(text, known)
+            )
+            self._by_triple[text] = next(map(self.target, fitting), None)
+        return self._by_triple[text]
 
     def targets_fitting(
         self, opcodes: Iterable[str], registers: Iterable[str] = (), classes: Iterable[str] = ()

@@ -75,6 +75,10 @@ class FunctionContext:
         self.backend: Backend = backend_for(selection.target.name if selection.target else None)
         self.survey = survey = Survey(function, self.subtarget)
         self.vregs = survey.vregs
+        described = ((name, self.opcodes.get(name)) for name in survey.opcodes)
+        self._flags = {
+            name: description.flags if description else 0 for name, description in described
+        }
         failed = bool(function.failed_isel)
         self.properties = Properties(
             is_ssa=function.is_ssa is not False and not survey.non_ssa,
@@ -113,17 +117,17 @@ class FunctionContext:
 
     def flags(self, instruction: Instruction) -> int:
         """The `OpcodeFlag` bits of an instruction alone; 0 if its opcode is unknown."""
-        description = self.opcodes.get(instruction.opcode)
-        return description.flags if description else 0
+        return self._flags[instruction.opcode]
 
     def bundles(self, position: int) -> list[tuple[Instruction, int]]:
         """A block's instructions that are inside no bundle, each with its whole bundle's flags."""
         heads: list[tuple[Instruction, int]] = []
+        flags = self._flags
         for instruction in self.blocks[position].instructions:
             if instruction.in_bundle and heads:
-                heads[-1] = heads[-1][0], heads[-1][1] | self.flags(instruction)
+                heads[-1] = heads[-1][0], heads[-1][1] | flags[instruction.opcode]
             else:
-                heads.append((instruction, self.flags(instruction)))
+                heads.append((instruction, flags[instruction.opcode]))
         return heads
 
     def size_of(self, low_level_type: LowLevelType) -> int:
@@ -149,11 +153,7 @@ class FunctionContext:
 
     @cached_property
     def cfg(self) -> CFG:
-        def is_barrier(opcode: str) -> bool:
-            description = self.opcodes.get(opcode)
-            return bool(description and description.flags & OpcodeFlag.BARRIER)
-
-        return CFG(self.function, is_barrier)
+        return CFG(self.function, lambda opcode: bool(self._flags[opcode] & OpcodeFlag.BARRIER))
 
     @cached_property
     def has_sure_cfg(self) -> bool:

@@ -94,15 +94,19 @@ class _FunctionRun:
     def _check_new_shape(
         self, instruction: Instruction, position: int, shape: tuple[object, ...], memory: Memory
     ) -> None:
-        opcode, parts = instruction.opcode, shape[1:]
-        rules = self.plan.opcode_rules(opcode, self.context.opcodes.get(opcode))
-        has_new_part = not memory.parts.issuperset(parts)
-        if self._check(instruction, position, rules.every if has_new_part else rules.inseparable):
+        family, description = memory.family, self.context.opcodes.get(instruction.opcode)
+        rules = self.plan.opcode_rules(instruction.opcode, description)
+        if shape in family.shapes:
+            passes = not rules.particular or self._check(instruction, position, rules.particular)
+        elif family.parts.issuperset(shape[1:]):
+            passes = self._check(instruction, position, rules.inseparable)
+        elif passes := self._check(instruction, position, rules.every):
+            family.kept.extend((*instruction.operands, instruction.memory))
+            if description:  # Else some of the rules have not run.
+                family.parts.update(shape[1:])
+        if passes:
+            family.shapes.add(shape)
             memory.shapes[shape] = rules.contextual
-            if has_new_part:
-                memory.kept.extend((*instruction.operands, instruction.memory))
-                if opcode in self.context.opcodes:  # Else some of the rules have not run.
-                    memory.parts.update(parts)
 
     def _check(self, instruction: Instruction, position: int, rules: list[InstructionRule]) -> bool:
         """Whether the instruction passes all of the rules."""

@@ -20,18 +20,27 @@ class OpcodeRules(NamedTuple):
     every: list[InstructionRule]
     inseparable: list[InstructionRule]
     """Those that must run on a new shape whose parts have all passed before."""
+    particular: list[InstructionRule]
+    """Those that must run on a shape that has passed on another subtarget of the family."""
     contextual: list[InstructionRule]
     """Those that must run even on a shape that has passed before."""
 
 
-class Memory(NamedTuple):
-    """What has passed the rules on one subtarget."""
+class Family(NamedTuple):
+    """What has passed on any of some subtargets, which only their target's own rules tell apart."""
 
-    shapes: dict[object, list[InstructionRule]]
-    """Each with the rules that must run even so."""
+    shapes: set[object]
     parts: set[object]
     kept: list[object]
     """The objects whose `id` is in a shape. It stays theirs for as long as they live."""
+
+
+class Memory(NamedTuple):
+    """What has passed on one subtarget."""
+
+    shapes: dict[object, list[InstructionRule]]
+    """Each with the rules that must run even so."""
+    family: Family
 
 
 class Plan:
@@ -45,7 +54,7 @@ class Plan:
         self._by_topics: dict[frozenset[Topic], list[FunctionRule]] = {}
         self._instruction_rules = [rule for rule in rules if isinstance(rule, InstructionRule)]
         self._by_opcode: dict[tuple[str, bool], OpcodeRules] = {}
-        self._parts: dict[object, tuple[set[object], list[object]]] = {}
+        self._families: dict[object, Family] = {}
         self._memories: dict[object, Memory] = {}
 
     def function_rules(self, topics: Iterable[Topic]) -> list[FunctionRule]:
@@ -65,24 +74,26 @@ class Plan:
             self._by_opcode[key] = OpcodeRules(
                 every=rules,
                 inseparable=[rule for rule in rules if not rule.separable],
+                particular=[rule for rule in rules if rule.target or rule.contextual],
                 contextual=[rule for rule in rules if rule.contextual],
             )
         return self._by_opcode[key]
 
     def memory(self, subtarget: Subtarget | None, is_ssa: bool) -> Memory:
-        """Subtargets that differ only in how their triple is spelt have one memory."""
-        triple = subtarget and subtarget.triple.facts
-        key = (
-            subtarget and (triple, subtarget.cpu, subtarget.features, id(subtarget.opcodes)),
-            is_ssa,
-        )
-        if key not in self._memories or len(self._memories[key].shapes) > _SHAPES_KEPT:
-            # A part depends on the classes and the DWARF numbers alone.
-            family = subtarget and (triple, id(subtarget.classes))
-            if family not in self._parts or len(self._parts[family][0]) > _SHAPES_KEPT:
-                self._parts[family] = set(), []
-            self._memories[key] = Memory({}, *self._parts[family])
-        return self._memories[key]
+        memory = self._memories.get((subtarget, is_ssa))
+        if memory is None or len(memory.family.shapes) > _SHAPES_KEPT:
+            key = subtarget and _family_of(subtarget)
+            if key not in self._families or len(self._families[key].shapes) > _SHAPES_KEPT:
+                self._families[key] = Family(set(), set(), [])
+            memory = self._memories[subtarget, is_ssa] = Memory({}, self._families[key])
+        return memory
+
+
+def _family_of(subtarget: Subtarget) -> object:
+    """The triple's part is that on which DWARF numbers depend."""
+    tables = id(subtarget.opcodes), id(subtarget.classes), id(subtarget.banks)
+    triple = subtarget.triple.arch, subtarget.triple.os == "darwin"
+    return tables, triple, subtarget.data_layout, subtarget.vector_index_size
 
 
 @lru_cache(maxsize=128)

@@ -113,8 +113,9 @@ class InstructionRule(Rule["InstructionContext"]):
     """A rule about single instructions.
 
     Instructions of one shape are checked once. The shape is all that the line says, with each
-    virtual register's class, bank and type, and whether the function is in SSA form. It tells which
-    operands are one register, but not the names of virtual registers or blocks, nor which metadata.
+    virtual register's class, bank and type, and, for a rule of one target, the subtarget and
+    whether the function is in SSA form. It tells which operands are one register, but not the names
+    of virtual registers or blocks, nor which metadata.
     """
 
     opcodes: Collection[str] | None = None

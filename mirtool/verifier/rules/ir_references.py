@@ -9,6 +9,9 @@ from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding, Node
 from mirtool.verifier.rule import Has, Stage, function_rule
 
+_FEW = 20
+"""For so few blocks, finding their labels in the text is quicker than reading the function's IR."""
+
 
 def _missing(
     what: str, prefix: str, name: str | int, known: Iterable[str | int], node: Node
@@ -46,9 +49,12 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0.entry:
     """
+    entity = context.selection.ir.globals.get(escape(context.function.name))
+    text = context.selection.ir.text_of(entity) if entity and len(context.blocks) < _FEW else ""
     for block in context.blocks:
         names = (block.name, block.ir_block, block.ir_block_address_taken)
-        if names != (None, None, None) and (ir := context.ir):
+        is_plain = names[1:] == (None, None) and (not block.name or f"\n{block.name}:" in text)
+        if not is_plain and (ir := context.ir):
             for prefix, name in zip(("", "%ir-block.", "%ir-block."), names, strict=True):
                 if name is not None and name not in ir.blocks:
                     yield _missing("the function's IR has no block", prefix, name, ir.blocks, block)

@@ -13,7 +13,7 @@ from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Stage, function_rule
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule(CustomArea, stage=Stage.PARSER)
 def unknown_custom_memory(context: FunctionContext) -> Iterator[Finding]:
     """Only AMDGPU has `custom` memory. On any other target, llc crashes on it.
 
@@ -33,7 +33,7 @@ _DELAYS = rf"id0_{_DELAY}(?:_skip_(?:SAME|NEXT|SKIP_\d+)?_id1_{_DELAY}.*)?"
 _DEPENDENCIES = {"VaVdst": 15, "VaSdst": 7, "VaSsrc": 1, "VmVsrc": 7, "VaVcc": 1, "SaSdst": 1}
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule(Mnemonic, stage=Stage.PARSER)
 def invalid_mnemonic(context: FunctionContext) -> Iterator[Finding]:
     """Only some of AMDGPU's immediates can be written in words: that of S_DELAY_ALU, and on LLVM's
     main branch the counters of the waits. A counter that is not waited for is left out.
