@@ -19,6 +19,7 @@ from mirtool.syntax import parse
 from mirtool.verifier import verify
 
 _EMPTY = Module.model_construct()
+_QUOTED = re.compile(r"(?:(?<=character )|(?<=function ))'.*'|(?<!\w)'[^']*\w[^']*'")
 
 
 class Oracle(StrEnum):
@@ -116,7 +117,7 @@ class Judge:
             return self.change_of_meaning(printed, again.output, original)
         complaint = again.complaints[0]
         line = printed.split("\n")[complaint.line - 1].strip() if complaint.line else ""
-        return unreadable(complaint)._replace(detail=f"{complaint}\n{line}".rstrip())
+        return unreadable(complaint)._replace(detail=_text(f"{complaint}\n{line}".rstrip()))
 
     def change_of_meaning(self, first: str, second: str, original: str) -> Fault | None:
         """Compare two of llc's prints of `original`, whose first line is its RUN line."""
@@ -154,7 +155,7 @@ class Judge:
             if complaint.kind is ComplaintKind.USAGE:
                 raise MirtoolError(f"{llc.path} cannot run these passes: {complaint}")
             if complaint.kind is not ComplaintKind.FATAL:
-                return Fault(Oracle.PASSES, _general(complaint), str(complaint))
+                return Fault(Oracle.PASSES, _general(complaint), _text(complaint))
             self.skipped["a pass gave up with a message"] += 1
         return None
 
@@ -162,7 +163,7 @@ class Judge:
 def unreadable(complaint: Complaint) -> Fault:
     """The fault of a print of llc's own about which it has this complaint."""
     return Fault(
-        Oracle.REPRINT, f"llc cannot read its print | {_general(complaint)}", str(complaint)
+        Oracle.REPRINT, f"llc cannot read its print | {_general(complaint)}", _text(complaint)
     )
 
 
@@ -172,10 +173,15 @@ def _disagreement(errors: list[Diagnostic], complaints: tuple[Complaint, ...]) -
         return Fault(Oracle.VERDICT, f"only mirtool refuses | {errors[0].code}", detail)
     if complaints and not errors:
         signature = f"only llc refuses | {_general(complaints[0])}"
-        return Fault(Oracle.VERDICT, signature, str(complaints[0]))
+        return Fault(Oracle.VERDICT, signature, _text(complaints[0]))
     return None
 
 
 def _general(complaint: Complaint) -> str:
     """A signature without the opcode and the quoted names: one cause shows with thousands."""
-    return re.sub(r"(?<!\w)'[^']*\w[^']*'", "'_'", replace(complaint, instruction=None).signature)
+    return _QUOTED.sub("'_'", _text(replace(complaint, instruction=None).signature))
+
+
+def _text(said: object) -> str:
+    """llc may quote one byte of a character, which is no text to store or print."""
+    return str(said).encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -47,6 +47,14 @@ def test_a_print_that_llc_cannot_read(llc_of):
     assert signatures(Oracle.REPRINT, llc_of(22), UNREADABLE) == [NO_TYPE]
 
 
+def test_half_a_character_in_a_complaint_is_text(llc_of):
+    ir = '--- |\n  define void @f() {\n  "é": ret void\n  }\n...\n'
+    file = f'{run_line(["-mtriple=aarch64"])}{ir}---\nname: f\nbody: |\n  bb.0 (%ir-block."é"):\n'
+    [fault] = Judge(frozenset([Oracle.REPRINT]), TargetOptions(), llc_of(22)).faults(file)
+    assert fault.signature == "llc cannot read its print | parse | unexpected character '_'"
+    assert "\\xc3" in fault.detail
+
+
 def test_renumbering_is_no_change_of_meaning_but_another_operand_is():
     def printed(register, number):
         return piece(f"%{register}:gpr32 = MOVi32imm {number}").document
