@@ -93,6 +93,11 @@ def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"bb.{block.number} is entered with {paths} otherwise", block)
 
 
+def _check_sizes(instruction: Instruction, operands: int) -> Iterator[Finding]:
+    if not all(isinstance(each, Immediate) for each in instruction.operands[:operands]):
+        yield Finding("the sizes of a call frame are numbers", instruction)
+
+
 def _follow_block(
     context: FunctionContext, position: int, state: _State
 ) -> Generator[Finding, None, _State]:
@@ -100,12 +105,12 @@ def _follow_block(
     bundles = context.bundles(position)
     for head, _ in bundles:
         if head.opcode == context.subtarget.call_frame_setup:
-            if not all(isinstance(each, Immediate) for each in head.operands[:2]):
-                yield Finding("the sizes of a call frame are numbers", head)
+            yield from _check_sizes(head, 2)
             if state.is_open:
                 yield Finding(f"{state} is open already", head)
             state = _State(state.size + _size(head, 2), True)
         elif head.opcode == context.subtarget.call_frame_destroy:
+            yield from _check_sizes(head, 1)
             if not state.is_open or abs(state.size) != _size(head, 1):
                 yield Finding(f"this destroys {_size(head, 1)} bytes, but there is {state}", head)
             state = _State(state.size - _size(head, 1), False)
