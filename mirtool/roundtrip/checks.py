@@ -20,6 +20,7 @@ from mirtool.verifier import verify
 _REPAIRED_BY_PRINTING = ("missing-document-start",)
 _LINE_NUMBER = re.compile(r"\bline \d+")
 _ADDRESS = re.compile(r"<0x[0-9a-f]+>")
+_METADATA_NODES = re.compile(r"(?<=\nmachineMetadataNodes:\n)(?:  - .*\n)+")
 _OUTLINE = ("comments", "ir", "functions", "end_comments")
 _KEY = re.compile(r"(\w[-\w]*):")
 
@@ -152,9 +153,7 @@ def _placeless(diagnostics: Iterable[Diagnostic]) -> Counter[tuple[str | None, s
 def _ask_llc(llc: Llc, original: str, text: str, notes: list[str]) -> Iterator[Mismatch]:
     before, after = llc.reprint(original), llc.reprint(text)
     if before.ok and after.ok:
-        # llc prints the address of metadata that no IR refers to.
-        outputs = (_ADDRESS.sub("<address>", result.output) for result in (before, after))
-        yield from _compare_texts(Check.LLC, *outputs)
+        yield from _compare_texts(Check.LLC, _repeatable(before.output), _repeatable(after.output))
     elif before.signature == after.signature:
         notes.append(
             f"llc refuses both texts alike, so it compared nothing: {before.complaints[0]}"
@@ -163,6 +162,12 @@ def _ask_llc(llc: Llc, original: str, text: str, notes: list[str]) -> Iterator[M
         ours, theirs = (f"{next(iter(each.complaints), 'accepted')}\n" for each in (before, after))
         function = (before.complaints or after.complaints)[0].function
         yield Mismatch(Check.LLC, function, "the text", _diff(ours, theirs))
+
+
+def _repeatable(output: str) -> str:
+    """llc prints the address of some metadata, and orders a function's own nodes by address."""
+    output = _ADDRESS.sub("<address>", output)
+    return _METADATA_NODES.sub(lambda nodes: "".join(sorted(nodes[0].splitlines(True))), output)
 
 
 def _diff(before: str, after: str) -> str:

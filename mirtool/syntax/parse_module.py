@@ -202,7 +202,8 @@ class ModuleParser:
             return
         end, fault = scalar_end(lines, start + 1, 0)
         rest = Document(lines[end:], first + end, 0, document.end_line)
-        if rest.first_content() is not None:  # llc needs no marker between the IR and a function.
+        if any(line.strip() for line in rest.lines):
+            # Comments go with what follows. That can be a function: llc needs no marker here.
             document = Document(lines[:end], first, document.start_line, 0)
         _, self.spans.ir = self._start_document(document)
         if fault:

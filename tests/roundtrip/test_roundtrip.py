@@ -166,6 +166,18 @@ def test_where_llc_refuses_both_texts_a_note_says_so(llc):
     assert any(each.severity == "error" for each in result.diagnostics)
 
 
+def test_what_llc_prints_differently_on_each_run_is_no_mismatch(llc):
+    text = "# RUN: llc -mtriple=x86_64--\nname: f\nmachineMetadataNodes:\n"
+    text += "  - '!0 = distinct !{!0}'\n"
+    for n in range(1, 20, 2):
+        text += f"  - '!{n} = distinct !{{!{n}, !0}}'\n  - '!{n + 1} = !{{!{n}}}'\n"
+    text += "body: |\n  bb.0:\n"
+    for n in range(2, 21, 2):
+        text += f"    $eax = MOV32rm $rip, 1, _, 0, _ :: (load (s32), !noalias !{n})\n"
+    result = check_module(mirtool.loads(text), llc=llc)
+    assert (result.mismatches, result.notes) == ([], [])
+
+
 def test_a_missing_document_start_is_no_mismatch(corpus):
     assert check_module(mirtool.load(corpus / "field-reports/missing-document-start.mir")).ok
 

@@ -190,6 +190,14 @@ def test_nodes_that_share_a_line_keep_it_until_one_of_them_changes():
     assert changes(lambda module: code(module).clear(), text) == ["-  bb.0:  RET64", "+  bb.0:"]
 
 
+@pytest.mark.parametrize("end", ["# c\n", "# c\n...\n", "...\n# c\n"])
+def test_a_comment_after_the_ir_stays_once(end):
+    text = f"--- |\n  ; IR\n{end}---\nname:  f\n"
+    assert changes(lambda module: setattr(f(module), "alignment", 2), text) == [
+        "+alignment:       2"
+    ]
+
+
 def test_a_body_in_quotes_can_be_edited():
     text = 'name: f\nbody: "bb.0:\\n  NOOP\\n  RET64"\n'
     assert "+    RET64" in changes(lambda module: code(module).pop(0), text)
