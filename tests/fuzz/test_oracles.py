@@ -48,8 +48,10 @@ def test_a_print_that_llc_cannot_read(llc_of):
 
 
 def test_half_a_character_in_a_complaint_is_text(llc_of):
-    ir = '--- |\n  define void @f() {\n  "é": ret void\n  }\n...\n'
-    file = f'{run_line(["-mtriple=aarch64"])}{ir}---\nname: f\nbody: |\n  bb.0 (%ir-block."é"):\n'
+    ir = '  define void @f() { %"é" = alloca i8 ret void }\n'
+    header = "---\nname: f\nstack: [{ id: 0, name: é, size: 1 }]\n"
+    document = f"{header}body: |\n  bb.0:\n    LIFETIME_START %stack.0\n"
+    file = run_line(["-mtriple=aarch64"]) + join([Piece(ir, document)])
     [fault] = Judge(frozenset([Oracle.REPRINT]), TargetOptions(), llc_of(22)).faults(file)
     assert fault.signature == "llc cannot read its print | parse | unexpected character '_'"
     assert "\\xc3" in fault.detail
