@@ -24,7 +24,7 @@ def _from_bytes(data: bytes) -> str:
 
 def escape(text: str) -> str:
     """Plain text, such as a function's `name`, as the body's operands hold it."""
-    return _from_bytes(text.encode())
+    return text if text.isidentifier() and text.isascii() else _from_bytes(text.encode())
 
 
 def unescape(name: str) -> str:

@@ -75,7 +75,6 @@ _DEFINITIONS = Spellings(_definition)
 _OPERANDS = Spellings(_operand)
 _OPCODES = Spellings(_opcode)
 _FLAGS = Spellings(lambda text: parse_whole(text, parse_flags))
-_LINES: dict[str, tuple[str, tuple[Operand, ...], tuple[str, ...], tuple[MemoryOperand, ...]]] = {}
 _LOCATIONS = Spellings(lambda text: parse_whole(text, parse_location))
 _MEMORY: Spellings[tuple[MemoryOperand, ...]] = Spellings(
     lambda text: parse_whole(text, lambda cursor: parse_list(cursor, parse_memory_operand))
@@ -84,21 +83,6 @@ _MEMORY: Spellings[tuple[MemoryOperand, ...]] = Spellings(
 
 def read_instruction(text: str) -> Instruction | None:
     """The instruction on a stripped line, or None if it takes the full parser to tell."""
-    if (known := _LINES.get(text)) is not None:
-        opcode, operands, flags, memory = known
-        return Instruction(opcode, [*operands], flags, memory)
-    instruction = _read_pieces(text)
-    if instruction and instruction.debug_location is None and len(_LINES) < _CAPACITY:
-        _LINES[text] = (
-            instruction.opcode,
-            tuple(instruction.operands),
-            instruction.flags,
-            instruction.memory,
-        )
-    return instruction
-
-
-def _read_pieces(text: str) -> Instruction | None:
     try:
         head, has_memory, memory = text.partition(" :: ")
         definitions, has_definitions, rest = head.partition(" = ")

@@ -1,27 +1,17 @@
 """Run the rules over a module."""
 
 from collections.abc import Iterator
-from operator import attrgetter
 from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
-from mirtool.model import BlockRef, Function, Instruction, MetadataRef, Module, Register
+from mirtool.model import Function, Instruction, Module, Register
 from mirtool.selection import Selection
 from mirtool.verifier.context import FunctionContext, ModuleContext
 from mirtool.verifier.finding import Finding, Suggester
 from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.plan import Memory, Plan, plan_for
+from mirtool.verifier.plan import Plan, plan_for
 from mirtool.verifier.rule import InstructionRule, Rule, Stage
-from mirtool.verifier.survey import VReg
-
-_REGISTER_SHAPE = attrgetter(
-    *("is_def", "subreg", "tied_def", "implicit", "internal", "dead", "killed", "undef"),
-    *("early_clobber", "renamable", "debug_use"),
-)
-_ATTACHMENT_SHAPE = attrgetter(
-    *("flags", "in_bundle", "pre_instr_symbol", "post_instr_symbol", "heap_alloc_marker"),
-    *("pcsections", "mmra", "cfi_type", "deactivation_symbol", "debug_instr_number"),
-)
+from mirtool.verifier.shapes import Memory, Shape
 
 
 def run_rules(
@@ -81,10 +71,10 @@ class _FunctionRun:
     def _check_instructions(self) -> None:
         context = self.context
         memory = self.plan.memory(context.subtarget, context.properties.is_ssa)
-        shapes, vregs = memory.shapes, context.vregs
+        shapes, vregs, shape_of = memory.shapes, context.vregs, memory.family.shape_of
         for position, block in enumerate(context.blocks):
             for instruction in block.instructions:
-                shape = _shape(instruction, vregs)
+                shape = shape_of(instruction, vregs)
                 rules = shapes.get(shape)
                 if rules is None:
                     self._check_new_shape(instruction, position, shape, memory)
@@ -92,7 +82,7 @@ class _FunctionRun:
                     self._check(instruction, position, rules)
 
     def _check_new_shape(
-        self, instruction: Instruction, position: int, shape: tuple[object, ...], memory: Memory
+        self, instruction: Instruction, position: int, shape: Shape, memory: Memory
     ) -> None:
         family, description = memory.family, self.context.opcodes.get(instruction.opcode)
         rules = self.plan.opcode_rules(instruction.opcode, description)
@@ -137,32 +127,3 @@ class _FunctionRun:
                 if rule.stage is not Stage.NAMES:
                     return
                 last_stage = Stage.NAMES
-
-
-def _shape(instruction: Instruction, vregs: dict[str, VReg]) -> tuple[object, ...]:
-    """All that a rule which is not contextual may depend on.
-
-    The parser gives one object for each spelling, so an operand's `id` stands in for its value.
-    """
-    rest = (
-        id(instruction.memory),
-        instruction.debug_location is None,
-        _ATTACHMENT_SHAPE(instruction),
-    )
-    shape: list[object] = [instruction.opcode, rest]
-    seen: dict[str, int] = {}
-    for operand in instruction.operands:
-        if type(operand) is Register:
-            name = operand.name
-            if name[0] == "%":
-                same_as = seen.setdefault(name, len(seen))
-                shape.append(
-                    (vregs[name].shape, same_as, operand.type is None, _REGISTER_SHAPE(operand))
-                )
-                continue
-        elif type(operand) is BlockRef or type(operand) is MetadataRef:
-            if not operand.target_flags:
-                shape.append(operand.kind)
-                continue
-        shape.append(id(operand))
-    return tuple(shape)

@@ -10,8 +10,7 @@ from mirtool.plugins import plugin_error
 from mirtool.target import Opcode, Subtarget
 from mirtool.verifier.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.verifier.rules import rules_for
-
-_SHAPES_KEPT = 2**16
+from mirtool.verifier.shapes import Family, Memory, family_of
 
 
 class OpcodeRules(NamedTuple):
@@ -24,23 +23,6 @@ class OpcodeRules(NamedTuple):
     """Those that must run on a shape that has passed on another subtarget of the family."""
     contextual: list[InstructionRule]
     """Those that must run even on a shape that has passed before."""
-
-
-class Family(NamedTuple):
-    """What has passed on any of some subtargets, which only their target's own rules tell apart."""
-
-    shapes: set[object]
-    parts: set[object]
-    kept: list[object]
-    """The objects whose `id` is in a shape. It stays theirs for as long as they live."""
-
-
-class Memory(NamedTuple):
-    """What has passed on one subtarget."""
-
-    shapes: dict[object, list[InstructionRule]]
-    """Each with the rules that must run even so."""
-    family: Family
 
 
 class Plan:
@@ -81,19 +63,12 @@ class Plan:
 
     def memory(self, subtarget: Subtarget | None, is_ssa: bool) -> Memory:
         memory = self._memories.get((subtarget, is_ssa))
-        if memory is None or len(memory.family.shapes) > _SHAPES_KEPT:
-            key = subtarget and _family_of(subtarget)
-            if key not in self._families or len(self._families[key].shapes) > _SHAPES_KEPT:
-                self._families[key] = Family(set(), set(), [])
+        if memory is None or memory.family.is_full:
+            key = subtarget and family_of(subtarget)
+            if key not in self._families or self._families[key].is_full:
+                self._families[key] = Family()
             memory = self._memories[subtarget, is_ssa] = Memory({}, self._families[key])
         return memory
-
-
-def _family_of(subtarget: Subtarget) -> object:
-    """The triple's part is that on which DWARF numbers depend."""
-    tables = id(subtarget.opcodes), id(subtarget.classes), id(subtarget.banks)
-    triple = subtarget.triple.arch, subtarget.triple.os == "darwin"
-    return tables, triple, subtarget.data_layout, subtarget.vector_index_size
 
 
 @lru_cache(maxsize=128)
