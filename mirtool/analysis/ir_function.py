@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 from itertools import count
+from typing import NamedTuple
 
 from mirtool.analysis.ir_tokens import Name, name_of, outermost, tokenize
 
@@ -43,6 +45,7 @@ _TYPE = re.compile(
 _CONVENTION = re.compile(
     r"\w*cc|cc\d+|(?:amdgpu|ptx|spir)_\w+|aarch64_\w+|\w+_vector_cc|hhvm_c|riscv_vls_cc"
 )
+_WHOLE_HEADER = re.compile(r"[^;@]*+@[^;]*(?:\)|[#!]\d+) \{")
 _TAKES_A_STRING = _words("section partition gc")
 _ENDS_ATTRIBUTES = _words("prefix prologue personality")
 _NOT_ATTRIBUTES = _words("unnamed_addr local_unnamed_addr addrspace comdat")
@@ -73,7 +76,7 @@ class IRLocal:
         return self.opcode == "alloca"
 
 
-@dataclass(slots=True)
+@dataclass
 class IRFunction:
     """A function of the IR. Unnamed blocks and values have the numbers that llc gives them."""
 
@@ -86,26 +89,63 @@ class IRFunction:
     subprogram: int | None = None
     """The id of its `!dbg` attachment."""
     returns_void: bool = True
-    arguments: list[Name] = field(default_factory=list)
-    blocks: dict[Name, IRBlock] = field(default_factory=dict)
-    """In order: the first is the entry."""
-    values: dict[Name, IRLocal] = field(default_factory=dict)
+    text: str = field(default="", repr=False)
+    """Its source. The body is long and seldom needed, so it is read on first use."""
+    address_taken: Set[Name] = frozenset()
+    """The blocks that a `blockaddress` names."""
+
+    @property
+    def arguments(self) -> list[Name]:
+        return self._locals.arguments
+
+    @property
+    def blocks(self) -> dict[Name, IRBlock]:
+        """In order: the first is the entry."""
+        return self._locals.blocks
+
+    @property
+    def values(self) -> dict[Name, IRLocal]:
+        return self._locals.values
+
+    @cached_property
+    def _locals(self) -> "_Locals":
+        found, slots = _Locals([], {}, {}), count()
+        tokens, groups, name = _outline(self.text)
+        _read_arguments(found, groups.get(name + 1, []), slots)
+        if self.is_defined and tokens[-1:] == ["{"]:
+            _read_body(found, outermost(groups[len(tokens) - 1])[0], slots, self.address_taken)
+        return found
 
 
+class _Locals(NamedTuple):
+    arguments: list[Name]
+    blocks: dict[Name, IRBlock]
+    values: dict[Name, IRLocal]
+
+
+@cache
 def dummy_function() -> IRFunction:
     """What llc makes up for each machine function of a file without IR."""
-    return IRFunction(blocks={"entry": IRBlock("entry", "unreachable")})
+    return IRFunction(text="define void @f() { entry: unreachable }")
+
+
+def _outline(text: str) -> tuple[list[str], dict[int, list[str]], int]:
+    """A function's outermost tokens, its groups, and the index of its name."""
+    tokens, groups = outermost(tokenize(text))
+    if "uselistorder" in tokens:
+        del tokens[tokens.index("uselistorder") :]
+    name = next((index for index, token in enumerate(tokens) if token[0] == "@"), len(tokens))
+    return tokens, groups, name
 
 
 def read_function(
     text: str, group: Callable[[int], Mapping[str, str]], address_taken: Set[Name]
 ) -> IRFunction:
     """Read a `define` or `declare`. `group` gives the attributes that `#0` stands for."""
-    tokens, groups = outermost(tokenize(text))
-    if "uselistorder" in tokens:
-        del tokens[tokens.index("uselistorder") :]
-    name = next((index for index, token in enumerate(tokens) if token[0] == "@"), len(tokens))
-    function = IRFunction(is_defined=tokens[0] == "define")
+    first_line = text.partition("\n")[0]
+    is_whole_header = _WHOLE_HEADER.fullmatch(first_line)
+    tokens, groups, name = _outline(f"{first_line}}}" if is_whole_header else text)
+    function = IRFunction(tokens[0] == "define", text=text, address_taken=address_taken)
     function.calling_convention = _calling_convention(tokens[:name])
     function.returns_void = _is_void(tokens[:name])
     if "!dbg" in tokens[:-1]:
@@ -119,10 +159,6 @@ def read_function(
         inside = (token for index in rest for token in (tokens[index], *groups.get(index, ())))
         function.personality = next((name_of(t[1:]) for t in inside if t[0] == "@"), None)
 
-    slots = count()
-    _read_arguments(function, groups.get(name + 1, []), slots)
-    if function.is_defined and tokens[-1] == "{":
-        _read_body(function, outermost(groups[len(tokens) - 1])[0], slots, address_taken)
     return function
 
 
@@ -156,7 +192,7 @@ def _calling_convention(tokens: list[str]) -> str:
     return "ccc"
 
 
-def _read_arguments(function: IRFunction, inside: list[str], slots: Iterator[int]) -> None:
+def _read_arguments(function: _Locals, inside: list[str], slots: Iterator[int]) -> None:
     tokens = [*outermost(inside)[0], ","]
     start = 0
     while start < len(tokens):
@@ -175,7 +211,7 @@ def _slot(written: Name | None, slots: Iterator[int]) -> Name:
 
 
 def _read_body(
-    function: IRFunction, tokens: list[str], slots: Iterator[int], address_taken: Set[Name]
+    function: _Locals, tokens: list[str], slots: Iterator[int], address_taken: Set[Name]
 ) -> None:
     starts = [
         index

@@ -39,7 +39,7 @@ COMMANDS = {
 def start() -> NoReturn:
     """Be the `mirtool` process."""
     # A model is millions of objects and has no cycles; looking for them often doubles the time.
-    gc.set_threshold(1_000_000, 20, 20)
+    gc.set_threshold(5_000_000, 20, 20)
     for name in ("SIGTERM", "SIGHUP"):
         if number := getattr(signal, name, None):
             signal.signal(number, signal.default_int_handler)  # So that no llc is left behind.

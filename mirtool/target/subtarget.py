@@ -87,7 +87,7 @@ class Subtarget:
             if name not in known
         ]
 
-    @property
+    @cached_property
     def wave_size(self) -> int | None:
         """The lanes of an AMD GPU's wavefront; None on other targets."""
         if "wavefrontsize64" not in self.target.features:

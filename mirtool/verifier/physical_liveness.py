@@ -49,6 +49,9 @@ class PhysicalLiveness:
         self.context = context
         self.target = target
         self.parts = parts_of(target)
+        self.renamed = context.backend.renamed_implicit_registers(context)
+        self.readable: set[str] = set()
+        """The registers that have turned out to be reserved."""
         self.undefined_reads: list[UndefinedRead] = []
         pristine = self._pristine()
         self.live_out: list[set[str]] = []
@@ -75,12 +78,12 @@ class PhysicalLiveness:
 
     def _follow(self, position: int, instructions: list[Instruction], live: set[str]) -> None:
         """All of a bundle reads first; then registers die, and then they are defined."""
-        parts = self.parts
+        parts, renamed, readable = self.parts, self.renamed, self.readable
         ended: list[frozenset[str]] = []
         defined: list[frozenset[str]] = []
         masks: list[frozenset[str]] = []
         for instruction in instructions:
-            if not instruction.in_bundle and (ended or defined or masks):
+            if (ended or defined or masks) and not instruction.in_bundle:
                 _step(live, ended, masks, defined)
             if instruction.opcode.startswith("DBG_"):
                 continue
@@ -92,21 +95,22 @@ class PhysicalLiveness:
                 name = operand.name
                 if name[0] == "%" or name == NO_REGISTER:
                     continue
-                if operand.implicit and not instruction.in_bundle:
+                if name in renamed and operand.implicit and not instruction.in_bundle:
                     name = self._implicit_name(instruction, name)
                 if operand.is_def:
                     (ended if operand.dead else defined).append(parts[name])
                 elif not (operand.undef or operand.internal):
                     if operand.killed:
                         ended.append(parts[name])
-                    if live.isdisjoint(parts[name]) and self._is_undefined(instruction, name):
-                        self.undefined_reads.append(UndefinedRead(position, instruction, operand))
+                    if name not in readable and live.isdisjoint(parts[name]):
+                        if self._is_undefined(instruction, name):
+                            self.undefined_reads.append(
+                                UndefinedRead(position, instruction, operand)
+                            )
         _step(live, ended, masks, defined)
 
     def _implicit_name(self, instruction: Instruction, name: str) -> str:
-        if instruction.opcode in INLINE_ASM:
-            return name
-        return f"${self.context.backend.implicit_register(self.context, name[1:])}"
+        return name if instruction.opcode in INLINE_ASM else self.renamed.get(name, name)
 
     def preserved(self, mask: Operand) -> Iterator[frozenset[str]]:
         if isinstance(mask, CustomRegisterMask):
@@ -119,6 +123,7 @@ class PhysicalLiveness:
         registers = self.target.registers
         register = registers.get(name[1:])
         if register is None or register.name in self.context.maybe_reserved:
+            self.readable.add(name)
             return False
         for operand in instruction.operands:
             if isinstance(operand, Register) and operand.implicit and operand.is_physical:

@@ -31,9 +31,9 @@ class Backend:
         """The registers that the function's calling convention may have it preserve."""
         return conventions.callee_saved(context)
 
-    def implicit_register(self, context: "FunctionContext", name: str) -> str:
-        """The register that llc puts in place of an implicit operand once it has read a file."""
-        return name
+    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]:
+        """By `$name`, what llc puts in place of an implicit operand once it has read a file."""
+        return {}
 
     def allows_register_as_target(self, context: "InstructionContext", index: int) -> bool:
         """Whether a register can stand for an operand that is relative to the program counter."""

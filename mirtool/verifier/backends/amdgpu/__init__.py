@@ -50,8 +50,8 @@ class AMDGPU(KnownBackend):
             named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{limits.vgpr - 1}",)
         return _reserved(subtarget.target, limits, named)
 
-    def implicit_register(self, context: "FunctionContext", name: str) -> str:
-        return "vcc_lo" if name == "vcc" and subtarget_of(context).wave_size == 32 else name
+    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]:
+        return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
         branches = self.branches(context, block)
