@@ -45,7 +45,5 @@ def reformat(module: Module, simplify: bool = False, options: TargetOptions | No
     if mistakes or again != wanted:
         reason = mistakes[0].message if mistakes else "it differs; 'mirtool roundtrip' shows where"
         raise MirtoolError(f"left as it is, since the new text would not read back: {reason}")
-    source = module.source.text if module.source else ""
-    if source.partition("\n")[0].endswith("\r"):
-        text = text.replace("\n", "\r\n")
-    return f"\ufeff{text}" if source.startswith("\ufeff") else text
+    source = module.source
+    return source.mark + text.replace("\n", source.newline) if source else text

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from mirtool.diagnostics import Diagnostic, Fix, MirtoolError, ParseError, Severity
 from mirtool.files import read_text, write_file
 from mirtool.model import Module
+from mirtool.model.fields import Source
 from mirtool.plugins import load_plugin
 from mirtool.selection import TargetOptions
 from mirtool.syntax import parse
@@ -110,10 +111,10 @@ def _safe_fixes(diagnostics: Iterable[Diagnostic]) -> list[Fix]:
 
 def apply_fixes(text: str, fixes: Iterable[Fix]) -> str:
     """The text with repairs made that are on different lines. Its line ends stay as they are."""
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
-    lines = text.removeprefix(mark).split("\n")
+    source = Source(text)
+    lines = source.raw_lines()
     for fix in fixes:
         line, start = lines[fix.line - 1], fix.column - 1
-        new = fix.text.replace("\n", "\r\n") if line.endswith("\r") else fix.text
+        new = fix.text.replace("\n", source.newline)
         lines[fix.line - 1] = line[:start] + new + line[start + fix.length :]
-    return mark + "\n".join(lines)
+    return source.mark + "".join(lines)

@@ -83,6 +83,15 @@ class Source:
         end = re.search(r"\r\n?|\n", self.text)
         return end[0] if end else "\n"
 
+    @property
+    def mark(self) -> str:
+        """Its byte order mark, if it has one."""
+        return "\ufeff" if self.text.startswith("\ufeff") else ""
+
+    def raw_lines(self) -> list[str]:
+        """The lines with their ends, and without a byte order mark."""
+        return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", self.text.removeprefix("\ufeff"))
+
     def line(self, number: int) -> str:
         """The line of that number, counted from 1; empty if there is none."""
         return self.lines[number - 1] if 0 < number <= len(self.lines) else ""

@@ -4,7 +4,6 @@ Nothing marks a node as edited. The source is parsed again, and a node is untouc
 as the node that was read from its line does. So no edit, however it is made, can go unnoticed.
 """
 
-import re
 from collections.abc import Iterable
 
 from mirtool.model import Function, Module
@@ -13,8 +12,6 @@ from mirtool.syntax.documents import indent_of
 from mirtool.syntax.parse_module import ModuleParser, parse
 from mirtool.syntax.print_edited import merge_function
 from mirtool.syntax.print_module import format_module, function_lines, ir_lines
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def format_preserved(module: Module) -> str:
@@ -31,7 +28,7 @@ class _Original:
         self.module = parser.parse()
         self.spans = parser.spans
         self.ir_is_folded = parser.ir_is_folded
-        self.lines = ["", *_LINE.findall(source.text.removeprefix("\ufeff"))]
+        self.lines = ["", *source.raw_lines()]
         """By number, with their ends."""
         self.functions = {
             function.line_of("name"): (function, span)
@@ -70,7 +67,7 @@ class _Printer:
             is_first = False
         same_end = module.end_comments == before.module.end_comments
         lines += before.text(before.spans.end) if same_end else module.end_comments
-        return ("\ufeff" if self.source.text.startswith("\ufeff") else "") + self.join(lines)
+        return self.source.mark + self.join(lines)
 
     def join(self, lines: Iterable[str]) -> str:
         newline = self.source.newline

@@ -148,7 +148,7 @@ class TestFix:
         "    $w3 = COPY $w0\n"
     )
 
-    @pytest.mark.parametrize("end", ["\n", "\r\n"])
+    @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
     def test_safe_repairs_are_made_and_the_rest_is_reported(self, cli, write, tmp_path, end):
         path = write("a.mir", "\ufeff" + self.BROKEN.replace("\n", end))
         status, out, err = cli("check", "--fix", path)
