@@ -39,9 +39,10 @@ _COMMON_ENDINGS = (
     *("--", "-unknown-linux-gnu", "-none-eabi", "-unknown-linux-gnueabihf", "-pc-windows-msvc"),
     *("-apple-ios", "-apple-watchos", "-apple-macosx", "-unknown-unknown-macho"),
 )
+_GPU_TRIPLES = ("amdgcn-unknown-amdpal", "amdgcn-unknown-mesa3d")
 _USUAL_ENTRIES = (
     *("+wavefrontsize32", "+wavefrontsize64", "+xnack", "-xnack", "+cumode"),
-    *("+flat-for-global", "-flat-for-global", "+avx512f"),
+    *("+flat-for-global", "-flat-for-global", "+enable-flat-scratch", "+avx512f"),
 )
 """Entries of feature strings that are common, and whose effect depends on the CPU."""
 _MOST_OF_A_KIND = 1000
@@ -82,6 +83,9 @@ class Survey:
         causes = sorted(n for n in telling if with_implied([n], self.features) & telling == {n})
 
         rng = random.Random(0)
+        # These systems make no difference to the default GPU, but do to others.
+        gpu_triples = [text for text in triples if text in _GPU_TRIPLES]
+        answers |= self.probe.subtargets(starmap(Question, product(gpu_triples, self.cpus)))
         pairs = self.probe.subtargets(_sample(rng, starmap(Question, product(unlike, self.cpus))))
         changed = (_toggle(*pair, name) for pair in pairs.items() for name in causes)
         entries = [entry for entry in _USUAL_ENTRIES if entry[1:] in self.features]
