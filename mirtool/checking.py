@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from mirtool.diagnostics import Diagnostic, Fix, MirtoolError, ParseError, Severity
+from mirtool.diagnostics import Diagnostic, Fix, MirtoolError, ParseError, Severity, describe_bug
 from mirtool.files import read_text, write_file
 from mirtool.model import Module
 from mirtool.model.fields import Source
@@ -81,7 +81,12 @@ class Checker:
         except MirtoolError as error:
             message = str(error).removeprefix(f"{path}: ")
             return Report(path, [Diagnostic(Severity.ERROR, "unreadable", message)])
-        module, found = self.check_text(text)
+        try:
+            module, found = self.check_text(text)
+        except MirtoolError:
+            raise
+        except Exception as error:  # A fault of ours in one file must not cost the others.
+            return Report(path, [Diagnostic(Severity.ERROR, "internal-error", describe_bug(error))])
         source = module.source
         return Report(path, found, {each.line: source.line(each.line) for each in found if source})
 

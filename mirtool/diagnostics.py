@@ -71,6 +71,15 @@ class ParseError(MirtoolError):
         return "\n".join(f"{prefix}{diagnostic}" for diagnostic in self.diagnostics)
 
 
+def describe_bug(error: Exception) -> str:
+    """An exception that mirtool should not have raised, in one line that is enough to find it."""
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{frame.filename.rpartition('mirtool/')[2]}:{frame.lineno}"
+    return f"this is a bug in mirtool, please report it: {error!r} at {place}"
+
+
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` is most likely a misspelling of, if any is close."""
     from difflib import get_close_matches

@@ -7,6 +7,7 @@ from pathlib import Path
 from mirtool.analysis import DataLayout, IRIndex
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.model import Function, Module, Register
+from mirtool.model.names import escape
 from mirtool.syntax.run_lines import target_options
 from mirtool.target import Subtarget, Target, load_tables, load_target
 from mirtool.target.predicates import check_predicate_names
@@ -43,6 +44,7 @@ class Selection:
     def __init__(self, module: Module, options: TargetOptions) -> None:
         self.tables = load_tables(options.llvm, path=options.target_file)
         self.llvm = options.llvm or self.tables.version
+        self._module = module
         self.ir = IRIndex(module.ir)
         self.notes: list[Diagnostic] = []
         """What was assumed, or could not be found."""
@@ -113,6 +115,12 @@ class Selection:
         if self.options.march and not self.triple:
             values["march"] = self.options.march
         return tuple(f"-{name}={value}" for name, value in values.items() if value)
+
+    @cached_property
+    def function_order(self) -> dict[str | int, int]:
+        """Where each machine function stands, by its name as operands hold it."""
+        numbered = reversed(list(enumerate(self._module.functions)))
+        return {escape(function.name): position for position, function in numbered}
 
     @cached_property
     def _ir_has_targets(self) -> bool:

@@ -194,12 +194,8 @@ class FunctionContext:
         ir = self.selection.ir
         if ir.text is not None:
             return name in ir.globals or str(name).startswith("llvm.")  # llc renames those.
-        for function in self.module.functions:
-            if escape(function.name) == name:
-                return True
-            if function is self.function:
-                break
-        return False
+        order = self.selection.function_order
+        return name in order and order[name] <= order[escape(self.function.name)]
 
     @cached_property
     def def_use(self) -> DefUse:

@@ -26,6 +26,7 @@ OTHER_CODES = {
     "duplicate-key": (Severity.ERROR, "A mapping has a key twice."),
     "not-mir": (Severity.ERROR, "The file is not UTF-8 text, or is LLVM IR, a dump or the like."),
     "unreadable": (Severity.ERROR, "The file cannot be opened, or is too large."),
+    "internal-error": (Severity.ERROR, "mirtool has a bug, and could not check the file."),
     "llc": (Severity.ERROR, "The llc given with `--llc` refuses the file, or crashes on it."),
     "llc-not-asked": (Severity.NOTE, "That llc lacks the target, or ran out of time."),
     "unknown-cpu": (Severity.NOTE, "The target has no such CPU or feature. llc ignores it too."),

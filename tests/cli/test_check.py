@@ -9,6 +9,8 @@ import termios
 
 import pytest
 
+import mirtool.checking
+
 HEAD = "# RUN: llc -mtriple=aarch64 %s\n---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n"
 VALID = HEAD + "    RET_ReallyLR\n"
 FAULTY = HEAD + "    $x0 = COPY $x33\n"
@@ -238,3 +240,13 @@ def test_llc_s_own_complaint_is_placed_on_the_user_s_line(cli, write, llc):
         ("wrong-operand-count", 8),
         ("llc", 8),
     }
+
+
+def test_a_bug_of_ours_in_one_file_stops_no_other(cli, write, monkeypatch):
+    def parse_badly(text):
+        return parse(text) if text != VALID else 1 / 0
+
+    parse = mirtool.checking.parse
+    monkeypatch.setattr(mirtool.checking, "parse", parse_badly)
+    found = codes(cli, write("a.mir", VALID), write("b.mir", FAULTY))
+    assert found == {"a.mir": ["internal-error"], "b.mir": ["unknown-register"]}

@@ -153,3 +153,8 @@ def test_renamable_counts_for_nothing_where_an_opcode_has_its_own_demands():
 def test_an_unknown_cpu_gets_a_note():
     (note,) = verify(function("RET_ReallyLR"), TargetOptions(mtriple="aarch64", mcpu="cortex-a533"))
     assert (note.code, "did you mean 'cortex-a53'" in note.message) == ("unknown-cpu", True)
+
+
+def test_without_ir_a_function_can_name_itself_and_those_above_it():
+    first, second = function("BL @f\nBL @g"), function("BL @f\nBL @g").replace(": f", ": g")
+    assert [(each.line, each.code) for each in verify(first + second)] == [(6, "undefined-global")]
