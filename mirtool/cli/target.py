@@ -5,6 +5,7 @@ examples:
   mirtool target list classes --mtriple riscv64
   mirtool target show ADDXri '$x18' gpr64 --mtriple arm64-apple-ios
   mirtool target import --llvm-config build/bin/llvm-config -o fork.target
+  mirtool target import --tablegen lib/Target/Toy/Toy.td -o toy.target
 """
 
 import argparse
@@ -47,7 +48,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a target to keep (default: all)",
     )
     importer.add_argument("--cxx", metavar="PATH", help="the C++ compiler (default: $CXX, or c++)")
+    _add_tablegen_options(importer)
     importer.set_defaults(action=_import)
+
+
+def _add_tablegen_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "TableGen", "One target from its description, with its predicates and patterns."
+    )
+    group.add_argument("--tablegen", metavar="X.td", help="the target's top file")
+    group.add_argument(
+        "-I", dest="includes", action="append", default=[], metavar="DIR", help="an include folder"
+    )
+    group.add_argument("--tblgen", metavar="PATH", help="llvm-tblgen (default: the newest on PATH)")
+    group.add_argument("--mtriple", help="of a new target (default: its name in lower case)")
+    group.add_argument(
+        "--reserved",
+        type=lambda names: names.lower().replace("$", "").split(","),
+        action="extend",
+        default=[],
+        metavar="R,...",
+        help="the registers that a new target reserves",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -69,10 +91,29 @@ def _show(args: argparse.Namespace) -> None:
 
 def _import(args: argparse.Namespace) -> None:
     from mirtool.llvm.probe import probe_tables
+    from mirtool.tablegen import import_tablegen
 
     if not Path(args.output).absolute().parent.is_dir():  # Better now than after minutes of work.
         raise MirtoolError(f"{args.output}: cannot write it: its folder does not exist")
-    content = probe_tables(args.llvm_config, targets=args.only, compiler=args.cxx, progress=_say)
+    if args.tablegen and args.only:
+        raise MirtoolError("--only does not go with --tablegen, which imports one target")
+    if args.tablegen:
+        content = import_tablegen(
+            args.tablegen,
+            args.includes,
+            tblgen=args.tblgen,
+            llvm_config=args.llvm_config,
+            compiler=args.cxx,
+            triple=args.mtriple,
+            reserved=args.reserved,
+            progress=_say,
+        )
+    elif args.includes or args.tblgen or args.mtriple or args.reserved:
+        raise MirtoolError("-I, --tblgen, --mtriple and --reserved need --tablegen")
+    else:
+        content = probe_tables(
+            args.llvm_config, targets=args.only, compiler=args.cxx, progress=_say
+        )
     write_file(args.output, content)
     _say(f"wrote {args.output}")
 

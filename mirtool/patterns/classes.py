@@ -69,13 +69,13 @@ def split(
 
 
 def classes_holding(rule: Rule, type: str, subtarget: Subtarget) -> list[RegisterClass]:
-    """The classes for which a value type is legal, by name."""
+    """The classes for which a value type is legal, the most usual first."""
     records = (name for name in rule.system.classes if type in rule.system.allowed_by(name))
-    return [subtarget.classes[name.lower()] for name in sorted(records)]
+    return [subtarget.classes[name.lower()] for name in records]
 
 
 def _class_with_part(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
     index = tree.children[-1].word
     holding = classes_holding(rule, tree.types[0], subtarget)
-    names = (rc.subclass_with_subreg.get(index) for rc in holding)
-    return largest(subtarget.classes[name] for name in names if name)
+    names = filter(None, (rc.subclass_with_subreg.get(index) for rc in holding))
+    return largest(subtarget.classes[name] for name in sorted(names))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from mirtool.model import LowLevelType
-from mirtool.patterns.classes import bank_of, classes_holding, largest, result_class
+from mirtool.patterns.classes import bank_of, classes_holding, result_class
 from mirtool.patterns.immediates import accepts, is_plain, sign_extended
 from mirtool.patterns.rules import Rule
 from mirtool.patterns.trees import SPLATS, Tree
@@ -210,7 +210,7 @@ class GenericBody:
         for name in (type, f"i{self._subtarget.pointer_size}"):
             holding = classes_holding(self._rule, name, self._subtarget)
             banked = (rc for rc in holding if bank_of(self._subtarget, rc.name))
-            if rc := declared or largest(banked) or largest(holding):
+            if rc := declared or next(chain(banked, holding), None):
                 return rc
         raise NoFixtureError(f"no register class holds {type}")
 

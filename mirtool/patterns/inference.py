@@ -1,5 +1,6 @@
 """The value types in a pattern, inferred from its nodes' constraints and its operand types."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -57,7 +58,11 @@ class TypeSystem:
         self.of_kind = {kind: self.where(test) for kind, test in _KINDS.items()}
         self.allowed_by = cache(self._allowed_by)
         self.related = cache(self._related)
-        self.classes = [name for name, kind in catalog.operands.items() if kind.is_class]
+        outs = (name for each in catalog.instructions.values() for name in each.outs)
+        uses = Counter(map(self.class_of, outs))
+        classes = (name for name, kind in catalog.operands.items() if kind.is_class)
+        self.classes = sorted(classes, key=lambda name: -uses[name])
+        """The register classes, first those in which most instructions leave their results."""
         self.legal: _Types = frozenset().union(*map(self.allowed_by, self.classes))
         """The types that some register class holds."""
 

@@ -52,7 +52,7 @@ def select_module(module: Module, options: TargetOptions) -> list[Diagnostic]:
             message = f"'{function.name}' gets failedISel: {failure.reason}"
             finding = Finding(message, failure.instruction or function)
             found.append(
-                finding.diagnostic(Severity.WARNING, "not-selected", module.source, function.name)
+                finding.diagnostic(Severity.WARNING, "no-pattern", module.source, function.name)
             )
     return found
 

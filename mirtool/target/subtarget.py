@@ -159,7 +159,8 @@ class Subtarget:
 
     def common_subclass(self, a: RegisterClass, b: RegisterClass) -> RegisterClass | None:
         """The largest class that is a subclass of both."""
-        return self._largest(a.subclass_mask & b.subclass_mask)
+        # Classes with the same registers, as Mips's vectors have, are subclasses of each other.
+        return a if a.number == b.number else self._largest(a.subclass_mask & b.subclass_mask)
 
     def matching_superreg_class(
         self, a: RegisterClass, b: RegisterClass, index: str

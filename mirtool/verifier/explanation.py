@@ -33,6 +33,7 @@ OTHER_CODES = {
     "assumed-target": (Severity.NOTE, "No target is named, and only one fits the file."),
     "other-tables": (Severity.NOTE, "The nearest tables stand in for those of the version."),
     "no-target": (Severity.NOTE, "There are no tables for the target, so fewer rules have run."),
+    "no-pattern": (Severity.WARNING, "`patterns select` has no pattern for an instruction."),
 }
 """The codes that come from no rule."""
 

@@ -1,0 +1,74 @@
+"""The small languages inside `.td` files: dags, C++ on immediates, and conditions."""
+
+import pytest
+
+from mirtool.diagnostics import MirtoolError
+from mirtool.patterns.immediates import accepts
+from mirtool.tablegen.dag import Dag, parse_dag
+from mirtool.target.conditions import UNKNOWN, all_of, any_of, has
+
+
+def test_a_dag_keeps_its_names_numbers_and_bits():
+    dag = parse_dag("(op:$all GPR:$a, -1, { 1, 1, 0 }, (none), ?:$b)")
+    assert dag == Dag(
+        "op",
+        (Dag("GPR", name="a"), Dag(-1), Dag(6), Dag("none", ()), Dag("?", name="b")),
+        "all",
+    )
+    assert parse_dag(str(dag)) == dag
+
+
+@pytest.mark.parametrize("text", ["", "(add a", "a)", "()", ":$a"])
+def test_a_broken_dag_is_an_error(text):
+    with pytest.raises(MirtoolError, match="cannot read the TableGen value"):
+        parse_dag(text)
+
+
+@pytest.mark.parametrize(
+    ("code", "yes", "no"),
+    [
+        ("return isInt<12>(Imm);", [-2048, 2047], [-2049, 2048]),
+        ("return isUInt<5>(Imm);", [0, 31], [-1, 32]),
+        ("return isShiftedInt<4, 2>(Imm);", [-32, 28], [2, 32]),
+        ("return Imm == (Imm & 0x1f); // five bits", [31], [32, -1]),
+        ("return Imm & 4 == 4;", [1], [4]),
+        ("return (uint64_t)Imm < 8;", [7], [-1]),
+        ("return (uint32_t)Imm == 0xffffffff && Imm != 0xffffffff;", [-1], [1]),
+        ("return N->getZExtValue() - 1 < 5;", [1, 5], [0, 6, -1]),
+        ("return N->getSExtValue() % 4 == -1;", [-5], [3]),
+        ("return isPowerOf2_32(~Imm) || !Imm;", [-9, 0], [8]),
+        ("return Imm >= -(1 << 3) && isMask_64(Imm + 1);", [6], [7, -9]),
+    ],
+)
+def test_immediates_are_judged_as_cpp_would(code, yes, no):
+    assert [accepts(code, n, 32) for n in yes + no] == [True] * len(yes) + [False] * len(no)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "return encode(Imm) != -1;",
+        "return true || Subtarget->is64Bit();",
+        "if (Imm) return true; return false;",
+        "return Imm ? 1 : 0;",
+        "return 010 == Imm;",
+        "return (Imm",
+        "(" * 5000,
+        "",
+    ],
+    ids=lambda code: code[:20],
+)
+def test_other_code_has_no_answer(code):
+    assert accepts(code, 1, 32) is None
+
+
+def test_an_unknown_part_matters_only_if_the_rest_leaves_it_open():
+    both, either = all_of([has("a"), UNKNOWN]), any_of([has("a"), UNKNOWN])
+    assert [both.value({"a"}), both.value(set())] == [None, False]
+    assert [either.value({"a"}), either.value(set())] == [True, None]
+    assert (~UNKNOWN).value({"a"}) is None
+
+
+def test_changes_name_each_way_to_meet_a_condition():
+    condition = all_of([any_of([has("a"), has("b")]), ~has("c"), has("d")])
+    assert list(condition.changes({"c", "d"})) == [("+a", "-c"), ("+b", "-c")]
