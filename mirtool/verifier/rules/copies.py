@@ -109,24 +109,30 @@ def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0_vgpr1 = COPY_LANEMASK $vgpr2_vgpr3, lanemask(0x0000000000000003)
     """
-    source, mask, subtarget = context.register(1), context.operands[2], context.function.subtarget
+    source, written, subtarget = (
+        context.register(1),
+        context.operands[2],
+        context.function.subtarget,
+    )
+    # llc reads a number as a mask too.
+    mask = written.mask if isinstance(written, LaneMask) else context.immediate(2)
     for index in (0, 1):
         if (register := context.register(index)) and register.subreg:
             message = f"the mask says which part is copied, so leave out '.{register.subreg}'"
             yield context.finding(message, index)
             return
-    if source is None or not isinstance(mask, LaneMask):
+    if source is None or mask is None:
         yield context.finding("COPY_LANEMASK takes a register, then 'lanemask(...)'")
         return
     register_class = context.register_class(1)
     if source.is_physical and subtarget:
         register_class = subtarget.minimal_class(source.name[1:])
     lanes = register_class.lane_mask if register_class else 2**64 - 1
-    if mask.mask == 0:
+    if mask == 0:
         yield context.finding("the mask must have at least one lane", 2)
-    elif mask.mask == lanes:
+    elif mask == lanes:
         yield context.finding(f"the mask has every lane of {source.name}, so use a COPY", 2)
-    elif mask.mask > lanes:
+    elif mask % 2**64 > lanes:
         yield context.finding(f"{source.name} has only the lanes 0x{lanes:X}", 2)
 
 
