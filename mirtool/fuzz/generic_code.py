@@ -83,6 +83,9 @@ _LEGAL = re.compile("G_(ADD|SUB|AND|OR|XOR|SHL|CONSTANT|LOAD|STORE|PTR_ADD|FRAME
 
 _MADE_ELSEWHERE = ("G_PHI", "G_JUMP_TABLE")
 _FLAGS = {"G_ADD": "nsw ", "G_SHL": "nuw ", "G_SDIV": "exact ", "G_FADD": "nnan ninf nsz "}
+_WEIGHT = 3
+"""Of an opcode, over one with two results of one type. llc cannot read its own print of those, and
+each would cost a campaign another call."""
 _layout = cache(DataLayout)
 
 
@@ -163,7 +166,8 @@ def _forms(repertoire: Repertoire, only_legal: bool) -> list[tuple[str, str, str
         if not only_legal or _LEGAL.fullmatch(name):
             form = next((form for names, form in _FORMS.items() if re.fullmatch(names, name)), None)
             results, _, sources = (form or _described_form(opcode)).rpartition(" = ")
-            forms.append((name, results, sources))
+            types = [each.type_index for each in opcode.operands[: opcode.num_defs]]
+            forms += [(name, results, sources)] * (1 if len(set(types)) < len(types) else _WEIGHT)
     return forms
 
 

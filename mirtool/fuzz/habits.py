@@ -9,6 +9,8 @@ from mirtool.target import Opcode, OpcodeFlag, OperandInfo, OperandKind, Subtarg
 _ROUNDING_MODES = range(5), range(7, 8)
 _VECTOR_ALU = 1 << 1
 """A bit of AMDGPU's `ts_flags`."""
+_NEGATIVE_OFFSET = 14
+"""An addressing mode, in the low five bits of ARM's."""
 
 
 class Idiom(NamedTuple):
@@ -165,7 +167,32 @@ class _AMDGPU(Habits):
         return (0,)
 
 
-_BY_TARGET = {"AArch64": _AArch64, "X86": _X86, "RISCV": _RISCV, "AMDGPU": _AMDGPU}
+class _ARM(Habits):
+    def suits(self, opcode: Opcode) -> bool:
+        """Not the pseudos that only SelectionDAG may hold, nor those with a pair of lanes or an
+        offset that must be negative."""
+        unfit = r"(t2?)?(ADD|SUB|RSB)S(r|i\d).*|t(ADC|SBC|RSB)S|tLSLSri|MVE_VMOV_q_rr"
+        return not re.fullmatch(unfit, opcode.name) and opcode.ts_flags & 0x1F != _NEGATIVE_OFFSET
+
+    def numbers(self, operand: OperandInfo) -> Sequence[int]:
+        """The condition "always", and offsets that need no alignment."""
+        return (14,) if operand.is_predicate else (0,)
+
+
+class _Mips(Habits):
+    def suits(self, opcode: Opcode) -> bool:
+        """Not the bit fields, whose position and size constrain each other."""
+        return not re.fullmatch("D?(EXT|INS)(M|U|_MM)?", opcode.name)
+
+
+_BY_TARGET = {
+    "AArch64": _AArch64,
+    "AMDGPU": _AMDGPU,
+    "ARM": _ARM,
+    "Mips": _Mips,
+    "RISCV": _RISCV,
+    "X86": _X86,
+}
 
 
 def habits_of(subtarget: Subtarget) -> Habits:

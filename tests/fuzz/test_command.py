@@ -14,7 +14,7 @@ import mirtool
 from mirtool.selection import select_target
 
 AARCH64 = ("--mtriple", "aarch64", "-j", "1")
-FINDING = (*AARCH64, "--stage", "generic", "--count", "40", "--mutants", "0", "--oracles", "2,3")
+FINDING = (*AARCH64, "--stage", "generic", "--count", "100", "--mutants", "0", "--oracles", "2,3")
 
 
 def test_generate_writes_files_that_their_run_line_accepts(cli, llc, tmp_path):

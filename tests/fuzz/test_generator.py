@@ -22,7 +22,7 @@ def errors(text, llvm=None):
     return [each for each in found if each.severity == "error"]
 
 
-@pytest.mark.parametrize("triple", TARGETS)
+@pytest.mark.parametrize("triple", [*TARGETS, "thumbv7", "mips64"])
 def test_llc_and_mirtool_accept_them(triple, llc):
     made = generator(triple)
     text = made.text(Dice.seeded(1), 80)
@@ -37,7 +37,7 @@ def test_they_follow_the_version(triple, each_llc):
 
 
 def test_every_generic_opcode_comes_up():
-    module = mirtool.loads(generator("aarch64", "generic").text(Dice.seeded(3), 400))
+    module = mirtool.loads(generator("aarch64", "generic").text(Dice.seeded(3), 600))
     used = {each.opcode for function in module.functions for each in function.instructions()}
     generic = load_tables().generic_opcodes.values()
     unused = {each.name for each in generic if each.flags & OpcodeFlag.PRE_ISEL} - used
