@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from time import monotonic
@@ -129,6 +129,9 @@ class Problem:
         return self.pool.submit(self.is_interesting, text)
 
     def _settle(self, trial: _Trial, step: str) -> bool:
+        # A Ctrl-C that comes just as a wait begins does not end it, so each wait is short.
+        while wait([trial.verdict], timeout=0.2).not_done:
+            pass
         if not trial.verdict.result():
             return False
         self.best = Reduction(trial.module, trial.text, self.calls, step)
