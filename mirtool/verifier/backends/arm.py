@@ -39,7 +39,7 @@ class ARM(KnownBackend):
 
     def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
         declared = context.opcodes[instruction.opcode].operands
-        for info, operand in zip(declared, instruction.operands, strict=False):
+        for info, operand in zip(declared, exits.explicit_operands(instruction), strict=False):
             if info.is_predicate:
                 return not (isinstance(operand, Immediate) and operand.value == _ALWAYS)
         return False

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
-from mirtool.model import Block, BlockRef, Instruction
-from mirtool.target import OpcodeFlag
+from mirtool.model import Block, BlockRef, Instruction, Operand, Register
+from mirtool.target import OpcodeFlag, OperandKind
 
 if TYPE_CHECKING:
     from mirtool.verifier.context import FunctionContext
@@ -42,8 +42,25 @@ class Exit(NamedTuple):
         return self.taken is None or (self.condition is not None and self.otherwise is None)
 
 
+def explicit_operands(instruction: Instruction) -> list[Operand]:
+    """These have their declared places, wherever the implicit registers are written."""
+    return [each for each in instruction.operands if not (type(each) is Register and each.implicit)]
+
+
 def target_of(branch: Instruction) -> BlockRef | None:
     return next((each for each in branch.operands if type(each) is BlockRef), None)
+
+
+def place_of_target(context: "FunctionContext", branch: Instruction) -> int | None:
+    kinds = [operand.kind for operand in context.opcodes[branch.opcode].operands]
+    return kinds.index(OperandKind.PCREL) if OperandKind.PCREL in kinds else None
+
+
+def placed_target(context: "FunctionContext", branch: Instruction) -> BlockRef | None:
+    """A branch's block, if it stands where the opcode declares it."""
+    found, place = target_of(branch), place_of_target(context, branch)
+    is_in_place = place is None or found in explicit_operands(branch)[place : place + 1]
+    return found if is_in_place else None
 
 
 def terminators(context: "FunctionContext", block: Block) -> list[Instruction]:
@@ -106,8 +123,7 @@ def goes_to(branch: Instruction, other: Instruction | None) -> bool:
 def repeats(branch: Instruction, found: Exit) -> bool:
     """Whether a conditional branch says just what the one after it does."""
     later = found.condition
-    is_alike = later and (branch.opcode, branch.operands[1:2]) == (
-        later.opcode,
-        later.operands[1:2],
-    )
-    return bool(is_alike) and goes_to(branch, found.taken)
+    if later is None or later.opcode != branch.opcode:
+        return False
+    is_alike = explicit_operands(branch)[1:2] == explicit_operands(later)[1:2]
+    return is_alike and goes_to(branch, found.taken)

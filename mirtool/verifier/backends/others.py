@@ -59,10 +59,10 @@ class SystemZ(_ReadsBackwards):
 
     def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
         role = super().role(context, instruction)
-        if exits.target_of(instruction) is None:
+        if exits.placed_target(context, instruction) is None:
             return Role.OPAQUE
-        takes_all = role is Role.CONDITIONAL and instruction.operands[1:2] == [Immediate(15)]
-        return Role.JUMP if takes_all else role
+        takes_all = exits.explicit_operands(instruction)[1:2] == [Immediate(15)]
+        return Role.JUMP if role is Role.CONDITIONAL and takes_all else role
 
     def joins(self, branch: Instruction, found: Exit) -> bool:
         return exits.goes_to(branch, found.taken)
@@ -112,7 +112,8 @@ class PowerPC(KnownBackend):
         return frame.is_realigned
 
     def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
-        return super().role(context, instruction) if exits.target_of(instruction) else Role.OPAQUE
+        has_block = exits.placed_target(context, instruction)
+        return super().role(context, instruction) if has_block else Role.OPAQUE
 
 
 class NVPTX(KnownBackend):

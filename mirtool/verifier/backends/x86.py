@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from mirtool.verifier.context import FunctionContext
 
 _E, _NE, _P, _NP = 4, 5, 10, 11
-_CONDITIONS = range(16)
+_INVALID = 18
+"""The one condition at which the analysis gives up."""
 _ALIGNED_SYSTEMS = ("darwin", "linux", "nacl")
 _OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
 
@@ -53,7 +54,7 @@ class X86(KnownBackend):
         role = super().role(context, instruction)
         if role is Role.CONDITIONAL:
             flags = next((each for each in instruction.uses if each.name == "$eflags"), None)
-            if flags is None or flags.undef or _condition(instruction) not in _CONDITIONS:
+            if flags is None or flags.undef or _condition(instruction) == _INVALID:
                 return Role.OPAQUE
         return role
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from mirtool.model import Block, BlockRef, Instruction
 from mirtool.target import OpcodeFlag
 from mirtool.verifier import repairs
-from mirtool.verifier.backends.exits import Exit, target_of
+from mirtool.verifier.backends.exits import Exit, place_of_target, placed_target, target_of
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import function_rule
@@ -29,7 +29,8 @@ class _Ending:
         self.following = blocks[position + 1].number if position + 1 < len(blocks) else None
         self.last, self.is_barrier = _last(context, self.block, found)
         self.branches = [each for each in (found.taken, found.otherwise) if each]
-        self.targets = [target.number for target in map(target_of, self.branches) if target]
+        targets = (placed_target(context, branch) for branch in self.branches)
+        self.targets = [target.number for target in targets if target]
         falls_through = found.falls_through
         self.is_coherent = (
             len(self.targets) == len(self.branches) and self.is_barrier != falls_through
@@ -116,6 +117,9 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
         for branch in () if ending.is_coherent else ending.branches:
             if target_of(branch) is None:
                 yield Finding(f"{branch.opcode} must branch to a block, such as %bb.1", branch)
+            elif placed_target(context, branch) is None:
+                place = place_of_target(context, branch)
+                yield Finding(f"{branch.opcode} takes its block as operand {place}", branch)
 
 
 @function_rule()

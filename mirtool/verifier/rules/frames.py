@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mirtool.diagnostics import Severity
 from mirtool.model import Immediate, Instruction, StackRef
 from mirtool.target import OpcodeFlag
+from mirtool.verifier.backends.exits import explicit_operands
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Has, function_rule
@@ -37,8 +38,10 @@ def _frame_instructions(context: FunctionContext) -> Iterator[Instruction]:
 
 def _size(instruction: Instruction, operands: int) -> int:
     """As llc counts it, in 32 bits with a sign."""
-    sizes = (each.value for each in instruction.operands[:operands] if isinstance(each, Immediate))
-    return (sum(sizes) + 2**31) % 2**32 - 2**31
+    sizes = explicit_operands(instruction)[:operands]
+    return (
+        sum(each.value for each in sizes if isinstance(each, Immediate)) + 2**31
+    ) % 2**32 - 2**31
 
 
 @function_rule(Has.CALL_FRAMES, Has.LABELS)
@@ -94,7 +97,7 @@ def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _check_sizes(instruction: Instruction, operands: int) -> Iterator[Finding]:
-    if not all(isinstance(each, Immediate) for each in instruction.operands[:operands]):
+    if not all(isinstance(each, Immediate) for each in explicit_operands(instruction)[:operands]):
         yield Finding("the sizes of a call frame are numbers", instruction)
 
 
