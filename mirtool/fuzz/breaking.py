@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mirtool import model
+from mirtool.fuzz.breaking_header import BREAKING_HEADER
 from mirtool.fuzz.subject import NoPlace, Subject
 from mirtool.model import Block, Instruction, Register
 from mirtool.syntax import parse_operand, parse_type
@@ -15,7 +16,8 @@ _TYPES = ("s1", "s8", "s32", "s64", "s128", "p0", "p1", "<2 x s32>", "<4 x s32>"
 _OPERANDS = ("0", "$noreg", "i32 1", "float 1.0", "&symbol", "%bb.0", "%stack.0", "intpred(eq)")
 _NUMBERS = (-1, 3, 7, 64, 255, 4096, -4097, 2**16, 2**31, 2**40)
 _REGISTER_FLAGS = ("killed", "dead", "undef", "implicit", "internal", "early_clobber", "renamable")
-_PROPERTIES = ("legalized", "reg_bank_selected", "selected", "failed_isel", "tracks_reg_liveness")
+_BLOCK_FLAGS = ("landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry")
+_NUMBERED = (model.StackRef, model.ConstantRef, model.JumpTableRef, model.MetadataRef)
 _ORDERINGS: tuple[model.memory.Ordering, ...] = ("acquire", "release", "acq_rel")
 
 
@@ -189,15 +191,23 @@ def _add_live_in(subject: Subject) -> None:
     subject.pick(subject.function.blocks).liveins.append(model.BlockLiveIn(register.name))
 
 
-def _flip_property(subject: Subject) -> None:
-    name = subject.pick(_PROPERTIES)
-    setattr(subject.function, name, not getattr(subject.function, name))
+def _flip_block_flag(subject: Subject) -> None:
+    block = subject.pick(subject.function.blocks)
+    flags = {*block.flags} ^ {subject.pick(_BLOCK_FLAGS)}
+    block.flags = tuple(flag for flag in model.body.BLOCK_FLAGS if flag in flags)
 
 
-def _drop_header_table(subject: Subject) -> None:
-    function = subject.function
-    names = ("stack", "fixed_stack", "constants", "jump_table", "frame_info", "registers")
-    setattr(function, subject.pick([name for name in names if getattr(function, name)]), None)
+def _flip_bundling(subject: Subject) -> None:
+    """Join an instruction to the one before it, or part them."""
+    followers = (each for block in subject.function.blocks for each in block.instructions[1:])
+    instruction = subject.pick(list(followers))
+    instruction.in_bundle = not instruction.in_bundle
+
+
+def _change_reference(subject: Subject) -> None:
+    site = subject.site(lambda each: isinstance(each, _NUMBERED))
+    assert isinstance(site.operand, _NUMBERED)
+    site.put(replace(site.operand, id=site.operand.id + subject.dice.between(1, 3)))
 
 
 BREAKING: tuple[Callable[[Subject], None], ...] = (
@@ -206,5 +216,5 @@ BREAKING: tuple[Callable[[Subject], None], ...] = (
     *(_change_register, _change_physical_register, _change_class, _change_type),
     *(_change_subregister, _flip_register_flag, _add_tie, _change_memory, _add_memory),
     *(_retarget, _drop_successor, _add_successor, _swap_blocks, _drop_live_in, _add_live_in),
-    *(_flip_property, _drop_header_table),
+    *(_flip_block_flag, _flip_bundling, _change_reference, *BREAKING_HEADER),
 )

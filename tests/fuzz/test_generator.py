@@ -100,7 +100,8 @@ def test_what_cannot_be_generated_is_refused(triple, stage, message):
 
 def mutated(count, breaking):
     made, dice = generator("aarch64"), Dice.seeded(9)
-    module = mirtool.loads(made.text(dice, count))
+    table = "liveins: [{ reg: '$fp' }]\n"  # Generated headers name no registers.
+    module = mirtool.loads(made.text(dice, count).replace("body:", f"{table}body:"))
     edits = [mutate(each, made.subtarget, dice, breaking=breaking) for each in module.functions]
     return mirtool.dumps(module), set(edits) - {None}
 
