@@ -70,6 +70,9 @@ def _add_tablegen_options(parser: argparse.ArgumentParser) -> None:
         metavar="R,...",
         help="the registers that a new target reserves",
     )
+    group.add_argument(
+        "--pointer-size", type=int, metavar="BITS", help="of a new target (default: a guess)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -106,10 +109,11 @@ def _import(args: argparse.Namespace) -> None:
             compiler=args.cxx,
             triple=args.mtriple,
             reserved=args.reserved,
+            pointer_size=args.pointer_size,
             progress=_say,
         )
-    elif args.includes or args.tblgen or args.mtriple or args.reserved:
-        raise MirtoolError("-I, --tblgen, --mtriple and --reserved need --tablegen")
+    elif args.includes or args.tblgen or args.mtriple or args.reserved or args.pointer_size:
+        raise MirtoolError("-I, --tblgen, --mtriple, --reserved and --pointer-size need --tablegen")
     else:
         content = probe_tables(
             args.llvm_config, targets=args.only, compiler=args.cxx, progress=_say

@@ -38,16 +38,23 @@ def result_class(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass 
         case "COPY_TO_REGCLASS":
             return of(1)
         case "EXTRACT_SUBREG":
-            whole = of(0)
+            whole = extracted_class(rule, tree, subtarget)
             return split(subtarget, whole, tree.children[1].word)[1] if whole else None
         case "INSERT_SUBREG":
-            return of(0) or _class_with_part(rule, tree, subtarget)
+            return of(0) or _class_with_part(rule, tree, tree.children[-1].word, subtarget)
         case "SUBREG_TO_REG":
-            return _class_with_part(rule, tree, subtarget)
+            return _class_with_part(rule, tree, tree.children[-1].word, subtarget)
     signature = rule.system.catalog.instructions.get(tree.word)
     kinds = signature.outs[:1] if signature else (tree.word, rule.named.get(tree.name, tree).word)
     record = next(filter(None, map(rule.system.class_of, kinds)), "")
     return subtarget.classes.get(record.lower())
+
+
+def extracted_class(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
+    """The class that an `EXTRACT_SUBREG` reads. Many patterns give only its type."""
+    whole, index = tree.children
+    named = result_class(rule, whole, subtarget)
+    return named or _class_with_part(rule, whole, index.word, subtarget)
 
 
 @lru_cache(maxsize=256)
@@ -74,8 +81,9 @@ def classes_holding(rule: Rule, type: str, subtarget: Subtarget) -> list[Registe
     return [subtarget.classes[name.lower()] for name in records]
 
 
-def _class_with_part(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
-    index = tree.children[-1].word
-    holding = classes_holding(rule, tree.types[0], subtarget)
+def _class_with_part(
+    rule: Rule, whole: Tree, index: str, subtarget: Subtarget
+) -> RegisterClass | None:
+    holding = classes_holding(rule, whole.types[0], subtarget)
     names = filter(None, (rc.subclass_with_subreg.get(index) for rc in holding))
     return largest(subtarget.classes[name] for name in sorted(names))

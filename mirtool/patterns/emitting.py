@@ -11,7 +11,7 @@ from mirtool.model import (
     Register,
     SubRegisterIndex,
 )
-from mirtool.patterns.classes import allocatable, result_class, split
+from mirtool.patterns.classes import allocatable, extracted_class, result_class, split
 from mirtool.patterns.matching import Match
 from mirtool.patterns.rules import Rule
 from mirtool.patterns.trees import Tree
@@ -90,7 +90,7 @@ class Emitter:
                 self._add(_copy(results[0], *self._operands(children[:1])), [whole])
             case "EXTRACT_SUBREG":
                 source, index = self._operands(children)
-                outer = self._class(children[0])
+                outer = extracted_class(self._rule, tree, self._subtarget)
                 if not (
                     outer and isinstance(source, Register) and isinstance(index, SubRegisterIndex)
                 ):

@@ -18,7 +18,7 @@ from mirtool.target.conditions import all_of
 from mirtool.target.predicates import remedies
 from mirtool.verifier import verify
 
-PLUMBING = ("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG", "IMPLICIT_DEF")
+PLUMBING = ("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG", "FAKE_USE", "IMPLICIT_DEF")
 """What a fixture's own inputs and outputs become too, and so says nothing about its pattern."""
 
 
@@ -85,7 +85,7 @@ def _attributes(cpu: str, features: str) -> str:
 
 def _document(fixture: Fixture, opcodes: Iterable[str]) -> Iterator[str]:
     pattern = fixture.pattern
-    yield f"# {pattern.place}: {pattern.source} => {pattern.result}"
+    yield f"# {pattern.place}: {pattern}"
     yield f"# CHECK-LABEL: name: {fixture.name}{{{{$}}}}"
     yield from (f"# CHECK: {{{{ }}}}{opcode}{{{{( |$)}}}}" for opcode in opcodes)
     yield f"---\nname: {fixture.name}\nlegalized: true\nregBankSelected: true"
@@ -106,13 +106,18 @@ def _fixture(
         if holds is False:  # The target's C++ has overruled a feature.
             continue
         blank = Fixture(pattern, "", "", base.triple.text, base.cpu, features, (), not holds)
-        for rule in library.rules(pattern, subtarget):
+        for rule in sorted(library.rules(pattern, subtarget), key=_is_strict):
             try:
                 return _verified(_filled(blank, rule, subtarget), options)
             except NoFixtureError as error:
                 reasons.append(str(error))
         reasons.append(library.why_no_rules(pattern))
     return Fixture(pattern, reason=next(iter(reasons), "no features meet its predicates"))
+
+
+def _is_strict(rule: Rule) -> bool:
+    """A fragment such as `any_fadd` lists the strict operation first, which is the rare one."""
+    return any(rule.opcode(tree).startswith("G_STRICT_") for tree in rule.source.walk())
 
 
 def _filled(blank: Fixture, rule: Rule, subtarget: Subtarget) -> Fixture:

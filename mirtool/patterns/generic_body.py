@@ -37,7 +37,9 @@ class GenericBody:
         self._catalog = rule.system.catalog
         self._inputs: list[str] = []
         self._lines: list[str] = []
-        self._live_in: list[str] = []
+        made = (tree.word for tree in rule.result.walk() if tree.word in self._catalog.instructions)
+        read = (register for name in made for register in subtarget.opcodes[name].implicit_uses)
+        self._live_in = [name for name in dict.fromkeys(read) if name not in subtarget.reserved]
         self._named: dict[str, str] = {}
         self._registers = 0
         self._has_branch = False
@@ -51,10 +53,16 @@ class GenericBody:
         rc = result_class(self._rule, self._rule.result, self._subtarget)
         for result, type in zip(self._node(source, rc), source.types, strict=True):
             if is_used:
-                self._lines.append(f"${self._physical(self._class(type, rc), [])} = COPY {result}")
+                self._lines.append(self._use(result, type, self._class(type, rc)))
         live = [f"liveins: {', '.join(f'${r}' for r in self._live_in)}"] if self._live_in else []
         body = "".join(f"  {line}\n" for line in (*live, *self._inputs, *self._lines))
         return f"bb.0:\n{body}{'bb.1:' * self._has_branch}".rstrip()
+
+    def _use(self, result: str, type: str, rc: RegisterClass) -> str:
+        """A copy cannot change the size, as that of a mask of four lanes to its register would."""
+        if self._catalog.types[type].size != rc.size and "FAKE_USE" in self._subtarget.opcodes:
+            return f"FAKE_USE {result}"
+        return f"${self._physical(rc, [])} = COPY {result}"
 
     def _node(self, tree: Tree, rc: RegisterClass | None, pointer: int | None = None) -> list[str]:
         """Add an instruction and those that feed it; give its results."""
@@ -209,6 +217,7 @@ class GenericBody:
         """A type that no class holds, such as that of a vector's lane, goes with the words."""
         for name in (type, f"i{self._subtarget.pointer_size}"):
             holding = classes_holding(self._rule, name, self._subtarget)
+            holding = [rc for rc in holding if rc.is_allocatable]
             banked = (rc for rc in holding if bank_of(self._subtarget, rc.name))
             if rc := declared or next(chain(banked, holding), None):
                 return rc

@@ -1,4 +1,4 @@
-"""The C++ of an `ImmLeaf` or `PatLeaf`, where it is one expression about the number alone."""
+"""The C++ of an `ImmLeaf` or `PatLeaf`, where it is about the number alone."""
 
 import operator
 import re
@@ -51,6 +51,14 @@ _TESTS: Mapping[str, Callable[[int, int], object]] = {
 }
 _FITS = re.compile(r"(?:llvm::)?is(?:Shifted)?(U?)Int<\s*(\d+)\s*(?:,\s*(\d+)\s*)?>")
 _BIT_TESTS = re.compile(r"(?:llvm::)?is(PowerOf2|Mask|ShiftedMask)_(32|64)")
+_TYPES = {
+    "int": "int32_t",
+    "short": "int16_t",
+    "unsigned": "uint32_t",
+    "unsigned int": "uint32_t",
+    "unsigned short": "uint16_t",
+    "unsigned char": "uint8_t",
+}
 _NUMBER = re.compile(r"(0x[0-9a-f]+|0b[01]+|[1-9]\d*|0)(u?)(l*)(u?)")
 
 
@@ -63,9 +71,10 @@ def sign_extended(value: int, bits: int) -> int:
 def accepts(code: str, value: int, bits: int) -> bool | None:
     """Whether `code` accepts a constant of that many bits; None if it takes C++ to tell."""
     expression = parse_expression(code)
+    known = {"Imm": _Int(sign_extended(value, bits), 64), "true": _Int(1), "false": _Int(0)}
     try:
-        return bool(_evaluate(expression, value, bits).value) if expression else None
-    except _UnknownError:
+        return bool(_evaluate(expression, value, bits, known).value) if expression else None
+    except (_UnknownError, RecursionError):
         return None
 
 
@@ -75,17 +84,20 @@ def is_plain(code: str) -> bool:
     return accepts(code, 0, 32) is not None
 
 
-def _evaluate(expression: Expression, number: int, width: int) -> _Int:
+def _evaluate(expression: Expression, number: int, width: int, known: Mapping[str, _Int]) -> _Int:
     def value_of(part: Expression) -> _Int:
-        return _evaluate(part, number, width)
+        return _evaluate(part, number, width, known)
 
     match expression:
         case Expression("number", text):
             return _literal(text)
-        case Expression("name", "true" | "false" as text):
-            return _Int(text == "true")
-        case Expression("name", "Imm"):
-            return _Int(sign_extended(number, width), 64)
+        case Expression("name", name) if name in known:
+            return known[name]
+        case Expression("let", name, (initial, rest)):
+            return _evaluate(rest, number, width, {**known, name: value_of(initial)})
+        case Expression("?", parts=(test, yes, no)):
+            taken, other = _in_common_type(value_of(yes), value_of(no))
+            return taken if value_of(test).value else other
         case Expression(
             "call",
             parts=(Expression("member", "getSExtValue" | "getZExtValue" as getter, (owner,)),),
@@ -121,17 +133,23 @@ def _binary(sign: str, left: _Int, right: _Int) -> _Int:
         by = right.value % 64
         shifted = left.value << by if sign == "<<" else left.value >> by
         return _Int(shifted).to(left.bits, left.signed)
-    bits = max(left.bits, right.bits)
-    signed = all(side.signed or side.bits < bits for side in (left, right))
-    a, b = left.to(bits, signed).value, right.to(bits, signed).value
+    (a, bits, signed), (b, _, _) = _in_common_type(left, right)
     if sign in _TESTS:
         return _Int(bool(_TESTS[sign](a, b)))
     return _Int(_ARITHMETIC[sign](a, b)).to(bits, signed)
 
 
+def _in_common_type(left: _Int, right: _Int) -> tuple[_Int, _Int]:
+    bits = max(left.bits, right.bits)
+    signed = all(side.signed or side.bits < bits for side in (left, right))
+    return left.to(bits, signed), right.to(bits, signed)
+
+
 def _call(function: str, argument: _Int) -> _Int:
-    type = {"int": "int32_t", "unsigned": "uint32_t"}.get(function, function)
-    if found := re.fullmatch(r"(?:static_cast<)?(u?)int(8|16|32|64)_t>?", type):
+    type = " ".join(function.removeprefix("static_cast<").removesuffix(">").split())
+    if type == "bool":
+        return _Int(bool(argument.value))
+    if found := re.fullmatch(r"(u?)int(8|16|32|64)_t", _TYPES.get(type, type)):
         return argument.to(int(found[2]), not found[1])
     if found := _FITS.fullmatch(function):
         shift = int(found[3] or 0)

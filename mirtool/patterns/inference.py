@@ -17,6 +17,7 @@ _KINDS: Mapping[str, Callable[[ValueType], bool]] = {
     "Vec": lambda type: type.lanes > 0,
     "PtrTy": lambda type: type.kind == "int" and not type.lanes,
 }
+_WILDCARDS = {"iPTR": "PtrTy", "iAny": "Int", "fAny": "FP", "vAny": "Vec"}
 _RELATIONS: Mapping[str, _Relation] = {
     "OpSmallerThanOp": lambda a, b: (
         a.kind == b.kind and bool(a.lanes) == bool(b.lanes) and a.bits < b.bits
@@ -103,8 +104,8 @@ class TypeSystem:
             return frozenset().union(*map(self.allowed_by, kind.types))
         if inner := kind.register_class if kind else self.catalog.complex_patterns.get(name):
             return self.allowed_by(inner)
-        if name == "iPTR":
-            return self.of_kind["PtrTy"]
+        if name in _WILDCARDS:
+            return self.of_kind[_WILDCARDS[name]]
         return frozenset({name}) if name in self.all else self.all
 
     def _related(self, kind: str, left: _Types, right: _Types) -> tuple[_Types, _Types]:

@@ -1,8 +1,9 @@
 """The patterns of one imported target."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from collections.abc import Iterator, Mapping
+from functools import cache, cached_property, lru_cache
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Module
@@ -14,10 +15,11 @@ from mirtool.tablegen.catalog import SECTION, Catalog, Pattern
 from mirtool.tablegen.dag import parse_dag
 from mirtool.target import Subtarget, Target
 from mirtool.target.conditions import Condition, all_of, any_of
-from mirtool.target.predicates import Predicates, predicates_of
+from mirtool.target.predicates import Predicates, predicates_of, why_false
 from mirtool.target.sections import decode_section
 
 _HOW = "give --target with a file from 'mirtool target import --tablegen'"
+_WORD = re.compile(r"(?<![$\w])\w+")
 
 Values = tuple[tuple[str, bool], ...]
 """Predicates whose value the user gives."""
@@ -44,8 +46,9 @@ class PatternLibrary:
         self._predicates = predicates_of(target) or Predicates()
         self._system = cache(lambda mode: TypeSystem(catalog, mode))
         self._rules = cache(self._make_rules)
-        self.rules_by_opcode = lru_cache(maxsize=256)(self._rules_by_opcode)
-        """The rules that a subtarget can select with, the most specific first."""
+        self._opcodes_of = cache(self._find_opcodes)
+        self.usable_rules = lru_cache(maxsize=4096)(self._usable_rules)
+        """Those for an opcode that a subtarget can select with, the most specific first."""
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -55,14 +58,7 @@ class PatternLibrary:
 
     def find(self, text: str = "") -> list[Pattern]:
         """The patterns that have `text` in their name, place, source or result."""
-        found = [
-            pattern
-            for pattern in self.patterns
-            if any(
-                text in part
-                for part in (pattern.name, pattern.place, pattern.source, pattern.result)
-            )
-        ]
+        found = [each for each in self.patterns if text in f"{each.place}: {each.name}\n{each}"]
         if text and not found:
             raise MirtoolError(f"no pattern of {self.target.name} holds '{text}'")
         return found
@@ -90,6 +86,19 @@ class PatternLibrary:
         mode = next((name for name, on in modes if on.value(subtarget.features)), "DefaultMode")
         return self._rules(pattern, mode, subtarget.pointer_size)
 
+    def held_back(
+        self, opcode: str, subtarget: Subtarget, values: Values
+    ) -> Iterator[tuple[Rule, str]]:
+        """The rules for an opcode that are not usable, and why; first those that nearly are."""
+        usable = set(map(id, self.usable_rules(opcode, subtarget, values)))
+        by_value = defaultdict(list)
+        for pattern in self._mentioning[opcode]:
+            by_value[self.condition(pattern, values).value(subtarget.features)].append(pattern)
+        for value in (None, True, False):
+            for rule in self._ranked(opcode, by_value[value], subtarget):
+                if id(rule) not in usable:
+                    yield rule, rule.obstacle or self._unmet(rule.pattern, subtarget, values)
+
     def why_no_rules(self, pattern: Pattern) -> str:
         """Why `rules` gives none."""
         reasons = [why_not_generic(self.catalog, source) for source, _ in self._trees(pattern)]
@@ -106,18 +115,51 @@ class PatternLibrary:
         )
         return [Rule(pattern, *trees, system) for trees in typed if trees]
 
-    def _rules_by_opcode(self, subtarget: Subtarget, values: Values) -> Mapping[str, list[Rule]]:
-        usable: Iterable[Rule] = (
-            rule
-            for pattern in self.patterns
+    def _usable_rules(self, opcode: str, subtarget: Subtarget, values: Values) -> list[Rule]:
+        patterns = [
+            pattern
+            for pattern in self._mentioning[opcode]
             if self.condition(pattern, values).value(subtarget.features)
-            for rule in self.rules(pattern, subtarget)
-            if rule.is_supported
-        )
-        by_opcode = defaultdict(list)
-        for rule in sorted(usable, key=lambda rule: rule.rank, reverse=True):
-            by_opcode[rule.opcode(rule.source)].append(rule)
-        return dict(by_opcode)
+        ]
+        return [rule for rule in self._ranked(opcode, patterns, subtarget) if not rule.obstacle]
+
+    def _ranked(self, opcode: str, patterns: list[Pattern], subtarget: Subtarget) -> list[Rule]:
+        rules = (rule for pattern in patterns for rule in self.rules(pattern, subtarget))
+        rooted = (rule for rule in rules if rule.opcode(rule.source) == opcode)
+        return sorted(rooted, key=lambda rule: rule.rank, reverse=True)
+
+    @cached_property
+    def _mentioning(self) -> Mapping[str, list[Pattern]]:
+        """By generic opcode. It goes by words, as making every rule of RISC-V takes seconds."""
+        found = defaultdict(list)
+        for pattern in self.patterns:
+            for opcode in self._opcodes_in(pattern.source):
+                found[opcode].append(pattern)
+        return found
+
+    def _opcodes_in(self, dag: str) -> frozenset[str]:
+        return frozenset().union(*map(self._opcodes_of, _WORD.findall(dag)))
+
+    def _find_opcodes(self, word: str) -> frozenset[str]:
+        if operator := self.catalog.operators.get(word):
+            return frozenset({operator.opcode, *operator.variants.values()})
+        if fragment := self.catalog.fragments.get(word):
+            return self._opcodes_in(" ".join(fragment.alternatives))
+        return frozenset({"G_CONSTANT"} if word.isdecimal() else ())
+
+    def _unmet(self, pattern: Pattern, subtarget: Subtarget, values: Values) -> str:
+        given, known = dict(values), self._predicates.by_name
+        by_value = {
+            given.get(name, known[name].selects.value(subtarget.features)): name
+            for name in reversed(pattern.predicates)
+        }
+        if name := by_value.get(False):
+            why = (
+                "is given as false" if name in given else why_false(known[name].selects, subtarget)
+            )
+            return f"requires {name}, which {why}"
+        name = by_value[None]
+        return f"requires {name}, which features do not decide; give --predicate {name}=true"
 
     def _trees(self, pattern: Pattern) -> Iterator[tuple[Tree, Tree]]:
         if result := result_tree(self.catalog, pattern.result):

@@ -122,7 +122,7 @@ class Matcher:
     def _is_written_as(self, tree: Tree, operand: Operand) -> bool:
         if not isinstance(operand, Immediate):
             return tree.head == "bb" and isinstance(operand, BlockRef)
-        if tree.head == "timm":
+        if tree.head in ("imm", "timm"):
             bits = self._catalog.types[tree.types[0]].bits or 64
             return all(
                 accepts(check.code, operand.value, bits) for check in tree.checks if check.code

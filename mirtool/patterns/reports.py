@@ -30,7 +30,7 @@ def list_patterns(library: PatternLibrary, patterns: Sequence[Pattern], each: bo
     unsupported = [library.unsupported(pattern) for pattern in patterns]
     lines = []
     for pattern, obstacle in zip(patterns, unsupported, strict=True) if each else ():
-        lines += [f"{pattern.place}: {pattern.name}", f"  {pattern.source} => {pattern.result}"]
+        lines += [f"{pattern.place}: {pattern.name}", f"  {pattern}"]
         lines += [f"  predicates: {', '.join(pattern.predicates)}"] * bool(pattern.predicates)
         why = f": {pattern.skip_reason}" if pattern.skip_reason else ""
         lines.append(f"  GlobalISel: {pattern.global_isel}{why}")

@@ -32,17 +32,21 @@ class Rule:
         return {tree.name: tree for tree in reversed(list(self.source.walk())) if tree.name}
 
     @cached_property
-    def rank(self) -> tuple[int, int, int]:
-        """Higher for a more specific rule: TableGen's complexity, then repeated names, classes."""
+    def rank(self) -> tuple[int, int, int, bool]:
+        """Higher for a more specific rule: TableGen's complexity, then repeated names, classes.
+
+        Among equals, llc can only take one that GlobalISel imports.
+        """
         nodes = list(self.source.walk())
         repeats = sum(bool(tree.name) for tree in nodes) - len(self.named)
         classes = sum(bool(self.system.class_of(tree.word)) for tree in nodes)
-        return self._size(self.source) + self.pattern.added_complexity, repeats, classes
+        complexity = self._size(self.source) + self.pattern.added_complexity
+        return complexity, repeats, classes, self.pattern.is_imported
 
     @cached_property
-    def is_supported(self) -> bool:
-        """Whether mirtool can select with it."""
-        return not obstacle(self.system.catalog, self.source, self.result)
+    def obstacle(self) -> str:
+        """Why mirtool cannot select with it; nothing if it can."""
+        return obstacle(self.system.catalog, self.source, self.result)
 
     def _size(self, tree: Tree) -> int:
         if isinstance(tree.head, int):

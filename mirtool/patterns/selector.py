@@ -1,6 +1,6 @@
 """Instruction selection by a target's patterns, from the last instruction up, as in GlobalISel."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -61,18 +61,19 @@ def _select(function: Function, selection: Selection) -> None:
     subtarget = selection.subtarget(function)
     if subtarget is None:
         raise MirtoolError(f"the tables of --target are not for the triple '{selection.triple}'")
-    library = PatternLibrary.of(subtarget.target)
-    rules = library.rules_by_opcode(subtarget, selection.options.predicates)
-    _Selector(function, subtarget, rules).run()
+    _Selector(function, subtarget, selection.options).run()
+
+
+def _opcodes_for(instruction: Instruction) -> Iterator[str]:
+    return filter(None, (instruction.opcode, ALIKE.get(instruction.opcode)))
 
 
 class _Selector:
-    def __init__(
-        self, function: Function, subtarget: Subtarget, rules: Mapping[str, list[Rule]]
-    ) -> None:
+    def __init__(self, function: Function, subtarget: Subtarget, options: TargetOptions) -> None:
         self._function = function
         self._subtarget = subtarget
-        self._rules = rules
+        self._library = PatternLibrary.of(subtarget.target)
+        self._given = options.predicates
         self._values = Values(function, subtarget)
 
     def run(self) -> None:
@@ -100,15 +101,24 @@ class _Selector:
             kept = replace(instruction, opcode=opcode, operands=operands)
             yield from constrained(kept, operand_classes(opcode, values), values)
             return
-        for opcode in (instruction.opcode, ALIKE.get(instruction.opcode, "")):
-            for _, equals in groupby(self._rules.get(opcode, ()), key=lambda rule: rule.rank):
+        for opcode in _opcodes_for(instruction):
+            rules = self._library.usable_rules(opcode, self._subtarget, self._given)
+            for _, equals in groupby(rules, key=lambda rule: rule.rank):
                 if found := list(self._matches(list(equals), instruction)):
                     rule, match = min(
                         found, key=lambda each: self._needs_copy(each[0], instruction)
                     )
                     yield from Emitter(rule, match, values).emit()
                     return
-        raise GiveUp(f"no pattern selects '{format_instruction(instruction)}'", instruction)
+        text = format_instruction(instruction)
+        raise GiveUp(f"no pattern selects '{text}'{self._near_miss(instruction)}", instruction)
+
+    def _near_miss(self, root: Instruction) -> str:
+        for opcode in _opcodes_for(root):
+            for rule, why in self._library.held_back(opcode, self._subtarget, self._given):
+                if Matcher(rule, root, self._values, commute=True).match():
+                    return f"; that of {rule.pattern.place} fits, but {why}"
+        return ""
 
     def _matches(self, rules: list[Rule], root: Instruction) -> Iterator[tuple[Rule, Match]]:
         for commute in (False, True):

@@ -42,6 +42,10 @@ class Pattern:
         """Its source line, with that of the outermost `defm`."""
         return " in ".join(dict.fromkeys((*self.places[:1], *self.places[-1:])))
 
+    def __str__(self) -> str:
+        # TableGen prints a bare `$a` as `?:$a`.
+        return f"{self.source} => {self.result}".replace("?:$", "$")
+
 
 @dataclass(frozen=True, slots=True)
 class ValueType:

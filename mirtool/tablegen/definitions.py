@@ -60,7 +60,7 @@ FIELDS = {
     "ComplexPattern": "Ty",
     "CondCode": "ICmpPredicate FCmpPredicate",
     "Instruction": "OutOperandList InOperandList",
-    "Operand": "Type MIOperandInfo DefaultOps IsPointer IsImmediate",
+    "Operand": "Type MIOperandInfo DefaultOps IsPointer IsImmediate OperandType",
     "RegisterOperand": "RegClass GIZeroRegister",
     "RegisterClass": "RegTypes",
     "Register": "",
@@ -147,20 +147,20 @@ def _node(records: Records, record: Record, equivalent: Record | None) -> Operat
         *enumerate(generic.arguments("OutOperandList")[: operator.results]),
         *enumerate(ins, operator.results),
     ]
-
-    def having(field: str) -> tuple[int, ...]:
-        kinds = ((number, records.get(str(dag.head))) for number, dag in values)
-        return tuple(number for number, kind in kinds if kind and kind.number(field))
-
+    kinds = {number: kind for number, dag in values if (kind := records.get(str(dag.head)))}
     must, must_not = map(equivalent.number, ("CheckMMOIsAtomic", "CheckMMOIsNonAtomic"))
     return replace(
         operator,
         opcode=generic.name,
         variants={case: op for case, field in _VARIANTS.items() if (op := equivalent.text(field))},
         atomic=False if must_not else True if must else None,
-        pointers=having("IsPointer"),
-        immediates=having("IsImmediate"),
+        pointers=tuple(number for number, kind in kinds.items() if kind.number("IsPointer")),
+        immediates=tuple(number for number, kind in kinds.items() if _is_immediate(kind)),
     )
+
+
+def _is_immediate(operand: Record) -> bool:
+    return bool(operand.number("IsImmediate")) or operand.text("OperandType") == "OPERAND_IMMEDIATE"
 
 
 def _constraint(record: Record) -> Constraint:

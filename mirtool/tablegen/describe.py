@@ -1,5 +1,6 @@
 """A whole target from its `.td` files alone. What only its C++ knows gets a plain default."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -12,7 +13,7 @@ from mirtool.tablegen.instructions import InstructionInfo
 from mirtool.tablegen.records import Records
 from mirtool.tablegen.registers import RegisterInfo
 from mirtool.tablegen.tblgen import TableGen
-from mirtool.target import Opcode, RegisterClass, Target, Triple
+from mirtool.target import Opcode, OpcodeFlag, RegisterClass, Target, Triple
 from mirtool.target.choice import Choice
 from mirtool.target.conditions import Condition
 from mirtool.target.description import TargetDescription
@@ -29,6 +30,7 @@ def describe_target(
     generic: Mapping[str, Opcode],
     triple: str,
     reserved: Collection[str],
+    pointer_size: int | None,
 ) -> TargetDescription:
     """`generic` holds the opcodes that all targets share."""
     info = RegisterInfo(tblgen, records)
@@ -49,17 +51,18 @@ def describe_target(
         if register.is_constant or not {register.name, *register.subregs}.isdisjoint(reserved)
     ]
     unallocatable = [register.name for register in registers if not register.is_allocatable]
-    classes = by_mode(info.classes)
+    classes, opcodes = by_mode(info.classes), by_mode(instructions.opcodes)
     default = next((cpu.features for cpu in cpus if cpu.name == "generic"), ())
     default_features = with_implied(default, {feature.name: feature for feature in features})
-    word = Choice([_word_size(variant) for variant in classes.values], tests)
+    variants = zip(classes.values, opcodes.values, strict=True)
+    word = Choice([pointer_size or _word_size(*variant) for variant in variants], tests)
     arch = triple.partition("-")[0]
     return TargetDescription(
         name=name,
         default_triple=triple,
         architectures={arch: arch},
         marches={arch: arch},
-        opcodes=by_mode(instructions.opcodes),
+        opcodes=opcodes,
         registers=registers,
         classes=classes,
         subreg_indices=by_mode(info.subreg_indices),
@@ -102,10 +105,18 @@ def with_triples_of(known: Target, description: TargetDescription) -> TargetDesc
     )
 
 
-def _word_size(classes: Sequence[RegisterClass]) -> int:
-    """That of the allocatable class of scalars with the most registers; of equals, the first."""
-    scalars = [rc for rc in classes if rc.is_allocatable and rc.types[0].startswith("s")]
-    return max(scalars, key=lambda rc: len(rc.members)).size if scalars else 64
+def _word_size(classes: Sequence[RegisterClass], opcodes: Sequence[Opcode]) -> int:
+    """The size of the scalar registers that most loads and stores take, else most instructions.
+
+    Their values come in all sizes, but their addresses in one.
+    """
+    sizes = {rc.name: rc.size for rc in classes if rc.types[0].startswith("s")}
+    accesses = [op for op in opcodes if op.flags & (OpcodeFlag.MAY_LOAD | OpcodeFlag.MAY_STORE)]
+    for group in (accesses, opcodes):
+        inputs = (operand.register_class for op in group for operand in op.operands[op.num_defs :])
+        if counts := Counter(sizes[name] for name in inputs if name in sizes):
+            return counts.most_common(1)[0][0]
+    return 64
 
 
 def _mode_tests(modes: Sequence[Condition]) -> list[tuple[str, int, int]]:

@@ -19,11 +19,13 @@ FIELDS = {
 }
 DEFAULT_MODE = "DefaultMode"
 _NOT_BINDING = {
-    # Standard instructions become microMIPS ones as they are encoded, and only the assembler
-    # turns the feature `ptr64` on.
-    "Mips": ("NotInMicroMips", "IsPTR64bit"),
+    # For microMIPS, llc also uses the instructions of standard Mips and of earlier releases.
+    ("Mips", "NotInMicroMips"): has("micromips"),
+    ("Mips", "NotMips32r6"): has("micromips"),
+    # Only the assembler turns the feature `ptr64` on.
+    ("Mips", "IsPTR64bit"): has("gp64"),
 }
-"""Predicates of LLVM's own targets that can be false for an instruction which llc rightly uses."""
+"""When a predicate of LLVM's own targets can be false for an instruction that llc itself uses."""
 _SUBTARGET = ("Subtarget", "STI", "ST")
 
 
@@ -48,8 +50,10 @@ def read_predicates(records: Records, target: str) -> Predicates:
     """Every predicate, and the instructions that require some."""
     reader = _ConditionReader(records)
     by_name = {record.name: reader.predicate(record) for record in records.of("Predicate")}
-    for name in by_name.keys() & _NOT_BINDING.get(target, ()):
-        by_name[name] = replace(by_name[name], allows=any_of([by_name[name].allows, UNKNOWN]))
+    for name, predicate in by_name.items():
+        if when := _NOT_BINDING.get((target, name)):
+            allows = any_of([predicate.allows, all_of([when, UNKNOWN])])
+            by_name[name] = replace(predicate, allows=allows)
     return Predicates(
         by_name,
         {

@@ -29,15 +29,18 @@ def import_tablegen(
     compiler: str | None = None,
     triple: str | None = None,
     reserved: Collection[str] = (),
+    pointer_size: int | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> bytes:
     """The content of a target file for the target that `source` describes.
 
     The predicates and patterns are added to the tables of the LLVM of `llvm_config`, else to the
     bundled ones. If those lack the target, or some of its names, all tables come from `source`.
-    `triple` is then the target's (by default its name in lower case), and `reserved` names the
-    registers that its C++ would reserve.
+    `triple` is then the target's (by default its name in lower case), `reserved` names the
+    registers that its C++ would reserve, and `pointer_size` is in bits.
     """
+    if pointer_size is not None and pointer_size < 1:
+        raise MirtoolError(f"a pointer cannot have {pointer_size} bits")
     with TemporaryDirectory(prefix="mirtool-tablegen-") as folder:
         tool = TableGen(Path(source), map(Path, includes), tblgen, Path(folder))
         progress(f"reading {source} with {tool.program}")
@@ -64,15 +67,22 @@ def import_tablegen(
             tables = Tables(path)
         known = tables.target(name) if name in tables.target_names else None
         if known and not (reason := _mismatch(known, records, tool)):
-            if triple or reserved:
-                raise MirtoolError(f"{name} is known, with its triples and reserved registers")
+            if triple or reserved or pointer_size:
+                raise MirtoolError(
+                    f"{name} is known, with its triples, reserved registers and pointer size"
+                )
             progress(f"adding to the tables of {name} from LLVM {tables.llvm_version}")
             return pack_with_sections(tables, name, sections)
 
         generic = tables.generic_opcodes
         description = describe_target(
-            name, tool, records, found, generic, triple or name.lower(), reserved
+            name, tool, records, found, generic, triple or name.lower(), reserved, pointer_size
         )
+        if not pointer_size:
+            sizes = " or ".join(
+                map(str, dict.fromkeys(description.settings["pointer_size"].values))
+            )
+            progress(f"taking a pointer to have {sizes} bits; if not, give --pointer-size")
         if known:
             progress(f"{reason}; taking all from {source}, which says less than --llvm-config")
             description = description if triple else with_triples_of(known, description)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from signal import strsignal
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.llvm import resolve_tool, run_process, tool_version
@@ -43,8 +44,12 @@ class TableGen:
         with log.open("wb") as messages:
             finished = run_process(list(map(str, command)), timeout=_TIMEOUT, stderr_file=messages)
         if not finished.ok:
-            why = _complaint(log) or f"it ended with status {finished.status}"
-            why = f"it ran for over {_TIMEOUT:.0f} s" if finished.timed_out else why
+            if finished.timed_out:
+                why = f"it ran for over {_TIMEOUT:.0f} s"
+            elif finished.status < 0:
+                why = f"it died of signal {-finished.status} ({strsignal(-finished.status)})"
+            else:
+                why = _complaint(log) or f"it ended with status {finished.status}"
             raise TableGenError(f"llvm-tblgen --{action} failed on {self.source}:\n{why}")
         return output, log
 

@@ -14,6 +14,7 @@ from mirtool.target.target import Target
 
 SECTION = "predicates"
 _MOST_TRIES = 64
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,3 +65,19 @@ def remedies(condition: Condition, subtarget: Subtarget) -> Iterator[tuple[str, 
         features = apply_features(subtarget.features, entries, subtarget.target.features)
         if condition.value(features) is not False:
             yield entries
+
+
+def why_false(condition: Condition, subtarget: Subtarget) -> str:
+    """The end of a message, from "is false": the CPU, and the features that would help."""
+    cpu = subtarget.cpu if subtarget.cpu in subtarget.target.cpus else "generic"
+    ways = [",".join(way) for way in islice(remedies(condition, subtarget), _MOST_NAMED)]
+    implying = [
+        f"+{feature.name}"
+        for feature in subtarget.target.features.values()
+        if any(f"+{implied}" in ways for implied in feature.implies)
+    ]
+    if len(ways) + len(implying) <= _MOST_NAMED:
+        ways = list(dict.fromkeys(ways + implying))
+    is_plain = subtarget.features == subtarget.target.subtarget(subtarget.triple.text, cpu).features
+    where = f"on the CPU '{cpu}'{'' if is_plain else ' with these features'}"
+    return f"is false {where}; {' or '.join(ways) or 'no feature'} would allow it"

@@ -36,6 +36,11 @@ def modes(imported):
 
 
 @pytest.fixture(scope="session")
+def of_bytes(imported):
+    return imported(DATA / "Bytes.td")
+
+
+@pytest.fixture(scope="session")
 def riscv_slice(imported):
     return imported(DATA / "Slice.td")
 

@@ -38,6 +38,13 @@ def test_a_broken_dag_is_an_error(text):
         ("return N->getSExtValue() % 4 == -1;", [-5], [3]),
         ("return isPowerOf2_32(~Imm) || !Imm;", [-9, 0], [8]),
         ("return Imm >= -(1 << 3) && isMask_64(Imm + 1);", [6], [7, -9]),
+        ("return (uint32_t)Imm == (unsigned short)Imm;", [0, 65535], [65536, -1]),
+        ("return static_cast<unsigned char>(Imm) == 1 && (bool)Imm == 1;", [1, 257], [2]),
+        ("const uint8_t V = Imm; auto W = V + 1; return W > 255;", [255, -1], [256]),
+        ("if (Imm < 0) return Imm == -4; return Imm < 2;", [-4, 1], [-1, 2]),
+        ("if (Imm & 1) { int H = Imm >> 1; return H; } else { return !Imm; }", [0, 3], [1, 2]),
+        ("return (Imm < 0 ? -Imm : Imm) < 4;", [-3, 3], [-4, 4]),
+        ("return (Imm ? -1 : 0u) > 0;", [1], [0]),
     ],
 )
 def test_immediates_are_judged_as_cpp_would(code, yes, no):
@@ -49,8 +56,11 @@ def test_immediates_are_judged_as_cpp_would(code, yes, no):
     [
         "return encode(Imm) != -1;",
         "return true || Subtarget->is64Bit();",
-        "if (Imm) return true; return false;",
-        "return Imm ? 1 : 0;",
+        "if (Imm) return true; return other(Imm);",
+        "if (Imm) return true;",
+        "int V = Imm; V = 2; return V;",
+        "return Imm ? 1 : V;",
+        "return " + "Imm + " * 5000 + "1;",
         "return 010 == Imm;",
         "return (Imm",
         "(" * 5000,

@@ -1,5 +1,7 @@
 """Listing patterns, and the generic function that is written for each."""
 
+import pytest
+
 import mirtool
 from mirtool import TargetOptions
 from mirtool.diff import compare
@@ -64,6 +66,34 @@ def test_a_fixture_has_the_types_of_the_mode_and_the_immediates_of_an_intrinsic(
         "  %1:ints(s64) = G_INTRINSIC intrinsic(@llvm.modes.turn), 3, %0",
         "  $a0 = COPY %1",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "made"),
+    [
+        ("LDB", "%0:word(p0) = COPY $b0_b1", "LDB"),
+        ("FADD", "%2:word(s16) = G_FADD %0, %1", "FADD"),
+        ("BOTH", "FAKE_USE %2", "BOTH"),
+        ("SYNC", "G_FENCE 3, 0", "SYNC"),
+        ("ROLC", "liveins: $carry", "ROLC"),
+        ("Narrow", "%1:byte(s8) = G_TRUNC %0", "%1:byte = COPY %0.lo"),
+        ("REAL", "%0:word(s16) = G_FCONSTANT half 0xH3C00", "failedISel"),
+    ],
+)
+def test_fixtures_of_patterns_that_name_only_types(of_bytes, name, line, made):
+    options = TargetOptions(target_file=of_bytes)
+    (fixture,) = make_fixtures(options, only=name)
+    assert line in map(str.strip, fixture.body.split("\n"))
+    module = mirtool.loads(format_fixtures([fixture]))
+    select_module(module, options)
+    text = mirtool.dumps(module)
+    assert made in text.partition("\nname:")[2]
+    assert [d for d in mirtool.verify(mirtool.loads(text), options) if d.severity == "error"] == []
+
+
+def test_list_spells_a_bare_operand_as_it_was_written(cli, of_bytes):
+    _, out, _ = cli("patterns", "list", "--target", of_bytes, "--only", "EXTRACT_SUBREG $a")
+    assert "  (i8 (trunc i16:$a)) => (EXTRACT_SUBREG $a, lo)\n" in out
 
 
 def test_llc_sorts_fixtures_into_three_kinds_and_passes_the_test_made_of_them(

@@ -68,6 +68,12 @@ def test_hardware_modes_follow_the_features(modes):
     assert narrow.reserved == {"a3"}
 
 
+def test_a_pointer_has_the_size_of_an_address_unless_one_is_given(toy, of_bytes, imported):
+    given = imported(SLICE.with_name("Bytes.td"), pointer_size=24)
+    sizes = [load_target(path=path).subtarget().pointer_size for path in (toy, of_bytes, given)]
+    assert sizes == [32, 16, 24]
+
+
 def test_a_known_target_keeps_the_tables_of_its_probe(riscv_slice):
     target = load_target(path=riscv_slice)
     assert "FADD_S" in target.opcodes
@@ -101,6 +107,20 @@ def test_a_bad_description_is_refused_in_tablegens_words(cli, tblgen, tmp_path, 
     status, _, err = cli("target", "import", "--tablegen", source, "--tblgen", tblgen, "-o", path)
     assert (status, path.exists()) == (2, False)
     assert expected in err
+
+
+def test_a_crash_of_tblgen_is_not_hidden_by_its_warnings(cli, tmp_path):
+    program = tmp_path / "llvm-tblgen"
+    program.write_text(
+        '#!/bin/sh\n[ "$1" = --version ] && echo "LLVM version 22.1.0" && exit\n'
+        "echo 'A.td:1:1: warning: Skipped pattern' >&2\nkill -KILL $$\n"
+    )
+    program.chmod(0o755)
+    status, _, err = cli(
+        "target", "import", "--tablegen", SLICE, "--tblgen", program, "-o", tmp_path / "t"
+    )
+    assert status == 2
+    assert "it died of signal 9" in err and "Skipped" not in err
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,33 @@ def test_a_known_target_brings_its_own_implied_features(cli, riscv_slice, functi
     assert cli(*command, "--mattr=+m", stdin=text)[0] == 0
 
 
+def test_micromips_is_not_held_to_the_release_of_an_instruction(imported, function, tmp_path):
+    source = tmp_path / "Mips.td"
+    source.write_text(
+        """
+        include "llvm/Target/Target.td"
+        def R6 : SubtargetFeature<"mips32r6", "IsR6", "true", "">;
+        def NotMips32r6 : Predicate<"!Subtarget->isR6()">;
+        def NOP : Instruction, Requires<[NotMips32r6]> {
+          let Namespace = "Mips";
+          let OutOperandList = (outs);
+          let InOperandList = (ins);
+        }
+        def Info : InstrInfo;
+        def Mips : Target { let InstructionSet = Info; }
+        """
+    )
+    path, module = imported(source), mirtool.loads(function("NOP"))
+
+    def codes(features):
+        options = TargetOptions(target_file=path, mtriple="mips", mattr=features)
+        return [each.code for each in mirtool.verify(module, options)]
+
+    assert codes("+mips32r6") == ["unmet-predicate"]
+    assert codes("+mips32r6,+micromips") == ["unchecked-predicate"]
+    assert codes("+micromips") == []
+
+
 @pytest.mark.parametrize("code", ["unmet-predicate", "unchecked-predicate"])
 def test_the_examples_of_the_rules(toy, code):
     def codes(example):

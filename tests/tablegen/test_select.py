@@ -210,6 +210,22 @@ def test_a_function_that_fails_keeps_its_body(cli, toy, function):
     assert "-:7:20:" in err and "no pattern selects '%x:intb(s32) = G_UDIV %a, %b'" in err
 
 
+@pytest.mark.parametrize(
+    ("operation", "given", "why"),
+    [
+        ("G_MUL %a, %b", (), "requires HasMul, which is false on the CPU 'generic'; +mul or +mac"),
+        ("G_BSWAP %a", (), "requires ForSize, which features do not decide; give --predicate"),
+        ("G_BSWAP %a", (("ForSize", False),), "requires ForSize, which is given as false"),
+        ("G_ZEXTLOAD %p :: (load (s16))", (), "needs C++: the complex pattern Address"),
+    ],
+)
+def test_a_failure_names_the_pattern_that_nearly_applies(toy, function, operation, given, why):
+    body = f"{INPUTS}%p:intb(p0) = COPY $r2\n%r:intb(s32) = {operation}\n$r0 = COPY %r"
+    _, (warning,) = selected(function(body), target_file=toy, predicates=given)
+    assert "; that of Toy.td:" in warning.message
+    assert f" fits, but {why}" in warning.message
+
+
 def test_input_that_does_not_verify_is_refused(cli, toy, function):
     text = function("%r:intb(s32) = G_ADD %r")
     status, out, err = cli("patterns", "select", "-", "--target", toy, stdin=text)

@@ -1,17 +1,14 @@
 """Instructions that the subtarget lacks. Only tables imported from TableGen know of these."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.target import Subtarget
-from mirtool.target.predicates import Predicate, predicates_of, remedies
+from mirtool.target.predicates import Predicate, predicates_of, why_false
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import function_rule
-
-_MOST_NAMED = 3
 
 
 @function_rule(needs_whole_body=False)
@@ -32,7 +29,10 @@ def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
     reasons: dict[str, str] = {}
     for instruction, name, predicate, subtarget in _requirements(context, having=False):
         if name not in reasons:
-            reasons[name] = "is given as false" if name in given else _why(predicate, subtarget)
+            is_given = name in given
+            reasons[name] = (
+                "is given as false" if is_given else why_false(predicate.allows, subtarget)
+            )
         yield Finding(f"{instruction.opcode} requires {name}, which {reasons[name]}", instruction)
 
 
@@ -79,18 +79,3 @@ def _requirements(
     for instruction in context.function.instructions() if any(found.values()) else ():
         for name in found[instruction.opcode]:
             yield instruction, name, predicates.by_name[name], subtarget
-
-
-def _why(predicate: Predicate, subtarget: Subtarget) -> str:
-    cpu = subtarget.cpu if subtarget.cpu in subtarget.target.cpus else "generic"
-    ways = [",".join(way) for way in islice(remedies(predicate.allows, subtarget), _MOST_NAMED)]
-    implying = [
-        f"+{feature.name}"
-        for feature in subtarget.target.features.values()
-        if any(f"+{implied}" in ways for implied in feature.implies)
-    ]
-    if len(ways) + len(implying) <= _MOST_NAMED:
-        ways = list(dict.fromkeys(ways + implying))
-    is_plain = subtarget.features == subtarget.target.subtarget(subtarget.triple.text, cpu).features
-    where = f"on the CPU '{cpu}'{'' if is_plain else ' with these features'}"
-    return f"is false {where}; {' or '.join(ways) or 'no feature'} would allow it"
