@@ -4,7 +4,7 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
-from mirtool.settings import find_settings
+from mirtool.settings import Settings, find_settings
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
@@ -93,14 +93,16 @@ def _predicate_value(text: str) -> tuple[str, bool]:
     return name, value.lower() in ("true", "1")
 
 
-def target_options(args: argparse.Namespace, llc: "Llc | None" = None) -> "TargetOptions":
+def target_options(
+    args: argparse.Namespace, llc: "Llc | None" = None, settings: Settings | None = None
+) -> "TargetOptions":
     """The target that the options, or else the settings, name.
 
     Its version is that of `llc` unless they give one.
     """
     from mirtool.selection import TargetOptions
 
-    settings = find_settings()
+    settings = settings or find_settings()
     return TargetOptions(
         mtriple=args.mtriple,
         march=args.march,

@@ -90,12 +90,12 @@ def show_name(tables: Tables, subtarget: Subtarget | None, spelling: str) -> str
     blocks: list[str] = []
     candidates: list[Iterable[str]] = [tables.intrinsics] if "." in name else []
     for each in [subtarget] if subtarget else everywhere:
-        for kind, (noun, describe) in _DESCRIBERS.items():
+        for kind in _DESCRIBERS:
             names = _NAMES[kind](each)
             candidates.append(names)
             # TableGen spells registers and classes in capitals; MIR does not.
             if found := next((n for n in (name, name.lower()) if n in names), None):
-                blocks.append(_block(f"{noun} {found} ({each.target.name})", describe(each, found)))
+                blocks.append(show_entry(each, kind, found))
     if not blocks:
         where = subtarget.target.name if subtarget else "any target"
         # Comparing a name with each of 150,000 takes seconds; few typos are in the first letter.
@@ -105,6 +105,14 @@ def show_name(tables: Tables, subtarget: Subtarget | None, spelling: str) -> str
             + did_you_mean(name, alike)
         )
     return "\n".join(blocks)
+
+
+def show_entry(subtarget: Subtarget, kind: str, name: str) -> str:
+    """What has this name in one of `LISTS`, such as `opcodes`; empty if nothing has."""
+    if kind not in _DESCRIBERS or name not in _NAMES[kind](subtarget):
+        return ""
+    noun, describe = _DESCRIBERS[kind]
+    return _block(f"{noun} {name} ({subtarget.target.name})", describe(subtarget, name))
 
 
 def _opcode_fields(opcode: Opcode, subtarget: Subtarget | None) -> _Fields:
