@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from mirtool.diagnostics import Severity
 from mirtool.model import Immediate, Register
 from mirtool.target import Opcode, OpcodeFlag
 from mirtool.verifier.backends.base import subtarget_of
@@ -20,6 +19,7 @@ _DAG_ONLY = (
 )
 _LOW_REGISTERS = frozenset(f"$r{number}" for number in range(8))
 _ALSO_IN_LIST = {"tPUSH": "$lr", "tPOP_RET": "$pc"}
+_CONDITIONS = range(15)
 _ADDRESSING_MODE = 0x1F
 _OFFSETS = {
     11: unsigned(12),
@@ -101,24 +101,21 @@ def arm_lane_pair(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"the lanes of MVE_VMOV_q_rr must be 2, 0 or 3, 1, not {lanes}", 4)
 
 
-@instruction_rule(
-    when=lambda opcode: opcode.flags & OpcodeFlag.PREDICABLE,
-    target="ARM",
-    severity=Severity.WARNING,
-)
+@instruction_rule(when=lambda opcode: opcode.flags & OpcodeFlag.PREDICABLE, target="ARM")
 def arm_condition(context: InstructionContext) -> Iterator[Finding]:
-    """A condition is a number from 0 (eq) to 14 (always). llc accepts any other, but reads past the
-    end of its table of names to print it. Then it writes bytes that are no text, or crashes.
+    """A condition is a number from 0 (eq) to 14 (always). To print any other, llc reads past the
+    end of its table of names. It crashes, or in some release builds writes bytes that are no text.
 
     Bad (-mtriple=armv7):
-        $r0 = MOVi 1, 15, $noreg, $noreg
+        $r0 = MOVi 1, 2147483648, $noreg, $noreg
     Good:
         $r0 = MOVi 1, 14, $noreg, $noreg
     """
     for index, declared in enumerate(context.description.operands):
         if declared.is_predicate:
-            return check_range(context, index, "the condition", range(15))
-    return iter(())
+            if (context.immediate(index) or 0) % 2**32 not in _CONDITIONS:  # llc reads 32 bits.
+                yield from check_range(context, index, "the condition", _CONDITIONS)
+            return
 
 
 def _offsets(opcode: Opcode) -> range | None:

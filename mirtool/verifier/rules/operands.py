@@ -227,6 +227,9 @@ def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
         ):
             message = f"{context.opcode} does not tie operand {index} to operand {use.tied_def}"
             yield context.finding(message, index)
+        elif use.tied_def is not None and use.tied_def in (each.tied_to for each in declared):
+            message = f"{context.opcode} ties operand {use.tied_def} to another use already"
+            yield context.finding(message, index)
 
 
 @instruction_rule(stage=Stage.OPERANDS, separable=True)
