@@ -16,7 +16,7 @@ from mirtool.files import read_text
 from mirtool.fuzz.batch import Batch
 from mirtool.fuzz.cases import Case, CorpusCases, GeneratedCases
 from mirtool.fuzz.coverage import Coverage
-from mirtool.fuzz.findings import Finding, folder_of, load_finding
+from mirtool.fuzz.findings import Finding, folder_of, load_finding, make_folder
 from mirtool.fuzz.oracles import Fault, Judge, Oracle
 from mirtool.llvm import Llc
 from mirtool.reduce import reduce
@@ -46,6 +46,7 @@ class Campaign:
     def run(self, jobs: int = 1) -> Iterator[Coverage]:
         """What each batch covered. A finding is on disk as soon as it is made."""
         self._check_settings()
+        make_folder(self.folder)
         deadline = time.time() + (self.seconds or float("inf"))
         batches = takewhile(lambda _: time.time() < deadline, self._batches())
         if jobs == 1:
