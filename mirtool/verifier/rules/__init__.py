@@ -19,7 +19,7 @@ COMMON = (
     "operands",
     "register_classes",
     "instructions",
-    "bundle_memory",
+    "bundles",
     "generic_operands",
     "generic_types",
     "generic_vectors",

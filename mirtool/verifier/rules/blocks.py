@@ -45,7 +45,7 @@ def instruction_after_terminator(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule(Has.PHIS)
 def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
-    """A block's PHIs come before all of its other instructions.
+    """A block's PHIs come before all of its other instructions, and share no bundle with them.
 
     Bad:
         %0:gpr64 = COPY $x0
@@ -58,6 +58,8 @@ def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
         other = None
         for instruction in block.instructions:
             if not instruction.is_phi:
+                if other is None and instruction.in_bundle:
+                    yield Finding(f"{instruction.opcode} cannot be bundled with a PHI", instruction)
                 other = other or instruction
             elif other:
                 yield Finding(

@@ -1,9 +1,10 @@
-"""Rules about the memory operands of a bundle's first instruction."""
+"""Rules about a bundle's first instruction, which stands for all of it."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
 from mirtool.target import OpcodeFlag
+from mirtool.verifier.backends.exits import target_of
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Has, Stage, function_rule
@@ -55,3 +56,28 @@ def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding("no member of the bundle can load", head, text="load")
             elif any(each.store for each in head.memory) and not flags & OpcodeFlag.MAY_STORE:
                 yield Finding("no member of the bundle can store", head, text="store")
+
+
+@function_rule(Has.EDGES)
+def generic_bundle_branches(context: FunctionContext) -> Iterator[Finding]:
+    """A generic instruction that leads a bundle with a direct branch counts as a branch itself, and
+    so would need a block among its operands.
+
+    Bad:
+        bb.0:
+          %0:_(s1) = G_IMPLICIT_DEF {
+            G_BRCOND %0, %bb.1
+          }
+        bb.1:
+    Good:
+        bb.0:
+          %0:_(s1) = G_IMPLICIT_DEF
+          G_BRCOND %0, %bb.1
+        bb.1:
+    """
+    for position in range(len(context.blocks)):
+        for head, flags in context.bundles(position):
+            if flags & OpcodeFlag.BRANCH and not flags & OpcodeFlag.INDIRECT_BRANCH:
+                own = context.flags(head)
+                if own & OpcodeFlag.PRE_ISEL and not (own & OpcodeFlag.BRANCH or target_of(head)):
+                    yield Finding(f"{head.opcode} cannot lead a bundle that holds a branch", head)
