@@ -51,9 +51,7 @@ def rename(function: Function, names: Names) -> None:
     for old, new in names.items():
         if old not in known:
             raise EditError(f"'{function.name}' has no {old}{did_you_mean(old, known)}")
-        table = old.rpartition(".")[0]
-        if not re.fullmatch(rf"{table}\.(?:0|[1-9]\d{{0,8}})" if table else _REGISTER, new):
-            raise EditError(f"'{new}' cannot be the name of {old}")
+        check_new_name(old, new)
     taken = Counter(names.get(name, name) for name in known)
     if clash := next((new for new in names.values() if taken[new] > 1), None):
         raise EditError(f"'{function.name}' would have {clash} twice")
@@ -64,6 +62,15 @@ def rename(function: Function, names: Names) -> None:
     table_entries = function.registers or ()
     registers.inline_entries(function, (e for e in table_entries if f"%{e.id}" in named))
     _apply(function, names)
+
+
+def check_new_name(old: str, new: str) -> None:
+    """Raise `EditError` unless `new` is a name of the same kind as `old`."""
+    table = old.rpartition(".")[0]
+    pattern = rf"{table}\.(?:0|[1-9]\d{{0,8}})" if table else _REGISTER
+    if not re.fullmatch(pattern, new, re.ASCII):
+        example = f"{table}.7" if table else "%7 or %sum"
+        raise EditError(f"'{new}' cannot be the name of {old}; write one like {example}")
 
 
 def renumber(function: Function) -> None:
