@@ -33,6 +33,8 @@ COMMANDS = {
     "patterns": "list a target's TableGen patterns, select with them, or test llc with them",
     "fuzz": "generate valid MIR, and hold mirtool and llc against each other",
     "target": "look things up in the target tables, or import new ones",
+    "lsp": "be a language server for an editor",
+    "cfg": "draw the blocks and edges of functions, with their faults",
 }
 
 

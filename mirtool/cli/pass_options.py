@@ -1,6 +1,7 @@
 """The options that `run` and `sweep` share."""
 
 import argparse
+from pathlib import Path
 
 from mirtool.cli import options
 from mirtool.llvm import Llc
@@ -9,9 +10,12 @@ from mirtool.pipeline import PipelineOptions
 
 
 def add_pass_options(parser: argparse.ArgumentParser) -> None:
-    """`args.file`, `args.format`, and what `llc_of` and `pipeline_options` read."""
+    """`args.file`, `args.format`, `args.html`, and what `llc_of` and `pipeline_options` read."""
     parser.add_argument("file", metavar="FILE", help="a .mir or .ll file, or - for standard input")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="of the report")
+    parser.add_argument(
+        "--html", type=_new_file, metavar="FILE", help="also write what each pass changed here"
+    )
     group = parser.add_argument_group("pipeline", "A second instance of a pass is PASS,1.")
     for place in ("start-after", "start-before", "stop-after", "stop-before"):
         group.add_argument(f"--{place}", f"-{place}", metavar="PASS", help="as in llc")
@@ -41,6 +45,13 @@ def add_pass_options(parser: argparse.ArgumentParser) -> None:
         help="the time limit of each call of llc (default: %(default)d)",
     )
     options.add_target_options(parser)
+
+
+def _new_file(path: str) -> str:
+    """Better to say so now than after minutes of work."""
+    if path == "-" or Path(path).is_dir() or not Path(path).parent.is_dir():
+        raise argparse.ArgumentTypeError(f"'{path}' is not a file in a folder that exists")
+    return path
 
 
 def llc_of(args: argparse.Namespace) -> Llc:

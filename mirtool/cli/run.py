@@ -6,6 +6,7 @@ of the file's RUN line are run, or else the whole pipeline.
 examples:
   mirtool run test.mir --passes legalizer,regbankselect -o out.mir
   mirtool run code.ll --global-isel --stop-after instruction-select --keep stages/
+  mirtool run code.ll --html report.html
 """
 
 import argparse
@@ -16,11 +17,12 @@ from pkgutil import resolve_name
 from mirtool.cli.output import write_output
 from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
 from mirtool.diagnostics import MirtoolError
-from mirtool.files import read_text
+from mirtool.files import read_text, write_file
 from mirtool.llvm import Llc, ToolNotFoundError
 from mirtool.pipeline import PythonPass, run_pipeline
 from mirtool.pipeline.render import as_json, describe_run, write_stages
 from mirtool.plugins import load_plugin
+from mirtool.report.passes import run_page
 
 BUILT_IN_PASSES = {"patterns-select": "mirtool.patterns:select_patterns"}
 """The Python passes that `--passes` can name without a plugin, as `module:object`."""
@@ -41,13 +43,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     passes = () if args.passes is None else tuple(map(str.strip, args.passes.split(",")))
     plugins = [resolve_name(BUILT_IN_PASSES[name]) for name in passes if name in BUILT_IN_PASSES]
+    text, asked = read_text(args.file), pipeline_options(args, passes)
     result = run_pipeline(
-        read_text(args.file),
-        pipeline_options(args, passes),
+        text,
+        asked,
         path=args.file,
         llc=_llc_unless_missing(args),
         plugins=[*plugins, *(each for path in args.plugin for each in _passes_in(path))],
-        keep_text=bool(args.keep),
+        keep_text=bool(args.keep or args.html),
     )
     if args.global_isel_abort == 2:
         for fallback in result.fallbacks:
@@ -61,6 +64,8 @@ def run(args: argparse.Namespace) -> int:
         write_stages(result, Path(args.keep))
     if args.output and result.output is not None:
         write_output(result.output, args.output)
+    if args.html:
+        write_file(args.html, run_page(result, asked.target))
     return 0 if result.ok else 1
 
 

@@ -30,7 +30,7 @@ def as_json(result: RunResult | SweepResult) -> str:
 
 def describe_run(result: RunResult) -> str:
     """The table of passes and functions, then what went wrong where."""
-    return "\n".join((*_tables(result), *_findings(result), _run_summary(result))) + "\n"
+    return "\n".join((*_tables(result), *_findings(result), run_summary(result))) + "\n"
 
 
 def _tables(result: RunResult) -> Iterator[str]:
@@ -74,7 +74,8 @@ def _findings(result: RunResult) -> Iterator[str]:
                 yield from (f"    {place}:{found}" for found in each.diagnostics)
 
 
-def _run_summary(result: RunResult) -> str:
+def run_summary(result: RunResult) -> str:
+    """How many functions got through, in one line."""
     stages = result.stages
     names = {name for stage in stages for name in stage.functions}
     failed = {name for _, name, _ in result.failures}
@@ -98,11 +99,21 @@ def describe_sweep(result: SweepResult) -> str:
         lines.append(f"the uninterrupted run fails: {result.uninterrupted_failure}")
     for _, group in groupby(result.boundaries, _finding):
         lines += _stretch(list(group))
+    return "\n".join((*lines, sweep_summary(result))) + "\n"
+
+
+def sweep_summary(result: SweepResult) -> str:
+    """How many boundaries have each verdict, in one line."""
     counts = Counter(each.verdict for each in result.boundaries)
     shown = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
     own = sum(bool(each.mirtool_faults) for each in result.boundaries)
-    lines.append(f"{len(result.boundaries)} tried: {shown}; {own} with faults of mirtool's own")
-    return "\n".join(lines) + "\n"
+    return f"{len(result.boundaries)} tried: {shown}; {own} with faults of mirtool's own"
+
+
+def remarks_on(boundary: BoundaryResult) -> str:
+    """What there is to add to its verdict."""
+    remarks = "; the uninterrupted run has it too" * boundary.uninterrupted_too
+    return remarks + "; llc's reprint does not settle" * (not boundary.reprint_settles)
 
 
 def _finding(boundary: BoundaryResult) -> tuple[object, ...]:
@@ -114,9 +125,7 @@ def _finding(boundary: BoundaryResult) -> tuple[object, ...]:
 def _stretch(boundaries: list[BoundaryResult]) -> Iterator[str]:
     first, last = boundaries[0], boundaries[-1]
     where = first.name if first is last else f"{first.name} .. {last.name} ({len(boundaries)})"
-    remarks = "; the uninterrupted run has it too" * first.uninterrupted_too
-    remarks += "; llc's reprint does not settle" * (not first.reprint_settles)
-    yield f"{first.verdict:<16}{where}{remarks}"
+    yield f"{first.verdict:<16}{where}{remarks_on(first)}"
     own = (f"mirtool's own fault: {fault}" for fault in first.mirtool_faults[:3])
     command = f"$ {first.reproduce}" if first.reproduce else ""
     yield from (indent(text, "    ") for text in (first.detail, *own, command) if text)

@@ -1,0 +1,1 @@
+"""The language server. Its modules need pygls, which the extra `lsp` installs."""

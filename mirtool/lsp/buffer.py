@@ -1,0 +1,73 @@
+"""One version of an open file, and all that is known of it. Each part is made on first use."""
+
+from functools import cached_property
+
+from pygls.workspace import PositionCodec
+
+from mirtool.checking import Checker
+from mirtool.diagnostics import Diagnostic, MirtoolError, Severity, describe_bug
+from mirtool.lsp.positions import Positions
+from mirtool.lsp.scopes import Scope, find_scopes
+from mirtool.lsp.words import Word, word_in_body, word_in_header
+from mirtool.model import Module
+from mirtool.model.fields import Source
+from mirtool.selection import Selection, select_target
+from mirtool.syntax import parse
+
+
+class Buffer:
+    """The text in the editor, which may be half-written."""
+
+    def __init__(self, uri: str, text: str, checker: Checker, codec: PositionCodec) -> None:
+        self.uri = uri
+        self.source = Source(text)
+        self.checker = checker
+        self.positions = Positions(self.source, codec)
+
+    @cached_property
+    def diagnostics(self) -> list[Diagnostic]:
+        """What `mirtool check` reports."""
+        try:
+            return self.checker.check_text(self.source.text)[1]
+        except Exception as error:  # The next keystroke may mend it, so the server goes on.
+            message = str(error) if isinstance(error, MirtoolError) else describe_bug(error)
+            return [Diagnostic(Severity.ERROR, "internal-error", message)]
+
+    @cached_property
+    def _parsed(self) -> tuple[Module, list[Diagnostic]]:
+        """Apart from `diagnostics`, so that a completion does not wait for the verifier."""
+        return parse(self.source.text)
+
+    @property
+    def module(self) -> Module:
+        """All that can be read."""
+        return self._parsed[0]
+
+    @property
+    def has_mistakes(self) -> bool:
+        """Whether `module` lacks a part of the text."""
+        return bool(self._parsed[1])
+
+    @cached_property
+    def scopes(self) -> list[Scope]:
+        return find_scopes(self.source, self.module)
+
+    def scope_at(self, line: int) -> Scope | None:
+        return next((scope for scope in self.scopes if line in scope.lines), None)
+
+    def word_at(self, scope: Scope, line: int, offset: int) -> Word | None:
+        find = word_in_body if line in scope.body else word_in_header
+        return find(self.source.line(line), offset)
+
+    @cached_property
+    def _selection(self) -> Selection:
+        return select_target(self.module, self.checker.options)
+
+    def selection_at(self, line: int) -> Selection:
+        """The target. One that is guessed from the names in the file is not lost for the line
+        that is being typed, whose last name may be in no target yet."""
+        if self._selection.target:
+            return self._selection
+        lines = self.source.lines
+        module, _ = parse("\n".join((*lines[: line - 1], *lines[line:])))
+        return select_target(module, self.checker.options)

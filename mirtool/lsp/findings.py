@@ -1,0 +1,26 @@
+"""Diagnostics as the protocol has them."""
+
+from lsprotocol import types
+
+from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.lsp.buffer import Buffer
+from mirtool.lsp.positions import Span
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.NOTE: types.DiagnosticSeverity.Information,
+}
+
+
+def as_lsp(buffer: Buffer, diagnostic: Diagnostic) -> types.Diagnostic:
+    """One that has no place goes on the first line."""
+    start = diagnostic.column - 1
+    span = Span(diagnostic.line or 1, start, start + diagnostic.length)
+    return types.Diagnostic(
+        range=buffer.positions.of_span(span),
+        message=diagnostic.message,
+        severity=_SEVERITIES[diagnostic.severity],
+        code=diagnostic.code,
+        source="mirtool",
+    )

@@ -1,0 +1,64 @@
+"""What is known of the word under the pointer."""
+
+import re
+
+from lsprotocol import types
+
+from mirtool.edit.registers import Declaration, declarations
+from mirtool.lsp.buffer import Buffer
+from mirtool.lsp.positions import Span
+from mirtool.lsp.scopes import Scope
+from mirtool.lsp.words import Role, Word
+from mirtool.selection import Selection
+from mirtool.target.show import show_entry, show_name
+
+_MOST_DEFINITIONS = 5
+
+
+def hover(buffer: Buffer, params: types.HoverParams) -> types.Hover | None:
+    line, offset = buffer.positions.place(params.position)
+    if (scope := buffer.scope_at(line)) is None:
+        return None
+    mention = scope.mention_at(line, offset)
+    word = buffer.word_at(scope, line, offset)
+    if word and word.role is not Role.LOCAL:
+        text = _from_tables(buffer.selection_at(line), scope, word)
+        span = Span(line, word.start, word.end)
+    elif mention:
+        text, span = _local(buffer, scope, mention.name), mention.span
+    else:
+        return None
+    if not text:
+        return None
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    content = types.MarkupContent(types.MarkupKind.Markdown, f"{fence}text\n{text}{fence}")
+    return types.Hover(content, buffer.positions.of_span(span))
+
+
+def spell_declaration(declaration: Declaration) -> str:
+    """What follows a register where it is defined, such as `:gpr(s32)`."""
+    register_class, llt = declaration
+    return f"{f':{register_class}' if register_class else ''}{f'({llt})' if llt else ''}"
+
+
+def _local(buffer: Buffer, scope: Scope, name: str) -> str:
+    """Its class and type, if it is a register, and the lines that define it."""
+    declared = declarations(scope.function) if scope.function and "." not in name else {}
+    lines = [name + spell_declaration(declared.get(name, Declaration()))]
+    numbers = list(dict.fromkeys(each.span.line for each in scope.definitions_of(name)))
+    lines += (f"  line {n}: {buffer.source.line(n).strip()}" for n in numbers[:_MOST_DEFINITIONS])
+    if more := numbers[_MOST_DEFINITIONS:]:
+        lines.append(f"  and {len(more)} more")
+    return "\n".join(lines if numbers else [*lines, "  nothing defines it"]) + "\n"
+
+
+def _from_tables(selection: Selection, scope: Scope, word: Word) -> str:
+    """What `mirtool target show` says of it."""
+    tables, subtarget = selection.tables, selection.subtarget(scope.function)
+    if word.role is Role.INTRINSIC:
+        return show_name(tables, None, word.text) if tables.find_intrinsic(word.text) else ""
+    if subtarget is None:
+        is_generic = word.role is Role.OPCODE and word.text in tables.generic_opcodes
+        return show_name(tables, None, word.text) if is_generic else ""
+    text = show_entry(subtarget, word.role, word.text)
+    return text or (show_entry(subtarget, "banks", word.text) if word.role is Role.CLASS else "")

@@ -1,0 +1,170 @@
+"""Where each function names its registers, blocks and table entries.
+
+The model has no columns, and leaves out the lines that it cannot parse, so this reads the text.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from mirtool.lsp.positions import Span
+from mirtool.model import Function, Module
+from mirtool.model.fields import Source
+from mirtool.syntax import tokenize
+from mirtool.syntax.documents import Document, scalar_end, split_documents
+from mirtool.syntax.parse_function import FunctionText, split_function
+from mirtool.syntax.parse_header import HeaderReader
+from mirtool.syntax.parse_operands import starts_register
+from mirtool.syntax.yaml_tree import Node, Pairs
+
+_NAME = re.compile(
+    r"(?P<table>%(?:bb|stack|fixed-stack|const|jump-table)\.|bb\.|%)0*(?P<number>\d+)"
+    r"|[%$][-\w$]+\Z",
+    re.ASCII,
+)
+_TABLES = {
+    "registers": "%",
+    "stack": "%stack.",
+    "fixedStack": "%fixed-stack.",
+    "constants": "%const.",
+    "entries": "%jump-table.",
+}
+"""How the body refers to the entries under each key."""
+_FREE_TEXT = ("name", "value", "callee")
+
+
+class Kind(Enum):
+    USE = auto()
+    DEFINITION = auto()
+    """A label, a register that is written, or a live-in."""
+    ENTRY = auto()
+    """The `id` of an entry in one of the header's tables."""
+
+
+class Mention(NamedTuple):
+    """One place where a name is written."""
+
+    name: str
+    """As an operand spells it, without any IR name: `%bb.1` for the label `bb.1.loop`."""
+    span: Span
+    kind: Kind = Kind.USE
+
+
+class Scope:
+    """The document of one function."""
+
+    def __init__(self, source: Source, document: Document, functions: dict[int, Function]) -> None:
+        self._source = source
+        self._document = document
+        self.lines = range(document.first_line, document.first_line + len(document.lines))
+        self.function = next((functions[n] for n in self.lines if n in functions), None)
+        """None while its header cannot be read."""
+
+    @cached_property
+    def _parts(self) -> FunctionText:
+        return split_function(self._source, self._document, HeaderReader())
+
+    @cached_property
+    def body(self) -> range:
+        """The lines of its body; none if YAML has folded or unescaped them into other text."""
+        _, _, lines, first = self._parts
+        in_place = all(self._source.line(n).endswith(text) for n, text in enumerate(lines, first))
+        return range(first, min(first + len(lines), self.lines.stop) if in_place else first)
+
+    @property
+    def is_all_known(self) -> bool:
+        """Whether `mentions` has every place."""
+        return self._parts.header is not None and bool(self.body or not any(self._parts.body))
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """In the order of the text."""
+        header = self._parts.header
+        found = list(self._in_header(header, "", "")) if header else []
+        for number in self.body:
+            found += _in_line(self._source.line(number), number)
+        return sorted(found, key=lambda mention: mention.span)
+
+    def mentions_of(self, name: str) -> list[Mention]:
+        return [mention for mention in self.mentions if mention.name == name]
+
+    def definitions_of(self, name: str) -> list[Mention]:
+        """Those in the body, or else its entry in the header."""
+        mentions = self.mentions_of(name)
+        definitions = [each for each in mentions if each.kind is Kind.DEFINITION]
+        return definitions or [each for each in mentions if each.kind is Kind.ENTRY]
+
+    def mention_at(self, line: int, offset: int) -> Mention | None:
+        """The IR name that may follow a number counts as a part of the mention."""
+        tokens = tokenize(self._source.line(line)) if line in self.body else []
+        ends = {token.start: token.end for token in tokens}
+        for mention in self.mentions:
+            span = mention.span
+            if span.line == line and span.start <= offset <= ends.get(span.start, span.end):
+                return mention
+        return None
+
+    def _in_header(self, node: Node, key: str, parent_key: str) -> Iterator[Mention]:
+        if isinstance(node.value, Pairs):
+            for inner, value in node.value:
+                yield from self._in_header(value, str(inner.value), key)
+        elif isinstance(node.value, list):
+            for item in node.value:
+                yield from self._in_header(item, key, parent_key)
+        elif (text := (node.value or "").strip()) and key not in _FREE_TEXT:
+            start = self._source.line(node.line).find(text, node.column - 1)
+            if start < 0:
+                return
+            if key == "id" and parent_key in _TABLES and (number := _yaml_number(text)):
+                span = Span(node.line, start, start + len(text))
+                yield Mention(_TABLES[parent_key] + number, span, Kind.ENTRY)
+            elif text[0] in "%$" and (mention := _mention(text, node.line, start)):
+                yield mention
+
+
+def find_scopes(source: Source, module: Module) -> list[Scope]:
+    """One for each document but the IR, also for those that the parser gave up on."""
+    functions = {function.line_of("name"): function for function in module.functions}
+    scopes = []
+    for document in split_documents(source.lines):
+        lines, first = document.lines, document.first_line
+        if 0 < module.ir_line - first <= len(lines):  # A function can follow with no marker.
+            end, _ = scalar_end(lines, module.ir_line - first, 0)
+            document = Document(lines[end:], first + end, 0, document.end_line)
+        if document.first_content() is not None:
+            scopes.append(Scope(source, document, functions))
+    return scopes
+
+
+def _in_line(line: str, number: int) -> Iterator[Mention]:
+    tokens = tokenize(line)
+    texts = [token.text for token in tokens]
+    # An `=` inside a metadata node or the like is no assignment, and has no register before it.
+    equals = texts.index("=") if "=" in texts else -1
+    is_def = False
+    for index, (text, start) in enumerate(tokens):
+        if text.startswith("bb.") and index > 0:
+            continue
+        if mention := _mention(text, number, start):
+            defines = is_def or index < equals or text[0] == "b" or texts[0] == "liveins"
+            yield mention._replace(kind=Kind.DEFINITION) if defines else mention
+        is_flag = not mention and starts_register(text)
+        is_def = is_flag and (is_def or text in ("def", "implicit-def"))
+
+
+def _mention(text: str, line: int, start: int) -> Mention | None:
+    match = _NAME.match(text)
+    if match is None or text == "$noreg":
+        return None
+    name = f"%{match['table'].lstrip('%')}{match['number']}" if match["table"] else text
+    return Mention(name, Span(line, start, start + match.end()))
+
+
+def _yaml_number(text: str) -> str | None:
+    """An `id` in decimal. To LLVM a leading zero makes it octal."""
+    try:
+        return str(int(text, 8 if text.isdigit() and text[0] == "0" else 0))
+    except ValueError:
+        return None

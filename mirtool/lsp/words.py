@@ -1,0 +1,115 @@
+"""What a word of a body stands for, told from what precedes it. The line may be half-written."""
+
+import re
+from enum import StrEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.syntax import tokenize
+from mirtool.syntax.parse_operands import starts_register
+from mirtool.syntax.tokens import is_comment, is_word
+
+
+class Role(StrEnum):
+    """The values are those of `mirtool target list`, where it has such a list."""
+
+    OPCODE = "opcodes"
+    REGISTER = "registers"
+    CLASS = "classes"
+    """Or a bank."""
+    SUBREGISTER = "subregs"
+    INTRINSIC = "intrinsics"
+    TARGET_FLAG = "flags"
+    OPERAND = "masks"
+    """A bare word among the operands: a register mask, or a register's flag."""
+    INTEGER_PREDICATE = "intpred"
+    FLOAT_PREDICATE = "floatpred"
+    LOCAL = "local"
+    """A virtual register, a block, or an entry of the header's tables."""
+
+
+class Word(NamedTuple):
+    """A word without the sigil of its role: `x0` of `$x0`. A local name keeps its `%`."""
+
+    role: Role
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+_PUNCTUATION = frozenset(",:=(){}")
+_SIGILS = {"$": Role.REGISTER, "%subreg.": Role.SUBREGISTER, ".": Role.SUBREGISTER}
+_IN_PARENTHESES = {
+    "intrinsic": Role.INTRINSIC,
+    "target-flags": Role.TARGET_FLAG,
+    "intpred": Role.INTEGER_PREDICATE,
+    "floatpred": Role.FLOAT_PREDICATE,
+}
+_HALF_A_REFERENCE = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table)\.\Z")
+_HEADER_WORD = re.compile(
+    r"""\bclass:[ \t]+['"]?(?P<classes>\w*) | \$(?P<registers>\w*) | (?P<local>%[-\w.]*)""",
+    re.VERBOSE,
+)
+
+
+def word_in_body(line: str, offset: int) -> Word | None:
+    """The word that holds `offset` or ends there; an empty one where a word could start."""
+    tokens = [token for token in tokenize(line) if token.start <= offset]
+    if tokens and tokens[-1].start == offset and not _is_name(tokens[-1].text):
+        tokens.pop()
+    text, start = "", offset
+    if tokens and tokens[-1].end >= offset and tokens[-1].text not in _PUNCTUATION:
+        text, start = tokens.pop()
+        if not _is_name(text):
+            return None
+    if text == "." and (half := _HALF_A_REFERENCE.search(line, 0, start + 1)):
+        return Word(Role.LOCAL, half[0], half.start())
+    if text.startswith("bb."):
+        return None
+    for sigil, known in _SIGILS.items():
+        if text.startswith(sigil):
+            return Word(known, text.removeprefix(sigil), start + len(sigil))
+    if text.startswith("%"):
+        return Word(Role.LOCAL, text, start)
+    role = _role_after([token.text for token in tokens if not is_comment(token.text)])
+    if text.startswith("@"):
+        return Word(role, text[1:], start + 1) if role is Role.INTRINSIC else None
+    return Word(role, text, start) if role and role is not Role.INTRINSIC else None
+
+
+def word_in_header(line: str, offset: int) -> Word | None:
+    """Likewise among the YAML, where only classes, registers and references are words."""
+    for match in _HEADER_WORD.finditer(line.partition("#")[0]):
+        role = Role(str(match.lastgroup))
+        if match.start(role) - (role is Role.REGISTER) <= offset <= match.end():
+            return Word(role, match[role], match.start(role))
+    return None
+
+
+def _is_name(token: str) -> bool:
+    return is_word(token) or token[0] in "%$@."
+
+
+def _role_after(tokens: list[str]) -> Role | None:
+    if "::" in tokens or (tokens and tokens[0].startswith(("bb.", "successors", "liveins"))):
+        return None
+    opened: list[str] = []  # The keyword before each parenthesis that is still open.
+    has_opcode = False
+    for previous, token in pairwise(["", *tokens]):
+        if token == "(":
+            opened.append(previous)
+        elif token == ")":
+            del opened[-1:]
+        elif token in ("{", "}"):
+            has_opcode = False
+        elif is_word(token) and not opened and previous != ":":
+            has_opcode |= not (starts_register(token) or token in INSTRUCTION_FLAGS)
+    if opened:
+        return _IN_PARENTHESES.get(opened[-1])
+    if tokens[-1:] == [":"]:
+        return Role.CLASS
+    return Role.OPERAND if has_opcode else Role.OPCODE

@@ -1,0 +1,1 @@
+"""Pictures: a function's graph, and the HTML report of a run or a sweep."""

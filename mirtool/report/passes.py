@@ -1,0 +1,130 @@
+"""The HTML report of a run or of a sweep: functions by passes, and what each pass changed."""
+
+import shlex
+from collections.abc import Iterator
+
+from mirtool.pipeline import (
+    BoundaryResult,
+    FunctionResult,
+    Outcome,
+    RunResult,
+    Stage,
+    SweepResult,
+    Verdict,
+)
+from mirtool.pipeline.render import remarks_on, run_summary, sweep_summary
+from mirtool.pipeline.results import EMISSION, INPUT
+from mirtool.report.changes import Change, History
+from mirtool.report.page import Cell, Panel, Part, Row, Tone, render_page
+from mirtool.selection import TargetOptions
+
+_UNCHANGED = Cell("·")
+_TONES: dict[Outcome, Tone] = {
+    **{outcome: "failed" if outcome.is_failure else "doubtful" for outcome in Outcome},
+    Outcome.UNCHANGED: "quiet",
+    Outcome.SKIPPED: "quiet",
+    Outcome.CHANGED: "changed",
+}
+
+
+def run_page(result: RunResult, target: TargetOptions) -> str:
+    """The result must have kept its texts."""
+    names = list(dict.fromkeys(name for stage in result.stages for name in stage.functions))
+    history, rows = History(target), []
+    for stage in result.stages:
+        is_mir = stage.text is not None and stage.name != EMISSION
+        changes = history.step(stage.name, stage.text or "") if is_mir else {}
+        cells = [
+            _run_cell(result, stage, name, changes.get(name)) if name in stage.functions else None
+            for name in names
+        ]
+        rows.append(Row(stage.name, cells))
+    command = shlex.join(result.llc) or "There is no llc for this target; only mirtool has checked."
+    return render_page(f"mirtool run: {result.path}", [run_summary(result)], command, names, rows)
+
+
+def _run_cell(result: RunResult, stage: Stage, name: str, change: Change | None) -> Cell:
+    found = stage.functions[name]
+    outcome, tone = found.outcome, _TONES[found.outcome]
+    if stage.name == EMISSION and outcome is Outcome.CHANGED:
+        return Cell("assembly", tone, Panel(EMISSION, (Part("All functions:", stage.text or ""),)))
+    parts = [
+        Part("GlobalISel gave up:", each.cause, "fault")
+        for each in result.fallbacks
+        if (each.function, each.stage) == (name, stage.name)
+    ]
+    is_input = stage.name == INPUT
+    if tone == "quiet" and not (is_input and (change or parts)):
+        return _UNCHANGED if outcome is Outcome.UNCHANGED else Cell(outcome)
+    parts += (*_faults(found, stage.text or ""), *(_shown(change) if change else ()))
+    label = "view" if outcome is Outcome.UNCHANGED else outcome
+    return Cell(label, tone, Panel(_title(name, stage.name), tuple(parts)))
+
+
+def _faults(result: FunctionResult, text: str) -> Iterator[Part]:
+    if result.message:
+        yield Part(f"{result.outcome.capitalize()}:", result.message, "fault")
+    lines = text.split("\n") if result.diagnostics else []
+    for each in result.diagnostics:
+        excerpt = lines[each.line - 1].strip() if 0 < each.line <= len(lines) else ""
+        yield Part(f"{each.severity}: {each.message} [{each.code}]", excerpt, "fault")
+
+
+def sweep_page(result: SweepResult, text: str, target: TargetOptions) -> str:
+    """The result must have kept its texts. `text` is the input, which the first pass changes."""
+    history = History(target)
+    if any(boundary.name != INPUT for boundary in result.boundaries):
+        history.step(INPUT, text)
+    steps = [history.step(each.name, each.text) if each.text else {} for each in result.boundaries]
+    names = list(dict.fromkeys(name for changes in steps for name in changes))
+    rows = [
+        Row(each.name, [_verdict(each), *(_sweep_cell(each, n, changes.get(n)) for n in names)])
+        for each, changes in zip(result.boundaries, steps, strict=True)
+    ]
+    notes = [sweep_summary(result)]
+    if result.uninterrupted_failure:
+        notes.append(f"The uninterrupted run fails: {result.uninterrupted_failure}")
+    title = f"mirtool sweep: {result.path}"
+    return render_page(title, notes, shlex.join(result.llc), ["verdict", *names], rows)
+
+
+def _verdict(boundary: BoundaryResult) -> Cell:
+    if boundary.verdict is Verdict.STABLE and not boundary.reproduce:
+        return Cell(boundary.verdict)
+    is_diff = boundary.verdict in (
+        Verdict.LABELS_ONLY,
+        Verdict.DEBUG_INFO_ONLY,
+        Verdict.DIFFERENT_CODE,
+    )
+    caption = f"{boundary.verdict}{remarks_on(boundary)}"
+    parts = [Part(caption, boundary.detail, "diff" if is_diff and boundary.detail else "fault")]
+    parts += (Part("mirtool's own fault:", each, "fault") for each in boundary.mirtool_faults)
+    parts += [Part("To reproduce it:", boundary.reproduce)] if boundary.reproduce else []
+    tone: Tone = "failed" if boundary.is_fault or boundary.mirtool_faults else "doubtful"
+    return Cell(boundary.verdict, tone, Panel(f"Stopped after {boundary.name}", tuple(parts)))
+
+
+def _sweep_cell(boundary: BoundaryResult, name: str, change: Change | None) -> Cell | None:
+    if change is None:
+        return None
+    if not (change.diff or change.is_new):
+        return _UNCHANGED
+    panel = Panel(_title(name, boundary.name), tuple(_shown(change)))
+    return (
+        Cell("view", "quiet", panel)
+        if boundary.name == INPUT
+        else Cell("changed", "changed", panel)
+    )
+
+
+def _title(function: str, stage: str) -> str:
+    return f"{function} in the input" if stage == INPUT else f"{function} after {stage}"
+
+
+def _shown(change: Change) -> Iterator[Part]:
+    if not change.diff:
+        yield Part("The function:", change.listing)
+        return
+    how = "in the numbering that it had there" if change.by_meaning else "as plain text"
+    yield Part(f"What has changed since {change.since}, {how}:", change.diff, "diff")
+    yield Part("The whole function", change.listing, "folded")
