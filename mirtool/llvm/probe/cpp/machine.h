@@ -77,14 +77,12 @@ inline std::optional<uint8_t> vregFlag(const TargetRegisterInfo &TRI, StringRef 
 // Further names of CPUs, which the subtarget accepts but does not list.
 inline json::Object cpuAliases(const Triple &TT) {
   json::Object Aliases;
-#if LLVM_VERSION_MAJOR >= 20
   SmallVector<StringRef> Names;
   if (TT.isAArch64())
     AArch64::fillValidCPUArchList(Names);
   for (StringRef Name : Names)
     if (AArch64::resolveCPUAlias(Name) != Name)
       Aliases[Name] = AArch64::resolveCPUAlias(Name);
-#endif
   return Aliases;
 }
 
