@@ -87,7 +87,8 @@ def _llc_test(args: argparse.Namespace, module: Module) -> tuple[LlcTest, Target
     command = read_command(args.command or (), module, args.path)
     llc = Llc.find(args.llc or command.program or None, timeout=args.timeout)
     flags, target = with_target(command, module, options.target_options(args, llc))
-    test = LlcTest.for_failure(replace(llc, flags=flags), dumps(module))
+    # llc refuses a last `...` without a line end, which is not the failure that is meant.
+    test = LlcTest.for_failure(replace(llc, flags=flags), dumps(module).removesuffix("\n") + "\n")
     _say(args.quiet, f"running: {shlex.join([str(llc.path), *flags])}\nkeeping: {test.signature}")
     return test, target
 

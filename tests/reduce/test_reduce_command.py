@@ -56,6 +56,11 @@ def test_the_first_failure_of_llc_is_kept_and_not_the_other(command, path, cli, 
     assert path.read_text() == TWO_FAULTS
 
 
+def test_a_missing_last_line_end_is_not_taken_for_the_failure(cli, llc):
+    status, out, _ = cli("reduce", "-", "-q", stdin=TWO_FAULTS.rstrip())
+    assert (status, code(out)) == (0, ["$ecx = MOV32ri 2, 3"])
+
+
 def test_a_failure_inside_a_pass_is_kept(cli, llc, tmp_path):
     ir = """define i1024 @f(i1024 %a, i1024 %b) {
       %c = add i1024 %a, %b
