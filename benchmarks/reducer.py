@@ -1,6 +1,7 @@
 """Reduce three files with `mirtool reduce` and with llvm-reduce, under the same test script.
 
 Needs llc-22 and llvm-reduce-22 on PATH. The status is 1 if llc refuses a result of mirtool's.
+llvm-reduce crashes on MIR with more than one job, so the two are compared with one each.
 """
 
 import argparse
@@ -36,12 +37,14 @@ def measure(command: list[str | Path], triple: str, limit: int) -> tuple[list[st
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-j", default=str(os.cpu_count()), help="jobs (default: one a core)")
+    parser.add_argument("-j", default=str(os.cpu_count()), help="for mirtool's second run")
     parser.add_argument("--limit", type=int, default=100, help="seconds for each (default: 100)")
     args = parser.parse_args()
+    mirtool = [sys.executable, "-m", "mirtool", "reduce"]
     reducers: dict[str, list[str | Path]] = {
-        "mirtool": [sys.executable, "-m", "mirtool", "reduce"],
         "llvm-reduce": [find_tool("llvm-reduce", 22)],
+        "mirtool -j 1": [*mirtool, "-j", "1"],
+        f"mirtool -j {args.j}": [*mirtool, "-j", args.j],
     }
     status = 0
     print("| Input | Reducer | Lines left | Calls | Wall time |\n|---|---|---|---|---|")
@@ -57,10 +60,10 @@ def main() -> int:
             path = CORPUS / file
             title = f"`{path.name}`, {len(path.read_text().splitlines()):,} lines"
             for name, program in reducers.items():
-                command = [*program, path, f"--test={test}", "-j", args.j]
+                command = [*program, path, f"--test={test}"]
                 cells, accepted = measure(command, f"{architecture}-linux-gnu", args.limit)
                 print(f"| {title} | {name} | {' | '.join(cells)} |", flush=True)
-                status |= name == "mirtool" and not accepted
+                status |= name != "llvm-reduce" and not accepted
     return status
 
 
