@@ -48,7 +48,11 @@ def _result(path: str, diagnostic: Diagnostic) -> Json:
     return {
         "ruleId": diagnostic.code,
         "level": diagnostic.severity,
-        # Braces mark a placeholder in SARIF's messages.
-        "message": {"text": diagnostic.message.replace("{", "{{").replace("}", "}}")},
+        "message": {"text": _literal(diagnostic.message)},
         "locations": [{"physicalLocation": location}],
     }
+
+
+def _literal(message: str) -> str:
+    """In SARIF's messages, `{0}` is a placeholder and `[text](address)` is a link."""
+    return message.replace("{", "{{").replace("}", "}}").replace("](", "] (")

@@ -59,7 +59,8 @@ def outline(buffer: Buffer, params: types.DocumentSymbolParams) -> list[types.Do
         if (function := scope.function) is None:
             continue
         lines = range(function.line_of(""), scope.lines.stop)
-        symbol = _symbol(buffer, function.name, types.SymbolKind.Function, lines)
+        kind = types.SymbolKind.Function
+        symbol = _symbol(buffer, function.name, kind, lines, function.line_of("name"))
         blocks = function.blocks if scope.body else []
         ends = [*(block.line for block in blocks[1:]), scope.body.stop]
         symbol.children = [
@@ -68,6 +69,7 @@ def outline(buffer: Buffer, params: types.DocumentSymbolParams) -> list[types.Do
                 f"bb.{block.number}{f'.{block.name}' if block.name else ''}",
                 types.SymbolKind.Namespace,
                 range(block.line, end),
+                block.line,
             )
             for block, end in zip(blocks, ends, strict=False)
         ]
@@ -76,13 +78,13 @@ def outline(buffer: Buffer, params: types.DocumentSymbolParams) -> list[types.Do
 
 
 def _symbol(
-    buffer: Buffer, name: str, kind: types.SymbolKind, lines: range
+    buffer: Buffer, name: str, kind: types.SymbolKind, lines: range, named_on: int
 ) -> types.DocumentSymbol:
-    text = buffer.source.line(lines.start)
-    first = Span(lines.start, len(text) - len(text.lstrip()), len(text))
+    text = buffer.source.line(named_on)
+    naming = Span(named_on, len(text) - len(text.lstrip()), len(text))
     return types.DocumentSymbol(
         name=name if name.strip() else repr(name),  # The protocol allows no blank name.
         kind=kind,
         range=buffer.positions.of_lines(lines),
-        selection_range=buffer.positions.of_span(first),
+        selection_range=buffer.positions.of_span(naming),
     )
