@@ -82,13 +82,18 @@ def describe_bug(error: Exception) -> str:
 
 def closest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` is most likely a misspelling of, if any is close."""
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher, get_close_matches
 
     folded = word.lower()
     by_folded = {name.lower(): name for name in candidates if abs(len(name) - len(word)) <= 4}
+
+    def unlikeliness(match: str) -> tuple[bool, int, int]:
+        """A first letter is seldom wrong. Of two names as near, the shorter is the usual one."""
+        shared = sum(run.size for run in SequenceMatcher(None, match, folded).get_matching_blocks())
+        return match[:1] != folded[:1], len(match) + len(folded) - 2 * shared, len(match)
+
     matches = get_close_matches(folded, by_folded, n=3, cutoff=0.7)
-    matches.sort(key=lambda match: match[:1] != folded[:1])  # A first letter is seldom wrong.
-    return by_folded[matches[0]] if matches else None
+    return by_folded[min(matches, key=unlikeliness)] if matches else None
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:
