@@ -17,7 +17,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
         if path == "-":
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
         else:
-            with Path(path).open("rb") as file:
+            with open(path, "rb") as file:  # noqa: PTH123 - making a `Path` costs as much.
                 # Asking for the limit outright would allocate that much for every small file.
                 size = os.fstat(file.fileno()).st_size
                 _refuse_above_limit(path, size)

@@ -73,7 +73,9 @@ class Source:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        plain = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        plain = text.removeprefix("\ufeff")
+        if "\r" in plain:
+            plain = plain.replace("\r\n", "\n").replace("\r", "\n")
         self.lines = plain.split("\n")
         """The lines without their ends, and without a byte order mark."""
 

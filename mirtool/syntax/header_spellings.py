@@ -5,18 +5,26 @@ if the full reader takes it alone without complaint; any other header goes to th
 """
 
 import re
+from functools import partial
 from itertools import pairwise
+from types import NoneType
 from typing import Any, NamedTuple
 
-from mirtool.model import Function, VirtualRegister
+from mirtool.model import Function
 from mirtool.model.mapping import YamlMapping
-from mirtool.syntax.parse_header import HeaderReader, blank_mapping, mapping_with
+from mirtool.syntax.parse_header import NULLS, HeaderReader, blank_mapping, mapping_with
 from mirtool.syntax.spellings import Spellings
 from mirtool.syntax.yaml_tree import Pairs, YamlMistake, parse_yaml
 
 _NAME = re.compile(r"name: +(\w[-\w.$]*) *", re.ASCII)
 _CUT_OUT_BODY = re.compile(r"body: +'' *")
-_REGISTER = re.compile(r"  - \{ id: (0|[1-9][0-9]{0,8}), (.*)")
+_CONTAINERS = (list, YamlMapping)
+_SCALARS = frozenset((NoneType, bool, int, str))
+_TABLES = {"registers:": "registers", "stack:": "stack", "fixedStack:": "fixed_stack"}
+_ENTRY_START = "\n  - { id: "
+_ENTRY = re.compile(
+    r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL
+)
 _NEEDS_THE_WHOLE = re.compile(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
 """A comment after a value, a block of text, or what else may make a `#` more than it seems."""
 
@@ -27,6 +35,15 @@ class _Piece(NamedTuple):
     key: str
     field: str
     value: Any
+
+
+class _Entry(NamedTuple):
+    """An entry of a table, read as if from line 1, whatever its id and name."""
+
+    mapping: YamlMapping
+    lists: list[str]
+    """The fields that each copy needs its own of."""
+    height: int
 
 
 def read_header(lines: list[str], first: int, has_body: bool) -> Function | None:
@@ -48,34 +65,47 @@ def read_header(lines: list[str], first: int, has_body: bool) -> Function | None
 
 
 def _read_piece(lines: list[str], start: int, end: int, number: int) -> _Piece | None:
-    text = lines[start]
+    text = key = lines[start]
     if end == start + 1:
         if text.startswith("name") and (name := _NAME.fullmatch(text)):
             return _Piece("name", "name", name[1])
-    elif text == "registers:" and (registers := _read_registers(lines[start + 1 : end], number)):
-        return _Piece("registers", "registers", registers)
     else:
         text = "\n".join(lines[start:end])
+        if key in _TABLES and (entries := _read_table(key, text, number)):
+            return _Piece(key[:-1], _TABLES[key], entries)
     piece = _PIECES[text]
-    if piece and isinstance(piece.value, list | YamlMapping):
+    if piece and isinstance(piece.value, _CONTAINERS):
         return _Piece(piece.key, piece.field, _copy(piece.value, number))
     return piece
 
 
-def _read_registers(lines: list[str], number: int) -> list[VirtualRegister] | None:
-    """The table can be very long, and its entries differ in little but their id."""
-    registers = []
-    for line_number, line in enumerate(lines, number + 1):
-        match = _REGISTER.fullmatch(line)
-        like = match and _REGISTERS[match[2]]
-        if not (match and like):
+def _read_table(key: str, text: str, number: int) -> list[YamlMapping] | None:
+    """A table can be very long, and its entries differ in little but their id and name."""
+    before, *spellings = text.split(_ENTRY_START)
+    if before != key:
+        return None
+    entries, known = [], _ENTRIES[key]
+    for spelling in spellings:
+        if not (match := _ENTRY.fullmatch(spelling)):
             return None
-        state = {**like.__dict__, "id": int(match[1]), "unknown": {}, "comments": {}}
-        state["lines"] = dict.fromkeys(like.lines, line_number)
-        if like.flags is not None:
-            state["flags"] = [*like.flags]
-        registers.append(mapping_with(VirtualRegister, state))
-    return registers
+        entry_id, name, rest = match.groups()
+        entry = known[f"name: x, {rest}" if name else rest]
+        if entry is None or (name and name in NULLS):
+            return None
+        like, lists, height = entry
+        state = like.__dict__.copy()
+        state["id"], state["unknown"], state["comments"] = int(entry_id), {}, {}
+        if name:
+            state["name"] = name
+        if height == 1:
+            state["lines"] = dict.fromkeys(state["lines"], number + 1)
+        else:
+            state["lines"] = {each: number + line for each, line in like.lines.items()}
+        for field in lists:
+            state[field] = [*state[field]]
+        entries.append(mapping_with(type(like), state))
+        number += height
+    return entries
 
 
 def _copy(value: Any, shift: int) -> Any:
@@ -88,10 +118,11 @@ def _copy(value: Any, shift: int) -> Any:
             if type(value) is dict
             else value
         )
-    state = {
-        name: item if item is None or type(item) in (bool, int, str) else _copy(item, shift)
-        for name, item in value.__dict__.items()
-    }
+    state = value.__dict__.copy()
+    state["lines"] = None
+    for name, item in state.items():
+        if type(item) not in _SCALARS:
+            state[name] = _copy(item, shift)
     state["lines"] = {key: line + shift for key, line in value.lines.items()}
     return mapping_with(type(value), state)
 
@@ -115,11 +146,13 @@ def _parse_piece(text: str) -> _Piece | None:
     )
 
 
-def _parse_register(rest: str) -> VirtualRegister | None:
-    piece = _parse_piece(f"registers:\n  - {{ id: 0, {rest}")
-    entry: VirtualRegister | None = piece.value[0] if piece else None
-    return entry if entry and not entry.unknown and entry.anti_hints is None else None
+def _parse_entry(key: str, rest: str) -> _Entry | None:
+    piece = _parse_piece(f"{key}{_ENTRY_START}0, {rest}")
+    if not piece or len(piece.value) != 1 or piece.value[0].unknown:
+        return None
+    lists = [field for field, value in vars(piece.value[0]).items() if isinstance(value, list)]
+    return _Entry(piece.value[0], lists, rest.count("\n") + 1)
 
 
 _PIECES = Spellings(_parse_piece)
-_REGISTERS = Spellings(_parse_register)
+_ENTRIES = {key: Spellings(partial(_parse_entry, key)) for key in _TABLES}

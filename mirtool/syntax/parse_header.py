@@ -10,7 +10,7 @@ from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.model.mapping import Range, YamlMapping, keys_of
@@ -27,6 +27,10 @@ BOOLEANS = {
 }
 NULLS = (None, "null", "Null", "NULL", "~")
 _INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
+_SET_STATE = vars(BaseModel)["__dict__"].__set__
+_SET_FIELDS_SET = vars(BaseModel)["__pydantic_fields_set__"].__set__
+_SET_EXTRA = vars(BaseModel)["__pydantic_extra__"].__set__
+_SET_PRIVATE = vars(BaseModel)["__pydantic_private__"].__set__
 
 
 class HeaderReader:
@@ -128,10 +132,10 @@ def blank_mapping(model: type[M]) -> M:
 def mapping_with(model: type[M], state: dict[str, Any]) -> M:
     """A mapping with all its fields given. `model_construct` is ten times as slow."""
     mapping = model.__new__(model)
-    object.__setattr__(mapping, "__dict__", state)
-    object.__setattr__(mapping, "__pydantic_fields_set__", set())
-    object.__setattr__(mapping, "__pydantic_extra__", None)
-    object.__setattr__(mapping, "__pydantic_private__", None)
+    _SET_STATE(mapping, state)
+    _SET_FIELDS_SET(mapping, set())
+    _SET_EXTRA(mapping, None)
+    _SET_PRIVATE(mapping, None)
     return mapping
 
 

@@ -7,6 +7,7 @@ just sends the line to the full parser.
 
 import re
 from collections.abc import Callable
+from dataclasses import field, fields, make_dataclass
 from typing import TypeVar
 
 from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
@@ -41,6 +42,17 @@ class Spellings(dict[str, T]):
         return value
 
 
+_DraftRegister = make_dataclass(
+    "_DraftRegister",
+    [(each.name, object, field(default=each.default)) for each in fields(Register)],
+    bases=Register.__bases__,
+    slots=True,
+    eq=False,
+    repr=False,
+)
+"""Laid out like `Register`, so that it can become one. Not being frozen, it is quick to make."""
+
+
 def _virtual_register(text: str, is_def: bool) -> Register | None:
     """`%7:gpr(s32)`: the one kind of operand of which a large function has ever new spellings."""
     match = _VIRTUAL.fullmatch(text)
@@ -48,7 +60,11 @@ def _virtual_register(text: str, is_def: bool) -> Register | None:
         return None
     killed, name, register_class, spelled_type = match.groups()
     low_level_type = _TYPES[spelled_type] if spelled_type else None
-    return Register(name, is_def, register_class, low_level_type, killed=bool(killed))
+    register: Register = _DraftRegister(
+        name, is_def, register_class, low_level_type, killed=bool(killed)
+    )
+    register.__class__ = Register
+    return register
 
 
 def _definition(text: str) -> Operand:

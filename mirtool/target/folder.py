@@ -35,7 +35,10 @@ class Folder:
         self, table: str, decode: Callable[[str, int, Json], Record], variant: int = 0
     ) -> Table[Record]:
         """One variant of a table."""
-        return self._tables.setdefault((table, variant), Table(self.rows(table), decode, variant))
+        key = table, variant
+        if key not in self._tables:
+            self._tables.setdefault(key, Table(self.rows(table), decode, variant))
+        return self._tables[key]
 
     def document(self, name: str) -> Json:
         """The value of the member `name`.json."""

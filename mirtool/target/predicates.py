@@ -38,7 +38,7 @@ class Predicates:
     """By opcode: the instruction's own predicates, not those of the patterns that select it."""
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def predicates_of(target: Target) -> Predicates | None:
     """The target's predicates. Only tables that were imported from TableGen have them."""
     return decode_section(target, SECTION, Predicates)

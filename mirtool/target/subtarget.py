@@ -39,6 +39,7 @@ class Subtarget:
         """Those of the CPU, the triple and the feature string, with all that they imply."""
         self._facts = triple.facts | feature_facts(self._known_cpu, self.features, self._entries)
         self._reserved: dict[str, frozenset[str]] = {}
+        self._sizes: dict[str, int | None] = {}
 
         decoder = folder.decoder
         self.registers: Mapping[str, Register] = target.registers
@@ -143,8 +144,10 @@ class Subtarget:
 
     def register_size(self, register: str) -> int | None:
         """The bits of a physical register; None if no class holds it."""
-        rc = self.minimal_class(register)
-        return rc.size if rc else None
+        if register not in self._sizes:
+            rc = self.minimal_class(register)
+            self._sizes[register] = rc.size if rc else None
+        return self._sizes[register]
 
     def subclasses(self, rc: RegisterClass) -> list[RegisterClass]:
         """The subclasses of a class, without itself."""

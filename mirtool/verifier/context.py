@@ -14,6 +14,7 @@ from mirtool.model.mapping import NEXT_LLVM
 from mirtool.model.names import escape
 from mirtool.selection import Selection
 from mirtool.target import Opcode, OpcodeFlag, Subtarget
+from mirtool.target.predicates import predicates_of
 from mirtool.verifier.backends import Backend, backend_for
 from mirtool.verifier.finding import Node
 from mirtool.verifier.header_operands import HeaderOperand, header_operands
@@ -97,7 +98,7 @@ class FunctionContext:
         function, survey, subtarget = self.function, self.survey, self.subtarget
         blocks = self.blocks
         frame = (subtarget.call_frame_setup, subtarget.call_frame_destroy) if subtarget else ()
-        claims = function.no_phis or function.no_vregs or function.has_fake_uses is False
+        edges = len(blocks) > 1 or (blocks and blocks[0].successors)
         has = {
             Has.VIRTUAL_REGISTERS: survey.vregs,
             Has.DOUBTFUL_REGISTERS: survey.vague or survey.conflicts,
@@ -105,15 +106,27 @@ class FunctionContext:
             Has.SECOND_DEFINITIONS: survey.non_ssa,
             Has.RENAMABLE: survey.renamable,
             Has.PHIS: not self.properties.no_phis,
-            Has.EDGES: len(blocks) > 1 or (blocks and blocks[0].successors),
+            Has.EDGES: edges,
+            Has.BRANCHES: edges or BlockRef in survey.others or not self._ends_plainly(),
+            Has.BUNDLES: survey.has_bundles,
+            Has.PREDICATES: subtarget and predicates_of(subtarget.target),
             Has.LABELS: any(map(_PLAIN_LABEL.__ne__, map(_LABEL, blocks))),
             Has.CALL_FRAMES: not survey.opcodes.isdisjoint(frame),
             Has.ANNOTATIONS: survey.annotated,
             Has.TABLES: any(_TABLES(function)),
-            Has.CLAIMS: claims or function.failed_isel,
-            Has.LIVENESS: self.properties.tracks_liveness,
         }
-        return {*compress(has, has.values()), *survey.others, *survey.opcodes}
+        fields = vars(function)
+        given = compress(fields, fields.values())
+        return {*compress(has, has.values()), *given, *survey.others, *survey.opcodes}
+
+    def _ends_plainly(self) -> bool:
+        """Whether the last block ends in returns, or in nothing that could branch."""
+        for instruction in reversed(self.blocks[-1].instructions if self.blocks else ()):
+            flags = self._flags[instruction.opcode]
+            if not (flags & OpcodeFlag.RETURN and flags & OpcodeFlag.TERMINATOR):
+                ends = flags & (OpcodeFlag.TERMINATOR | OpcodeFlag.BARRIER)
+                return not (ends or instruction.in_bundle)
+        return True
 
     def flags(self, instruction: Instruction) -> int:
         """The `OpcodeFlag` bits of an instruction alone; 0 if its opcode is unknown."""

@@ -34,10 +34,22 @@ class Plan:
         self._function_rules = [rule for rule in rules if isinstance(rule, FunctionRule)]
         self._topics = frozenset().union(*(rule.about for rule in self._function_rules))
         self._by_topics: dict[frozenset[Topic], list[FunctionRule]] = {}
-        self._instruction_rules = [rule for rule in rules if isinstance(rule, InstructionRule)]
+        self._general: list[InstructionRule] = []
+        """The instruction rules that name no opcode."""
+        self._by_name: dict[str, list[InstructionRule]] = {}
+        """Those, and the ones that name an opcode, for each that any does."""
+        for rule in rules:
+            if isinstance(rule, InstructionRule):
+                self._add(rule)
         self._by_opcode: dict[tuple[str, bool], OpcodeRules] = {}
         self._families: dict[object, Family] = {}
         self._memories: dict[object, Memory] = {}
+
+    def _add(self, rule: InstructionRule) -> None:
+        for opcode in rule.opcodes or self._by_name:
+            self._by_name.setdefault(opcode, [*self._general]).append(rule)
+        if not rule.opcodes:
+            self._general.append(rule)
 
     def function_rules(self, topics: Iterable[Topic]) -> list[FunctionRule]:
         key = self._topics.intersection(topics)
@@ -49,9 +61,7 @@ class Plan:
     def opcode_rules(self, opcode: str, description: Opcode | None) -> OpcodeRules:
         key = opcode, description is None
         if key not in self._by_opcode:
-            named = (
-                each for each in self._instruction_rules if opcode in (each.opcodes or (opcode,))
-            )
+            named = self._by_name.get(opcode, self._general)
             rules = [each for each in named if each.applies_to(description)]
             self._by_opcode[key] = OpcodeRules(
                 every=rules,

@@ -53,13 +53,16 @@ class Has:
     """A memory operand, a debug location or the like."""
     TABLES = "tables"
     """A list or a mapping in the header that is not empty."""
-    CLAIMS = "claims"
-    """`failedISel`, `noPhis`, `noVRegs` or `hasFakeUses`."""
-    LIVENESS = "liveness"
+    BRANCHES = "branches"
+    """Anything but one block that ends in a return, or in no terminator at all."""
+    BUNDLES = "bundles"
+    PREDICATES = "predicates"
+    """Tables that know TableGen's predicates."""
 
 
 Topic = str | type
-"""One of `Has`, an opcode, or a class of operand other than `Register` and `Immediate`."""
+"""One of `Has`, an opcode, a class of operand other than `Register` and `Immediate`, or the name of
+a field of `Function` that is true or not empty."""
 
 
 class Conditions(TypedDict, total=False):

@@ -4,7 +4,6 @@ A shape is all that a rule may depend on unless it is `contextual`: the opcode, 
 each part of the line. Real files have a few shapes over and over, and each is checked once.
 """
 
-from operator import attrgetter
 from typing import NamedTuple
 
 from mirtool.model import BlockRef, Instruction, MetadataRef, Register
@@ -15,14 +14,6 @@ from mirtool.verifier.survey import VReg
 Shape = tuple[str | int, ...]
 
 _MOST_SHAPES = 2**16
-_REGISTER_SHAPE = attrgetter(
-    *("is_def", "subreg", "tied_def", "implicit", "internal", "dead", "killed", "undef"),
-    *("early_clobber", "renamable", "debug_use"),
-)
-_ATTACHMENT_SHAPE = attrgetter(
-    *("flags", "in_bundle", "pre_instr_symbol", "post_instr_symbol", "heap_alloc_marker"),
-    *("pcsections", "mmra", "cfi_type", "deactivation_symbol", "debug_instr_number"),
-)
 
 
 class _Numbers(dict[object, int]):
@@ -48,17 +39,28 @@ class Family:
         return len(self.shapes) + len(self._numbers) > _MOST_SHAPES
 
     def shape_of(self, instruction: Instruction, vregs: dict[str, VReg]) -> Shape:
-        """The parser gives one object for each spelling, so an `id` can stand for a value."""
-        numbers = self._numbers
-        attached = numbers[instruction.debug_location is None, _ATTACHMENT_SHAPE(instruction)]
-        shape: list[str | int] = [instruction.opcode, id(instruction.memory), attached]
+        """The parser gives one object for each spelling, so an `id` can stand for a value.
+
+        This runs on every instruction, so the fields are spelt out: `attrgetter` is slower.
+        """
+        numbers, it = self._numbers, instruction
+        attached = numbers[
+            it.flags, it.in_bundle, it.pre_instr_symbol, it.post_instr_symbol, it.heap_alloc_marker,
+            it.pcsections, it.mmra, it.cfi_type, it.deactivation_symbol, it.debug_instr_number,
+            it.debug_location is None,
+        ]  # fmt: skip
+        shape: list[str | int] = [it.opcode, id(it.memory), attached]
         seen: dict[str, int] = {}
-        for operand in instruction.operands:
+        for operand in it.operands:
             if type(operand) is Register:
-                name = operand.name
-                if name[0] == "%":
-                    which, flags = seen.setdefault(name, len(seen)), _REGISTER_SHAPE(operand)
-                    shape.append(numbers[vregs[name].shape, which, operand.type is None, flags])
+                if vreg := vregs.get(operand.name):
+                    register = (
+                        vreg.shape, seen.setdefault(operand.name, len(seen)), operand.type is None,
+                        operand.is_def, operand.subreg, operand.tied_def, operand.implicit,
+                        operand.internal, operand.dead, operand.killed, operand.undef,
+                        operand.early_clobber, operand.renamable, operand.debug_use,
+                    )  # fmt: skip
+                    shape.append(numbers[register])
                     continue
             elif type(operand) is BlockRef or type(operand) is MetadataRef:
                 if not operand.target_flags:

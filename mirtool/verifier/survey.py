@@ -1,7 +1,6 @@
 """One walk over a function's operands, which gathers what most rules want to know."""
 
 from collections import defaultdict
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from mirtool.model import (
@@ -16,16 +15,6 @@ from mirtool.model import (
 )
 from mirtool.target import RegisterBank, RegisterClass, Subtarget
 
-_METADATA = attrgetter(
-    "debug_location",
-    "heap_alloc_marker",
-    "pcsections",
-    "mmra",
-    "deactivation_symbol",
-    "debug_instr_number",
-)
-_NO_METADATA = _METADATA(Instruction(""))
-
 
 class Site(NamedTuple):
     """A register operand and its instruction."""
@@ -38,17 +27,8 @@ class VReg:
     """What a function says about one virtual register, anywhere in it."""
 
     __slots__ = (
-        *(
-            "bank",
-            "class_name",
-            "declaration",
-            "definition",
-            "entry",
-            "first",
-            "is_generic",
-            "name",
-        ),
-        *("register_class", "shape", "type", "untyped_definition"),
+        *("bank", "class_name", "declaration", "definition", "entry", "first", "is_generic"),
+        *("name", "register_class", "shape", "type", "untyped_definition"),
     )
 
     def __init__(self, name: str, first: Instruction | None) -> None:
@@ -108,6 +88,7 @@ class Survey:
         """The registers that lack their class or type: one mistake each, and not one per use."""
         self.has_short_lives = False
         """If not, in the order of the text each register is defined, and then stays live."""
+        self.has_bundles = False
         self.renamable: list[Site] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
         """By their class, the operands that are neither registers nor plain numbers, and the
@@ -127,7 +108,13 @@ class Survey:
         vregs = self.vregs
         for instruction in instructions:
             self.opcodes.add(instruction.opcode)
-            if instruction.memory or _METADATA(instruction) != _NO_METADATA:
+            if instruction.in_bundle:
+                self.has_bundles = True
+            if instruction.memory or not (
+                instruction.debug_location is instruction.debug_instr_number is None
+                and instruction.heap_alloc_marker is instruction.pcsections is None
+                and instruction.mmra is instruction.deactivation_symbol is None
+            ):
                 self._note_annotations(instruction)
             for operand in instruction.operands:
                 if type(operand) is not Register:

@@ -139,7 +139,7 @@ def arm_offset_range(context: InstructionContext) -> Iterator[Finding]:
             yield from check_range(context, index, "the offset", offsets)
 
 
-@function_rule(target="ARM")
+@function_rule(*_UNSPILLABLE, target="ARM")
 def arm_loop_counter_reuse(context: FunctionContext) -> Iterator[Finding]:
     """The result of a low-overhead loop's terminator cannot be spilled, since nothing may follow
     it in its block. So it has one use at most, as long as there are PHIs.
@@ -163,7 +163,7 @@ def arm_loop_counter_reuse(context: FunctionContext) -> Iterator[Finding]:
             %2:gprlr = PHI %1, %bb.0
             $r0 = COPY %2
     """
-    if context.properties.no_phis or _UNSPILLABLE.isdisjoint(context.survey.opcodes):
+    if context.properties.no_phis:
         return
     real = [each for each in context.function.instructions() if not each.is_debug]
     uses = Counter(use.name for instruction in real for use in instruction.uses)

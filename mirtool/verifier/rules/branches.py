@@ -7,13 +7,13 @@ an indirect branch or, on most targets, a generic one.
 from collections.abc import Iterator
 from functools import lru_cache
 
-from mirtool.model import Block, BlockRef, Instruction
+from mirtool.model import Block, Instruction
 from mirtool.target import OpcodeFlag
 from mirtool.verifier import repairs
 from mirtool.verifier.backends.exits import Exit, place_of_target, placed_target, target_of
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import function_rule
+from mirtool.verifier.rule import Has, function_rule
 
 _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
 """No branch leads to a block that has one of these attributes."""
@@ -55,7 +55,7 @@ class _Ending:
 @lru_cache(maxsize=1)
 def _endings(context: FunctionContext) -> list[_Ending]:
     """All the rules here share one analysis of the function in hand."""
-    if context.subtarget is None or _is_straight(context) or not context.has_sure_cfg:
+    if context.subtarget is None or not context.has_sure_cfg:
         return []
     return [
         _Ending(context, position, found)
@@ -63,20 +63,6 @@ def _endings(context: FunctionContext) -> list[_Ending]:
         if not _is_in_doubt(context, block)
         and (found := context.backend.analyze_branch(context, block)) is not None
     ]
-
-
-def _is_straight(context: FunctionContext) -> bool:
-    """Most tests are one block that returns, or just stops."""
-    blocks = context.function.blocks
-    if len(blocks) != 1 or blocks[0].successors or context.survey.others.get(BlockRef):
-        return False
-    for instruction in reversed(blocks[0].instructions):
-        flags = context.flags(instruction)
-        if not (flags & OpcodeFlag.RETURN and flags & OpcodeFlag.TERMINATOR):
-            return not (
-                flags & (OpcodeFlag.TERMINATOR | OpcodeFlag.BARRIER) or instruction.in_bundle
-            )
-    return True
 
 
 def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
@@ -104,7 +90,7 @@ def _last(context: FunctionContext, block: Block, found: Exit) -> tuple[Instruct
     return None, False
 
 
-@function_rule()
+@function_rule(Has.BRANCHES)
 def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
     """A direct branch goes to a block. To leave the function, use the target's tail call.
 
@@ -122,7 +108,7 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{branch.opcode} takes its block as operand {place}", branch)
 
 
-@function_rule()
+@function_rule(Has.BRANCHES)
 def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
     """A block ends with a barrier, such as a jump, just when control cannot go on to the next
     block. So a conditional branch comes before the jump, and not after it.
@@ -153,7 +139,7 @@ def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"{last.opcode} {kind} here, so it {advice}", last)
 
 
-@function_rule()
+@function_rule(Has.BRANCHES)
 def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
     """A conditional branch that is not taken needs somewhere to go.
 
@@ -173,7 +159,7 @@ def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{message}; add one, or a jump", branch)
 
 
-@function_rule()
+@function_rule(Has.BRANCHES)
 def missing_successor(context: FunctionContext) -> Iterator[Finding]:
     """A `successors:` line lists the target of each branch, and the next block if a conditional
     branch can fall through to it. `check --fix` adds them, unless the line has probabilities.
@@ -208,7 +194,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
                 )
 
 
-@function_rule()
+@function_rule(Has.BRANCHES)
 def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
     """A successor is the target of a branch, the next block if control can fall through to it, a
     landing pad, or a target of `asm goto`.

@@ -10,7 +10,7 @@ from mirtool.verifier.finding import Finding
 from mirtool.verifier.rule import Has, Stage, function_rule
 
 
-@function_rule(Has.ANNOTATIONS, stage=Stage.PARSER)
+@function_rule(Has.BUNDLES, stage=Stage.PARSER)
 def memory_before_brace(context: FunctionContext) -> Iterator[Finding]:
     """llc cannot read the `{` of a bundle after a memory operand, although it prints one there.
     From LLVM 22 it can if the instruction is BUNDLE.
@@ -33,7 +33,7 @@ def memory_before_brace(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding(f"{message}; keep those inside the braces", head, text="::")
 
 
-@function_rule(Has.ANNOTATIONS)
+@function_rule("BUNDLE")
 def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
     """A memory operand of BUNDLE loads or stores only if a member can.
 
@@ -46,7 +46,7 @@ def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
           $x0 = LDRXui $x1, 0
         }
     """
-    if "BUNDLE" not in context.survey.opcodes or not context.knows_all_opcodes:
+    if not context.knows_all_opcodes:
         return
     for position in range(len(context.function.blocks)):
         for head, flags in context.bundles(position):
@@ -58,7 +58,7 @@ def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding("no member of the bundle can store", head, text="store")
 
 
-@function_rule(Has.EDGES)
+@function_rule(Has.BUNDLES)
 def generic_bundle_branches(context: FunctionContext) -> Iterator[Finding]:
     """A generic instruction that leads a bundle with a direct branch counts as a branch itself, and
     so would need a block among its operands.

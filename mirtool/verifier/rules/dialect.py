@@ -160,7 +160,7 @@ def _operand_features(operand: Operand) -> Iterator[str]:
             yield operand.kind
 
 
-@function_rule(Has.LABELS, Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(Has.LABELS, "frame_info", stage=Stage.PARSER, needs_whole_body=False)
 def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
     """A label, or a key's value, is written for another version of LLVM.
 

@@ -6,7 +6,7 @@ from mirtool.diagnostics import Severity
 from mirtool.model.names import escape, unescape
 from mirtool.verifier.context import FunctionContext, ModuleContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule, module_rule
+from mirtool.verifier.rule import Stage, function_rule, module_rule
 
 
 @module_rule(stage=Stage.PARSER)
@@ -89,7 +89,7 @@ def no_functions(context: ModuleContext) -> Iterator[Finding]:
         yield Finding("the file holds no machine function", 1)
 
 
-@function_rule(Has.CLAIMS, severity=Severity.NOTE, needs_whole_body=False)
+@function_rule("failed_isel", severity=Severity.NOTE, needs_whole_body=False)
 def awaits_fallback(context: FunctionContext) -> Iterator[Finding]:
     """GlobalISel gave up on the function, and SelectionDAG will start again from its IR.
 

@@ -187,7 +187,7 @@ def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, instruction)
 
 
-@function_rule(Has.TABLES, since=21)
+@function_rule("stack", since=21)
 def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
     """Once the frame is laid out, the stack protector lies above every object but the spill slots.
 

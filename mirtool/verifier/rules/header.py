@@ -64,7 +64,7 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"the key '{key.name}' {problem}", mapping, key.name)
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("stack", "fixed_stack", stage=Stage.PARSER, needs_whole_body=False)
 def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
     """A stack object has the keys of its type, and lies on a stack that the target has.
 
@@ -188,7 +188,7 @@ def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding.unknown(f"there is no register {text}", text, known, mapping, key)
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER)
+@function_rule("call_sites", "called_globals", stage=Stage.PARSER)
 def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
     """An entry of `callSites` or `calledGlobals` points at a call. It counts blocks and
     instructions from 0, whatever their labels say, and those in bundles too.
@@ -226,7 +226,7 @@ def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"the LLVM IR has no global '{site.callee}'", site, "callee", site.callee)
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("constants", stage=Stage.PARSER, needs_whole_body=False)
 def unreadable_constant(context: FunctionContext) -> Iterator[Finding]:
     """A constant needs a value in LLVM IR. llc prints a target's own kinds, but cannot read them.
 

@@ -1,5 +1,6 @@
 """Rules about references to the globals, blocks and values of the embedded IR."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from mirtool import model
@@ -9,8 +10,8 @@ from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding, Node
 from mirtool.verifier.rule import Has, Stage, function_rule
 
-_FEW = 20
-"""For so few blocks, finding their labels in the text is quicker than reading the function's IR."""
+_LABEL = re.compile(r"\n([-A-Za-z_.$][-\w.$]*):", re.ASCII)
+"""Finding the labels in the text is much quicker than reading the function's IR."""
 
 
 def _missing(
@@ -50,10 +51,10 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
         bb.0.entry:
     """
     entity = context.selection.ir.globals.get(escape(context.function.name))
-    text = context.selection.ir.text_of(entity) if entity and len(context.blocks) < _FEW else ""
+    labels = set(_LABEL.findall(context.selection.ir.text_of(entity))) if entity else ()
     for block in context.blocks:
         names = (block.name, block.ir_block, block.ir_block_address_taken)
-        is_plain = names[1:] == (None, None) and (not block.name or f"\n{block.name}:" in text)
+        is_plain = names[1:] == (None, None) and (not block.name or block.name in labels)
         if not is_plain and (ir := context.ir):
             for prefix, name in zip(("", "%ir-block.", "%ir-block."), names, strict=True):
                 if name is not None and name not in ir.blocks:
@@ -73,7 +74,7 @@ def _ir_function(context: FunctionContext, name: str | int) -> IRFunction | None
     return context.ir if ir.text is None and context.has_global(name) else ir.function(name)
 
 
-@function_rule(Has.TABLES, model.IRValue, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("stack", model.IRValue, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
     """`%ir.name` must be a pointer in the function's LLVM IR, and a stack object's name an alloca.
 

@@ -24,6 +24,8 @@ _SCOPES = (
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
+_USERS = Has.ANNOTATIONS, MetadataRef, "stack", "fixed_stack", "entry_values"
+"""The topics that can refer to metadata."""
 _ID = re.compile(r"!(\d{1,10})")
 
 
@@ -96,7 +98,7 @@ def _machine_node_ids(context: FunctionContext) -> set[int]:
     return {int(match[1]) for match in matches if match}
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("machine_metadata_nodes", stage=Stage.PARSER, needs_whole_body=False)
 def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
     """An entry of `machineMetadataNodes` is a list of nodes and strings, with an id of its own.
 
@@ -131,7 +133,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, function, "machineMetadataNodes", text)
 
 
-@function_rule(Has.ANNOTATIONS, Has.TABLES, MetadataRef, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(*_USERS, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
     that its place calls for.
@@ -173,7 +175,7 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(Has.ANNOTATIONS, Has.TABLES, MetadataRef, severity=Severity.WARNING, until=22)
+@function_rule(*_USERS, severity=Severity.WARNING, until=22)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
     """llc numbers only the metadata that the IR leads to. It prints any other node of an operand
     as an address, and cannot read that back. List the node under some named metadata.

@@ -32,7 +32,7 @@ def _last_loss(
     return None
 
 
-@function_rule(Has.LIVENESS)
+@function_rule("tracks_reg_liveness")
 def undefined_physical_register(context: FunctionContext) -> Iterator[Finding]:
     """A physical register that is read has a value: it is live into the block or defined in it, and
     since then neither killed nor clobbered by a call. A read of no particular value is `undef`.

@@ -8,10 +8,10 @@ from mirtool.target import Subtarget
 from mirtool.target.predicates import Predicate, predicates_of, why_false
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import function_rule
+from mirtool.verifier.rule import Has, function_rule
 
 
-@function_rule(needs_whole_body=False)
+@function_rule(Has.PREDICATES, needs_whole_body=False)
 def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
     """An instruction's `Requires<>` or `let Predicates` must hold for the function's subtarget.
 
@@ -36,7 +36,7 @@ def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(f"{instruction.opcode} requires {name}, which {reasons[name]}", instruction)
 
 
-@function_rule(severity=Severity.NOTE, needs_whole_body=False)
+@function_rule(Has.PREDICATES, severity=Severity.NOTE, needs_whole_body=False)
 def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
     """An instruction requires a predicate that features alone do not decide.
 

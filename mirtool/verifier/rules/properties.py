@@ -77,7 +77,7 @@ def _overwrites_unread_value(context: FunctionContext, site: Site) -> bool:
     )
 
 
-@function_rule(Has.CLAIMS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("no_phis", "no_vregs", "FAKE_USE", stage=Stage.PARSER, needs_whole_body=False)
 def false_property(context: FunctionContext) -> Iterator[Finding]:
     """`noPhis: true`, `noVRegs: true` and `hasFakeUses: false` must be true of the body.
 
@@ -110,7 +110,7 @@ def _is_generic(context: FunctionContext, instruction: Instruction) -> bool:
     )
 
 
-@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule("selected", stage=Stage.OPERANDS, needs_whole_body=False)
 def not_selected(context: FunctionContext) -> Iterator[Finding]:
     """With `selected: true`, no generic instruction and no generic register is left.
 
@@ -139,7 +139,7 @@ def not_selected(context: FunctionContext) -> Iterator[Finding]:
     yield from _once(found, "'selected' is true")
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule("reg_bank_selected", stage=Stage.OPERANDS, needs_whole_body=False)
 def missing_bank(context: FunctionContext) -> Iterator[Finding]:
     """With `regBankSelected: true`, each generic register has a bank.
 
@@ -172,7 +172,7 @@ def _once(found: list[Finding], claim: str) -> Iterator[Finding]:
         )
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, severity=Severity.WARNING)
+@function_rule("legalized", severity=Severity.WARNING)
 def not_legalized(context: FunctionContext) -> Iterator[Finding]:
     """With `legalized: true`, no arithmetic is left on a scalar that is no whole number of bytes.
 

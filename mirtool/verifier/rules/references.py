@@ -10,7 +10,14 @@ from mirtool.verifier.finding import Finding, Node
 from mirtool.verifier.rule import Has, Stage, function_rule
 
 
-@function_rule(Has.EDGES, Has.TABLES, model.BlockRef, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(
+    Has.EDGES,
+    "frame_info",
+    "jump_table",
+    model.BlockRef,
+    stage=Stage.PARSER,
+    needs_whole_body=False,
+)
 def undefined_block(context: FunctionContext) -> Iterator[Finding]:
     """A reference names a block that has a label, and if it adds a name, that of its IR block.
 
@@ -40,7 +47,7 @@ def undefined_block(context: FunctionContext) -> Iterator[Finding]:
 
 
 @function_rule(
-    Has.TABLES, model.StackRef, model.FixedStackRef, stage=Stage.PARSER, needs_whole_body=False
+    "frame_info", model.StackRef, model.FixedStackRef, stage=Stage.PARSER, needs_whole_body=False
 )
 def undefined_stack_object(context: FunctionContext) -> Iterator[Finding]:
     """`%stack.N` needs an entry under `stack`, and `%fixed-stack.N` one under `fixedStack`.

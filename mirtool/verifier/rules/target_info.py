@@ -8,7 +8,7 @@ from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.target_info import Argument, ArgumentInfo
 from mirtool.verifier.context import FunctionContext
 from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule
+from mirtool.verifier.rule import Stage, function_rule
 
 _REGISTER_KEYS: dict[str, dict[str, str | None]] = {
     "AMDGPU": {
@@ -51,7 +51,7 @@ def _register_fields(
             yield argument, "reg", argument.reg, _ARGUMENT_CLASSES.get(field, "sgpr_32")
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("machine_function_info", stage=Stage.PARSER, needs_whole_body=False)
 def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
     """A register in `machineFunctionInfo` is a physical one, of the class that its key is for.
 
@@ -85,7 +85,7 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, mapping, key, text)
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
+@function_rule("machine_function_info", stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
 def wrong_argument_place(context: FunctionContext) -> Iterator[Finding]:
     """An entry of `argumentInfo` has either a `reg` or an `offset` on the stack.
 
@@ -113,7 +113,7 @@ def wrong_argument_place(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"'{name}' needs either 'reg' or 'offset'", info.argument_info, name)
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
+@function_rule("machine_function_info", stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
 def wrong_scavenging_slot(context: FunctionContext) -> Iterator[Finding]:
     """`scavengeFI` names a stack object, by its place in the list and not by its `id`.
 
@@ -147,7 +147,7 @@ def _slot_fault(function: Function, text: str) -> str | None:
     return None
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
+@function_rule("machine_function_info", stage=Stage.PARSER, target="AMDGPU", needs_whole_body=False)
 def wrong_info_alignment(context: FunctionContext) -> Iterator[Finding]:
     """`maxKernArgAlign` and `dynLDSAlign` are powers of two, and so not 0.
 
@@ -185,7 +185,9 @@ _VALUE_TYPES = (
 )
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, target="WebAssembly", needs_whole_body=False)
+@function_rule(
+    "machine_function_info", stage=Stage.PARSER, target="WebAssembly", needs_whole_body=False
+)
 def unknown_value_type(context: FunctionContext) -> Iterator[Finding]:
     """WebAssembly's `params` and `results` list value types. llc crashes on any other word.
 

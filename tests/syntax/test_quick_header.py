@@ -1,0 +1,60 @@
+"""The quick way to read a header gives what the full reader gives, to the line of each key."""
+
+import pytest
+
+import mirtool
+from mirtool.model.mapping import nested_mappings
+from mirtool.syntax import parse_function
+
+TABLES = {
+    "entries over several lines": """
+stack:
+  - { id: 0, name: a.b, size: 4,
+      alignment: 4 }
+  - { id: 1, name: c, size: 4,
+      alignment: 4 }
+
+  # The last one.
+  - { id: 2, size: 8 }
+fixedStack:
+  - { id: 0, offset: 8 }
+""",
+    "a name that is none": "\nstack:\n  - { id: 0, name: null, size: 4 }\n",
+    "two names": "\nstack:\n  - { id: 0, name: a, name: b, size: 4 }\n",
+    "a name where none belongs": "\nregisters:\n  - { id: 0, name: a, class: gpr }\n",
+    "mixed styles": "\nstack:\n  - { id: 0, size: 4 }\n  - id: 1\n    size: 4\n",
+    "an entry inside a string": "\nstack:\n  - { id: 0, name: 'a\n  - { id: 1, b', size: 4 }\n",
+    "an open brace": "\nstack:\n  - { id: 0, size: 4\n  - { id: 1, size: 4 }\n",
+}
+
+
+def outcome(text):
+    module, mistakes = mirtool.parse(text)
+    mappings = [*module.functions]
+    for mapping in mappings:
+        mappings += nested_mappings(mapping)
+    return module, mistakes, [each.lines for each in mappings]
+
+
+def assert_both_ways_agree(texts, monkeypatch):
+    quick = [outcome(text) for text in texts]
+    monkeypatch.setattr(parse_function, "read_header", lambda *_, **__: None)
+    assert quick == [outcome(text) for text in texts]
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_a_table(table, monkeypatch):
+    assert_both_ways_agree([f"---\nname: f{table}..."], monkeypatch)
+
+
+def test_the_corpus(corpus, monkeypatch):
+    paths = [path for folder in ("valid", "invalid") for path in (corpus / folder).rglob("*.mir")]
+    assert_both_ways_agree([path.read_text() for path in paths], monkeypatch)
+
+
+def test_equal_entries_share_nothing():
+    entries = "".join(f"  - {{ id: {n}, class: gpr, flags: [ A ] }}\n" for n in (0, 1))
+    first, second = mirtool.loads(f"name: f\nregisters:\n{entries}").functions[0].registers
+    first.flags.append("B")
+    first.unknown["key"] = 1
+    assert (second.flags, second.unknown) == (["A"], {})
