@@ -30,7 +30,8 @@ class Document:
 
 def split_documents(lines: list[str]) -> Iterator[Document]:
     """The documents, in order. Text after a marker on its line starts the next one."""
-    markers = [index for index, line in enumerate(lines) if line[:4] in _MARKERS]
+    # Nearly every line starts with a space, and so fails the first test, which is the quicker.
+    markers = [index for index, line in enumerate(lines) if line >= "-" and line[:4] in _MARKERS]
     for start, end in zip([-1, *markers], [*markers, len(lines)], strict=True):
         marker = lines[start] if start >= 0 else ""
         after_marker = [f"   {marker[3:]}"] if marker[3:].strip() else []
@@ -77,9 +78,9 @@ def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, B
         wide = (at for at in range(start, first) if len(lines[at]) > depth or lines[at][:1] == "\t")
         fault = next((BadIndent(at, is_blank=True) for at in wide), None)
     prefix = " " * max(depth, parent_indent + 1)
-    for index in range(first, len(lines)):
-        line = lines[index]
-        if not line.startswith(prefix) and (text := line.strip()):
+    after_prefix = f"{prefix[:-1]}!"  # All that starts with the prefix sorts between the two.
+    for index, line in enumerate(lines[first:], first):
+        if not prefix <= line < after_prefix and (text := line.strip()):
             if text[0] == "#" or (indent_of(line) <= parent_indent and line[0] != "\t"):
                 return index, fault
             fault = fault or BadIndent(index, is_blank=False)

@@ -126,7 +126,8 @@ class ModuleParser:
         has_documents = self.comments is not None
         layout = Layout(
             blank_before_end=has_documents and self.blank_before_end,
-            padded_attachments=",  " in self.source.text and self._has_padded_attachment(),
+            padded_attachments=bool(_PADDED.search(self.source.text))
+            and self._has_padded_attachment(),
         )
         return Module.model_construct(
             comments=self.comments if self.comments is not None else waiting,

@@ -76,10 +76,9 @@ class FunctionContext:
         self.backend: Backend = backend_for(selection.target.name if selection.target else None)
         self.survey = survey = Survey(function, self.subtarget)
         self.vregs = survey.vregs
-        described = ((name, self.opcodes.get(name)) for name in survey.opcodes)
-        self._flags = {
-            name: description.flags if description else 0 for name, description in described
-        }
+        self.descriptions = {name: self.opcodes.get(name) for name in survey.opcodes}
+        """Of each opcode that the function uses; None for an unknown one."""
+        self._flags = {name: each.flags if each else 0 for name, each in self.descriptions.items()}
         failed = bool(function.failed_isel)
         self.properties = Properties(
             is_ssa=function.is_ssa is not False and not survey.non_ssa,
@@ -153,7 +152,7 @@ class FunctionContext:
     @cached_property
     def knows_all_opcodes(self) -> bool:
         """If not, nobody can say which instructions end a block, and so what its successors are."""
-        return all(opcode in self.opcodes for opcode in self.survey.opcodes)
+        return all(self.descriptions.values())
 
     @cached_property
     def ir(self) -> IRFunction | None:

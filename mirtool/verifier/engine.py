@@ -44,7 +44,7 @@ class _FunctionRun:
         incomplete = context.function.incomplete
         for rule in self.plan.function_rules(context.topics()):
             if not (incomplete and rule.needs_whole_body):
-                if findings := [*rule.check(context)]:
+                if findings := list(rule.check(context)):
                     self._report_new(rule, findings)
         return self.diagnostics
 
@@ -84,7 +84,7 @@ class _FunctionRun:
     def _check_new_shape(
         self, instruction: Instruction, position: int, shape: Shape, memory: Memory
     ) -> None:
-        family, description = memory.family, self.context.opcodes.get(instruction.opcode)
+        family, description = memory.family, self.context.descriptions[instruction.opcode]
         rules = self.plan.opcode_rules(instruction.opcode, description)
         if shape in family.shapes:
             passes = not rules.particular or self._check(instruction, position, rules.particular)

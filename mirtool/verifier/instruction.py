@@ -41,24 +41,29 @@ class InstructionContext:
         self.position = position
         """That of its block in the function."""
         self.opcode = instruction.opcode
-        self.description = function.opcodes.get(self.opcode) or _UNDESCRIBED
+        self.description = function.descriptions[self.opcode] or _UNDESCRIBED
         written = instruction.operands
         self.explicit = [
-            each for each in written if not (isinstance(each, Register) and each.implicit)
+            each for each in written if type(each) is not Register or not each.implicit
         ]
         self.operands = written
         """llc moves the implicit registers to the end, unless this is inline assembly."""
-        if written[: len(self.explicit)] != self.explicit and self.opcode not in INLINE_ASM:
+        count = len(self.explicit)
+        if (
+            count < len(written)
+            and written[:count] != self.explicit
+            and self.opcode not in INLINE_ASM
+        ):
             self.operands = self.explicit + list(filter(is_implicit, written))
 
     def register(self, index: int) -> Register | None:
         """The operand, if there is one and it is a register."""
         operand = self.operands[index] if index < len(self.operands) else None
-        return operand if isinstance(operand, Register) else None
+        return operand if type(operand) is Register else None
 
     def vreg(self, index: int) -> VReg | None:
-        register = self.register(index)
-        return self.function.vregs.get(register.name) if register else None
+        operand = self.operands[index] if index < len(self.operands) else None
+        return self.function.vregs.get(operand.name) if type(operand) is Register else None
 
     def type(self, index: int) -> LowLevelType | None:
         """The type of a virtual register, wherever in the function it is written."""

@@ -1,6 +1,7 @@
 """One walk over a function's operands, which gathers what most rules want to know."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mirtool.model import (
@@ -54,12 +55,9 @@ class VReg:
         """Its class and type, and whether it is defined, as something that is quick to compare."""
 
     def resolve(self, subtarget: Subtarget | None) -> None:
-        name = self.class_name
-        if name and name != "_" and subtarget:
-            self.register_class = subtarget.classes.get(name)
-            self.bank = None if self.register_class else subtarget.banks.get(name)
-        self.is_generic = name == "_" or self.bank is not None
-        self.shape = f"{name}({self.type}){'?' * (self.definition is None)}"
+        self.register_class, self.bank = _class_or_bank(subtarget, self.class_name)
+        self.is_generic = self.class_name == "_" or self.bank is not None
+        self.shape = f"{self.class_name}({self.type}){'?' * (self.definition is None)}"
 
     def is_vague(self, subtarget: Subtarget | None) -> bool:
         if self.is_generic:
@@ -73,6 +71,16 @@ class VReg:
                 if is_def in (None, operand.is_def):
                     return operand
         return None
+
+
+@lru_cache(maxsize=4096)
+def _class_or_bank(
+    subtarget: Subtarget | None, name: str | None
+) -> tuple[RegisterClass | None, RegisterBank | None]:
+    if not (name and subtarget) or name == "_":
+        return None, None
+    register_class = subtarget.classes.get(name)
+    return register_class, None if register_class else subtarget.banks.get(name)
 
 
 class Survey:

@@ -83,7 +83,10 @@ def type_mismatch(context: InstructionContext) -> Iterator[Finding]:
         return
     leaders: dict[int, int] = {}
     for index, group in _type_groups(context).items():
-        first, this = typed(context, leaders.setdefault(group, index)), typed(context, index)
+        leader = leaders.setdefault(group, index)
+        if leader == index or context.type(leader) is context.type(index):
+            continue
+        first, this = typed(context, leader), typed(context, index)
         if not same_type(first.type, this.type):
             yield context.finding(f"{context.opcode} needs one type for {first} and {this}", index)
             return

@@ -34,9 +34,9 @@ def unknown_opcode(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = ADDXrr $x1, $x2
     """
-    opcodes = context.function.opcodes
-    if context.function.subtarget and context.opcode not in opcodes:
-        yield _unknown(context, "opcode", context.opcode, opcodes)
+    function = context.function
+    if function.subtarget and function.descriptions[context.opcode] is None:
+        yield _unknown(context, "opcode", context.opcode, function.opcodes)
 
 
 def _physical_registers(operand: Operand) -> Iterable[str]:
