@@ -89,8 +89,13 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
 
     def unlikeliness(match: str) -> tuple[bool, int, int]:
         """A first letter is seldom wrong. Of two names as near, the shorter is the usual one."""
-        shared = sum(run.size for run in SequenceMatcher(None, match, folded).get_matching_blocks())
-        return match[:1] != folded[:1], len(match) + len(folded) - 2 * shared, len(match)
+        steps = SequenceMatcher(None, match, folded).get_opcodes()
+        edits = sum(
+            max(end - start, word_end - word_start)
+            for tag, start, end, word_start, word_end in steps
+            if tag != "equal"
+        )
+        return match[:1] != folded[:1], edits, len(match)
 
     matches = get_close_matches(folded, by_folded, n=3, cutoff=0.7)
     return by_folded[min(matches, key=unlikeliness)] if matches else None
