@@ -5,7 +5,7 @@ The readers are therefore derived from the models' own annotations.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
@@ -51,8 +51,12 @@ class HeaderReader:
         mapping = blank_mapping(model)
         if is_entry:
             mapping.lines["-"] = node.line
-        for key, value in pairs:
-            self._read_key(mapping, plan, key, value)
+        for key, value in self.entries(pairs, mapping.lines):
+            if key in plan.readers:
+                field, read = plan.readers[key]
+                mapping.__dict__[field] = self.attempt(read, value, key)
+            else:
+                mapping.unknown[key] = self.untyped(value)
         for required, field in plan.required:
             if mapping.__dict__[field] is None:
                 if required in mapping.lines:
@@ -70,21 +74,26 @@ class HeaderReader:
         field, read = _plan(model).readers.get(name, (None, None))
         return field, read and self.attempt(read, value, name)
 
-    def _read_key(self, mapping: YamlMapping, plan: "_Plan", key: Node, value: Node) -> None:
-        name = key.value
-        if not isinstance(name, str):
-            self.report("invalid-value", "a key must be a plain word", key.line, key.column)
-            return
-        if name in mapping.lines:
-            message = f"the key '{name}' is on line {mapping.lines[name]} already"
-            self.report("duplicate-key", message, key.line, key.column)
-            return
-        mapping.lines[name] = key.line
-        if name in plan.readers:
-            field, read = plan.readers[name]
-            mapping.__dict__[field] = self.attempt(read, value, name)
-        else:
-            mapping.unknown[name] = _untyped(value)
+    def entries(self, pairs: Pairs, lines: dict[str, int]) -> Iterator[tuple[str, Node]]:
+        """The values by their keys, whose lines go into `lines`. A bad key is reported instead."""
+        for key, value in pairs:
+            name = key.value
+            if not isinstance(name, str):
+                self.report("invalid-value", "a key must be a plain word", key.line, key.column)
+            elif name in lines:
+                message = f"the key '{name}' is on line {lines[name]} already"
+                self.report("duplicate-key", message, key.line, key.column)
+            else:
+                lines[name] = key.line
+                yield name, value
+
+    def untyped(self, node: Node) -> JsonValue:
+        """The value of a key that the model does not know."""
+        if isinstance(node.value, Pairs):
+            return {key: self.untyped(value) for key, value in self.entries(node.value, {})}
+        if isinstance(node.value, list):
+            return [self.untyped(item) for item in node.value]
+        return node.value
 
     def attempt(self, read: Read, node: Node, name: str) -> Any:
         """What `read` gives, or None after reporting why it cannot."""
@@ -233,14 +242,6 @@ def _dictionary(read_value: Read) -> Read:
         pairs = Pairs() if node.value is None else node.value
         if not isinstance(pairs, Pairs):
             raise _wrong(node, name, "a mapping of keys to values")
-        return {_text(reader, key, name): read_value(reader, value, name) for key, value in pairs}
+        return {key: read_value(reader, value, name) for key, value in reader.entries(pairs, {})}
 
     return read
-
-
-def _untyped(node: Node) -> JsonValue:
-    if isinstance(node.value, Pairs):
-        return {str(_untyped(key)): _untyped(value) for key, value in node.value}
-    if isinstance(node.value, list):
-        return [_untyped(item) for item in node.value]
-    return node.value

@@ -108,6 +108,8 @@ FILES = [
     ("name: f\nbody: »[]\n", "invalid-value", "takes a block of text"),
     ("name: f\n»[a]: b\n", "invalid-value", "a key must be a plain word"),
     ("name: f\n»name: g\n", "duplicate-key", "on line 1 already"),
+    ("name: f\nnovel:\n  a: 1\n  »a: 2\n", "duplicate-key", "on line 3 already"),
+    ("name: f\nnovel: {»[a]: 1}\n", "invalid-value", "a key must be a plain word"),
     ("name: »'f\n", "yaml", "this is not YAML"),
     ("name: &a f\nalignment: »*a\n", "yaml", "does not read YAML aliases"),
     (
