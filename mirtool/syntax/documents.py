@@ -78,9 +78,9 @@ def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, B
         wide = (at for at in range(start, first) if len(lines[at]) > depth or lines[at][:1] == "\t")
         fault = next((BadIndent(at, is_blank=True) for at in wide), None)
     prefix = " " * max(depth, parent_indent + 1)
-    after_prefix = f"{prefix[:-1]}!"  # All that starts with the prefix sorts between the two.
-    for index, line in enumerate(lines[first:], first):
-        if not prefix <= line < after_prefix and (text := line.strip()):
+    for index in range(first, len(lines)):  # No slice: `lines` can be a whole file.
+        line = lines[index]
+        if not line.startswith(prefix) and (text := line.strip()):
             if text[0] == "#" or (indent_of(line) <= parent_indent and line[0] != "\t"):
                 return index, fault
             fault = fault or BadIndent(index, is_blank=False)
