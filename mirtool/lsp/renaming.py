@@ -11,8 +11,7 @@ from mirtool.lsp.edits import replace_lines
 from mirtool.lsp.navigation import mention_at
 from mirtool.lsp.scopes import Kind, Mention, Scope
 from mirtool.syntax import dumps, loads
-
-_KEYWORDS = ("%bb", "%ir", "%ir-block", "%subreg")
+from mirtool.syntax.keywords import OPERAND_PREFIXES
 
 
 def prepare_rename(
@@ -27,7 +26,7 @@ def rename(buffer: Buffer, params: types.RenameParams) -> types.WorkspaceEdit:
     scope, mention = _renamable(buffer, params.position)
     old, new = mention.name, _in_full(params.new_name.strip(), mention.name)
     check_new_name(old, new)
-    if new in _KEYWORDS:
+    if new in OPERAND_PREFIXES:
         raise MirtoolError(f"before a subregister index, {new} would not be read as a register")
     if new != old and (taken := scope.mentions_of(new)):
         raise MirtoolError(f"this function has {new} already, on line {taken[0].span.line}")

@@ -11,6 +11,9 @@ REGISTER_FLAGS = {
 }
 """The fields of `Register` by their keyword, in llc's order; less `def` and `implicit`."""
 
+OPERAND_PREFIXES = frozenset({"%bb", "%ir", "%ir-block", "%subreg"})
+"""Names of registers that a dot just after them would turn into another kind of operand."""
+
 ATTACHMENTS = {
     "pre-instr-symbol": "pre_instr_symbol",
     "post-instr-symbol": "post_instr_symbol",

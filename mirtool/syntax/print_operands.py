@@ -7,11 +7,8 @@ from mirtool import model
 from mirtool.model import Operand, Register
 from mirtool.model.memory import MEMORY_METADATA
 from mirtool.model.names import quote, quote_symbol
-from mirtool.syntax.keywords import LOCATION_FIELDS, REGISTER_FLAGS
+from mirtool.syntax.keywords import LOCATION_FIELDS, OPERAND_PREFIXES, REGISTER_FLAGS
 from mirtool.syntax.parse_memory import preposition
-
-_STARTS_OF_OPERANDS = frozenset({"%bb", "%ir", "%ir-block", "%subreg"})
-"""Names of registers that a dot just after them would turn into another kind of operand."""
 
 
 def format_operand(operand: Operand, before_equals: bool = False) -> str:
@@ -33,7 +30,7 @@ def _register(register: Register, before_equals: bool) -> str:
         words.insert(0, "def")
     text = register.name
     if register.subreg is not None:
-        is_ambiguous = text in _STARTS_OF_OPERANDS or register.subreg[:1].isdigit()
+        is_ambiguous = text in OPERAND_PREFIXES or register.subreg[:1].isdigit()
         text += f" .{register.subreg}" if is_ambiguous else f".{register.subreg}"
     if register.register_class is not None:
         text += f":{register.register_class}"

@@ -17,7 +17,6 @@ from mirtool.files import MAX_BYTES
 FORMAT = "mirtool-target"
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_WRONG_SHAPE = AttributeError, LookupError, TypeError, ValueError
 
 Json: TypeAlias = Any
 Record = TypeVar("Record")
@@ -57,7 +56,7 @@ class Archive:
         try:
             return self._zip.read(member)
         except (zipfile.BadZipFile, zlib.error, KeyError) as error:
-            raise self.damaged(member) from error
+            raise self._damaged(member) from error
 
     def load(self, member: str) -> Json:
         """The value of a JSON member."""
@@ -69,11 +68,10 @@ class Archive:
         """Turns the errors of JSON with the wrong shape into one that names `place`."""
         try:
             yield
-        except _WRONG_SHAPE as error:
-            raise self.damaged(place) from error
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self._damaged(place) from error
 
-    def damaged(self, place: str) -> MirtoolError:
-        """The error for a part that cannot be decoded."""
+    def _damaged(self, place: str) -> MirtoolError:
         return MirtoolError(f"{self.path} is damaged in {place}; import the target again")
 
 
@@ -145,10 +143,8 @@ class Table(Mapping[str, Record]):
         """The record in a given row."""
         name = self._rows.names[position]
         if name not in self._records:
-            try:
+            with self._rows.archive.decoding(f"{self._rows.folder}, at {name}"):
                 record = self._decode(name, position, self._rows.row(position, self._variant))
-            except _WRONG_SHAPE as error:
-                raise self._rows.archive.damaged(f"{self._rows.folder}, at {name}") from error
             self._records.setdefault(name, record)
         return self._records[name]
 

@@ -62,8 +62,8 @@ class InstructionContext:
         return operand if type(operand) is Register else None
 
     def vreg(self, index: int) -> VReg | None:
-        operand = self.operands[index] if index < len(self.operands) else None
-        return self.function.vregs.get(operand.name) if type(operand) is Register else None
+        register = self.register(index)
+        return self.function.vregs.get(register.name) if register else None
 
     def type(self, index: int) -> LowLevelType | None:
         """The type of a virtual register, wherever in the function it is written."""
