@@ -91,8 +91,8 @@ class HeaderReader:
         """The value of a key that the model does not know."""
         if isinstance(node.value, Pairs):
             return {key: self.untyped(value) for key, value in self.entries(node.value, {})}
-        if isinstance(node.value, list):
-            return [self.untyped(item) for item in node.value]
+        if isinstance(node.value, list):  # To LLVM an empty entry is a mapping with no keys.
+            return [{} if item.value is None else self.untyped(item) for item in node.value]
         return node.value
 
     def attempt(self, read: Read, node: Node, name: str) -> Any:

@@ -101,8 +101,9 @@ def _inline(key: Key, value: Any, column: int, indent: int, in_flow: bool = Fals
         return _wrap("{", list(_items(value)), "}", column, indent)
     if not isinstance(value, list):
         return _scalar(value, key.bare, in_flow)
-    if key.flow:
-        return _wrap("[", [(key, item) for item in value], "]", column, indent)
+    if key.flow:  # Brackets cannot hold an empty entry.
+        items = [(key, {} if item is None else item) for item in value]
+        return _wrap("[", items, "]", column, indent)
     margin = f"\n{' ' * (indent + 2)}- "
     entries = (_inline(key, entry, indent + 4, indent + 4, True) for entry in value)
     return "".join(margin + entry for entry in entries) or "[]"

@@ -117,6 +117,27 @@ def test_comments_belong_to_their_nodes():
     assert mirtool.dumps(module, "canonical") == COMMENTED
 
 
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("  -\n", [{}]),
+        ("  - a\n  -\n  - b\n", ["a", {}, "b"]),
+        ("  - -\n", [[{}]]),
+        ("  - inner:\n      -\n", [{"inner": [{}]}]),
+    ],
+)
+def test_an_empty_entry_under_an_unknown_key_is_a_mapping_with_no_keys(written, value):
+    module = mirtool.loads(f"---\nname: f\nfutureKey:\n{written}...\n")
+    assert module.functions[0].unknown == {"futureKey": value}
+    assert mirtool.loads(mirtool.dumps(module, "canonical")) == module
+
+
+def test_none_in_a_list_under_an_unknown_key_is_not_dropped():
+    module = mirtool.loads("---\nname: f\n...\n")
+    module.functions[0].unknown["futureKey"] = ["a", None]
+    assert "[ a, {  } ]" in mirtool.dumps(module, "canonical")
+
+
 SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
