@@ -132,9 +132,11 @@ class _Builder:
     def scalar(self) -> str:
         text: str = self.token.value
         start, end = self.token.start_mark, self.token.end_mark
-        for line in range(start.line + (self.token.style in ("|", ">")), end.line):
-            self.scalar_ends[self.first_line + line] = _WHOLE_LINE
-        self.scalar_ends[self.first_line + end.line] = end.column
+        first = start.line + (self.token.style in ("|", ">"))  # A comment can follow those marks.
+        for line in range(first, end.line + 1):
+            self.scalar_ends[self.first_line + line] = (
+                _WHOLE_LINE if line < end.line else end.column
+            )
         self.advance()
         return text if text.isascii() else text.translate(_RESTORED)
 

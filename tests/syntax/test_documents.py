@@ -138,6 +138,12 @@ def test_none_in_a_list_under_an_unknown_key_is_not_dropped():
     assert "[ a, {  } ]" in mirtool.dumps(module, "canonical")
 
 
+@pytest.mark.parametrize("line", ["body: |# c", "body: > # c", "body: |2 # c", "futureKey: | # c"])
+def test_the_comment_of_an_empty_block_of_text_is_kept(line):
+    [f] = mirtool.loads(f"---\nname: f\n{line}\n...\n").functions
+    assert f.comments == {line.partition(":")[0]: m.Comments((), "# c")}
+
+
 SAVED = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "CR": lambda text: text.replace("\n", "\r"),
