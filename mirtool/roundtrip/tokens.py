@@ -13,7 +13,7 @@ from mirtool.diagnostics import unified_diff
 from mirtool.model.fields import Source
 from mirtool.roundtrip.results import Check, Mismatch
 from mirtool.roundtrip.statements import Statement, read_statements
-from mirtool.syntax.documents import Document, is_marker
+from mirtool.syntax.documents import Document, is_directive, is_marker
 from mirtool.syntax.parse_function import split_function
 from mirtool.syntax.parse_header import BOOLEANS, NULLS, HeaderReader
 from mirtool.syntax.parse_module import ModuleParser
@@ -66,7 +66,7 @@ def _content(source: Source, span: range) -> list[str]:
 def _unmarked(line: str) -> str:
     """A line without YAML's marker or directive."""
     if not is_marker(line):
-        return "" if line.startswith("%") else line
+        return "" if is_directive(line) else line
     rest = line[3:].lstrip()
     return rest if rest[:1] in ("", "#") else f"   {line[3:]}"
 

@@ -23,7 +23,7 @@ class Document:
         """The index of the first line that is neither empty nor a comment."""
         for index, line in enumerate(self.lines):
             text = line.lstrip()
-            if text and text[0] != "#" and not line.startswith(("%YAML", "%TAG")):
+            if text and text[0] != "#" and not is_directive(line):
                 return index
         return None
 
@@ -45,6 +45,10 @@ def split_documents(lines: list[str]) -> Iterator[Document]:
 
 def is_marker(line: str) -> bool:
     return line[:4] in _MARKERS
+
+
+def is_directive(line: str) -> bool:
+    return line.startswith(("%YAML", "%TAG"))
 
 
 def indent_of(line: str) -> int:

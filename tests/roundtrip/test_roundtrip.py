@@ -182,6 +182,11 @@ def test_a_missing_document_start_is_no_mismatch(corpus):
     assert check_module(mirtool.load(corpus / "field-reports/missing-document-start.mir")).ok
 
 
+def test_a_line_that_starts_with_a_percent_sign_need_not_be_a_directive():
+    text = "%YAML 1.2\n---\nname: f\nstack:\n  - { id: 0, size: 4, name: 'a\n%b' }\n...\n"
+    assert not check_module(mirtool.loads(text)).mismatches
+
+
 def test_one_function_is_checked_alone(monkeypatch):
     faulty_printer(monkeypatch, "killed ", "")
     module = mirtool.loads(TEXT)
