@@ -6,9 +6,10 @@ from pathlib import Path
 
 from mirtool.analysis import DataLayout, IRIndex
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
+from mirtool.dialect import dialect_of
+from mirtool.lit.run_lines import target_options
 from mirtool.model import Function, Module, Register
 from mirtool.model.names import escape
-from mirtool.syntax.run_lines import target_options
 from mirtool.target import Subtarget, Target, load_tables, load_target
 from mirtool.target.predicates import check_predicate_names
 
@@ -44,6 +45,9 @@ class Selection:
     def __init__(self, module: Module, options: TargetOptions) -> None:
         self.tables = load_tables(options.llvm, path=options.target_file)
         self.llvm = options.llvm or self.tables.version
+        self.dialect = dialect_of(self.llvm)
+        self.has_own_tables = self.llvm == self.tables.version
+        """Whether the tables are this LLVM's own. If not, nothing that rests on them is certain."""
         self._module = module
         self.ir = IRIndex(module.ir)
         self.notes: list[Diagnostic] = []

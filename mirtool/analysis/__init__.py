@@ -1,11 +1,11 @@
 """Facts worked out from the model: control flow, dominance, def-use, and the embedded IR."""
 
 from mirtool.analysis.cfg import CFG, IsBarrier
-from mirtool.analysis.data_layout import DataLayout
 from mirtool.analysis.def_use import DefUse, Site
 from mirtool.analysis.dominance import Dominators
-from mirtool.analysis.ir_function import IRBlock, IRFunction, IRLocal
-from mirtool.analysis.ir_index import EntityKind, IREntity, IRIndex
+from mirtool.ir.data_layout import DataLayout
+from mirtool.ir.function import IRBlock, IRFunction, IRLocal
+from mirtool.ir.index import EntityKind, IREntity, IRIndex
 
 __all__ = [
     "CFG",

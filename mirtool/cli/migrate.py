@@ -16,8 +16,8 @@ from mirtool.cli.inputs import find_files, for_each_file
 from mirtool.cli.output import print_diagnostics, print_error, write_output
 from mirtool.diagnostics import MirtoolError, ParseError, Severity, unified_diff
 from mirtool.files import read_text, write_file
-from mirtool.fixture.migrate import Updated, migrate
-from mirtool.fixture.migrate.migration import check_versions
+from mirtool.migrate import Updated, migrate
+from mirtool.migrate.migration import check_versions
 from mirtool.model.fields import Source
 from mirtool.selection import TargetOptions
 

@@ -16,9 +16,9 @@ from mirtool.cli.inputs import find_files, for_each_file
 from mirtool.cli.output import print_diagnostics, print_error, write_output
 from mirtool.diagnostics import MirtoolError, unified_diff
 from mirtool.files import read_text
-from mirtool.fixture.checks import Updated, is_generated, update_checks
 from mirtool.llvm import Llc
 from mirtool.model.fields import Source
+from mirtool.update_checks import Updated, is_generated, update_checks
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

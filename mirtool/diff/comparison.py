@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mirtool.analysis import IRIndex
-from mirtool.analysis.ir_tokens import tokenize
 from mirtool.diff.alignment import Alignment, in_names_of
 from mirtool.diff.metadata import Descriptions
 from mirtool.diff.outline import Outline, outline
+from mirtool.ir.tokens import tokenize
 from mirtool.model import Function, Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget

@@ -3,8 +3,8 @@
 import re
 
 from mirtool.analysis import IRIndex
-from mirtool.analysis.ir_tokens import STRING
-from mirtool.edit.ir_text import substitute
+from mirtool.ir.text import substitute
+from mirtool.ir.tokens import STRING
 from mirtool.model import Function
 
 _FIELD = re.compile(rf"\b(?:name|line|column): (?:{STRING}|[1-9]\d*)")

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 
 from mirtool.analysis import EntityKind, IREntity, IRIndex
-from mirtool.analysis.ir_tokens import Name, tokenize
-from mirtool.edit import ir_stubs
-from mirtool.edit.ir_text import (
+from mirtool.ir import stubs as ir_stubs
+from mirtool.ir.text import (
     Reference,
     reference_to,
     references,
@@ -13,6 +12,7 @@ from mirtool.edit.ir_text import (
     substitute,
     without,
 )
+from mirtool.ir.tokens import Name, tokenize
 from mirtool.model import BlockAddress, Function, IRValue, Module
 from mirtool.model.names import escape, quote
 from mirtool.syntax import format_instruction

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mirtool.analysis import DataLayout, EntityKind, IREntity, IRIndex
-from mirtool.analysis.ir_tokens import STRING
 from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.edit.editor import Editor
 from mirtool.edit.inferred import even_out, is_even, sure_successors
 from mirtool.edit.ir_pruning import prune_ir
-from mirtool.edit.ir_text import outer_spans, rewrite, substitute
 from mirtool.edit.renaming import rename_in_header
+from mirtool.ir.text import outer_spans, rewrite, substitute
+from mirtool.ir.tokens import STRING
 from mirtool.model import (
     BlockRef,
     Function,

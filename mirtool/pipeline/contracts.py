@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from mirtool.model import Function
-from mirtool.verifier.survey import Survey
+from mirtool.rulekit.survey import Survey
 
 
 class Property(StrEnum):

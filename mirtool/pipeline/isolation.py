@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Self
 
 from mirtool.analysis import EntityKind, IRIndex
-from mirtool.analysis.ir_tokens import COMMENT, NAME, STRING
 from mirtool.diagnostics import MirtoolError
+from mirtool.ir.tokens import COMMENT, NAME, STRING
 from mirtool.llvm import Complaint, ComplaintKind, Llc, LlcResult
 from mirtool.model import Module
 from mirtool.model.names import unescape, unquote

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.lit.run_lines import Command, first_llc_command, run_lines
 from mirtool.pipeline.discovery import GLOBAL_ISEL_PASSES, Boundary, Side
 from mirtool.selection import TargetOptions
-from mirtool.syntax.run_lines import Command, first_llc_command, run_lines
 
 _PLACES = ("start-after", "start-before", "stop-after", "stop-before")
 _OUR_FLAGS = (*_PLACES, "run-pass", "passes", "o", "x", "filetype", "global-isel-abort")

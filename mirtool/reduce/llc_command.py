@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.lit.run_lines import Command, first_llc_command
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
-from mirtool.syntax.run_lines import Command, first_llc_command
 
 _INPUT_AND_OUTPUT = ("o", "x")
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from mirtool import edit
 from mirtool.analysis import IRIndex
+from mirtool.lit.run_lines import run_lines
 from mirtool.model import Function, Module
 from mirtool.model.fields import NO_COMMENTS
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.reduce import control_flow, details, instructions
 from mirtool.reduce.step import Cut, Draft, Step, cuts, function_cuts, in_bulk, whole
-from mirtool.syntax.run_lines import run_lines
 
 _IR_SETTINGS = ("source_filename", "asm", "datalayout", "triple")
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.model import Module
+from mirtool.rulekit.context import FunctionContext, ModuleContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Rule, Stage, function_rule, instruction_rule, module_rule
 from mirtool.selection import TargetOptions, select_target
-from mirtool.verifier.context import FunctionContext, ModuleContext
 from mirtool.verifier.engine import run_rules
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Rule, Stage, function_rule, instruction_rule, module_rule
 
 __all__ = [
     "Finding",

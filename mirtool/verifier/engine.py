@@ -5,12 +5,12 @@ from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.model import Function, Instruction, Module, Register
+from mirtool.rulekit.context import FunctionContext, ModuleContext
+from mirtool.rulekit.finding import Finding, Suggester
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import InstructionRule, Rule, Stage
 from mirtool.selection import Selection
-from mirtool.verifier.context import FunctionContext, ModuleContext
-from mirtool.verifier.finding import Finding, Suggester
-from mirtool.verifier.instruction import InstructionContext
 from mirtool.verifier.plan import Plan, plan_for
-from mirtool.verifier.rule import InstructionRule, Rule, Stage
 from mirtool.verifier.shapes import Memory, Shape
 
 
@@ -19,7 +19,7 @@ def run_rules(
 ) -> Iterator[Diagnostic]:
     """The diagnostics of a module, in no particular order."""
     target = selection.target.name if selection.target else None
-    plan = plan_for(selection.tables, target, selection.llvm, extra)
+    plan = plan_for(selection.tables, target, selection.dialect, extra)
     suggester = Suggester()
     for rule in plan.module_rules:
         for finding in map(suggester.complete, rule.check(ModuleContext(module, selection))):

@@ -14,7 +14,7 @@ from typing import Any
 
 from mirtool.diagnostics import MirtoolError, Severity, did_you_mean
 from mirtool.model.mapping import NEXT_LLVM
-from mirtool.verifier.rule import Rule
+from mirtool.rulekit.rule import Rule
 from mirtool.verifier.rules import all_rules
 
 _HEADING = re.compile(r"^(?:Bad|Good)(?: \((.*)\))?:\n", re.MULTILINE)

@@ -6,9 +6,10 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from mirtool.dialect import Dialect
 from mirtool.plugins import plugin_error
+from mirtool.rulekit.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.target import Opcode, Subtarget
-from mirtool.verifier.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.verifier.rules import rules_for
 from mirtool.verifier.shapes import Family, Memory, family_of
 
@@ -82,10 +83,12 @@ class Plan:
 
 
 @lru_cache(maxsize=128)
-def plan_for(tables: object, target: str | None, llvm: int, extra: tuple[Rule[Any], ...]) -> Plan:
+def plan_for(
+    tables: object, target: str | None, dialect: Dialect, extra: tuple[Rule[Any], ...]
+) -> Plan:
     """`tables` only tells plans apart, since each remembers what it has learnt from them."""
     rules = [*rules_for(target), *map(_guarded, extra)]
-    return Plan([rule for rule in rules if rule.holds_for(target, llvm)])
+    return Plan([rule for rule in rules if rule.holds_for(target, dialect)])
 
 
 def _guarded(rule: Rule[Any]) -> Rule[Any]:

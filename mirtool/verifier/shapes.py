@@ -7,9 +7,9 @@ each part of the line. Real files have a few shapes over and over, and each is c
 from typing import NamedTuple
 
 from mirtool.model import BlockRef, Instruction, MetadataRef, Register
+from mirtool.rulekit.rule import InstructionRule
+from mirtool.rulekit.survey import VReg
 from mirtool.target import Subtarget
-from mirtool.verifier.rule import InstructionRule
-from mirtool.verifier.survey import VReg
 
 Shape = tuple[str | int, ...]
 

@@ -2,8 +2,8 @@
 
 from mirtool import Function
 from mirtool.checking import Checker
+from mirtool.rulekit.rule import FunctionRule, Has
 from mirtool.verifier.plan import Plan
-from mirtool.verifier.rule import FunctionRule, Has
 from mirtool.verifier.rules import all_rules
 
 

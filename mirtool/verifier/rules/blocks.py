@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from mirtool.diagnostics import Severity
 from mirtool.model import BlockRef, Instruction, Register, StackRef
 from mirtool.model.names import quote_symbol
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 _SCOPED_PERSONALITIES = (
     *("__CxxFrameHandler3", "__C_specific_handler", "_except_handler3", "_except_handler4"),

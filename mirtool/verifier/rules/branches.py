@@ -7,13 +7,13 @@ an indirect branch or, on most targets, a generic one.
 from collections.abc import Iterator
 from functools import lru_cache
 
+from mirtool.backends.exits import Exit, place_of_target, placed_target, target_of
 from mirtool.model import Block, Instruction
+from mirtool.rulekit import repairs
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, function_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier import repairs
-from mirtool.verifier.backends.exits import Exit, place_of_target, placed_target, target_of
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, function_rule
 
 _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
 """No branch leads to a block that has one of these attributes."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from mirtool.backends.exits import target_of
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, Stage, function_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.backends.exits import target_of
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule
 
 
 @function_rule(Has.BUNDLES, stage=Stage.PARSER)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from mirtool.analysis import CFG
 from mirtool.model import AsmFlags, Immediate, Instruction, Register
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import function_rule
 from mirtool.syntax.parse_instructions import INLINE_ASM
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import function_rule
 
 _ENTRY, _ANCHOR, _LOOP = _MAKERS = tuple(
     f"CONVERGENCECTRL_{kind}" for kind in ("ENTRY", "ANCHOR", "LOOP")

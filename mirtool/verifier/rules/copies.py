@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from mirtool import model
 from mirtool.diagnostics import Severity
 from mirtool.model import NO_REGISTER, LaneMask, LowLevelType
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import instruction_rule
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import instruction_rule
+from mirtool.rulekit.typed import same_type, typed
 from mirtool.verifier.rules.generic_operands import LIST_OPCODES
-from mirtool.verifier.typed import same_type, typed
 
 _SYMBOLS = (model.GlobalRef, model.ExternalSymbol, model.ConstantRef, model.BlockAddress)
 

@@ -8,11 +8,11 @@ from mirtool import model
 from mirtool.model import LowLevelType, MemoryOperand, Operand
 from mirtool.model.mapping import NEXT_LLVM
 from mirtool.model.names import quote_symbol
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
 from mirtool.syntax.keywords import ATTACHMENTS
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 _ATTACHED = attrgetter(*ATTACHMENTS.values())
 _NEVER = NEXT_LLVM + 1

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from mirtool.diagnostics import Severity
 from mirtool.model.names import escape, unescape
-from mirtool.verifier.context import FunctionContext, ModuleContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule, module_rule
+from mirtool.rulekit.context import FunctionContext, ModuleContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Stage, function_rule, module_rule
 
 
 @module_rule(stage=Stage.PARSER)

@@ -4,13 +4,13 @@ from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from mirtool.backends.exits import explicit_operands
 from mirtool.diagnostics import Severity
 from mirtool.model import Immediate, Instruction, StackRef
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, function_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.backends.exits import explicit_operands
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, function_rule
 
 
 class _State(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from mirtool import model
 from mirtool.model import Instruction, LowLevelType, MemoryOperand
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import function_rule, instruction_rule
-from mirtool.verifier.typed import same_type, typed
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import function_rule, instruction_rule
+from mirtool.rulekit.typed import same_type, typed
 
 _LOADS = ("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_FPEXTLOAD")
 _STORES = ("G_STORE", "G_FPTRUNCSTORE")

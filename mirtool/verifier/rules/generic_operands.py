@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mirtool import model
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Stage, instruction_rule
+from mirtool.rulekit.typed import same_type, typed
 from mirtool.target import Opcode, OpcodeFlag
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, instruction_rule
-from mirtool.verifier.typed import same_type, typed
 
 LIST_OPCODES = (
     *("G_MERGE_VALUES", "G_UNMERGE_VALUES"),

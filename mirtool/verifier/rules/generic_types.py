@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from mirtool.model import FloatImmediate, LowLevelType, TypedImmediate
 from mirtool.model.mapping import NEXT_LLVM
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import instruction_rule
-from mirtool.verifier.typed import typed
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import instruction_rule
+from mirtool.rulekit.typed import typed
 
 
 class _Kind(NamedTuple):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from mirtool.model import ShuffleMask
 from mirtool.model.mapping import NEXT_LLVM
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import instruction_rule
-from mirtool.verifier.typed import Typed, same_type, typed
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import instruction_rule
+from mirtool.rulekit.typed import Typed, same_type, typed
 
 
 def _whole_and_part(context: InstructionContext) -> tuple[Typed, Typed]:

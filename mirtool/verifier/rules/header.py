@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from mirtool.model import CalledGlobal, CallSite, Register
 from mirtool.model.mapping import NEXT_LLVM, Key, YamlMapping, keys_of, nested_mappings
 from mirtool.model.names import escape
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, Stage, function_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule
 from mirtool.verifier.rules.dialect import version_problem
 
 T = TypeVar("T")

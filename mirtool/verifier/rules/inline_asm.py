@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from mirtool import model
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext, is_implicit
-from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext, is_implicit
+from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
 
 _METADATA = (model.MetadataRef, model.DIExpression)
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Stage, instruction_rule
 from mirtool.syntax.parse_instructions import INLINE_ASM
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, instruction_rule
 
 
 @instruction_rule(stage=Stage.PARSER, since=14, separable=True)

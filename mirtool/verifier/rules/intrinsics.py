@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from mirtool.model import Intrinsic
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, instruction_rule
-from mirtool.verifier.typed import result_count
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Stage, instruction_rule
+from mirtool.rulekit.typed import result_count
 
 INTRINSIC_OPCODES = {
     (False, False): "G_INTRINSIC",

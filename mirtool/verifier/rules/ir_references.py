@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from mirtool import model
 from mirtool.analysis import IRFunction
 from mirtool.model.names import escape, quote
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding, Node
-from mirtool.verifier.rule import Has, Stage, function_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding, Node
+from mirtool.rulekit.rule import Has, Stage, function_rule
 
 _LABEL = re.compile(r"\n([-A-Za-z_.$][-\w.$]*):", re.ASCII)
 """Finding the labels in the text is much quicker than reading the function's IR."""

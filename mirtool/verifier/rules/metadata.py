@@ -11,12 +11,12 @@ from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import Severity
 from mirtool.model import DIExpression, DILocation, MetadataRef
 from mirtool.model.memory import MEMORY_METADATA
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding, Node
+from mirtool.rulekit.header_operands import DEBUG_INFO_KINDS
+from mirtool.rulekit.rule import Has, Stage, function_rule
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.tokens import Cursor, Mistake
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding, Node
-from mirtool.verifier.header_operands import DEBUG_INFO_KINDS
-from mirtool.verifier.rule import Has, Stage, function_rule
 
 _SCOPES = (
     *("DISubprogram", "DILexicalBlock", "DILexicalBlockFile", "DICompileUnit", "DIFile"),

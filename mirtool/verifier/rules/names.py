@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from mirtool import model
 from mirtool.model import NO_REGISTER, Operand, Register
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, function_rule, instruction_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
 
 
 def _unknown(

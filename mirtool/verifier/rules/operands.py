@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from mirtool import model
 from mirtool.model import Register
+from mirtool.rulekit import repairs
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Stage, instruction_rule
 from mirtool.target import Opcode, OpcodeFlag, OperandKind
-from mirtool.verifier import repairs
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Stage, instruction_rule
 
 _MAY_BE_EXTRA = (
     *(model.RegisterMask, model.CustomRegisterMask),

@@ -5,11 +5,11 @@ from itertools import takewhile
 
 from mirtool.diagnostics import Severity
 from mirtool.model import Block, CustomRegisterMask, Instruction, Register, RegisterMask
-from mirtool.verifier import repairs
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.physical_liveness import PhysicalLiveness, UndefinedRead
-from mirtool.verifier.rule import Has, function_rule
+from mirtool.rulekit import repairs
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.physical_liveness import PhysicalLiveness, UndefinedRead
+from mirtool.rulekit.rule import Has, function_rule
 
 
 def _last_loss(

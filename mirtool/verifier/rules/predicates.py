@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, function_rule
 from mirtool.target import Subtarget
 from mirtool.target.predicates import Predicate, predicates_of, why_false
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, function_rule
 
 
 @function_rule(Has.PREDICATES, needs_whole_body=False)

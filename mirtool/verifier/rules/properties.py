@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.survey import Site
 from mirtool.verifier.rules.virtual_registers import at_first_mention, generic_registers
-from mirtool.verifier.survey import Site
 
 
 def _how_ssa_ends(context: FunctionContext, site: Site) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 
 from mirtool import model
 from mirtool.model.names import unescape
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding, Node
+from mirtool.rulekit.rule import Has, Stage, function_rule
 from mirtool.syntax import format_operand
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding, Node
-from mirtool.verifier.rule import Has, Stage, function_rule
 
 
 @function_rule(

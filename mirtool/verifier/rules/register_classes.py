@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from mirtool.model import Register
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
 from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import Has, Stage, function_rule, instruction_rule
 
 
 @instruction_rule(stage=Stage.OPERANDS, separable=True)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.instruction import InstructionContext
-from mirtool.verifier.rule import instruction_rule
-from mirtool.verifier.typed import result_count
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.rule import instruction_rule
+from mirtool.rulekit.typed import result_count
 
 _CONSTANT = 2
 _RECORD_LENGTHS = {0: 3, 1: 4, _CONSTANT: 2}

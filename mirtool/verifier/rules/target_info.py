@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from mirtool.model import Function, MachineFunctionInfo
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.target_info import Argument, ArgumentInfo
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Stage, function_rule
 
 _REGISTER_KEYS: dict[str, dict[str, str | None]] = {
     "AMDGPU": {

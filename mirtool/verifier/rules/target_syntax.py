@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from mirtool.backends.amdgpu.isa import generation
+from mirtool.backends.base import subtarget_of
 from mirtool.diagnostics import did_you_mean
 from mirtool.model import CustomArea, Mnemonic
 from mirtool.model.mapping import NEXT_LLVM
-from mirtool.verifier.backends.amdgpu.isa import generation
-from mirtool.verifier.backends.base import subtarget_of
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Stage, function_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Stage, function_rule
 
 
 @function_rule(CustomArea, stage=Stage.PARSER)

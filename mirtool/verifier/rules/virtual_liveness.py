@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from mirtool.diagnostics import Severity
 from mirtool.model import BlockRef, Register
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, function_rule
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, function_rule
+from mirtool.rulekit.virtual_liveness import Read
 from mirtool.verifier.rules.blocks import phi_inputs
-from mirtool.verifier.virtual_liveness import Read
 
 
 def _never_defined(context: FunctionContext) -> Iterator[Finding]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from mirtool.model import Register
-from mirtool.verifier.context import FunctionContext
-from mirtool.verifier.finding import Finding
-from mirtool.verifier.rule import Has, Stage, function_rule
-from mirtool.verifier.survey import VReg
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.survey import VReg
 
 
 def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Finding:

@@ -1,0 +1,69 @@
+"""AArch64's frame registers and branches."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from mirtool.backends import exits
+from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.frame import Frame
+from mirtool.model import Block
+from mirtool.target import Subtarget
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+
+_NEAR_SP = 255
+"""How far an unscaled load reaches, and so the emergency spill slot may be from its base."""
+_STREAMING = ("aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body")
+
+
+class AArch64(KnownBackend):
+    jumps = "B"
+    conditionals = "Bcc|[CT]BN?Z[WX]|CB[WX]Pr[ri]|CB[BH]AssertExt"
+
+    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+        """The tables' plain function has not sized its call frames, and so has a frame pointer."""
+        reserved, subtarget = super().reserved(context), subtarget_of(context)
+        if self.reserves_frame_pointer(Frame(context, self.stack_alignment), subtarget):
+            return reserved
+        return _without_frame_pointer(subtarget, reserved)
+
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        system = subtarget.triple.os
+        if system == "darwin":
+            return True
+        if frame.llvm >= 21 and (system == "windows" or frame.reserves_pointer):
+            return True
+        size = frame.max_call_frame_size
+        return not frame.is_naked and (
+            size is None
+            or size > _NEAR_SP
+            or bool(frame.function.has_eh_funclets)
+            or frame.has_stack_maps
+            or frame.needs_pointer
+        )
+
+    def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        if not (frame.is_dynamic or frame.function.has_eh_funclets):
+            return False
+        if frame.is_realigned or (frame.info.local_frame_size or 0) > _NEAR_SP:
+            return True
+        is_streaming = any(name in frame.attributes for name in _STREAMING)
+        if not (subtarget.has("sve") or is_streaming):
+            return False
+        info = frame.function.machine_function_info
+        sizes = {info.stack_size_sve, info.stack_size_zpr, info.stack_size_ppr} if info else set()
+        return is_streaming or sizes - {None} != {0}
+
+    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+        branches = self.branches(context, block)
+        if branches and branches[-1].instruction.opcode.startswith("SpeculationBarrier"):
+            branches.pop()
+        return exits.read_whole(branches)
+
+
+@lru_cache(maxsize=256)
+def _without_frame_pointer(subtarget: Subtarget, reserved: frozenset[str]) -> frozenset[str]:
+    others = reserved - {"fp", "w29"}
+    tuples = subtarget.registers["w29"].superregs
+    return others.difference(name for name in tuples if others.isdisjoint(name.split("_")))

@@ -1,0 +1,121 @@
+"""AMDGPU's reserved registers and branches."""
+
+import re
+from functools import lru_cache
+from itertools import chain, dropwhile
+from typing import TYPE_CHECKING
+
+from mirtool.backends import exits
+from mirtool.backends.amdgpu import budget
+from mirtool.backends.amdgpu.budget import Budget, Demands
+from mirtool.backends.amdgpu.isa import File, files_of
+from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, MachineFunctionInfo
+from mirtool.model.mapping import keys_of
+from mirtool.target import Target
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+
+__all__ = ["AMDGPU"]
+
+_FRAME_KEYS = ("scratch_rsrc_reg", "frame_offset_reg", "stack_ptr_offset_reg")
+_STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in _FRAME_KEYS)
+_NO_BUDGET, _WHOLE_FILES = Budget(0, 0, 0), Budget(1024, 1024, 1024)
+
+
+class AMDGPU(KnownBackend):
+    jumps = "S_BRANCH"
+    conditionals = "S_CBRANCH_(SCC[01]|(VCC|EXEC)N?Z)"
+
+    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+        return self._reserved(context, _WHOLE_FILES)
+
+    def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
+        return self._reserved(context, _NO_BUDGET)
+
+    def _reserved(self, context: "FunctionContext", when_unsure: Budget) -> frozenset[str]:
+        subtarget, frame = subtarget_of(context), Frame(context, self.stack_alignment)
+        features = f"{frame.attributes.get('target-features')},{context.selection.features}"
+        uses_agprs = context.llvm < 21 and _uses_agprs(context, frame)
+        demands = Demands(frame.convention, frame.attributes, uses_agprs, "-xnack" in features)
+        named = _named_registers(frame)
+        if not budget.is_sure(subtarget, demands):
+            return _reserved(subtarget.target, when_unsure, named)
+        limits = budget.budget(subtarget, context.llvm, demands)
+        if subtarget.has("mai-insts") and not subtarget.has("gfx90a-insts"):
+            # Here a copy between AGPRs has to go through a VGPR.
+            info = frame.function.machine_function_info
+            named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{limits.vgpr - 1}",)
+        return _reserved(subtarget.target, limits, named)
+
+    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]:
+        return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
+
+    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+        branches = self.branches(context, block)
+        # The opcodes that end in `_term` change EXEC, and are terminators only to stay in place.
+        rest = dropwhile(lambda branch: branch.instruction.opcode.endswith("_term"), branches)
+        return exits.read_forwards(list(rest))
+
+
+def _named_registers(frame: Frame) -> tuple[str, ...]:
+    """Those that `machineFunctionInfo` sets aside. llc takes its defaults even if it is absent."""
+    info = frame.function.machine_function_info
+    named = _STAND_INS
+    if info:
+        given = (getattr(info, name) for name in _FRAME_KEYS)
+        others = info.long_branch_reserved_reg, info.sgpr_for_exec_copy
+        named = (
+            *(register or default for register, default in zip(given, _STAND_INS, strict=True)),
+            *filter(None, others),
+            *(info.wwm_reserved_regs or ()),
+        )
+    is_bottom = (info and info.is_entry_function) or "_cs_chain" in frame.convention
+    needs_base = frame.llvm >= 21 or frame.function.fixed_stack
+    if needs_base and not is_bottom and frame.wants_realignment:
+        named += ("$sgpr34",)
+    return named
+
+
+def _uses_agprs(context: "FunctionContext", frame: Frame) -> bool:
+    if frame.convention not in budget.ENTRY_POINTS:
+        return True
+    if "amdgpu-no-agpr" in frame.attributes:
+        return False
+    classes = (vreg.register_class for vreg in context.vregs.values())
+    instructions = context.function.instructions()
+    return (
+        bool(frame.info.has_calls)
+        or any(each and files_of(each) == File.AGPR for each in classes)
+        or any(r.name.startswith("$agpr") for i in instructions for r in (*i.defs, *i.uses))
+    )
+
+
+@lru_cache(maxsize=256)
+def _reserved(target: Target, limits: Budget, named: tuple[str, ...]) -> frozenset[str]:
+    registers = [name[1:] for name in named if name[1:] in target.registers]
+    return _beyond(target, limits).union(registers, *map(target.aliases, registers))
+
+
+@lru_cache(maxsize=64)
+def _beyond(target: Target, limits: Budget) -> frozenset[str]:
+    """The special registers, and those that reach past the budget."""
+    special, ends = _register_files(target)
+    ends_beyond = (ends[file][limit:] for file, limit in limits._asdict().items())
+    return special.union(*chain.from_iterable(ends_beyond))
+
+
+@lru_cache(maxsize=8)
+def _register_files(target: Target) -> tuple[frozenset[str], dict[str, list[list[str]]]]:
+    """The special registers that are reserved, and the others by file and by their last index."""
+    names = "\n".join(target.registers)
+    found = re.findall(r"^(\w*([sva]gpr)(\d+)(?:_lo16|_hi16)?)$", names, re.MULTILINE)
+    ends: dict[str, list[list[str]]] = {
+        file: [[] for _ in range(size)] for file, size in _WHOLE_FILES._asdict().items()
+    }
+    for name, file, last in found:
+        ends[file][int(last)].append(name)
+    reserved = target.subtarget().reserved_in("plain")
+    return reserved.difference(name for name, _, _ in found), ends

@@ -1,0 +1,66 @@
+"""The frame registers, predication and branches of ARM and Thumb."""
+
+from typing import TYPE_CHECKING
+
+from mirtool.backends import exits
+from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.exits import Role
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Immediate, Instruction
+from mirtool.target import Subtarget
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+
+_ALWAYS = 14
+
+
+class ARM(KnownBackend):
+    jumps = "B|tB|t2B"
+    conditionals = "Bcc|tBcc|t2Bcc"
+
+    def alignment(self, context: "FunctionContext") -> int:
+        subtarget = subtarget_of(context)
+        if subtarget.triple.subarch == "v7k" or subtarget.triple.os == "nacl":
+            return 16
+        return 8 if "-S64" in subtarget.data_layout else 4
+
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        return frame.reserves_pointer or super().reserves_frame_pointer(frame, subtarget)
+
+    def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        is_thumb = subtarget.has("thumb-mode")
+        is_thumb1 = is_thumb and not subtarget.has("thumb2")
+        reach = 510 if is_thumb1 else 2047
+        moves_sp = frame.is_dynamic or (frame.max_call_frame_size or 0) >= reach
+        if moves_sp and (is_thumb1 or frame.is_realigned):
+            return True
+        return is_thumb and frame.is_dynamic and (frame.info.local_frame_size or 0) >= 128
+
+    def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
+        declared = context.opcodes[instruction.opcode].operands
+        for info, operand in zip(declared, exits.explicit_operands(instruction), strict=False):
+            if info.is_predicate:
+                return not (isinstance(operand, Immediate) and operand.value == _ALWAYS)
+        return False
+
+    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+        opcode, subtarget = instruction.opcode, subtarget_of(context)
+        if opcode == "t2DoLoopStartTP" or "SpeculationBarrier" in opcode:
+            return Role.IGNORED
+        if opcode == "t2LoopEnd" and subtarget.has("use-mipipeliner"):
+            # The pipeliner also needs a scheduling model.
+            return Role.CONDITIONAL if subtarget.cpu.startswith("cortex-m") else Role.OPAQUE
+        return super().role(context, instruction)
+
+    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+        branches = self.branches(context, block)
+        for index, (instruction, role) in enumerate(branches):
+            if role is Role.JUMP and not self.is_predicated(context, instruction):
+                # What follows a sure jump must be understood, and is then forgotten.
+                return _read(branches[index:]) and _read(branches[: index + 1])
+        return _read(branches)
+
+
+def _read(branches: list[exits.Branch]) -> exits.Exit | None:
+    return exits.read_backwards(branches, lambda branch, found: False)

@@ -1,0 +1,129 @@
+"""How a block ends, as `analyzeBranch` sees it. The targets have three ways of reading that."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from mirtool.model import Block, BlockRef, Instruction, Operand, Register
+from mirtool.target import OpcodeFlag, OperandKind
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+
+
+class Role(Enum):
+    """What a terminator is to its target's analysis."""
+
+    JUMP = auto()
+    CONDITIONAL = auto()
+    OPAQUE = auto()
+    """It ends the analysis, as a return or an indirect branch does."""
+    IGNORED = auto()
+
+
+class Branch(NamedTuple):
+    """A terminator with its role."""
+
+    instruction: Instruction
+    role: Role
+
+
+class Exit(NamedTuple):
+    """The branches that count. With none, the block falls through."""
+
+    taken: Instruction | None = None
+    otherwise: Instruction | None = None
+    """The jump that follows a conditional branch."""
+    condition: Instruction | None = None
+    """The conditional branch. It is the one that is taken, unless a jump stands before it."""
+
+    @property
+    def falls_through(self) -> bool:
+        return self.taken is None or (self.condition is not None and self.otherwise is None)
+
+
+def explicit_operands(instruction: Instruction) -> list[Operand]:
+    """These have their declared places, wherever the implicit registers are written."""
+    return [each for each in instruction.operands if not (type(each) is Register and each.implicit)]
+
+
+def target_of(branch: Instruction) -> BlockRef | None:
+    return next((each for each in branch.operands if type(each) is BlockRef), None)
+
+
+def place_of_target(context: "FunctionContext", branch: Instruction) -> int | None:
+    kinds = [operand.kind for operand in context.opcodes[branch.opcode].operands]
+    return kinds.index(OperandKind.PCREL) if OperandKind.PCREL in kinds else None
+
+
+def placed_target(context: "FunctionContext", branch: Instruction) -> BlockRef | None:
+    """A branch's block, if it stands where the opcode declares it."""
+    found, place = target_of(branch), place_of_target(context, branch)
+    is_in_place = place is None or found in explicit_operands(branch)[place : place + 1]
+    return found if is_in_place else None
+
+
+def terminators(context: "FunctionContext", block: Block) -> list[Instruction]:
+    """The terminators that end a block, in order. A bundle is given by its first instruction."""
+    found = []
+    flags = 0
+    for instruction in reversed(block.instructions):
+        flags |= context.flags(instruction)
+        if not instruction.in_bundle:
+            if not flags & OpcodeFlag.TERMINATOR:
+                break
+            found.append(instruction)
+            flags = 0
+    return found[::-1]
+
+
+def read_whole(branches: list[Branch], *, allows_dead_jump: bool = True) -> Exit | None:
+    """Know only the usual endings, of at most two branches."""
+    match branches:
+        case []:
+            return Exit()
+        case [(jump, Role.JUMP)]:
+            return Exit(jump)
+        case [(jump, Role.JUMP), (_, Role.JUMP)] if allows_dead_jump:
+            return Exit(jump)
+        case [(branch, Role.CONDITIONAL)]:
+            return Exit(branch, None, branch)
+        case [(branch, Role.CONDITIONAL), (jump, Role.JUMP)]:
+            return Exit(branch, jump, branch)
+    return None
+
+
+def read_forwards(branches: list[Branch]) -> Exit | None:
+    """Stop at the first jump, whatever follows it."""
+    jumps = (index for index, branch in enumerate(branches) if branch.role is Role.JUMP)
+    return read_whole(branches[: next(jumps, len(branches)) + 1])
+
+
+def read_backwards(
+    branches: list[Branch], joins: Callable[[Instruction, Exit], bool]
+) -> Exit | None:
+    """Start from the end. `joins` says if a further conditional branch leaves the exit as it is."""
+    found = Exit()
+    for instruction, role in reversed(branches):
+        if role is Role.JUMP:
+            found = found._replace(taken=instruction)
+        elif role is Role.CONDITIONAL and found.condition is None:
+            found = Exit(instruction, found.taken, instruction)
+        elif role is Role.OPAQUE or not joins(instruction, found):
+            return None
+    return found
+
+
+def goes_to(branch: Instruction, other: Instruction | None) -> bool:
+    """Whether two branches have one target."""
+    ours, theirs = target_of(branch), target_of(other) if other else None
+    return ours is not None and theirs is not None and ours.number == theirs.number
+
+
+def repeats(branch: Instruction, found: Exit) -> bool:
+    """Whether a conditional branch says just what the one after it does."""
+    later = found.condition
+    if later is None or later.opcode != branch.opcode:
+        return False
+    is_alike = explicit_operands(branch)[1:2] == explicit_operands(later)[1:2]
+    return is_alike and goes_to(branch, found.taken)

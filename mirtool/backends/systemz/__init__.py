@@ -1,0 +1,1 @@
+"""The SystemZ back end."""

@@ -1,0 +1,87 @@
+"""X86's frame registers and branches."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from mirtool.backends import exits
+from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.exits import Exit, Role
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Immediate, Instruction
+from mirtool.target import Subtarget
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+
+_E, _NE, _P, _NP = 4, 5, 10, 11
+_INVALID = 18
+"""The one condition at which the analysis gives up."""
+_ALIGNED_SYSTEMS = ("darwin", "linux", "nacl")
+_OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
+
+
+class X86(KnownBackend):
+    jumps = "JMP_1"
+    conditionals = "JCC_[124]"
+
+    def alignment(self, context: "FunctionContext") -> int:
+        if context.function.stack or context.function.frame_info:
+            if override := _overriding_alignment(context.selection.ir.text or ""):
+                return override
+        triple = subtarget_of(context).triple
+        return 16 if triple.arch == "x86_64" or triple.os in _ALIGNED_SYSTEMS else 4
+
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        if frame.llvm >= 21 and frame.reserves_pointer:
+            return True
+        function = frame.function
+        return not frame.is_naked and bool(
+            frame.needs_pointer
+            or frame.has_stack_maps
+            or frame.info.has_opaque_sp_adjustment
+            or function.calls_unwind_init
+            or function.calls_eh_return
+            or function.has_eh_funclets
+            or (frame.convention == "x86_intrcc" and subtarget.triple.arch != "x86_64")
+        )
+
+    def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        moves_sp = frame.is_dynamic or bool(frame.info.has_opaque_sp_adjustment)
+        return moves_sp and frame.is_realigned
+
+    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+        role = super().role(context, instruction)
+        if role is Role.CONDITIONAL:
+            flags = next((each for each in instruction.uses if each.name == "$eflags"), None)
+            if flags is None or flags.undef or _condition(instruction) == _INVALID:
+                return Role.OPAQUE
+        return role
+
+    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+        branches = self.branches(context, block)
+        conditionals = [each for each, role in branches if role is Role.CONDITIONAL]
+        conditions = set(map(_condition, conditionals))
+
+        def joins(branch: Instruction, found: Exit) -> bool:
+            """A comparison of floating-point numbers takes two branches, which count as one."""
+            if len(conditions) == 1:
+                return exits.goes_to(branch, found.taken)
+            if len(conditionals) > 2:
+                return False
+            if conditions == {_P, _NE}:
+                return exits.goes_to(branch, found.taken)
+            pair = tuple(map(_condition, conditionals))
+            return pair in ((_NE, _NP), (_P, _E)) and exits.goes_to(branch, found.otherwise)
+
+        return exits.read_backwards(branches, joins)
+
+
+def _condition(branch: Instruction) -> int | None:
+    return next((each.value for each in branch.operands if isinstance(each, Immediate)), None)
+
+
+@lru_cache(maxsize=1)
+def _overriding_alignment(ir: str) -> int | None:
+    match = re.search(_OVERRIDE, ir)
+    return int(match[1]) if match else None

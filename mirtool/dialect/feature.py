@@ -1,0 +1,37 @@
+"""A feature is something that one LLVM has and another lacks. Its sample tells which."""
+
+import re
+from textwrap import dedent, indent
+from typing import NamedTuple
+
+
+class Feature(NamedTuple):
+    """One row of the dialect table: a key, a form of syntax, or a check that llc makes."""
+
+    sample: str
+    """MIR on which LLVM versions disagree: some lines of one block, a function without its
+    `name`, or a whole file."""
+    flags: str = "-mtriple=aarch64"
+    """The options that llc reads the sample with."""
+    refusal: str | None = None
+    """An LLVM has the feature if its llc accepts the sample or, where this is given, if it refuses
+    the sample with these words."""
+    since: int = 0
+    until: int | None = None
+    """The first and the last version known to have it. They count only for an LLVM that has not
+    been asked."""
+
+    def is_in(self, version: int) -> bool:
+        """Whether a version has the feature, going by its number alone."""
+        return self.since <= version and (self.until is None or version <= self.until)
+
+    @property
+    def file(self) -> str:
+        """The sample as a whole MIR file."""
+        text = dedent(self.sample).strip("\n") + "\n"
+        if text.startswith("---"):
+            return text
+        if not re.match(r"(?!liveins: +\$|successors:)[\w-]+:\s", text):
+            block = text if text.startswith("bb.") else "bb.0:\n" + indent(text, "  ")
+            text = "body: |\n" + indent(block, "  ")
+        return f"---\nname: f\n{text}...\n"

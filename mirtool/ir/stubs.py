@@ -1,0 +1,110 @@
+"""The shortest IR that can stand for a function or a variable."""
+
+from mirtool.ir.text import Span, outer_spans, without
+
+_LOCAL = {"private", "internal"}
+_LINKAGES = _LOCAL | {
+    *("available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "common"),
+    *("appending", "external"),
+}
+_ONLY_ON_DEFINITIONS = {"prefix", "prologue", "personality"}
+_NOT_ATTRIBUTES = {"unnamed_addr", "local_unnamed_addr", "addrspace", "comdat"}
+_TAKES_A_VALUE = {"section", "partition", "gc", "align"}
+
+
+def _name_index(spans: list[Span]) -> int:
+    return next((index for index, span in enumerate(spans) if span.token[0] == "@"), len(spans))
+
+
+def _header_end(spans: list[Span]) -> int:
+    """Where a function's attributes end."""
+    for index in range(_name_index(spans), len(spans)):
+        token = spans[index].token
+        if token in _ONLY_ON_DEFINITIONS or token[0] in "!{":
+            return index
+    return len(spans)
+
+
+def _external(text: str, spans: list[Span]) -> str:
+    """The words of those spans less the linkage. What was local stays local to the binary."""
+    words = (
+        "dso_local" if span.token in _LOCAL else text[span.start : span.end]
+        for span in spans
+        if span.token in _LOCAL or span.token not in _LINKAGES
+    )
+    joined = " ".join(words).replace("dso_local dso_local", "dso_local")
+    return joined.replace(" (", "(").replace(" *", "*")
+
+
+def declaration(definition: str) -> str:
+    """`declare ...` for a function's definition."""
+    spans = outer_spans(definition)
+    name, end = _name_index(spans), _header_end(spans)
+    if name >= end:
+        return definition
+    comdat = [
+        span
+        for before, span in zip(spans[name:end], spans[name + 1 : end], strict=False)
+        if span.token == "comdat" or (before.token == "comdat" and span.token == "(")
+    ]
+    rest = without(definition[: spans[end - 1].end], comdat)[spans[name].start :]
+    return f"declare {_external(definition, spans[1:name])} {rest}"
+
+
+def stub(definition: str, returns_void: bool) -> str:
+    """The definition with the shortest of bodies."""
+    body = outer_spans(definition)[-1]
+    if body.token != "{":
+        return definition
+    return f"{definition[: body.start]}{{ {'ret void' if returns_void else 'unreachable'} }}"
+
+
+def without_signature(function: str, calling_convention: str) -> str:
+    """A stub or a declaration that takes and returns nothing."""
+    spans = outer_spans(function)
+    name = _name_index(spans)
+    if name + 1 >= len(spans):
+        return function
+    kept = _LINKAGES | {"extern_weak", "dso_local", "hidden", "protected", "dllimport"}
+    words = [spans[0].token, *(span.token for span in spans[:name] if span.token in kept)]
+    words += [calling_convention] * (calling_convention != "ccc")
+    unnamed = [span for span in spans[name:] if span.token == "local_unnamed_addr"]
+    rest = without(function, unnamed)[spans[name + 1].end :]
+    return f"{' '.join(words)} void {spans[name].token}(){rest}"
+
+
+def external_variable(variable: str) -> str:
+    """A global variable without its initializer. An alias stays as it is."""
+    spans = outer_spans(variable)
+    tokens = [span.token for span in spans]
+    keyword = next((i for i, token in enumerate(tokens) if token in ("global", "constant")), None)
+    if keyword is None or {"external", "extern_weak"} & set(tokens[:keyword]):
+        return variable
+    end = keyword + 2
+    while end < len(tokens) and tokens[end] in ("*", "addrspace", "("):
+        end += 1
+    kept = [span for span in spans[2:end] if not span.token.endswith("unnamed_addr")]
+    alignment = tokens[tokens.index("align") :][:2] if "align" in tokens else []
+    rest = f", {' '.join(alignment)}" if alignment else ""
+    return f"{tokens[0]} = external {_external(variable, kept)}{rest}"
+
+
+def attribute_spans(text: str, is_group: bool) -> list[tuple[str, Span]]:
+    """The attributes of a function or of a group, each with its name; `#0` is one too."""
+    spans = outer_spans(text)
+    if is_group and spans[-1].token == "{":
+        shift = spans[-1].start + 1
+        inner = outer_spans(text[shift : spans[-1].end - 1])
+        spans = [Span(token, start + shift, end + shift) for token, start, end in inner]
+    else:
+        spans = spans[_name_index(spans) + 2 : _header_end(spans)]
+    found: list[Span] = []
+    before = ""
+    for span in spans:
+        if found and (span.token in ("(", "=") or before == "=" or before in _TAKES_A_VALUE):
+            found[-1] = found[-1]._replace(end=span.end)
+        else:
+            found.append(span)
+        before = span.token
+    others = _NOT_ATTRIBUTES | _TAKES_A_VALUE
+    return [(span.token.strip('"'), span) for span in found if span.token not in others]

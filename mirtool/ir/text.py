@@ -1,0 +1,103 @@
+"""Rewriting the embedded IR as text, one top-level entity at a time."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from mirtool.ir.index import EntityKind, IREntity, IRIndex
+from mirtool.ir.tokens import CLOSERS, COMMENT, NAME, OPENERS, STRING, TOKEN, Name, name_of
+from mirtool.model import Module
+
+Reference = tuple[str, Name]
+"""A sigil, and the name that follows it."""
+
+_REFERENCE = re.compile(
+    rf"{STRING}|{COMMENT}|intrinsic\(@|([@%$])({NAME})|([!#])(\d+)|\b(comdat)\b(?!\s*\()"
+)
+_SIGILS = {
+    EntityKind.DEFINITION: "@",
+    EntityKind.DECLARATION: "@",
+    EntityKind.VARIABLE: "@",
+    EntityKind.METADATA: "!",
+    EntityKind.ATTRIBUTES: "#",
+    EntityKind.TYPE: "%",
+    EntityKind.COMDAT: "$",
+    EntityKind.SETTING: "",
+}
+_GENERATED_COMMENT = re.compile(r"^ *; (?:Function Attrs:|ModuleID =).*\n", re.MULTILINE)
+
+
+class Span(NamedTuple):
+    """A token outside all brackets. That of an opening bracket covers its whole group."""
+
+    token: str
+    start: int
+    end: int
+
+
+def outer_spans(text: str) -> list[Span]:
+    spans: list[Span] = []
+    depth = 0
+    for match in TOKEN.finditer(text.rstrip()):
+        if (token := match[1]) is None:
+            continue
+        if depth:
+            spans[-1] = spans[-1]._replace(end=match.end())
+        else:
+            spans.append(Span(token, match.start(1), match.end()))
+        depth = max(0, depth + (token in OPENERS) - (token in CLOSERS))
+    return spans
+
+
+def without(text: str, spans: list[Span]) -> str:
+    """The text less those spans, and less the spaces before each."""
+    starts = [0, *(span.end for span in spans)]
+    pieces = [
+        text[start : span.start].rstrip(" ") for start, span in zip(starts, spans, strict=False)
+    ]
+    return "".join(pieces) + text[starts[-1] :]
+
+
+def substitute(pattern: str, replacement: Callable[[re.Match[str]], str], text: str) -> str:
+    """`re.sub`, but not inside strings and comments."""
+    return re.sub(
+        rf"{pattern}|(?P<skipped>{STRING}|{COMMENT})",
+        lambda match: match["skipped"] or replacement(match),
+        text,
+    )
+
+
+def reference_to(entity: IREntity) -> Reference:
+    return _SIGILS[entity.kind], entity.name
+
+
+def references(text: str, owner: Name = "") -> Iterator[Reference]:
+    """What a piece of IR or MIR may refer to. A local `%x` counts as a type of that name."""
+    for sigil, name, number_sigil, number, own_comdat in _REFERENCE.findall(text):
+        if own_comdat:
+            yield "$", owner
+        elif sigil or number_sigil:
+            yield sigil or number_sigil, name_of(name or number)
+
+
+def rewrite(
+    module: Module, index: IRIndex, new_text: Callable[[IREntity, str], str | None]
+) -> None:
+    """Give each entity a new text, or None to drop it. People's comments between them stay."""
+    if module.ir is None:
+        return
+    pieces: list[str] = []
+    done = 0
+    dropped = changed = False
+    for entity in index.entities:
+        old = index.text_of(entity)
+        new = new_text(entity, old)
+        gap = module.ir[done : entity.start]
+        if dropped:
+            gap = gap.lstrip(" ").removeprefix("\n")
+        pieces += (gap, old) if new == old else (_GENERATED_COMMENT.sub("", gap), new or "")
+        done, dropped, changed = entity.end, new is None, changed or new != old
+    if changed:
+        # A string may hold empty lines, so only those between entities are squeezed.
+        text = substitute(r"\n(?: *\n){2,}", lambda _: "\n\n", "".join(pieces) + module.ir[done:])
+        module.ir = text.strip("\n ") and text.strip("\n ") + "\n"

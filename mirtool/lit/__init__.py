@@ -1,0 +1,1 @@
+"""The RUN and CHECK lines of lit tests."""
