@@ -21,8 +21,11 @@ class ComplaintKind(StrEnum):
     FATAL = "fatal"
     """It gave up with a message, such as "cannot select"."""
     CRASH = "crash"
-    """It died of a signal or a failed assertion."""
+    """It died of a signal, a failed assertion or a sanitizer's report."""
     TIMEOUT = "timeout"
+    """It passed its time limit."""
+    MEMORY = "out-of-memory"
+    """It passed its memory limit, or the system refused it memory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +74,12 @@ class Complaint:
         text = f"line {self.line}: {self.message}" if self.line else self.message
         if self.instruction and self.instruction not in text:
             text += f": {self.instruction}"
-        if self.pass_name and self.kind is ComplaintKind.CRASH:
+        if self.pass_name and self.kind in _DEATHS:
             text += f" in pass '{self.pass_name}'"
         return text
 
 
+_DEATHS = (ComplaintKind.CRASH, ComplaintKind.TIMEOUT, ComplaintKind.MEMORY)
 _OPCODE = re.compile(r"(?:(?:[a-z-]+ )*[%$][^=]* = )?(?:[a-z-]+ (?=[A-Za-z]))*([A-Za-z]\w*)")
 _VOLATILE = (
     (r" ?\(in function: .*\)$", ""),
@@ -101,8 +105,14 @@ _RUNNING = re.compile(
     r"^\d+\.\tRunning pass ['\"](.*?)['\"] on (?:function ['\"]@?\"?(.*?)\"?['\"]$|module)", re.M
 )
 _ASSERTION = re.compile(r"Assertion [`'(].*failed|Assertion failed.*|.*\nUNREACHABLE executed")
-_FRAME = re.compile(r"^ *#?\d+ .*?0x[0-9a-f]+ (?:\(anonymous namespace\)::)?([\w:~]+)[(<]", re.M)
-_DYING = re.compile(r"llvm::sys::|SignalHandler|report_?[fF]atal|llvm_unreachable")
+_SANITIZER = re.compile(r"ERROR: (\w+Sanitizer): ([\w-]+)|WARNING: (\w+Sanitizer): ([\w-]+)")
+_UNDEFINED_BEHAVIOUR = re.compile(r"^\S+ (runtime error: .*)", re.MULTILINE)
+_NO_MEMORY = re.compile(r"^LLVM ERROR: out of memory|std::bad_alloc|Sanitizer: out.of.memory", re.M)
+_STACK_DUMP = re.compile(r"^Stack dump\b", re.MULTILINE)
+_FRAME = re.compile(
+    r"^ *#?\d+ .*?0x[0-9a-f]+ (?:in )?(?:\(anonymous namespace\)::)?([\w:~]+)[(<]", re.MULTILINE
+)
+_DYING = re.compile(r"llvm::sys::|SignalHandler|report_?[fF]atal|llvm_unreachable|__\w+san")
 _NAMED_FUNCTION = re.compile(
     r"\(in function: (.*)\)$|(?:in|machine) function '(.*?)'|^function '(.*?)'"
     r"|^in function (\S+) |^(.*) has explicit property"
@@ -118,7 +128,9 @@ def read_complaints(finished: Finished) -> tuple[Complaint, ...]:
     if finished.ok:
         return ()
     if finished.timed_out:
-        return (Complaint(ComplaintKind.TIMEOUT, "llc did not finish in time"),)
+        return (_where_running(ComplaintKind.TIMEOUT, "llc did not finish in time", finished),)
+    if finished.out_of_memory or _NO_MEMORY.search(finished.stderr):
+        return (_where_running(ComplaintKind.MEMORY, "llc ran out of memory", finished),)
     for reader in (_verifier_errors, _usage_errors, _errors, _fatal_errors):
         if complaints := tuple(reader(finished.stderr)):
             return complaints
@@ -194,23 +206,38 @@ def _fatal_errors(stderr: str) -> Iterator[Complaint]:
 
 
 def _crash(finished: Finished) -> Complaint:
-    if finished.status > 0:
+    cause = _cause_of_death(finished)
+    if cause is None:
         last_line = finished.stderr.strip().rpartition("\n")[2]
         return Complaint(ComplaintKind.FATAL, last_line or f"exit status {finished.status}")
-    if assertion := _ASSERTION.search(finished.stderr):
-        message = assertion[0].replace("\n", ": ")
-    else:
-        names = {number.value: number.name for number in signal.Signals}
-        message = f"llc died of {names.get(-finished.status, -finished.status)}"
-    pass_name, function = _running(finished.stderr)
     frames = (name for name in _FRAME.findall(finished.stderr) if not _DYING.search(name))
-    return Complaint(
-        ComplaintKind.CRASH,
-        message,
-        function=function,
-        pass_name=pass_name,
-        frame=next(frames, None),
-    )
+    return replace(_where_running(ComplaintKind.CRASH, cause, finished), frame=next(frames, None))
+
+
+def _cause_of_death(finished: Finished) -> str | None:
+    """Why llc died, in the same words whether or not a sanitizer or a script stood between."""
+    stderr = finished.stderr
+    if assertion := _ASSERTION.search(stderr):
+        return assertion[0].replace("\n", ": ")
+    if report := _SANITIZER.search(stderr):
+        sanitizer, fault = filter(None, report.groups())
+        is_signal = f"SIG{fault}" in signal.Signals.__members__
+        return f"llc died of SIG{fault}" if is_signal else f"{sanitizer}: {fault}"
+    # A shell exits with 128 and the signal's number, or else it has at least named the signal.
+    has_dump = _STACK_DUMP.search(stderr)
+    last_line = stderr.strip().rpartition("\n")[2]
+    for each in signal.Signals:
+        named = has_dump and (signal.strsignal(each) or each.name) in last_line
+        if finished.status in (-each, 128 + each) or named:
+            return f"llc died of {each.name}"
+    if undefined := _UNDEFINED_BEHAVIOUR.search(stderr):
+        return undefined[1]
+    return "llc crashed" if has_dump or finished.status < 0 else None
+
+
+def _where_running(kind: ComplaintKind, message: str, finished: Finished) -> Complaint:
+    pass_name, function = _running(finished.stderr)
+    return Complaint(kind, message, function=function, pass_name=pass_name)
 
 
 def _running(stderr: str) -> tuple[str | None, str | None]:

@@ -3,14 +3,20 @@
 import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal, Self
 
-from mirtool.llvm.complaints import Complaint, read_complaints
+from mirtool.llvm.complaints import Complaint, ComplaintKind, read_complaints
+from mirtool.llvm.confinement import confined
 from mirtool.llvm.process import DEFAULT_TIMEOUT, run_process
 from mirtool.llvm.tools import resolve_tool, tool_version
 
 Language = Literal["mir", "ir"]
+
+DEFAULT_MEMORY_LIMIT = 4096
+"""MB of memory that llc may use unless the caller says otherwise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,16 +52,29 @@ class LlcResult:
 
 @dataclass(frozen=True, slots=True)
 class Llc:
-    """One llc program, with the flags and the time limit of every call. Threads may share it."""
+    """One llc program, with the flags and the limits of every call. Threads may share it.
+
+    Each call runs in a scratch folder. Only flags that `trusted` has marked can load code or name
+    a file outside it, so the flags of a RUN line are safe to pass.
+    """
 
     path: Path
     flags: tuple[str, ...] = ()
     timeout: float = DEFAULT_TIMEOUT
+    """In seconds."""
+    memory_limit: int = DEFAULT_MEMORY_LIMIT
+    """In MB."""
 
     @classmethod
-    def find(cls, given: str | Path | None = None, *, timeout: float = DEFAULT_TIMEOUT) -> Self:
+    def find(
+        cls,
+        given: str | Path | None = None,
+        *,
+        timeout: float = DEFAULT_TIMEOUT,
+        memory_limit: int = DEFAULT_MEMORY_LIMIT,
+    ) -> Self:
         """The llc that was `given`, or the newest on PATH."""
-        return cls(resolve_tool("llc", given), timeout=timeout)
+        return cls(resolve_tool("llc", given), timeout=timeout, memory_limit=memory_limit)
 
     @property
     def version(self) -> int:
@@ -68,20 +87,46 @@ class Llc:
 
     def run(self, text: str, *flags: str, language: Language = "mir") -> LlcResult:
         """Give `text` to llc. A failure is a result, not an exception."""
-        words = [*self.flags, *flags]
-        # llc refuses call-site tables without this flag, which is no fault of the file.
-        if language == "mir" and _has_call_sites(text) and "-emit-call-site-info" not in words:
-            words.append("-emit-call-site-info")
-        command = [str(self.path), *words, f"-x={language}", "-o", "-"]
-        finished = run_process(command, text, timeout=self.timeout)
-        return LlcResult(
-            finished.command, finished.stdout, finished.stderr, read_complaints(finished)
-        )
+        if language == "mir" and _needs_call_site_flag(text, (*self.flags, *flags)):
+            flags = (*flags, "-emit-call-site-info")
+        result = self._call(text, flags, language)
+        if not result.ok and _is_usage_error(self, flags, language, result.complaints[0]):
+            usage = replace(result.complaints[0], kind=ComplaintKind.USAGE)
+            return replace(result, complaints=(usage,))
+        return result
 
     def reprint(self, text: str, *flags: str) -> LlcResult:
         """Have llc parse and verify MIR, and print it again."""
         return self.run(text, "-run-pass=none", *flags)
 
+    def _call(self, text: str, flags: tuple[str, ...], language: Language) -> LlcResult:
+        program = self.path.absolute() if self.path.is_file() else self.path
+        words = confined(program, (*self.flags, *flags))
+        with TemporaryDirectory(prefix="mirtool-llc-", ignore_cleanup_errors=True) as scratch:
+            finished = run_process(
+                [program, *words, f"-x={language}", "-o", "-"],
+                text,
+                timeout=self.timeout,
+                memory_limit=self.memory_limit,
+                abort_at_limit=True,
+                cwd=scratch,
+                env={"TMPDIR": scratch},
+            )
+        complaints = read_complaints(finished)
+        return LlcResult(finished.command, finished.stdout, finished.stderr, complaints)
 
-def _has_call_sites(text: str) -> bool:
-    return text.count("callSites:") > text.count("callSites:       []")
+
+def _needs_call_site_flag(text: str, flags: tuple[str, ...]) -> bool:
+    """llc refuses call-site tables without that flag. A test must give it on its own RUN line."""
+    has_tables = text.count("callSites:") > text.count("callSites:       []")
+    return has_tables and "RUN:" not in text and not any("-emit-call-site-info" in f for f in flags)
+
+
+@lru_cache(maxsize=256)
+def _is_usage_error(
+    llc: Llc, flags: tuple[str, ...], language: Language, complaint: Complaint
+) -> bool:
+    """llc reports some wrong options as fatal errors. Those show on an empty input too."""
+    if complaint.kind is not ComplaintKind.FATAL or complaint.function:
+        return False
+    return llc._call("", flags, language).shows(complaint.signature)

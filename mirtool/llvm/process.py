@@ -1,20 +1,25 @@
-"""Running other programs: each with a time limit, and with nothing left behind."""
+"""Running other programs: each within limits of time and memory, and with nothing left behind."""
 
 import os
 import signal
 import subprocess
+import tempfile
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from mirtool.diagnostics import MirtoolError
 
 DEFAULT_TIMEOUT = 60.0
 """Seconds that a program may run unless the caller says otherwise."""
+_WATCH_INTERVAL = 0.1
+"""Seconds between two looks at a program's time and memory."""
+_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +31,12 @@ class Finished:
     stdout: str
     stderr: str
     timed_out: bool = False
+    out_of_memory: bool = False
 
     @property
     def ok(self) -> bool:
-        """Whether it exited with status 0, in time."""
-        return self.status == 0 and not self.timed_out
+        """Whether it exited with status 0, within its limits."""
+        return self.status == 0 and not self.timed_out and not self.out_of_memory
 
 
 def run_process(
@@ -38,6 +44,8 @@ def run_process(
     stdin: str = "",
     *,
     timeout: float = DEFAULT_TIMEOUT,
+    memory_limit: int | None = None,
+    abort_at_limit: bool = False,
     cwd: str | Path | None = None,
     env: Mapping[str, str] | None = None,
     stderr_file: BinaryIO | None = None,
@@ -47,32 +55,96 @@ def run_process(
     The program leads its own process group, which is killed when the program ends, runs out of
     time or is interrupted. Bytes that are not UTF-8 pass both ways as surrogate escapes.
     A program that says too much to hold in memory can be given an open `stderr_file`.
+
+    `memory_limit` is in MB of resident memory, its children's included. With `abort_at_limit`, a
+    program that passes a limit first gets SIGABRT, on which LLVM's tools say what they were doing.
     """
     words = tuple(map(str, command))
+    deadline = time.monotonic() + timeout
+    late = large = False
+    with ExitStack() as stack:
+        with _interrupts_held():
+            process = stack.enter_context(_start(words, stdin, cwd, env or {}, stderr_file))
+            stack.enter_context(_thread.programs.watching(process))
+        while True:
+            try:
+                stdout, stderr = process.communicate(timeout=min(timeout, _WATCH_INTERVAL))
+                break
+            except subprocess.TimeoutExpired:
+                late = time.monotonic() >= deadline
+                large = memory_limit is not None and _megabytes(process.pid) > memory_limit
+            if late or large:
+                stdout, stderr = _last_words(process, abort_at_limit)
+                break
+    return Finished(words, process.returncode, _decode(stdout), _decode(stderr), late, large)
+
+
+def _start(
+    words: Sequence[str],
+    stdin: str,
+    cwd: str | Path | None,
+    env: Mapping[str, str],
+    stderr_file: BinaryIO | None,
+) -> "subprocess.Popen[bytes]":
     try:
-        process = subprocess.Popen(
-            words,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr_file or subprocess.PIPE,
-            cwd=cwd,
-            # Symbolizing a stack dump takes LLVM's tools far longer than crashing does.
-            env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **(env or {})},
-            process_group=0,
-        )
+        with tempfile.TemporaryFile() as source:
+            source.write(stdin.encode(errors="surrogateescape"))
+            source.seek(0)
+            return subprocess.Popen(
+                words,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=stderr_file or subprocess.PIPE,
+                cwd=cwd,
+                # Symbolizing a stack dump takes LLVM's tools far longer than crashing does.
+                env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **env},
+                process_group=0,
+            )
     except OSError as error:
         raise MirtoolError(f"cannot run {words[0]}: {error.strerror}") from error
 
-    timed_out = False
-    stdout: bytes | None
-    stderr: bytes | None
-    with process, _thread.crew.watching(process):
-        try:
-            stdout, stderr = process.communicate(stdin.encode(errors="surrogateescape"), timeout)
-        except subprocess.TimeoutExpired as expired:
-            stdout, stderr = expired.stdout, expired.stderr
-            timed_out = True
-    return Finished(words, process.returncode, _decode(stdout), _decode(stderr), timed_out)
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Put off signals until the block ends, so that no program starts without being watched.
+
+    Blocking them would not do, since the program would inherit that.
+    """
+    arrived: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    handled = [each for each in _INTERRUPTS if is_main and callable(signal.getsignal(each))]
+    old = {each: signal.signal(each, lambda got, _: arrived.append(got)) for each in handled}
+    try:
+        yield
+    finally:
+        for number, handler in old.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])
+
+
+def _megabytes(pid: int) -> int:
+    """The resident memory of a process and its children.
+
+    A limit on address space would be simpler, but a sanitizer reserves terabytes of that.
+    """
+    import psutil  # Most programs end before anyone looks.
+
+    total = 0
+    with suppress(psutil.Error):
+        leader = psutil.Process(pid)
+        for each in (leader, *leader.children(recursive=True)):
+            total += each.memory_info().rss
+    return total >> 20
+
+
+def _last_words(process: "subprocess.Popen[bytes]", abort: bool) -> tuple[Any, Any]:
+    """End a program that has passed a limit, and give all that it has written."""
+    _signal_group(process, signal.SIGABRT if abort else signal.SIGKILL)
+    try:
+        return process.communicate(timeout=0.5)
+    except subprocess.TimeoutExpired as expired:
+        return expired.stdout, expired.stderr
 
 
 @contextmanager
@@ -82,55 +154,55 @@ def thread_pool(jobs: int | None = None) -> Iterator[ThreadPoolExecutor]:
     Ctrl-C reaches only the main thread, so a plain pool would wait for every program. Leaving
     this block, in any way, drops the waiting tasks and kills the programs of the running ones.
     """
-    crew = _Crew()
+    programs = _Programs()
     pool = ThreadPoolExecutor(
-        jobs or os.cpu_count(), initializer=lambda: setattr(_thread, "crew", crew)
+        jobs or os.cpu_count(), initializer=lambda: setattr(_thread, "programs", programs)
     )
     try:
         yield pool
     finally:
-        crew.dismiss()
+        programs.cancel()
         pool.shutdown(cancel_futures=True)
 
 
-class _Crew:
+class _Programs:
     """The programs that the threads of one pool are running."""
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
-        self._dismissed = False
+        self._cancelled = False
 
     @contextmanager
     def watching(self, process: "subprocess.Popen[bytes]") -> Iterator[None]:
         try:
             self._running.add(process)
-            self._stop_if_dismissed()
+            self._stop_if_cancelled()
             yield
         finally:
             self._running.discard(process)
-            _kill_group(process)
-        self._stop_if_dismissed()  # or our own kill would be taken for a crash
+            _signal_group(process, signal.SIGKILL)
+        self._stop_if_cancelled()  # or our own kill would be taken for a crash
 
-    def dismiss(self) -> None:
-        self._dismissed = True
+    def cancel(self) -> None:
+        self._cancelled = True
         for process in self._running.copy():
-            _kill_group(process)
+            _signal_group(process, signal.SIGKILL)
 
-    def _stop_if_dismissed(self) -> None:
-        if self._dismissed:
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled:
             raise CancelledError
 
 
 class _ThreadState(threading.local):
-    crew = _Crew()
+    programs = _Programs()
 
 
 _thread = _ThreadState()
 
 
-def _kill_group(process: "subprocess.Popen[bytes]") -> None:
+def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
     with suppress(ProcessLookupError, PermissionError):  # macOS refuses a group of zombies
-        os.killpg(process.pid, signal.SIGKILL)
+        os.killpg(process.pid, number)
 
 
 def _decode(data: bytes | None) -> str:

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from ruamel.yaml import YAML
 
 from mirtool.analysis import IRIndex
-from mirtool.llvm import Llc
+from mirtool.llvm import Llc, trusted
 from mirtool.llvm.complaints import complaint_from_message
 from mirtool.model import DILocation, Module
 from mirtool.model.names import escape, quote
@@ -32,7 +32,7 @@ def explain_fallbacks(
     with TemporaryDirectory() as folder:
         file = Path(folder) / "remarks.yaml"
         text = dumps(_located(batch.module), "canonical") if batch.module.functions else batch.text
-        llc.run(text, *flags, "-global-isel-abort=0", f"-pass-remarks-output={file}")
+        llc.run(text, *flags, "-global-isel-abort=0", *trusted([f"-pass-remarks-output={file}"]))
         written = file.read_text(errors="replace") if file.exists() else ""
     failures = {
         remark["Function"]: remark

@@ -16,6 +16,7 @@ _OUTCOMES = {
     ComplaintKind.FATAL: Outcome.ERROR,
     ComplaintKind.CRASH: Outcome.CRASH,
     ComplaintKind.TIMEOUT: Outcome.TIMEOUT,
+    ComplaintKind.MEMORY: Outcome.OUT_OF_MEMORY,
 }
 
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.lit.run_lines import Command, first_llc_command, run_lines
+from mirtool.llvm import trusted
 from mirtool.pipeline.discovery import GLOBAL_ISEL_PASSES, Boundary, Side
 from mirtool.selection import TargetOptions
 
@@ -55,7 +56,7 @@ class PipelineOptions:
         named = {place.name for place in (self.start, self.stop) if place}
         global_isel = self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES)
         switch = ["-global-isel"] if global_isel else []
-        return *switch, f"-global-isel-abort={self.global_isel_abort}", *self.llc_flags
+        return *switch, f"-global-isel-abort={self.global_isel_abort}", *trusted(self.llc_flags)
 
     def with_flags_of(self, text: str) -> Self:
         """With those flags of the first llc RUN line that shape the pipeline."""

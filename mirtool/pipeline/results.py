@@ -34,11 +34,19 @@ class Outcome(StrEnum):
     """The pass stopped with a message, or raised an exception."""
     CRASH = "crash"
     TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out-of-memory"
 
     @property
     def is_failure(self) -> bool:
         """Whether the function goes no further."""
-        return self in (self.REFUSED, self.BROKEN, self.ERROR, self.CRASH, self.TIMEOUT)
+        return self in (
+            self.REFUSED,
+            self.BROKEN,
+            self.ERROR,
+            self.CRASH,
+            self.TIMEOUT,
+            self.OUT_OF_MEMORY,
+        )
 
 
 @dataclass(frozen=True, slots=True)
