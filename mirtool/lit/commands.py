@@ -1,0 +1,132 @@
+"""The commands of a RUN line, as data. They are never given to a shell."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from mirtool.lit.words import Word
+
+_WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]|\\.|"[^"]*"|'[^']*')+""")
+_QUOTED_OR_PLAIN = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")
+_REDIRECTION = re.compile(r"\d?(?:>>?|<)&?|&>")
+_AROUND_TOOL = re.compile(r"^.*/|^%|(?:-\d+(?:\.\d+)*)?(?:\.exe)?$")
+_SEPARATORS = frozenset(("|", "||", "&&", ";"))
+_TARGET_OPTIONS = ("mtriple", "march", "mcpu", "mattr")
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """One program of a RUN line, with quotes removed and lit's `%s` and `%t` left as they are."""
+
+    program: str
+    arguments: tuple[str, ...]
+    redirections: tuple[tuple[str, str], ...] = ()
+    """Pairs such as `("<", "%s")` and `("2>&", "1")`."""
+    expects_failure: bool = False
+    """Whether it stands after `not`, or after `not --crash`."""
+    expects_crash: bool = False
+    failure_is_ignored: bool = False
+    """Whether `||` follows its pipeline, as in `llc ... || true`."""
+    words: tuple[Word, ...] = field(default=(), repr=False, compare=False)
+    """The arguments again, with their positions."""
+
+    @property
+    def tool(self) -> str:
+        """The program without folder or version: "llc" for `/usr/bin/llc-22`."""
+        return _AROUND_TOOL.sub("", self.program)
+
+    @property
+    def standard_input(self) -> str | None:
+        """The file after `<`."""
+        return next((name for sign, name in self.redirections if sign in ("<", "0<")), None)
+
+    @property
+    def standard_output(self) -> str | None:
+        """The file after `>`."""
+        signs = (">", ">>", "1>", "&>")
+        return next((name for sign, name in self.redirections if sign in signs), None)
+
+    def value_words(self, *options: str) -> Iterator[Word]:
+        """Every value of some options that take one, named without dashes."""
+        words = self.words or tuple(map(Word, self.arguments))
+        for index, word in enumerate(words):
+            name, equals, _ = word.text.partition("=")
+            if name.startswith("-") and name.lstrip("-") in options:
+                yield from [word[len(name) + 1 :]] if equals else words[index + 1 : index + 2]
+
+    def values(self, option: str) -> list[str]:
+        """Every value of an option that takes one, named without dashes."""
+        return [word.text for word in self.value_words(option)]
+
+    def value(self, option: str) -> str | None:
+        """The last value of an option that takes one, which is the one that counts."""
+        values = self.values(option)
+        return values[-1] if values else None
+
+    def has(self, option: str) -> bool:
+        """Whether the option is there, with a value or without."""
+        return any(
+            argument.startswith("-") and argument.partition("=")[0].lstrip("-") == option
+            for argument in self.arguments
+        )
+
+    def target_options(self) -> dict[str, str]:
+        """Those of `mtriple`, `march`, `mcpu` and `mattr` that it gives. Features add up."""
+        given = ((name, self.values(name)) for name in _TARGET_OPTIONS)
+        return {
+            name: ",".join(values) if name == "mattr" else values[-1]
+            for name, values in given
+            if values
+        }
+
+
+Pipeline = tuple[Command, ...]
+
+
+def read_pipelines(line: Word) -> tuple[Pipeline, ...]:
+    """Split a command line. `|` joins the commands of a pipeline; `&&`, `||` and `;` end it."""
+    pipelines: list[Pipeline] = []
+    stages: list[list[Word]] = [[]]
+    for word in (*(line[slice(*found.span())] for found in _WORD.finditer(line.text)), Word(";")):
+        if word.text not in _SEPARATORS:
+            stages[-1].append(word)
+        elif word.text == "|":
+            stages.append([])
+        else:
+            commands = (_command(words, word.text == "||") for words in stages)
+            pipelines.append(tuple(filter(None, commands)))
+            stages = [[]]
+    return tuple(filter(None, pipelines))
+
+
+def _command(words: list[Word], failure_is_ignored: bool) -> Command | None:
+    plain: list[Word] = []
+    redirections = []
+    rest = iter(words)
+    for word in rest:
+        if word.text[-1] in "<>&" and _REDIRECTION.fullmatch(word.text):
+            redirections.append((word.text, _unquote(next(rest, Word(""))).text))
+        else:
+            plain.append(_unquote(word))
+
+    texts = [word.text for word in plain]
+    for index, program in enumerate(texts):
+        if program not in ("not", "--crash", "env", "!") and "=" not in program:
+            before = texts[:index]
+            return Command(
+                program,
+                tuple(texts[index + 1 :]),
+                tuple(redirections),
+                expects_failure=(before.count("not") + before.count("!")) % 2 == 1,
+                expects_crash="--crash" in before,
+                failure_is_ignored=failure_is_ignored,
+                words=tuple(plain[index + 1 :]),
+            )
+    return None
+
+
+def _unquote(word: Word) -> Word:
+    if '"' in word.text or "'" in word.text or "\\" in word.text:
+        pieces = _QUOTED_OR_PLAIN.finditer(word.text)
+        return Word.join(word[slice(*piece.span(piece.lastindex or 0))] for piece in pieces)
+    return word

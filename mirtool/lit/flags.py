@@ -1,0 +1,108 @@
+"""llc's arguments, split into flags, and what each flag is for."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import Enum
+
+from mirtool.lit.words import Word
+
+
+class Role(Enum):
+    """What a flag of llc's is for."""
+
+    TARGET = "names the target, the CPU or the features"
+    PASSES = "chooses the passes"
+    FILES = "names the output, or the kind of input or output"
+    PRINTING = "changes what is printed or reported, but not the code"
+    VERIFYING = "runs the machine verifier between passes"
+    LOADING = "loads a library"
+    RESULT = "may change the code, or whether llc accepts it"
+
+
+PLACE_FLAGS = ("start-before", "start-after", "stop-before", "stop-after")
+
+_NAMES = {
+    Role.TARGET: "mtriple|march|mcpu|mattr",
+    Role.PASSES: "|".join(("run-pass", "passes", "enable-new-pm", *PLACE_FLAGS)),
+    Role.FILES: "o|x|filetype|split-dwarf-output",
+    Role.PRINTING: (
+        r"simplify-mir|mir-debug-loc|asm-verbose|asm-show-inst|show-mc-encoding"
+        r"|debug|debug-only|debug-pass|debug-pass-manager|stats|stats-json|info-output-file"
+        r"|time-(?:passes|trace).*|pass-remarks.*|(?:filter-)?print-.*|view-.*|dot-.*|mcfg-.*"
+    ),
+    Role.VERIFYING: "verify-machineinstrs|verify-each",
+    Role.LOADING: "load|load-pass-plugin",
+}
+"""Any flag that is not named here is taken to bear on the result."""
+_ROLE = re.compile("|".join(f"(?P<{role.name}>{names})" for role, names in _NAMES.items()))
+_ALWAYS_HAS_VALUE = (Role.TARGET, Role.FILES, Role.LOADING)
+_INPUT = re.compile(r"-|%[st].*|.*\.(?:mir|ll|bc)")
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    """One flag, however it was spelled: `--run-pass a` is `-run-pass=a`, and `-p` is `-passes`."""
+
+    name: str
+    value: str | None = None
+    name_word: Word = field(default=Word(""), repr=False, compare=False)
+    """The name as written, without its dashes."""
+    value_word: Word = field(default=Word(""), repr=False, compare=False)
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"-{self.name}"
+        return f"-O{self.value}" if self.name == "O" else f"-{self.name}={self.value}"
+
+    @property
+    def role(self) -> Role:
+        found = _ROLE.fullmatch(self.name)
+        return Role[found.lastgroup] if found and found.lastgroup else Role.RESULT
+
+    @property
+    def is_on(self) -> bool:
+        """Whether a switch is set, and not cleared as by `-global-isel=0`."""
+        return self.value not in ("0", "false", "False", "FALSE")
+
+
+def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str | None]:
+    """Split llc's arguments into its flags and the input file, if they name one.
+
+    llc alone knows which of its flags take a value. Since it takes only one input, any other
+    bare word is the value of the flag before it.
+    """
+    words = [Word(word) if isinstance(word, str) else word for word in arguments]
+    flags: list[Flag] = []
+    input_file = None
+    words.reverse()
+    while words:
+        word = words.pop()
+        if word.text == "-" or not word.text.startswith("-"):
+            input_file = word.text
+            continue
+        flag = _flag(word)
+        if flag.value is None and words and _is_value(words[-1].text, flag):
+            value = words.pop()
+            flag = Flag(flag.name, value.text, flag.name_word, value)
+        flags.append(flag)
+    return tuple(flags), input_file
+
+
+def _flag(word: Word) -> Flag:
+    word = word[len(word.text) - len(word.text.lstrip("-")) :]
+    name, equals, value = word.text.partition("=")
+    if not equals and len(name) == 2 and name[0] == "O":
+        return Flag("O", name[1], word[:1], word[1:])
+    return Flag(
+        "passes" if name == "p" else name,
+        value if equals else None,
+        word[: len(name)],
+        word[len(name) + 1 :],
+    )
+
+
+def _is_value(following: str, flag: Flag) -> bool:
+    if flag.role in _ALWAYS_HAS_VALUE:
+        return True
+    return not following.startswith("-") and not _INPUT.fullmatch(following)

@@ -1,0 +1,117 @@
+"""One call of llc in a test's RUN lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from mirtool.lit.commands import Command, Pipeline
+from mirtool.lit.features import holds
+from mirtool.lit.flags import PLACE_FLAGS, Flag, Role
+from mirtool.lit.words import Word
+
+_PASS_OR_BRACKET = re.compile(r"<[^<>]*>|([\w.-]+)(\()?")
+_ANALYSIS_WRAPPERS = ("require", "invalidate")
+_FLAGS_OF_ASSERTIONS = ("debug", "debug-only")
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One of the files into which `split-file` cuts a test."""
+
+    name: str
+    first_line: int
+    """The number that its first line has in the test."""
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LlcRun:
+    """A call of llc. `Script.llc_runs` holds those of a test."""
+
+    line: int = 0
+    """Where its RUN line starts."""
+    flags: tuple[Flag, ...] = ()
+    """All of them, in order. If the test's path is known, `%S` and `%p` are expanded."""
+    reads_test: bool = True
+    """Whether its input is the test's own file, and not a part of it or some tool's output."""
+    part: Part | None = None
+    """Its input, if `split-file` cut that from the test."""
+    must_succeed: bool = True
+    """False under `not`, before `||`, and in a test marked `XFAIL`."""
+    conditions: tuple[str, ...] = ()
+    """What lit requires before it runs this: `REQUIRES`, negated `UNSUPPORTED`, and `%if`."""
+    obstacle: str | None = None
+    """Why the call cannot be repeated without lit: its input or one of its flags is unknown."""
+    command: Command = field(default=Command("llc", ()), repr=False)
+    pipeline: Pipeline = field(default=(), repr=False)
+    """The commands that `|` joins it to, itself included."""
+
+    def flag(self, name: str) -> Flag | None:
+        """The last flag of that name, which is the one that counts."""
+        return next((flag for flag in reversed(self.flags) if flag.name == name), None)
+
+    def value(self, name: str) -> str | None:
+        """The value of a flag; None if it is absent or has none."""
+        flag = self.flag(name)
+        return flag.value if flag else None
+
+    def is_on(self, name: str) -> bool:
+        """Whether a switch is given, and not cleared as by `-global-isel=0`."""
+        flag = self.flag(name)
+        return flag is not None and flag.is_on
+
+    def arguments(self, *roles: Role) -> tuple[str, ...]:
+        """The flags that have one of these roles, each as one argument for llc."""
+        return tuple(str(flag) for flag in self.flags if flag.role in roles)
+
+    @property
+    def result_flags(self) -> tuple[str, ...]:
+        """The flags that bear on the result, other than those that choose target and passes."""
+        return self.arguments(Role.RESULT)
+
+    @property
+    def target_options(self) -> dict[str, str]:
+        """Those of `mtriple`, `march`, `mcpu` and `mattr` that it gives. Features add up."""
+        return Command("llc", self.arguments(Role.TARGET)).target_options()
+
+    @property
+    def passes(self) -> tuple[str, ...]:
+        """The passes of `-run-pass`, without `none`."""
+        names = (word.text for flag, word in self.named_passes() if flag.name == "run-pass")
+        return tuple(name for name in names if name != "none")
+
+    def named_passes(self) -> Iterator[tuple[Flag, Word]]:
+        """Each pass that a flag names, without instance number, parameters or adaptors.
+
+        The names in `-passes` are those of the new pass manager, and the others the legacy one's.
+        """
+        for flag in self.flags:
+            value = flag.value_word
+            if flag.name == "run-pass":
+                yield from ((flag, name) for name in value.split(",") if name.text)
+            elif flag.name in PLACE_FLAGS and value.text:
+                yield flag, next(value.split(","))
+            elif flag.name == "passes":
+                for found in _PASS_OR_BRACKET.finditer(value.text):
+                    if found[1] and not found[2] and found[1] not in _ANALYSIS_WRAPPERS:
+                        yield flag, value[slice(*found.span(1))]
+
+    @property
+    def prints_mir(self) -> bool:
+        """Whether its output is MIR, and not assembly or an object file."""
+        return any(map(self.flag, ("run-pass", "passes", "stop-after", "stop-before")))
+
+    @property
+    def needs_assertions(self) -> bool:
+        """Whether it can only run with an llc that was built with assertions."""
+        return any(map(self.flag, _FLAGS_OF_ASSERTIONS)) or any(
+            holds(condition, {"asserts": False}) is False
+            and holds(condition, {"asserts": True}) is not False
+            for condition in self.conditions
+        )
+
+    @property
+    def version(self) -> int | None:
+        """The 22 of `llc-22`."""
+        found = re.search(r"llc-(\d{1,4})[^/]*$", self.command.program)
+        return int(found[1]) if found else None
