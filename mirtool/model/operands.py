@@ -115,18 +115,20 @@ class BlockRef(Flagged):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class StackRef(Flagged):
-    """`%stack.0` or `%stack.0.buffer`."""
+    """`%stack.0` or `%stack.0.buffer`. Only forks of LLVM take an offset, as in `%stack.0 + 3`."""
 
     id: int
     name: Maybe[str] = None
+    offset: Sparse[int] = 0
     kind: Literal["stack"] = "stack"
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class FixedStackRef(Flagged):
-    """`%fixed-stack.0`."""
+    """`%fixed-stack.0`. Only forks of LLVM take an offset."""
 
     id: int
+    offset: Sparse[int] = 0
     kind: Literal["fixed-stack"] = "fixed-stack"
 
 
@@ -141,9 +143,10 @@ class ConstantRef(Flagged):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class JumpTableRef(Flagged):
-    """`%jump-table.0`."""
+    """`%jump-table.0`. Only forks of LLVM take an offset."""
 
     id: int
+    offset: Sparse[int] = 0
     kind: Literal["jump-table"] = "jump-table"
 
 

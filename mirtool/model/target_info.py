@@ -110,6 +110,7 @@ class MachineFunctionInfo(YamlMapping):
     )
     num_kernarg_preload_sgprs: U32 | None = amdgpu("numKernargPreloadSGPRs", 0, since=22)
     is_whole_wave_function: bool | None = amdgpu("isWholeWaveFunction", False, since=22)
+    min_num_agprs: U32 | None = amdgpu("minNumAGPRs", 2**32 - 1)
 
     is_lr_spilled: bool | None = key("isLRSpilled", False, since=18, target="ARM")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from mirtool.diagnostics import Diagnostic
+from mirtool.diagnostics import Diagnostic, closest
 from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Successor
 from mirtool.model.body import BLOCK_FLAGS
 from mirtool.model.fields import NO_COMMENTS
@@ -12,7 +12,7 @@ from mirtool.model.probabilities import probabilities
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.parse_instructions import parse_instruction
 from mirtool.syntax.spellings import Spellings, read_instruction
-from mirtool.syntax.tokens import END, Cursor, Mistake, parse_whole
+from mirtool.syntax.tokens import END, Cursor, Mistake, is_decimal, is_word, parse_whole
 
 _PLAIN_LABEL = re.compile(r"bb\.([0-9]{1,9})(?:\.([-\w.$]+))?:", re.ASCII)
 _MAX_MERGED = 256
@@ -206,6 +206,12 @@ def _parse_block_attribute(cursor: Cursor, block: Block) -> None:
     if cursor.token.startswith("%ir-block."):
         block.ir_block = values.parse_ir_block(cursor)
         return
+    if is_word(cursor.token) and not _is_attribute_or_misspelt(cursor.token):
+        words = [cursor.take()]  # A fork's own attribute, which may take a number.
+        if is_decimal(cursor.token):
+            words.append(cursor.take())
+        block.flags += (" ".join(words),)
+        return
     match cursor.choice("an attribute of a block", _BLOCK_ATTRIBUTES):
         case "ir-block-address-taken":
             block.ir_block_address_taken = values.parse_ir_block(cursor)
@@ -224,7 +230,12 @@ def _parse_block_attribute(cursor: Cursor, block: Block) -> None:
             has_clone = cursor.token[:1].isdigit()
             block.bb_id = (base, cursor.integer("a clone id")) if has_clone else (base,)
         case flag:
-            block.flags = tuple(known for known in BLOCK_FLAGS if known in (flag, *block.flags))
+            known = (each for each in BLOCK_FLAGS if each in (flag, *block.flags))
+            block.flags = (*known, *(each for each in block.flags if each not in BLOCK_FLAGS))
+
+
+def _is_attribute_or_misspelt(word: str) -> bool:
+    return word in _BLOCK_ATTRIBUTES or closest(word, _BLOCK_ATTRIBUTES) is not None
 
 
 def _normalized(earlier: list[Successor]) -> list[Successor]:

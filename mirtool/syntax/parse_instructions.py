@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from mirtool.diagnostics import closest
 from mirtool.model import Instruction, Operand
 from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.syntax import parse_values as values
@@ -62,11 +63,24 @@ def parse_instruction(cursor: Cursor, marks: Marks | None = None) -> Instruction
 
 
 def parse_flags(cursor: Cursor) -> tuple[str, ...]:
-    """The flags before an opcode, in llc's order."""
-    written = set()
-    while cursor.token in _FLAGS:
-        written.add(cursor.take())
-    return tuple(flag for flag in INSTRUCTION_FLAGS if flag in written) if written else ()
+    """The flags before an opcode, in llc's order. With a fork's own flag, they stay as written."""
+    written: dict[str, None] = {}
+    while cursor.token in _FLAGS or _is_at_unknown_flag(cursor):
+        if cursor.token not in _FLAGS and closest(cursor.token, _FLAGS):
+            raise cursor.expected("an instruction flag or an opcode", _FLAGS)
+        written[cursor.take()] = None
+    if not written or not _FLAGS.issuperset(written):
+        return tuple(written)
+    return tuple(flag for flag in INSTRUCTION_FLAGS if flag in written)
+
+
+def _is_at_unknown_flag(cursor: Cursor) -> bool:
+    """Whether a word in lower case stands before what can only be a flag or an opcode."""
+    if not (is_word(cursor.token) and cursor.token.islower()):
+        return False
+    following = cursor.following
+    is_opcode = is_word(following) and following not in (following.lower(), "CustomRegMask")
+    return is_opcode or following in _FLAGS
 
 
 def _parse_opcode(cursor: Cursor) -> str:
@@ -75,10 +89,7 @@ def _parse_opcode(cursor: Cursor) -> str:
         raise cursor.mistake(f"'{token}' must come before the block's first instruction")
     if token.startswith("bb."):
         raise cursor.mistake("a block's label must start its line, with a number after 'bb.'")
-    following = cursor.tokens[cursor.index + 1] if token else END
-    if token.islower() and is_word(following) and following[0].isupper():
-        raise cursor.expected("an instruction flag or an opcode", INSTRUCTION_FLAGS)
-    if following == ":":
+    if cursor.following == ":":
         raise cursor.expected("an instruction", ("successors", "liveins"))
     return cursor.word("an opcode")
 

@@ -124,7 +124,7 @@ def _float_immediate(cursor: Cursor) -> Operand:
 
 
 def _register_mask(cursor: Cursor) -> Operand:
-    following = cursor.tokens[cursor.index + 1]
+    following = cursor.following
     if following not in ("", ",", "::", "{"):  # Only a keyword is followed by anything else.
         known = [*_BY_KEYWORD, *_FLAG_FIELDS, *keywords.ATTACHMENTS, "target-flags"]
         raise cursor.expected("an operand", known)
@@ -217,7 +217,7 @@ def _cfi_directive(cursor: Cursor) -> Operand:
         raise cursor.mistake("llc prints a CFI directive's label but cannot read it; remove it")
     arguments = _cfi_arguments(cursor, once)
     while repeated and cursor.token == ",":
-        if cursor.tokens[cursor.index + 1] in keywords.ATTACHMENTS:
+        if cursor.following in keywords.ATTACHMENTS:
             break
         cursor.take()
         arguments += _cfi_arguments(cursor, repeated)
@@ -276,6 +276,14 @@ def parse_fixed_stack_ref(cursor: Cursor) -> model.FixedStackRef:
     return model.FixedStackRef(values.parse_numbered(cursor, "%fixed-stack.", "a stack object")[0])
 
 
+def _stack_operand(cursor: Cursor) -> Operand:
+    return replace(parse_stack_ref(cursor), offset=values.parse_offset(cursor))
+
+
+def _fixed_stack_operand(cursor: Cursor) -> Operand:
+    return replace(parse_fixed_stack_ref(cursor), offset=values.parse_offset(cursor))
+
+
 def _block_ref(cursor: Cursor) -> Operand:
     return model.BlockRef(*values.parse_numbered(cursor, "%bb.", "a block"))
 
@@ -286,7 +294,8 @@ def _constant_ref(cursor: Cursor) -> Operand:
 
 
 def _jump_table_ref(cursor: Cursor) -> Operand:
-    return model.JumpTableRef(values.parse_numbered(cursor, "%jump-table.", "a jump table")[0])
+    number, _ = values.parse_numbered(cursor, "%jump-table.", "a jump table")
+    return model.JumpTableRef(number, values.parse_offset(cursor))
 
 
 def _subregister_index(cursor: Cursor) -> Operand:
@@ -326,8 +335,8 @@ _BY_KEYWORD: dict[str, Callable[[Cursor], Operand]] = {
 }
 _BY_PREFIX: tuple[tuple[str, Callable[[Cursor], Operand]], ...] = (
     ("%bb.", _block_ref),
-    ("%stack.", parse_stack_ref),
-    ("%fixed-stack.", parse_fixed_stack_ref),
+    ("%stack.", _stack_operand),
+    ("%fixed-stack.", _fixed_stack_operand),
     ("%subreg.", _subregister_index),
     ("%const.", _constant_ref),
     ("%jump-table.", _jump_table_ref),

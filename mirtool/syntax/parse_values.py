@@ -132,7 +132,7 @@ def parse_symbol_name(cursor: Cursor) -> str:
 
 def parse_metadata_id(cursor: Cursor) -> int:
     """`!7`."""
-    if cursor.token == "<" and cursor.tokens[cursor.index + 1].startswith("0x"):
+    if cursor.token == "<" and cursor.following.startswith("0x"):
         raise cursor.mistake(
             "this is an address, which llc prints for metadata that no IR refers to; "
             "put the node's id here"

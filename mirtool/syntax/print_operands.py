@@ -55,14 +55,14 @@ def _value(operand: Operand) -> str:
             return f".{name}"
         case model.SubRegisterIndex(name):
             return f"%subreg.{quote_symbol(name)}"
-        case model.StackRef(number, name):
-            return numbered("%stack", number, name)
-        case model.FixedStackRef(number):
-            return f"%fixed-stack.{number}"
+        case model.StackRef(number, name, offset):
+            return numbered("%stack", number, name) + _offset(offset)
+        case model.FixedStackRef(number, offset):
+            return f"%fixed-stack.{number}{_offset(offset)}"
         case model.ConstantRef(number, offset):
             return f"%const.{number}{_offset(offset)}"
-        case model.JumpTableRef(number):
-            return f"%jump-table.{number}"
+        case model.JumpTableRef(number, offset):
+            return f"%jump-table.{number}{_offset(offset)}"
         case model.GlobalRef(global_name, offset):
             return f"@{quote(global_name)}{_offset(offset)}"
         case model.ExternalSymbol(name, offset):

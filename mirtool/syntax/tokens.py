@@ -114,6 +114,11 @@ class Cursor:
         parts += [f"; {note}".rstrip() for note in self.notes.values()]
         return " ".join(parts) or None
 
+    @property
+    def following(self) -> str:
+        """The token after the current one."""
+        return self.tokens[self.index + 1] if self.token else END
+
     def take(self) -> str:
         """Move past the token, and give it."""
         token = self.token

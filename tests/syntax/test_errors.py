@@ -146,7 +146,7 @@ body: |
     BUNDLE ? {
       NOOP
     }
-  bb.1 (wrong):
+  bb.1 (align):
     RET64
 ...
 ---
