@@ -53,9 +53,14 @@ class Diagnostic:
 class MirtoolError(Exception):
     """A wrong call or an unusable input. The message names the cause."""
 
+    exit_status = 2
+    """What a command ends with when this stops it."""
+
 
 class ParseError(MirtoolError):
     """The text is not MIR. `diagnostics` holds every mistake that was found."""
+
+    exit_status = 1
 
     def __init__(
         self, diagnostics: Iterable[Diagnostic], path: str | None = None, lines: Sequence[str] = ()

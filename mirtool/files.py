@@ -1,8 +1,10 @@
 """Reading and writing users' files."""
 
+import errno
 import os
-import stat
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
@@ -41,23 +43,85 @@ def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:
 
 
 def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Write a file so that it is whole at every moment. It keeps its mode and its links."""
+    """Write a file. One that exists keeps its links, owner and mode, and survives a full disk."""
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
+    file = Path(path)
     try:
-        if Path(path).exists() and not Path(path).is_file():
-            Path(path).write_bytes(data)  # A pipe or a device cannot be replaced.
+        if (descriptor := _open_descriptor(file)) is not None:
+            sys.stdout.flush()
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif not file.exists():
+            _replace(file.resolve(), data, None)
+        elif not file.is_file():
+            file.write_bytes(data)  # A pipe or a device cannot be replaced.
         else:
-            _replace(Path(path).resolve(), data)
+            _rewrite(file.resolve(), data)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise MirtoolError(f"{path}: cannot write it: {error.strerror}") from None
 
 
-def _replace(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
+def _open_descriptor(path: Path) -> int | None:
+    """The descriptor that a path such as `/dev/stdout` stands for.
+
+    To open the path anew would empty a file that the shell has opened with `>>`.
+    """
+    if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", str(path)):
+        return int(match[1])
+    return next((each for each in (1, 2) if path.is_symlink() and is_same_file(path, each)), None)
+
+
+def is_same_file(one: str | os.PathLike[str] | int, other: str | os.PathLike[str] | int) -> bool:
+    """Whether two paths or descriptors lead to the same existing file."""
     try:
-        draft.write_bytes(data)
-        if path.exists():
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        return os.path.samestat(os.stat(one), os.stat(other))  # noqa: PTH116
+    except (OSError, ValueError):
+        return False
+
+
+def _rewrite(path: Path, data: bytes) -> None:
+    old = path.stat()
+    if not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    if old.st_nlink == 1:
+        # The folder may be closed to us, or the file somebody else's, or mounted on its own.
+        with suppress(OSError):
+            _replace(path, data, old)
+            return
+    _overwrite(path, data, old.st_size)
+
+
+def _replace(path: Path, data: bytes, old: os.stat_result | None) -> None:
+    """Write a new file and move it into place, so that the path is whole at every moment."""
+    from shutil import copystat
+
+    draft = path.with_name(f".mirtool-{os.urandom(6).hex()}")
+    try:
+        draft.touch(0o600 if old else 0o666, exist_ok=False)
+        with draft.open("wb") as file:
+            if old:
+                if (old.st_uid, old.st_gid) != (draft.stat().st_uid, draft.stat().st_gid):
+                    os.chown(draft, old.st_uid, old.st_gid)
+                copystat(path, draft)
+                draft.touch()
+            file.write(data)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _overwrite(path: Path, data: bytes, size: int) -> None:
+    """Write into the file itself. It grows first, so a full disk leaves the old text intact."""
+    try:
+        with path.open("ab") as file:
+            file.write(data[size:])
+    except OSError:
+        os.truncate(path, size)
+        raise
+    with path.open("r+b") as file:
+        try:
+            file.write(data)
+        finally:
+            file.truncate(len(data))

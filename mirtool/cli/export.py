@@ -9,8 +9,7 @@ example:
 import argparse
 
 from mirtool.cli import options
-from mirtool.cli.output import print_error, write_output
-from mirtool.diagnostics import ParseError
+from mirtool.cli.output import write_output
 from mirtool.syntax import load, to_json
 
 
@@ -21,10 +20,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    try:
-        module = load(args.path)
-    except ParseError as error:
-        print_error(error)
-        return 1
-    write_output(to_json(module, indent=None if args.compact else 2), args.output)
+    write_output(to_json(load(args.path), indent=None if args.compact else 2), args.output)
     return 0

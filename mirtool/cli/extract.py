@@ -7,16 +7,15 @@ example:
 """
 
 import argparse
+from functools import partial
 
-from mirtool.cli import options
-from mirtool.cli.output import write_output
-from mirtool.diagnostics import MirtoolError
+from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.edit import extract
-from mirtool.syntax import dumps, load
+from mirtool.syntax import dumps, loads
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="FILE", help="a MIR file, or - for standard input")
+    add_rewrite_options(parser)
     parser.add_argument(
         "-f",
         "--function",
@@ -25,13 +24,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="a function to keep; give the option once for each",
     )
-    options.add_output(parser, in_place=True)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.in_place and args.path == "-":
-        raise MirtoolError("-i does not go with standard input")
-    module = load(args.path)
-    extract(module, args.function)
-    write_output(dumps(module), args.path if args.in_place else args.output)
-    return 0
+    return rewrite_files(args, partial(_extracted, args.function))
+
+
+def _extracted(names: list[str], text: str, path: str) -> str:
+    module = loads(text, path)
+    extract(module, names)
+    return dumps(module)

@@ -1,14 +1,17 @@
 """What commands print: results, and diagnostics with their source."""
 
+import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TextIO
 
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
-from mirtool.files import write_file
+from mirtool.files import is_same_file, write_file
 
 _COLORS = {Severity.ERROR: "1;31", Severity.WARNING: "1;35", Severity.NOTE: "1;36"}
+_OUTPUTS = ("output", "html")
 _EXCERPT_WIDTH = 160
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != ord("\t")}
 
@@ -20,6 +23,37 @@ def write_output(text: str, path: str | None = None) -> None:
     else:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+
+
+def protect_inputs(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """Raise `MirtoolError` if a command would write its report over a file that it reads.
+
+    Only a command that can rewrite its input with `-i` may also do so with `-o`.
+    """
+    given = vars(args)
+    if "in_place" in given and not (given.get("check") or given.get("diff")):
+        return
+    outputs = [Path(given[name]) for name in _OUTPUTS if given.get(name) not in (None, "-")]
+    for output in filter(Path.is_file, outputs):
+        if any(is_same_file(output, each) for each in _inputs(parser, args)):
+            raise MirtoolError(f"{output} is also an input; write the result to another file")
+
+
+def _inputs(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Iterator[Path | int]:
+    """The files that the arguments name, with 0 for standard input."""
+    for action in parser._actions:
+        value = getattr(args, action.dest, None)
+        if isinstance(action, argparse._SubParsersAction):
+            for command in action.choices.values():
+                yield from _inputs(command, args)
+        elif action.dest in _OUTPUTS:
+            pass
+        elif not action.option_strings or action.metavar in ("FILE", "PATH", "SCRIPT"):
+            for path in value if isinstance(value, list) else [value]:
+                if path == "-":
+                    yield 0
+                elif isinstance(path, str | Path):
+                    yield from Path(path).rglob("*.mir") if Path(path).is_dir() else [Path(path)]
 
 
 def has_color(stream: TextIO) -> bool:

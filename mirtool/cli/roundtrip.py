@@ -16,7 +16,7 @@ from functools import partial
 from mirtool.cli import options
 from mirtool.cli.inputs import find_files, for_each_file
 from mirtool.cli.output import has_color, print_error, render, write_output
-from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
+from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
 from mirtool.llvm import Llc
 from mirtool.roundtrip import RoundTrip, check_module
 from mirtool.selection import TargetOptions
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     for path, result in for_each_file(work, find_files(args.paths), args.jobs):
         if isinstance(result, MirtoolError):
             print_error(result)
-            status = max(status, 1 if isinstance(result, ParseError) else 2)
+            status = max(status, result.exit_status)
             counts["unreadable"] += 1
             continue
         functions, trip = result

@@ -14,11 +14,9 @@ from functools import partial
 
 from mirtool.api import reformat
 from mirtool.cli import options
-from mirtool.cli.inputs import find_files, for_each_file
-from mirtool.cli.output import print_error, write_output
-from mirtool.diagnostics import MirtoolError
+from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.fixture.simplifying import KEEPABLE, check_keepable, simplify
-from mirtool.syntax import load
+from mirtool.syntax import loads
 
 
 def add_step_options(parser: argparse.ArgumentParser) -> None:
@@ -45,37 +43,23 @@ def add_step_options(parser: argparse.ArgumentParser) -> None:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.add_paths(parser)
-    options.add_output(parser, in_place=True)
+    add_rewrite_options(parser)
     add_step_options(parser)
     parser.add_argument(
         "--drop-attributes",
         action="store_true",
         help="also drop attributes, module flags and signatures, though validity can rest on them",
     )
-    options.add_jobs(parser)
     options.add_target_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     check_keepable(args.keep)
-    files = find_files(args.paths)
-    if len(files) > 1 and not args.in_place:
-        raise MirtoolError("several files need -i")
-    if args.in_place and "-" in files:
-        raise MirtoolError("-i does not go with standard input")
-    status = 0
-    for path, result in for_each_file(partial(_simplified, args), files, args.jobs):
-        if isinstance(result, MirtoolError):
-            print_error(result)
-            status = 2
-        else:
-            write_output(result, path if args.in_place else args.output)
-    return status
+    return rewrite_files(args, partial(_simplified, args))
 
 
-def _simplified(args: argparse.Namespace, path: str) -> str:
-    module = load(path)
+def _simplified(args: argparse.Namespace, text: str, path: str) -> str:
+    module = loads(text, path)
     simplify(
         module,
         keep=args.keep,

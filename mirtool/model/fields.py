@@ -1,9 +1,11 @@
 """What all nodes of the model share: comments, source text, and the shape of their JSON."""
 
 import dataclasses
+import os
 import re
 from dataclasses import dataclass
 from operator import not_
+from pathlib import Path
 from typing import Annotated, Self, TypeVar
 
 from pydantic import ConfigDict, Field
@@ -69,10 +71,12 @@ NO_COMMENTS = Comments()
 class Source:
     """The text that a module was read from."""
 
-    __slots__ = ("lines", "text")
+    __slots__ = ("lines", "path", "text")
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, path: str | os.PathLike[str] | None = None) -> None:
         self.text = text
+        self.path = Path(path) if path and path != "-" else None
+        """The file that holds the text, if there is one."""
         plain = text.removeprefix("\ufeff")
         if "\r" in plain:
             plain = plain.replace("\r\n", "\n").replace("\r", "\n")

@@ -33,12 +33,15 @@ _OTHER_FORMATS = (
 )
 
 
-def parse(text: str) -> tuple[Module, list[Diagnostic]]:
-    """All of a file that can be read, and a diagnostic for each mistake in it."""
+def parse(text: str, path: str | os.PathLike[str] | None = None) -> tuple[Module, list[Diagnostic]]:
+    """All of a file that can be read, and a diagnostic for each mistake in it.
+
+    The `path` of the text's file lets the verifier find the LLVM checkout that holds it.
+    """
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         return Module.model_construct(), [_not_mir("this is a binary file, not MIR", line)]
-    parser = ModuleParser(Source(text))
+    parser = ModuleParser(Source(text, path))
     module = parser.parse()
     parser.diagnostics += _control_characters(parser.source, parser.diagnostics)
     if parser.diagnostics and not module.functions:
@@ -48,21 +51,18 @@ def parse(text: str) -> tuple[Module, list[Diagnostic]]:
     return module, sorted(parser.diagnostics, key=lambda found: found.line)
 
 
-def loads(text: str) -> Module:
+def loads(text: str, path: str | os.PathLike[str] | None = None) -> Module:
     """Read MIR from a string. Raises `ParseError`, with every mistake."""
-    return _parse_or_raise(text, None)
+    module, diagnostics = parse(text, path)
+    if diagnostics:
+        lines = module.source.lines if module.source else ()
+        raise ParseError(diagnostics, None if path is None else str(path), lines)
+    return module
 
 
 def load(path: str | os.PathLike[str]) -> Module:
     """Read a file. Raises `ParseError`, or `MirtoolError` if it cannot be read as text."""
-    return _parse_or_raise(read_text(path), str(path))
-
-
-def _parse_or_raise(text: str, path: str | None) -> Module:
-    module, diagnostics = parse(text)
-    if diagnostics:
-        raise ParseError(diagnostics, path, module.source.lines if module.source else ())
-    return module
+    return loads(read_text(path), path)
 
 
 def _control_characters(source: Source, known: list[Diagnostic]) -> Iterator[Diagnostic]:

@@ -1,0 +1,105 @@
+"""The loop of the commands that rewrite files, with their `-o`, `-i`, `--check` and `--diff`."""
+
+import argparse
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from mirtool.cli import options
+from mirtool.cli.inputs import find_files, for_each_file
+from mirtool.cli.output import print_diagnostics, print_error, write_output
+from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity, unified_diff
+from mirtool.files import read_text, write_file
+from mirtool.model.fields import Source
+
+
+class Rewritten(Protocol):
+    """A file's new text, and what there is to say about lines of the old one."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def diagnostics(self) -> Sequence[Diagnostic]: ...
+
+
+Change = Callable[[str, str], str | Rewritten]
+"""Makes the new text from a file's text and its path. It is sent to other processes, so it must be
+a module's function or a `partial` of one."""
+
+
+class _Outcome(NamedTuple):
+    before: str
+    after: str
+    diagnostics: Sequence[Diagnostic]
+
+
+def add_rewrite_options(parser: argparse.ArgumentParser, always_in_place: bool = False) -> None:
+    """Add the arguments that `rewrite_files` reads."""
+    options.add_paths(parser)
+    if not always_in_place:
+        options.add_output(parser, in_place=True)
+    flag = partial(parser.add_argument, action="store_true")
+    flag("--check", help="only list the files that would change")
+    flag("--diff", help="only show what would change")
+    options.add_jobs(parser)
+
+
+def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = True) -> int:
+    """Apply `change` to each file. A file that cannot be read, changed or written stops no other.
+
+    Returns the exit status. It is 1 for a syntax error, for an error among the diagnostics, and for
+    a file that would change under `--check`. So it is under `--diff`, if `diff_fails`.
+    """
+    files = find_files(args.paths)
+    only_reports = args.check or args.diff
+    in_place = getattr(args, "in_place", None)
+    if in_place is None:  # The command has no -i, and always rewrites.
+        in_place = not only_reports
+    elif in_place and (only_reports or "-" in files):
+        raise MirtoolError("-i goes with neither --check, --diff nor standard input")
+    if len(files) > 1 and not (only_reports or in_place):
+        raise MirtoolError("several files need -i, --check or --diff")
+
+    status, output = 0, []
+    for path, outcome in for_each_file(partial(_apply, change), files, args.jobs):
+        try:
+            if isinstance(outcome, MirtoolError):
+                raise outcome
+            before, after, diagnostics = outcome
+            if diagnostics:
+                print_diagnostics(path, diagnostics, Source(before).lines)
+            if any(each.severity is Severity.ERROR for each in diagnostics):
+                status = max(status, 1)
+            if only_reports:
+                status = max(status, int(before != after and (args.check or diff_fails)))
+                output.append(_report(path, before, after, args.diff))
+            elif not in_place or path == "-":
+                output.append(after)
+            elif before != after:
+                write_file(path, after)
+        except MirtoolError as error:
+            print_error(error)
+            status = max(status, error.exit_status)
+    if output:
+        write_output("".join(output), getattr(args, "output", None))
+    return status
+
+
+def _report(path: str, before: str, after: str, as_diff: bool) -> str:
+    if before == after:
+        return ""
+    return unified_diff(before, after, path, path) if as_diff else f"{path}\n"
+
+
+def _apply(change: Change, path: str) -> _Outcome:
+    text = read_text(path)
+    try:
+        result = change(text, path)
+    except ParseError as error:
+        raise ParseError(error.diagnostics, path, Source(text).lines) from None
+    except MirtoolError as error:
+        raise MirtoolError(f"{path}: {error}") from None
+    if isinstance(result, str):
+        return _Outcome(text, result, ())
+    return _Outcome(text, result.text, result.diagnostics)
