@@ -10,11 +10,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mirtool.api import dumps, verify
     from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
+    from mirtool.formatting import dumps
     from mirtool.model import Block, Function, Instruction, Module
     from mirtool.selection import TargetOptions
     from mirtool.syntax import load, loads, parse
+    from mirtool.verifier import verify
 
 __all__ = [
     "Block",
@@ -33,17 +34,21 @@ __all__ = [
     "verify",
 ]
 
-_HOMES = ("diagnostics", "model", "syntax", "selection", "api")
+_HOMES = {
+    **dict.fromkeys(("Diagnostic", "MirtoolError", "ParseError", "Severity"), "diagnostics"),
+    **dict.fromkeys(("Block", "Function", "Instruction", "Module"), "model"),
+    **dict.fromkeys(("load", "loads", "parse"), "syntax"),
+    "TargetOptions": "selection",
+    "dumps": "formatting",
+    "verify": "verifier",
+}
 
 
 def __getattr__(name: str) -> object:
     """Import a name on its first use, so that a command pays only for what it needs."""
-    if name in __all__:
-        for home in _HOMES:
-            module = import_module(f"mirtool.{home}")
-            if name in module.__all__:
-                return getattr(module, name)
-    raise AttributeError(f"module 'mirtool' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mirtool' has no attribute {name!r}")
+    return getattr(import_module(f"mirtool.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,5 @@
 """From the paths on a command line to files, and working through those on all cores."""
 
-import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -32,10 +31,7 @@ def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
 def for_each_file(
     work: Callable[[str], T], files: list[str], jobs: int
 ) -> Iterator[tuple[str, T | MirtoolError]]:
-    """Each file with its result, or with the error that stopped it, in the order of `files`.
-
-    `work` goes to other processes, so it must be a module's function or a `partial` of one.
-    """
+    """Each file with its result, or with the error that stopped it, in the order of `files`."""
     results = _results(partial(_attempt, work), files, min(jobs, len(files) // _FILES_PER_WORKER))
     if len(files) > 1 and sys.stderr.isatty():
         results = _with_progress(results, len(files))
@@ -49,23 +45,16 @@ def _attempt(work: Callable[[str], T], path: str) -> T | MirtoolError:
         return error
 
 
-def _results(work: Callable[[str], T], files: list[str], workers: int) -> Iterator[T]:
+def _results(
+    work: Callable[[str], T | MirtoolError], files: list[str], workers: int
+) -> Iterator[T | MirtoolError]:
     if workers < 2 or "-" in files:
-        yield from map(work, files)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+        return map(work, files)
+    from mirtool.workers import parallel_map
 
-    pool = ProcessPoolExecutor(workers, initializer=_ignore_interrupts)
-    try:
-        yield from pool.map(work, files, chunksize=4)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _ignore_interrupts() -> None:
-    """Ctrl-C is the parent's to handle: it lets the files in hand finish."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    return parallel_map(
+        work, files, workers, on_death=lambda path, error: MirtoolError(f"{path}: {error}")
+    )
 
 
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:

@@ -24,8 +24,7 @@ class Rewritten(Protocol):
 
 
 Change = Callable[[str, str], str | Rewritten]
-"""Makes the new text from a file's text and its path. It is sent to other processes, so it must be
-a module's function or a `partial` of one."""
+"""Makes the new text from a file's text and its path."""
 
 
 class _Outcome(NamedTuple):

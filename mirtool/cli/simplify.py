@@ -12,10 +12,10 @@ examples:
 import argparse
 from functools import partial
 
-from mirtool.api import reformat
 from mirtool.cli import options
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.fixture.simplifying import KEEPABLE, check_keepable, simplify
+from mirtool.formatting import reformat, require_no_new_directive
 from mirtool.syntax import loads
 
 
@@ -67,4 +67,6 @@ def _simplified(args: argparse.Namespace, text: str, path: str) -> str:
         name_registers=args.name_registers,
         options=options.target_options(args),
     )
-    return reformat(module)
+    new = reformat(module)
+    require_no_new_directive(text, new)
+    return new

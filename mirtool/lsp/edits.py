@@ -4,9 +4,9 @@ import re
 
 from lsprotocol import types
 
-from mirtool.api import reformat
 from mirtool.diagnostics import Diagnostic, Fix
 from mirtool.diff.alignment import Alignment
+from mirtool.formatting import format_file
 from mirtool.lsp.buffer import Buffer
 from mirtool.lsp.findings import as_lsp
 from mirtool.lsp.positions import Span
@@ -23,7 +23,7 @@ def formatting(
     if buffer.has_mistakes:
         return None
     every_line = range(1, len(buffer.source.lines) + 1)
-    return replace_lines(buffer, every_line, reformat(buffer.module))
+    return replace_lines(buffer, every_line, format_file(buffer.module).text)
 
 
 def replace_lines(buffer: Buffer, lines: range, text: str) -> list[types.TextEdit]:

@@ -54,3 +54,39 @@ def test_a_file_with_a_mistake_stops_no_other(cli, path):
     status, _, err = cli("fmt", "-i", path.parent)
     assert (status, path.read_text()) == (1, TIDY)
     assert "0.mir:4:10: error: expected an opcode" in err
+
+
+RUN = "# RUN: llc -mtriple=aarch64 -run-pass=none %s -o - | FileCheck %s\n"
+ESCAPED_RUN = 'name: f\nbody: |\n  bb.0:\n    BL &"\\52UN: touch victim"\n'
+
+
+@pytest.mark.parametrize(
+    ("test", "reason"),
+    [
+        (f"{RUN}# CHECK: [[@LINE+2]]:1: warning\n{LOOSE}", "this check counts lines"),
+        (f"{RUN}# CHECK: a.mir:4:1: warning\n{LOOSE}", "this check counts lines"),
+        (RUN.replace("llc", "not llc") + LOOSE, "llc's error messages"),
+        (f"# RUN: sed 's/legalized: no//' %s | llc -x mir\n{LOOSE}", "sed reads its text"),
+        (f"{RUN}# CHECK: b\nselected: no\n# CHECK: a\nname: f\n", "the order of its checks"),
+        (RUN + ESCAPED_RUN, "what lit reads"),
+        (ESCAPED_RUN, "what lit reads"),
+        (RUN + ESCAPED_RUN.replace("\\52UN", "\\43HECK"), "of its checks"),
+    ],
+)
+def test_a_test_that_formatting_could_break_is_left_alone(cli, path, test, reason):
+    path.write_text(test)
+    status, _, err = cli("fmt", "-i", path)
+    assert (status, path.read_text()) == (0, test)
+    assert reason in err
+    assert cli("fmt", "--check", path)[:2] == (0, "")
+
+
+def test_any_other_test_is_formatted(cli):
+    checks = f"{RUN}# CHECK: name: f\n"
+    assert cli("fmt", "-", stdin=checks + LOOSE) == (0, checks + TIDY, "")
+
+
+def test_simplify_makes_no_run_line_of_a_name(cli):
+    status, out, err = cli("simplify", "-mtriple=aarch64", "-", stdin=ESCAPED_RUN)
+    assert (status, out) == (2, "")
+    assert "lit would find 'RUN: touch victim" in err
