@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mirtool.lit.commands import Command, Pipeline
-from mirtool.lit.words import Word
+from mirtool.lit.words import Word, plain_text
 
 SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
 
 _ANY_PREFIX = r"[A-Z][\w-]*?"
 _AFTER_PREFIX = rf"(?:-({'|'.join(SUFFIXES[:-1])}|COUNT-\d+))?(\{{ *LITERAL *\}})?:[ \t]*"
+_NOT_CHECKS = frozenset(
+    ("COM", "RUN", "DEFINE", "REDEFINE", "XFAIL", "REQUIRES", "UNSUPPORTED", "UTC_ARGS", "NOTE")
+)
 _PIECE = re.compile(r"\{\{.*?\}\}+|\[\[(?!\[)(?:\\.|\[[^\]]*\]|[^\[\]\\])*\]\]")
 
 
@@ -98,7 +101,7 @@ def read_check_lines(text: str, prefixes: Iterable[str] | None = None) -> Iterat
     else:
         names = sorted({*prefixes, "COM", "RUN"}, key=len, reverse=True)
         start = rf"(?<![\w-])({'|'.join(map(re.escape, names))})"
-    text = text.removeprefix("\ufeff")
+    text = plain_text(text)
     line, counted = 1, 0
     for found in re.finditer(rf"{start}{_AFTER_PREFIX}(.*)", text, re.MULTILINE):
         prefix, suffix, literal, pattern = found.groups("")
@@ -111,8 +114,3 @@ def read_check_lines(text: str, prefixes: Iterable[str] | None = None) -> Iterat
         yield CheckLine(
             line, column, prefix, suffix, pattern.rstrip(), pattern_column, bool(literal)
         )
-
-
-_NOT_CHECKS = frozenset(
-    ("COM", "RUN", "DEFINE", "REDEFINE", "XFAIL", "REQUIRES", "UNSUPPORTED", "UTC_ARGS", "NOTE")
-)

@@ -13,6 +13,7 @@ from mirtool.lit.directives import RunLine, expand_run_lines, read_directives
 from mirtool.lit.file_checks import FileCheckRun
 from mirtool.lit.flags import Flag, Role, read_flags
 from mirtool.lit.llc_runs import LlcRun, Part
+from mirtool.lit.words import plain_text
 
 _PART_START = re.compile(r"^(?:.|//)--- (.*)\n?", re.MULTILINE)
 _SUBSTITUTION = re.compile(r"%(?:\{[^}]*\}|\w+|.?)")
@@ -23,7 +24,7 @@ class Script:
     """The lit directives of one test. `folder` is what `%S` stands for."""
 
     def __init__(self, text: str, folder: str | None = None) -> None:
-        self.text = text.removeprefix("\ufeff")
+        self.text = plain_text(text)
         self._meanings = {"%%": "%"} | ({"%S": folder, "%p": folder} if folder else {})
         self.directives = list(read_directives(self.text))
         self.run_lines = list(expand_run_lines(self.directives))

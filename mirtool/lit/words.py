@@ -9,6 +9,12 @@ Position = tuple[int, int]
 """A line and a column, both counted from 1."""
 
 
+def plain_text(text: str) -> str:
+    """A file's text without a byte order mark, and with every line ending in a line feed."""
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 @dataclass(frozen=True, slots=True)
 class Word:
     """Part of a RUN line. Quotes, continuations and `DEFINE` can scatter it over the file."""

@@ -7,15 +7,28 @@ line staying where it is.
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.llvm.complaints import Complaint, ComplaintKind
 from mirtool.llvm.llc import Llc, LlcResult
 from mirtool.llvm.placing import diagnostic_for, place_complaints
+from mirtool.llvm.process import run_process
 from mirtool.model import Function, Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps
 from mirtool.syntax.documents import split_documents
+
+
+def has_assertions(llc: Llc) -> bool:
+    """Whether llc was built with assertions, which `-debug-only` and `REQUIRES: asserts` need."""
+    return "with assertions" in _version_text(llc.path)
+
+
+@cache
+def _version_text(program: Path) -> str:
+    return run_process([program, "--version"]).stdout
 
 
 def ask_llc(llc: Llc, module: Module, options: TargetOptions | None = None) -> list[Diagnostic]:

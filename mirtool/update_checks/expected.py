@@ -6,36 +6,51 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 
 from mirtool.syntax import parse
-from mirtool.update_checks.patterns import body_patterns, literal
+from mirtool.syntax.documents import indent_of
+from mirtool.update_checks.options import CheckOptions
+from mirtool.update_checks.patterns import body_patterns, capture_first_mentions, literal
+
+_INSTRUCTION_INDENT = 4
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    pattern: str
+    """With llc's indentation: two spaces for a block's label, and four for what is in it."""
+    is_adjacent: bool
+    """False if a filter dropped the line before it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Expected:
-    """One function of llc's output, as patterns. Runs whose are equal can share a prefix."""
+    """One function of llc's output, as patterns. Two runs can share a prefix if these are equal."""
 
     label: str = field(compare=False)
-    body: tuple[str, ...]
-    """With llc's indentation: two spaces for a block's label, and four for what is in it."""
+    body: tuple[_Line, ...]
     fixed_stack: tuple[str, ...] | None
     """The entries; None if llc left out the key."""
 
-    def directives(self, skip_label: bool, fixed_stack: bool) -> Iterator[str]:
-        """The CHECK lines, from where their prefix ends."""
+    def directives(self, skip_block_label: bool, fixed_stack: bool) -> Iterator[str]:
+        """The CHECK lines, each without its prefix. An empty body gets none."""
+        body = list(dropwhile(lambda line: line.pattern.isspace(), self.body[skip_block_label:]))
+        if not body:
+            return
         yield f"-LABEL: {self.label}"
         if fixed_stack and self.fixed_stack is not None:
             yield ": fixedStack:"
             yield from (f"-NEXT: {line}" for line in self.fixed_stack)
-        body = list(dropwhile(str.isspace, self.body[skip_label:]))
         # All lines lose the first one's indentation, as in LLVM's tests. So where a pass splits a
         # lone block, `bb.1:` becomes `.1:`.
-        margin = len(body[0]) - len(body[0].lstrip()) if body else 0
-        for index, line in enumerate(body):
-            # llc indents its empty lines, so CHECK-EMPTY would not match them.
-            pattern = line[margin:].rstrip() if line.strip() else "{{" + line + "$}}"
-            yield f"{'-NEXT' if index else ''}: {pattern}"
+        margin = min(indent_of(body[0].pattern), _INSTRUCTION_INDENT)
+        for line in body:
+            suffix = "-NEXT" if line.is_adjacent and line is not body[0] else ""
+            if line.pattern.strip():
+                yield f"{suffix}: {line.pattern[margin:].rstrip()}"
+            else:  # llc indents its empty lines, so CHECK-EMPTY would not match them.
+                yield f"{suffix}: {{{{{line.pattern}$}}}}"
 
 
-def read_output(output: str, forward_references: bool) -> dict[str, Expected]:
+def read_output(output: str, options: CheckOptions) -> dict[str, Expected]:
     """The functions that llc printed, by name."""
     module, _ = parse(output)  # An operand that llc cannot read back can still be checked.
     lines = module.source.lines if module.source else []
@@ -46,11 +61,21 @@ def read_output(output: str, forward_references: bool) -> dict[str, Expected]:
         fixed_stack = tuple(map(literal, _value(lines, function.lines.get("fixedStack"))))
         expected[function.name] = Expected(
             _label(lines[start - 1], passed_over=lines[previous : start - 1]),
-            body_patterns(_value(lines, function.lines.get("body")), forward_references),
+            _body(_value(lines, function.lines.get("body")), options),
             fixed_stack if "fixedStack" in function.lines else None,
         )
         previous = start
     return expected
+
+
+def _body(lines: list[str], options: CheckOptions) -> tuple[_Line, ...]:
+    patterns = body_patterns(lines, options.forward_references)
+    kept: dict[int, str] = {}
+    for index in options.chosen(patterns):
+        if patterns[index].strip() or index - 1 in kept:  # Only -NEXT can match an empty line.
+            kept[index] = patterns[index]
+    captured = capture_first_mentions(kept.values())  # A filter can drop a definition.
+    return tuple(_Line(text, at - 1 in kept) for at, text in zip(kept, captured, strict=True))
 
 
 def _value(lines: list[str], key_line: int | None) -> list[str]:

@@ -1,17 +1,24 @@
 """Run a test's RUN lines, and put what they print in place of its CHECK lines."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from mirtool.diagnostics import Diagnostic, MirtoolError
+from mirtool.lit import CheckLine, LlcRun, read_check_lines, read_script
+from mirtool.lit.features import holds
 from mirtool.lit.line_edits import LineEdits, Updated, warning
 from mirtool.llvm import Llc, find_tool
-from mirtool.update_checks import note as notes
-from mirtool.update_checks.expected import Expected, read_output
-from mirtool.update_checks.places import Place, Places, places_in_ir, places_in_mir, prefix_of
+from mirtool.llvm.ask import has_assertions
+from mirtool.update_checks.expected import read_output
+from mirtool.update_checks.note import disabled_lines, read_note, spell_note
+from mirtool.update_checks.options import CheckOptions, Filter
+from mirtool.update_checks.places import places_in_ir, places_in_mir
 from mirtool.update_checks.runs import Run, read_runs
+from mirtool.update_checks.writer import Output, Writer
+
+_GENERATED_SUFFIXES = ("", "NEXT", "LABEL")
 
 
 def update_checks(
@@ -21,173 +28,176 @@ def update_checks(
     path: str | os.PathLike[str] | None = None,
     print_fixed_stack: bool = False,
     forward_references: bool = False,
+    filters: Iterable[Filter] = (),
+    force: bool = False,
 ) -> Updated:
     """A test with the CHECK lines that its RUN lines now call for.
 
     Without `llc`, a RUN line gets the version that it names, else the newest on PATH. A `path`
     that ends in `.ll` makes it a test of LLVM IR. The options are added to those in the test's
-    note. Raises `MirtoolError` if llc fails, or if no RUN line can be used.
+    note; `filters` are pairs such as `("--filter-out", "COPY")`. Checks that were written by hand
+    or by another tool are replaced only with `force`. Raises `MirtoolError` if llc fails, or if no
+    RUN line can be used.
     """
-    edits = LineEdits(text)
-    old_note = note = notes.read_note(edits.lines)
-    if refusal := notes.refusal(edits.lines, note):
+    test = _Test(text, llc, path)
+    if refusal := test.refusal(force):
         return Updated(text, (refusal,))
-    if print_fixed_stack:
-        note = note.with_option(notes.FIXED_STACK)
-    if forward_references:
-        note = note.with_option(notes.FORWARD_REFERENCES)
-
-    file = None if path is None else Path(path)
-    is_ir = file is not None and file.suffix == ".ll"
-    runs = list(read_runs(text, file))
-    outputs = _Runner(text, llc, is_ir, notes.FORWARD_REFERENCES in note.arguments).run_all(runs)
-    writer = _Writer(edits, outputs, notes.FIXED_STACK in note.arguments)
-    writer.rewrite(places_in_ir(edits.lines) if is_ir else places_in_mir(edits.lines))
-    if not note.line:
-        edits.insert(1, [note.spelled(";" if is_ir else "#")])
-    elif note != old_note:
-        edits[note.line] = note.spelled(";" if is_ir else "#")
-    found = [
-        *note.unknown_options(),
-        *_skipped(runs, writer.prefixes),
-        *writer.warnings,
-        *edits.broken_line_references(),
-    ]
-    new_text = edits.text()
-    return Updated(
-        text if _trimmed(new_text) == _trimmed(text) else new_text,
-        tuple(sorted(found, key=lambda diagnostic: diagnostic.line)),
-    )
+    given = CheckOptions(print_fixed_stack, forward_references, tuple(filters))
+    return test.update(given)
 
 
-def _trimmed(text: str) -> list[str]:
-    """A test is not stale for how its lines end, since FileCheck does not look at that."""
-    return [line.rstrip() for line in text.split("\n")]
-
-
-def _skipped(runs: list[Run], rewritten: set[str]) -> Iterator[Diagnostic]:
-    for run in runs:
-        if run.obstacle:
-            message = f"no CHECK lines are made for this RUN line: {run.obstacle}"
-            if shared := [prefix for prefix in run.prefixes if prefix in rewritten]:
-                message += f"; yet it reads those of {', '.join(shared)}, which are rewritten"
-            yield warning("skipped-run-line", message, run.line)
-
-
-@dataclass(frozen=True, slots=True)
-class _Output:
-    run: Run
-    functions: dict[str, Expected]
-
-
-@dataclass(frozen=True, slots=True)
-class _Runner:
+@dataclass
+class _Test:
     text: str
-    llc: Llc | None
-    is_ir: bool
-    forward_references: bool
+    given_llc: Llc | None
+    path: str | os.PathLike[str] | None
 
-    def run_all(self, runs: list[Run]) -> list[_Output]:
-        usable = [run for run in runs if not run.obstacle]
-        if not usable:
-            reasons = "".join(f"\n  line {run.line}: {run.obstacle}" for run in runs)
+    def __post_init__(self) -> None:
+        self.edits = LineEdits(self.text)
+        self.note = read_note(self.edits.lines)
+        self.is_ir = os.fspath(self.path or "").endswith(".ll")
+        self.script = read_script(self.text, self.path)
+        self.runs = list(read_runs(self.text, self.path))
+        self.prefixes = {prefix for run in self.usable_runs for prefix in run.prefixes}
+        self.disabled = disabled_lines(self.edits.lines)
+
+    @cached_property
+    def usable_runs(self) -> list[Run]:
+        return [run for run in self.runs if not run.obstacle]
+
+    @cached_property
+    def old_checks(self) -> list[CheckLine]:
+        """The lines that the usable runs read, unless `UTC_ARGS: --disable` protects them."""
+        checks = read_check_lines(self.text, self.prefixes)
+        return [check for check in checks if check.line not in self.disabled]
+
+    def refusal(self, force: bool) -> Diagnostic | None:
+        """Why the test is to be left as it is, if it is."""
+        if "NOTE: Do not autogenerate" in self.edits[1]:
+            return _left("as this line asks", 1)
+        if not force and not self.note.is_ours:
+            return _left(f"since {self.note.tool} writes its checks; --force takes them over", 1)
+        if not force and (line := self._first_line_by_hand()):
+            return _left("since its checks are written by hand; --force replaces them", line)
+        for run in self.usable_runs:
+            is_a_branch = run.llc and run.llc.conditions != self.script.conditions
+            if run.llc and run.llc.needs_assertions and not is_a_branch:
+                llc = self._llc_for(run.llc)
+                if not has_assertions(llc):
+                    return _left(
+                        f"since it needs assertions, which {llc.path.name} lacks", run.line
+                    )
+        return None
+
+    def _first_line_by_hand(self) -> int | None:
+        """Without a note, any check is somebody's work. With one, those that no tool writes are."""
+        if not self.note.line and self.runs and not self.usable_runs:
+            checks = read_check_lines(self.text, self.script.check_prefixes)
+            return next((check.line for check in checks), None)
+        by_hand = (
+            check.line
+            for check in self.old_checks
+            if not self.note.line or check.suffix not in _GENERATED_SUFFIXES or check.is_literal
+        )
+        return next(by_hand, None)
+
+    def update(self, given: CheckOptions) -> Updated:
+        edits = self.edits
+        noted = CheckOptions.parse(self.note.arguments if self.note.is_ours else "")
+        options = noted | given
+        writer = Writer(edits, list(self._outputs(options)), options.fixed_stack)
+        places = places_in_ir(edits.lines) if self.is_ir else places_in_mir(edits.lines)
+        stray = self._remove_old_checks(places.inside - self.disabled)
+        for place in places.functions:
+            if place.before not in self.disabled:
+                writer.add(place)
+        note = spell_note(options, ";" if self.is_ir else "#")
+        if self.note.line:
+            edits[self.note.line] = note
+        is_current = self.note.line and _essence(edits.text()) == _essence(self.text)
+        if not is_current:
+            self._tidy(note)
+
+        protected = read_check_lines(self.text, self.prefixes) if self.disabled else ()
+        kept = {check.prefix for check in protected if check.line in self.disabled}
+        found = [
+            *self._notes(options, stray),
+            *writer.warnings,
+            *writer.unused_prefixes(kept | {check.prefix for check in stray}),
+            *(() if is_current else edits.broken_line_references()),
+        ]
+        found.sort(key=lambda diagnostic: diagnostic.line)
+        return Updated(self.text if is_current else edits.text(), tuple(found))
+
+    def _llc_for(self, run: LlcRun) -> Llc:
+        return self.given_llc or Llc(find_tool("llc", run.version))
+
+    def _outputs(self, options: CheckOptions) -> Iterator[Output]:
+        if not self.usable_runs:
+            reasons = "".join(f"\n  line {run.line}: {run.obstacle}" for run in self.runs)
             model = "RUN: llc -mtriple=TRIPLE -run-pass=PASS %s -o - | FileCheck %s"
             raise MirtoolError(f"there is no RUN line of the form '{model}'{reasons}")
-        return [self._run(run) for run in usable]
-
-    def _run(self, run: Run) -> _Output:
-        llc = self.llc or Llc(find_tool("llc", run.version))
         # llc takes a last `...` that has no line end for a key.
         text = self.text.removeprefix("\ufeff").removesuffix("\n") + "\n"
-        result = llc.run(text, *run.flags, language="ir" if self.is_ir else "mir")
-        failure = f"for the RUN line at line {run.line}, {llc.path.name}"
-        if not result.ok:
-            raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
-        if not (functions := read_output(result.output, self.forward_references)):
-            raise MirtoolError(f"{failure} prints no machine function")
-        return _Output(run, functions)
-
-
-class _Writer:
-    """Replaces the CHECK lines of the prefixes that the runs have."""
-
-    def __init__(self, edits: LineEdits, outputs: list[_Output], fixed_stack: bool) -> None:
-        self.edits = edits
-        self.outputs = outputs
-        self.fixed_stack = fixed_stack
-        self.readers: dict[str, list[int]] = {}
-        """The indices of the outputs that each prefix is checked against."""
-        for index, output in enumerate(outputs):
-            for prefix in output.run.prefixes:
-                self.readers.setdefault(prefix, []).append(index)
-        self.prefixes = set(self.readers)
-        self.used: set[str] = set()
-        self.warnings: list[Diagnostic] = []
-
-    def rewrite(self, places: Places) -> None:
-        disabled = notes.disabled_lines(self.edits.lines)
-        self._remove_old(places.inside, disabled)
-        for place in places.functions:
-            if place.before not in disabled:
-                self._add(place)
-        for run in (output.run for output in self.outputs):
-            unused = [prefix for prefix in run.prefixes if prefix not in self.used]
-            if unused and not run.allows_unused_prefixes:
-                message = f"FileCheck will fail, as no line has the prefix {', '.join(unused)}"
-                self.warnings.append(warning("unused-prefix", message, run.line))
-
-    def _remove_old(self, inside: set[int], disabled: set[int]) -> None:
-        old, stray = set(), []
-        for number, line in enumerate(self.edits.lines, 1):
-            if not (prefix := prefix_of(line, self.prefixes)):
+        for run in self.usable_runs:
+            assert run.llc
+            llc = self._llc_for(run.llc)
+            if not _applies(run.llc, llc):
                 continue
-            if number in inside and number not in disabled:
-                old.add(number)
-                continue
-            self.used.add(prefix)
-            if number not in disabled:
-                stray.append(number)
-        between = [n + 1 for n in old if n + 2 in old and self.edits[n + 1].strip() == ";"]
-        self.edits.remove((*old, *between))
+            result = llc.run(text, *run.flags, language="ir" if self.is_ir else "mir")
+            failure = f"for the RUN line at line {run.line}, {llc.path.name}"
+            if not result.ok:
+                raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
+            if not (functions := read_output(result.output, options)):
+                raise MirtoolError(f"{failure} prints no machine function")
+            yield Output(run, functions)
+
+    def _remove_old_checks(self, inside: set[int]) -> list[CheckLine]:
+        """Remove the checks and the bare `;` on those lines, and give the checks that stay."""
+        edits = self.edits
+        edits.remove(number for number in inside if edits[number].strip() == ";")
+        stray = []
+        for check in self.old_checks:
+            has_own_line = not edits[check.line][: check.column - 1].strip(" \t;#/")
+            if check.line in inside and has_own_line:
+                edits.remove([check.line])
+            else:
+                stray.append(check)
+        return stray
+
+    def _tidy(self, note: str) -> None:
+        """As LLVM's script would, put the note first and remove the spaces that end lines."""
+        edits = self.edits
+        edits.lines[:] = [line.rstrip(" \t") for line in edits.lines]
+        if self.note.line != 1:
+            edits.remove([self.note.line])
+            edits.insert(1, [note])
+
+    def _notes(self, options: CheckOptions, stray: list[CheckLine]) -> Iterator[Diagnostic]:
+        for option in options.without_effect:
+            yield warning("utc-args", f"'{option}' has no effect on MIR checks", self.note.line)
+        for run in self.runs:
+            if run.obstacle:
+                message = f"no CHECK lines are made for this RUN line: {run.obstacle}"
+                if shared := [prefix for prefix in run.prefixes if prefix in self.prefixes]:
+                    message += f"; yet it reads those of {', '.join(shared)}, which are rewritten"
+                yield warning("skipped-run-line", message, run.line)
         if stray:
             message = f"CHECK lines outside any function are kept ({len(stray)}); they may be stale"
-            self.warnings.append(warning("kept-check", message, stray[0]))
+            yield warning("kept-check", message, stray[0].line)
 
-    def _add(self, place: Place) -> None:
-        if place.before is None:
-            self._warn(place, "it has no body to hold them")
-            return
-        start = " " * place.margin + ";"
-        lines: list[str] = []
-        for prefix, expected in self._choose_prefixes(place):
-            self.used.add(prefix)
-            lines += [start] if lines else []
-            directives = expected.directives(place.in_block, self.fixed_stack)
-            lines += (f"{start} {prefix}{directive}" for directive in directives)
-        self.edits.insert(place.before, lines)
 
-    def _choose_prefixes(self, place: Place) -> Iterator[tuple[str, Expected]]:
-        """For each run one prefix: the most widely shared on which all of its runs agree."""
-        printed = [output.functions.get(place.function) for output in self.outputs]
-        covered: set[int] = set()
-        for index, (output, expected) in enumerate(zip(self.outputs, printed, strict=True)):
-            if index in covered:
-                continue
-            run = output.run
-            if expected is None:
-                self._warn(place, f"the RUN line at line {run.line} does not print it")
-                continue
-            for prefix in sorted(run.prefixes, key=lambda prefix: -len(self.readers[prefix])):
-                readers = self.readers[prefix]
-                if covered.isdisjoint(readers) and all(printed[at] == expected for at in readers):
-                    covered.update(readers)
-                    yield prefix, expected
-                    break
-            else:
-                reason = f"the RUN line at line {run.line} differs from others with its prefixes"
-                self._warn(place, f"{reason}; give it a prefix of its own")
+def _left(reason: str, line: int) -> Diagnostic:
+    return warning("not-updated", f"left as it is, {reason}", line)
 
-    def _warn(self, place: Place, reason: str) -> None:
-        message = f"'{place.function}' gets no CHECK lines: {reason}"
-        found = warning("unchecked-function", message, place.name_line)
-        self.warnings.append(replace(found, function=place.function))
+
+def _applies(run: LlcRun, llc: Llc) -> bool:
+    """Whether lit would take this branch of an `%if asserts` with that llc."""
+    about_assertions = [condition for condition in run.conditions if "asserts" in condition]
+    features = {"asserts": has_assertions(llc)} if about_assertions else {}
+    return all(holds(condition, features) is not False for condition in about_assertions)
+
+
+def _essence(text: str) -> list[str]:
+    """A test is not stale for its trailing spaces or bare `;` lines, which FileCheck ignores."""
+    return [line.rstrip() for line in text.splitlines() if line.strip() != ";"]
