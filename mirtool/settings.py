@@ -1,21 +1,25 @@
 """`mirtool.toml`: a project's defaults for the options."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.dialect import MAIN
 from mirtool.files import read_text
 
 FILE_NAME = "mirtool.toml"
 
 _KINDS: Mapping[str, tuple[type, str]] = {
-    "llvm": (int, "a version, such as 21"),
+    "llvm": (int, 'a version, such as 22 or "main"'),
     "mtriple": (str, "a triple in quotes"),
     "target": (str, "a path in quotes"),
     "llc": (str, "a path or a program's name, in quotes"),
     "ignore": (list, "a list of codes in quotes"),
+    "exclude": (list, "a list of patterns in quotes"),
+    "lit": (bool, "true or false"),
 }
 
 
@@ -23,6 +27,7 @@ _KINDS: Mapping[str, tuple[type, str]] = {
 class Settings:
     """What a settings file says. Its paths are taken from the folder that it is in."""
 
+    path: Path | None = None
     llvm: int | None = None
     mtriple: str | None = None
     """For the files that name no target themselves."""
@@ -30,6 +35,10 @@ class Settings:
     llc: str | None = None
     """For the commands that need an llc."""
     ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    """Patterns for the files that are left out of a folder."""
+    lit: bool = False
+    """Whether `check` takes files as lit tests."""
 
 
 def find_settings(start: Path = Path()) -> Settings:
@@ -44,10 +53,13 @@ def find_settings(start: Path = Path()) -> Settings:
 def _read(path: Path) -> Settings:
     import tomllib
 
+    _check_owner(path)
     try:
         values: dict[str, Any] = tomllib.loads(read_text(path).removeprefix("\ufeff"))
     except tomllib.TOMLDecodeError as error:
         raise MirtoolError(f"{path}: this is not TOML: {error}") from None
+    if values.get("llvm") == "main":
+        values["llvm"] = MAIN
     for key, value in values.items():
         if key not in _KINDS:
             raise MirtoolError(f"{path}: there is no setting '{key}'{did_you_mean(key, _KINDS)}")
@@ -59,4 +71,20 @@ def _read(path: Path) -> Settings:
         values["target"] = str(path.parent / values["target"])
     if "/" in values.get("llc", ""):
         values["llc"] = str(path.parent / values["llc"])
-    return Settings(**{**values, "ignore": tuple(values.get("ignore", ()))})
+    lists = {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
+    return Settings(path, **(values | lists))
+
+
+def _check_owner(path: Path) -> None:
+    """Settings name a program to run, so another user must not be able to leave some for us."""
+    if not hasattr(os, "geteuid"):
+        return
+    user = os.geteuid()
+    trusted = {user}
+    if user == 0 and os.environ.get("SUDO_UID", "").isdecimal():
+        trusted.add(int(os.environ["SUDO_UID"]))
+    if not {path.lstat().st_uid, path.stat().st_uid} <= trusted:
+        raise MirtoolError(
+            f"{path} belongs to another user, and can name a program to run; make it yours with "
+            f"chown, or put a {FILE_NAME} of your own in a folder below it"
+        )

@@ -10,6 +10,7 @@ from importlib import import_module
 from keyword import iskeyword
 from typing import NoReturn
 
+from mirtool.cli.output import print_error, protect_inputs
 from mirtool.diagnostics import MirtoolError, did_you_mean
 
 __all__ = ["main"]
@@ -41,6 +42,7 @@ COMMANDS = {
     "lsp": "be a language server for an editor",
     "cfg": "draw the blocks and edges of functions, with their faults",
 }
+_OPTIONS_WITH_DASHED_VALUES = ("--llc-flag", "--llc-arg", "--test-arg", "--mattr", "-mattr")
 
 
 def start() -> NoReturn:
@@ -63,10 +65,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # argparse's way to end a wrong call, or `--help`.
         return stop.code if isinstance(stop.code, int) else 2
     except MirtoolError as error:
-        from mirtool.cli.output import print_error
-
         print_error(error)
-        return 2
+        return error.exit_status
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -89,8 +89,22 @@ def _dispatch(argv: list[str]) -> int:
         allow_abbrev=False,
     )
     command.configure(parser)
-    status: int = command.run(parser.parse_args(argv[1:]))
+    args = parser.parse_args(_with_flags_joined(argv[1:]))
+    protect_inputs(parser, args)
+    status: int = command.run(args)
     return status
+
+
+def _with_flags_joined(argv: list[str]) -> list[str]:
+    """Turn `--llc-flag -x` into `--llc-flag=-x`, or argparse takes `-x` for an option of ours."""
+    joined: list[str] = []
+    words = iter(argv)
+    for word in words:
+        if word == "--":
+            return [*joined, word, *words]
+        value = next(words, None) if word in _OPTIONS_WITH_DASHED_VALUES else None
+        joined.append(word if value is None else f"{word}={value}")
+    return joined
 
 
 def _overview(word: str) -> int:

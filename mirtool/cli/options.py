@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from typing import TYPE_CHECKING
 
 from mirtool.settings import Settings, find_settings
@@ -16,6 +17,15 @@ def positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1")
     return int(text)
+
+
+def llvm_version(text: str) -> int:
+    """The type of an option that takes a major version of LLVM, or `main`."""
+    from mirtool.dialect import parse_version
+
+    if (version := parse_version(text)) is None:
+        raise argparse.ArgumentTypeError(f"'{text}' is neither a major version, as 22 is, nor main")
+    return version
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -46,16 +56,53 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_llc(parser: argparse.ArgumentParser, purpose: str = "") -> None:
-    """`args.llc`. With a `purpose`, the command uses llc only when it is given one."""
-    text = purpose or "the llc to run (default: the newest on PATH)"
-    default = None if purpose else find_settings().llc
-    parser.add_argument("--llc", metavar="PATH", default=default, help=text)
+    """What `find_llc` reads. With a `purpose`, the command uses llc only when it is given one."""
+    text = purpose or "the llc to run (default: that of mirtool.toml, else the newest on PATH)"
+    parser.add_argument("--llc", metavar="PATH", help=text)
+
+
+def add_llc_limits(parser: argparse.ArgumentParser) -> None:
+    """The limits on each call of llc, which `find_llc` applies."""
+    from mirtool.llvm.llc import DEFAULT_MEMORY_LIMIT
+    from mirtool.llvm.process import DEFAULT_TIMEOUT
+
+    parser.add_argument(
+        "--timeout",
+        type=positive,
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="the time that one call of llc may take (default: %(default)d)",
+    )
+    parser.add_argument(
+        "--memory-limit",
+        type=positive,
+        default=DEFAULT_MEMORY_LIMIT,
+        metavar="MB",
+        help="the memory that it may take (default: %(default)d)",
+    )
+
+
+def llc_program(args: argparse.Namespace) -> str | None:
+    """The llc of the options, else of the settings, which a note then names."""
+    given: str | None = args.llc
+    if given is None and (settings := find_settings()).llc:
+        print(f"note: running {settings.llc}, the llc of {settings.path}", file=sys.stderr)
+        return settings.llc
+    return given
+
+
+def find_llc(args: argparse.Namespace) -> "Llc":
+    """The llc for a command that needs one. Call it once, and only if llc is to be run."""
+    from mirtool.llvm import Llc
+
+    limits = {name: getattr(args, name) for name in ("timeout", "memory_limit") if name in args}
+    return Llc.find(llc_program(args), **limits)
 
 
 def add_target_options(parser: argparse.ArgumentParser) -> None:
     """What `target_options` reads."""
     group = parser.add_argument_group(
-        "target", "By default that of the first llc RUN line, else of the IR."
+        "target", "By default that of the llc RUN lines, else of the IR."
     )
     group.add_argument("--mtriple", "-mtriple", metavar="TRIPLE", help="as in llc")
     group.add_argument("--march", "-march", metavar="ARCH", help="as in llc")
@@ -63,9 +110,10 @@ def add_target_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--mattr", "-mattr", metavar="+A,-B", action="append", help="as in llc")
     group.add_argument(
         "--llvm",
-        type=positive,
-        metavar="N",
-        help="LLVM's major version (default: that of llc, else the newest bundled)",
+        type=llvm_version,
+        metavar="N|main",
+        help="LLVM's major version (default: that of llc, of mirtool.toml or of the checkout, else "
+        "the newest that fits the file)",
     )
     group.add_argument("--target", metavar="FILE", help="tables from 'mirtool target import'")
     group.add_argument(

@@ -1,26 +1,103 @@
 """What one LLVM reads and checks."""
 
+import re
+from collections.abc import Callable
 from functools import cache
 
+from mirtool.dialect.answers import RELEASES, Answers, release_answers
+from mirtool.dialect.feature import MAIN
+from mirtool.dialect.keys import TARGET_STATE, answer_about, has_key_by_number
 from mirtool.dialect.table import FEATURES
+
+OLDEST = 7
+"""The oldest release whose files the parser reads."""
+NEWEST = RELEASES[-1]
 
 
 class Dialect:
-    """The features of one LLVM."""
+    """The features and keys of one LLVM.
 
-    def __init__(self, version: int) -> None:
+    They are its own `answers` if it has been asked. Otherwise they follow from its version, and
+    are certain only where the releases on either side of an `unreleased` version agree.
+    """
+
+    def __init__(
+        self, version: int, answers: Answers | None = None, *, unreleased: bool = False
+    ) -> None:
         self.version = version
-
-    def has(self, feature: str) -> bool:
+        self.answers = answers
+        self.is_newer = version > NEWEST
+        """Whether it comes after every release that mirtool knows."""
+        self.is_release = not (self.is_newer or unreleased)
+        self.name = "LLVM's main branch" if version == MAIN else f"LLVM {version}"
+        if unreleased:
+            self.name += ".0.0git"
+        self._like = MAIN if self.is_newer else version
+        self._previous = self._like if self.is_release else min(version - 1, NEWEST)
+        self.has = cache(self._has)
         """Whether this LLVM has a feature of the dialect table."""
-        return FEATURES[feature].is_in(self.version)
+        self.has_key = cache(self._has_key)
+        """Whether it has the key with some path, such as `frameInfo.hasCalls`, on some target."""
+
+    def __repr__(self) -> str:
+        return f"<Dialect of {self.name}>"
+
+    def _has(self, feature: str) -> bool:
+        own = self._own_answer(feature)
+        return _has_by_number(self._like, feature) if own is None else own
+
+    def _own_answer(self, feature: str) -> bool | None:
+        return self.answers["features"].get(feature) if self.answers else None
 
     def is_certain(self, feature: str) -> bool:
         """Whether `has` is known for this very LLVM, and not assumed from a version near it."""
-        return feature in FEATURES
+        is_asked = self._own_answer(feature) is not None
+        return is_asked or self.has(feature) == _has_by_number(self._previous, feature)
+
+    def _has_key(self, path: str, target: str | None) -> bool:
+        if target is None and path.startswith(TARGET_STATE):
+            return True  # A target that is not known may keep any state.
+        if self.answers and (own := answer_about(self.answers, path, target)) is not None:
+            return own
+        return any(has_key_by_number(each, path, target) for each in {self._like, self._previous})
+
+    def is_certain_of_keys(self, target: str | None) -> bool:
+        """Whether llc is sure to refuse a key that `has_key` denies."""
+        answers = self.answers
+        if answers is None and self.is_release:
+            answers = release_answers(max(self.version, RELEASES[0]))
+        return answers is not None and (target is None or target in answers["target_keys"])
+
+    def why_not(self, has: Callable[["Dialect"], bool]) -> str | None:
+        """Say which versions have something that this one lacks; None if none has it."""
+        having = [each for each in (*range(OLDEST, NEWEST + 1), MAIN) if has(dialect_of(each))]
+        if not having:
+            return None
+        if later := [each for each in having if each > self.version]:
+            option = "main" if later[0] == MAIN else later[0]
+            return f"needs {dialect_of(later[0]).name} (--llvm {option}), and this is {self.name}"
+        if having[-1] >= self.version:
+            return f"is not in this build of {self.name}"
+        return f"was last read by LLVM {having[-1]}, and this is {self.name}; try 'mirtool migrate'"
+
+
+def _has_by_number(version: int, feature: str) -> bool:
+    row = FEATURES[feature]
+    if version in RELEASES:
+        return release_answers(version)["features"].get(feature, row.is_in(version))
+    if version == MAIN and row.is_in(MAIN) == row.is_in(NEWEST):
+        return _has_by_number(NEWEST, feature)
+    return row.is_in(version)
+
+
+def parse_version(text: str) -> int | None:
+    """The version that a user means by `22` or `main`; None if it is neither."""
+    if text == "main":
+        return MAIN
+    return int(text) if re.fullmatch(r"[1-9][0-9]?", text) else None
 
 
 @cache
-def dialect_of(version: int) -> Dialect:
-    """The dialect of a release."""
-    return Dialect(version)
+def dialect_of(version: int, unreleased: bool = False) -> Dialect:
+    """The dialect of a release, of `MAIN`, or of the branch that was to become a release."""
+    return Dialect(version, unreleased=unreleased)

@@ -4,15 +4,20 @@ import re
 from textwrap import dedent, indent
 from typing import NamedTuple
 
+MAIN = 999
+"""The version of LLVM's main branch, which comes after every release."""
+NEVER = MAIN + 1
+"""The `since` of a feature that only a fork has, or that llc prints and cannot read."""
+
 
 class Feature(NamedTuple):
-    """One row of the dialect table: a key, a form of syntax, or a check that llc makes."""
+    """One row of the dialect table: a form of syntax, or a check that llc makes."""
 
     sample: str
     """MIR on which LLVM versions disagree: some lines of one block, a function without its
     `name`, or a whole file."""
-    flags: str = "-mtriple=aarch64"
-    """The options that llc reads the sample with."""
+    flags: str = ""
+    """The options that llc reads the sample with. Without `-mtriple`, any target will do."""
     refusal: str | None = None
     """An LLVM has the feature if its llc accepts the sample or, where this is given, if it refuses
     the sample with these words."""

@@ -1,6 +1,7 @@
-"""The dialect table: every feature, by name."""
+"""The dialect table: every feature, by name. Target files hold these names, so they stay."""
 
 from mirtool.dialect.checks import CHECKS
+from mirtool.dialect.forms import FORMS
 from mirtool.dialect.target_checks import TARGET_CHECKS
 
-FEATURES = {**CHECKS, **TARGET_CHECKS}
+FEATURES = {**FORMS, **CHECKS, **TARGET_CHECKS}

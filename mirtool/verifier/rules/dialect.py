@@ -2,80 +2,29 @@
 
 import struct
 from collections.abc import Iterator
-from operator import attrgetter
 
 from mirtool import model
-from mirtool.model import LowLevelType, MemoryOperand, Operand
-from mirtool.model.mapping import NEXT_LLVM
-from mirtool.model.names import quote_symbol
+from mirtool.dialect import Dialect
+from mirtool.dialect.usage import instruction_forms, label_forms, value_forms
+from mirtool.model.body import BLOCK_FLAGS, INSTRUCTION_FLAGS
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
-from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
-from mirtool.syntax.keywords import ATTACHMENTS
-
-_ATTACHED = attrgetter(*ATTACHMENTS.values())
-_NEVER = NEXT_LLVM + 1
-_SINCE = {
-    **dict.fromkeys(("nuw", "nsw", "exact", "pre-instr-symbol", "post-instr-symbol"), 8),
-    "fpexcept": 9,
-    **dict.fromkeys(("nofpexcept", "heap-alloc-marker", "shuffle-mask"), 10),
-    **dict.fromkeys(("ehfunclet-entry", "bbsections"), 11),
-    **dict.fromkeys(("debug-instr-number", "basealign"), 12),
-    **dict.fromkeys(("a type as a memory operand's size", "llvm_def_aspace_cfa"), 13),
-    "inlineasm-br-indirect-target": 14,
-    **dict.fromkeys(("pcsections", "cfi-type", "debug-instr-ref", "bb_id"), 16),
-    **dict.fromkeys(("machine-block-address-taken", "ir-block-address-taken"), 16),
-    **dict.fromkeys(("unpredictable", "noconvergent"), 17),
-    **dict.fromkeys(("a scalable type", "call-frame-size"), 18),
-    **dict.fromkeys(("nneg", "disjoint"), 19),
-    **dict.fromkeys(("nusw", "samesign", "negate_ra_sign_state_with_pc"), 20),
-    "a pointer that is poison": 20,
-    **dict.fromkeys(("inbounds", "deactivation-symbol", "lane-mask", "ehscope-entry"), 22),
-    "!noalias.addrspace": 22,
-    **dict.fromkeys(
-        (
-            *(
-                "lr-split",
-                "mmra",
-                "asm-flags",
-                "asm-group",
-                "!mem.cache_hint",
-            ),
-            *("set_ra_state", "llvm_register_pair", "llvm_vector_registers"),
-            *("llvm_vector_offset", "llvm_vector_register_mask", "a CFI offset beyond 32 bits"),
-            *("label-must-be-emitted", "cleanup-funclet-entry", "ehcont-target"),
-            *("max-bytes-for-alignment", "a name in quotes", "a type with i, f or bf"),
-            *("a float written as a word or as f0x bits",),
-        ),
-        NEXT_LLVM,
-    ),
-    **dict.fromkeys(("nomerge", "a type after a tie"), _NEVER),
-}
-"""The first version that reads each piece of syntax, by its keyword or an operand's `kind`."""
-_UNTIL = {"fpexcept": 9, "address-taken": 15, "a shuffle mask of one element": 21}
+from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
+from mirtool.target import Subtarget
 
 
-def version_problem(llvm: int, since: int = 0, until: int = NEXT_LLVM) -> str | None:
-    """Why a version cannot read what those from `since` to `until` can, if it cannot."""
-    if since >= _NEVER:
-        return "is printed by llc, but no version reads it"
-    if llvm < since:
-        needed = "LLVM's main branch" if since == NEXT_LLVM else f"LLVM {since}"
-        return f"needs {needed} (--llvm {since}), and this is LLVM {llvm}"
-    if min(llvm, NEXT_LLVM) > until:
-        return f"was last read by LLVM {until}, and this is LLVM {llvm}; try 'mirtool migrate'"
-    return None
-
-
-def _problem(feature: str, llvm: int) -> str | None:
-    if feature not in _SINCE and feature not in _UNTIL:
+def _objection(form: str, dialect: Dialect, subtarget: Subtarget | None) -> str | None:
+    """Why llc cannot read a form, if it cannot. An unknown target's llc is a fork's, and may."""
+    if dialect.has(form):
         return None
-    problem = version_problem(llvm, _SINCE.get(feature, 0), _UNTIL.get(feature, NEXT_LLVM))
-    return problem and f"{feature if ' ' in feature else repr(feature)} {problem}"
+    reason = dialect.why_not(lambda other: other.has(form))
+    if reason is None and subtarget is None:
+        return None
+    return f"{form if ' ' in form else repr(form)} {reason or f'is not read by {dialect.name}'}"
 
 
-@instruction_rule(stage=Stage.NAMES, separable=True)
+@instruction_rule(stage=Stage.NAMES)
 def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
     """The instruction is written for another version of LLVM. `--llvm` says which one is meant.
 
@@ -84,31 +33,32 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
     Good (-llvm=21):
         %0:_(s1) = samesign G_IMPLICIT_DEF
     """
-    instruction, llvm = context.instruction, context.function.llvm
-    features = list(instruction.flags)
-    if (attached := _ATTACHED(instruction)).count(None) < len(attached):
-        features += (
-            word for word, value in zip(ATTACHMENTS, attached, strict=True) if value is not None
-        )
-    for memory in instruction.memory:
-        features += _memory_features(memory)
-    for feature in features:
-        if problem := _problem(feature, llvm):
-            yield Finding(problem, instruction, text=feature)
+    for form, index in instruction_forms(context.instruction):
+        if message := _objection(form, context.function.dialect, context.function.subtarget):
+            if index is None:
+                yield Finding(message, context.instruction, text=form)
+            else:
+                yield context.finding(message, index)
             return
-    for index, operand in enumerate(context.operands):
-        if (type(operand) is model.Register and not operand.type) or type(
-            operand
-        ) is model.Immediate:
-            continue
-        for feature in _operand_features(operand):
-            if problem := _problem(feature, llvm):
-                yield context.finding(problem, index)
-                return
 
 
-@instruction_rule(stage=Stage.PARSER, until=19)
-def comment_before_memory_operand(context: InstructionContext) -> Iterator[Finding]:
+@instruction_rule(stage=Stage.NAMES)
+def unknown_flag(context: InstructionContext) -> Iterator[Finding]:
+    """No version of LLVM has this instruction flag. A fork may, and so it is read and kept.
+
+    Bad:
+        %0:_(s32) = speculatable G_IMPLICIT_DEF
+    Good:
+        %0:_(s32) = nsw G_IMPLICIT_DEF
+    """
+    for flag in context.instruction.flags:
+        if flag not in INSTRUCTION_FLAGS and context.function.subtarget:
+            message = f"there is no instruction flag '{flag}'"
+            yield Finding.unknown(message, flag, INSTRUCTION_FLAGS, context.instruction)
+
+
+@function_rule(stage=Stage.PARSER)
+def comment_before_memory_operand(context: FunctionContext) -> Iterator[Finding]:
     """Up to LLVM 19, llc prints a space between an operand's comment and `::`, and cannot read it.
 
     Bad (-llvm=19):
@@ -116,51 +66,16 @@ def comment_before_memory_operand(context: InstructionContext) -> Iterator[Findi
     Good:
         $x0 = LDRXui $x1, 0 :: (load (s64))
     """
-    instruction, source = context.instruction, context.function.function.source
-    if instruction.memory and source and "*/ ::" in source.line(instruction.line):
-        yield Finding("this LLVM cannot read a space after '*/'", instruction, text="*/ ::")
+    source = context.function.source
+    if source is None or context.dialect.has("a space between a comment and '::'"):
+        return
+    for instruction in context.function.instructions():
+        if instruction.memory and "*/ ::" in source.line(instruction.line):
+            message = f"{context.dialect.name} cannot read a space after '*/'"
+            yield Finding(message, instruction, text="*/ ::")
 
 
-def _type_features(low_level_type: LowLevelType) -> Iterator[str]:
-    if low_level_type.kind not in ("s", "p"):
-        yield "a type with i, f or bf"
-    if low_level_type.scalable:
-        yield "a scalable type"
-
-
-def _memory_features(memory: MemoryOperand) -> Iterator[str]:
-    if isinstance(memory.size, LowLevelType):
-        yield "a type as a memory operand's size"
-        yield from _type_features(memory.size)
-    if memory.pointer == model.IRConstant("ptr poison"):
-        yield "a pointer that is poison"
-    if memory.base_align is not None:
-        yield "basealign"
-    if memory.noalias_addrspace is not None:
-        yield "!noalias.addrspace"
-    if memory.cache_hint is not None:
-        yield "!mem.cache_hint"
-
-
-def _operand_features(operand: Operand) -> Iterator[str]:
-    match operand:
-        case model.Register(type=LowLevelType() as low_level_type):
-            yield from _type_features(low_level_type)
-            if operand.tied_def is not None:
-                yield "a type after a tie"
-        case model.FloatImmediate(literal=literal) if not literal.lstrip("-")[:1].isdigit():
-            yield "a float written as a word or as f0x bits"
-        case model.CFIDirective(directive, arguments):
-            yield directive
-            if any(isinstance(each, int) and not -(2**31) <= each < 2**31 for each in arguments):
-                yield "a CFI offset beyond 32 bits"
-        case model.ShuffleMask(elements) if len(elements) == 1:
-            yield "a shuffle mask of one element"
-        case _:
-            yield operand.kind
-
-
-@function_rule(Has.LABELS, "frame_info", stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
     """A label, or a key's value, is written for another version of LLVM.
 
@@ -178,42 +93,36 @@ def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
         body: |
           bb.0:
     """
-    if frame := context.function.frame_info:
-        for key, point in (("savePoint", frame.save_point), ("restorePoint", frame.restore_point)):
-            is_list = isinstance(point, list)
-            problem = version_problem(context.llvm, *((22,) if is_list else (0, 21)))
-            if point is not None and problem:
-                yield Finding(f"'{key}' as {'a list' if is_list else 'text'} {problem}", frame, key)
+    dialect, subtarget = context.dialect, context.subtarget
+    for form, mapping, key in value_forms(context.function):
+        if message := _objection(form, dialect, subtarget):
+            yield Finding(message, mapping, key)
     for block in context.blocks:
-        valued = {
-            "ir-block-address-taken": block.ir_block_address_taken,
-            "max-bytes-for-alignment": block.max_bytes_for_alignment,
-            "bbsections": block.section,
-            "bb_id": block.bb_id,
-            "call-frame-size": block.call_frame_size,
-            "a name in quotes": block.name
-            if block.name and quote_symbol(block.name) != block.name
-            else None,
-        }
-        for feature in (*block.flags, *(word for word in valued if valued[word] is not None)):
-            if problem := _problem(feature, context.llvm):
-                yield Finding(problem, block, text=feature)
+        for form in label_forms(block):
+            if message := _objection(form, dialect, subtarget):
+                yield Finding(message, block, text=form)
                 break
+        for flag in block.flags:
+            if flag not in BLOCK_FLAGS and subtarget:
+                message = f"there is no block attribute '{flag}'"
+                yield Finding.unknown(message, flag, BLOCK_FLAGS, block)
 
 
 _HEXADECIMAL_MARKS = {"half": "H", "bfloat": "R", "x86_fp80": "K", "fp128": "L", "ppc_fp128": "M"}
 _NARROW_FORMATS = {"half": "e", "float": "f", "bfloat": "f"}
 
 
-@instruction_rule(stage=Stage.PARSER, until=22, separable=True)
+@instruction_rule(stage=Stage.PARSER)
 def inexact_float(context: InstructionContext) -> Iterator[Finding]:
-    """A floating-point literal must have an exact value in its type, as in LLVM IR.
+    """A floating-point literal must have an exact value in its type. Later versions round it.
 
-    Bad:
+    Bad (-llvm=22):
         %0:_(s32) = G_FCONSTANT float 0.1
     Good:
         %0:_(s32) = G_FCONSTANT float 0x3FB99999A0000000
     """
+    if context.function.dialect.has("a float that its type cannot hold"):
+        return
     for index, operand in enumerate(context.operands):
         if isinstance(operand, model.FloatImmediate) and not _is_exact(operand):
             yield context.finding(f"{operand.literal} is not a value of type {operand.type}", index)

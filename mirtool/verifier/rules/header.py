@@ -1,49 +1,26 @@
 """Rules about a function's header."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
+from mirtool.dialect.keys import TARGET_STATE, mappings_of, prefixes, written_keys
 from mirtool.model import CalledGlobal, CallSite, Register
-from mirtool.model.mapping import NEXT_LLVM, Key, YamlMapping, keys_of, nested_mappings
+from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.names import escape
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.target import OpcodeFlag
-from mirtool.verifier.rules.dialect import version_problem
 
 T = TypeVar("T")
-
-_BYTES_SINCE = 10
-"""Before this version, the alignment of a function or a block was written as a logarithm."""
-
-
-def _mappings_of(root: YamlMapping) -> list[YamlMapping]:
-    """A mapping, and all that are inside it."""
-    found = [root]
-    for mapping in found:
-        found += nested_mappings(mapping)
-    return found
-
-
-@cache
-def _foreign_keys(model: type[YamlMapping], llvm: int, target: str | None) -> list[tuple[str, Key]]:
-    """The keys that mirtool knows, and that llc does not."""
-    return [
-        (field, key)
-        for field, key in keys_of(model).items()
-        if not key.since <= min(llvm, NEXT_LLVM) <= key.until
-        or (target and key.target not in (None, target))
-    ]
 
 
 @function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def unknown_key(context: FunctionContext) -> Iterator[Finding]:
     """llc refuses a key that its version, or the target, does not have.
 
-    mirtool keeps such a key when it prints, so for a fork's own keys, ignore this code.
+    mirtool keeps such a key when it prints, and `mirtool init` teaches it a fork's own keys.
 
     Bad:
         trackRegLiveness: true
@@ -53,15 +30,28 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
         body: |
     """
     target = context.subtarget.target.name if context.subtarget else None
-    for mapping in _mappings_of(context.function):
-        for name in mapping.unknown:
-            known = (key.name for key in keys_of(type(mapping)).values())
-            yield Finding.unknown(f"there is no key '{name}' here", name, known, mapping, name)
-        for field, key in _foreign_keys(type(mapping), context.llvm, target):
-            if mapping.__dict__[field] is not None:
-                problem = version_problem(context.llvm, key.since, key.until)
-                problem = problem or f"is {key.target}'s, and the target is {target}"
-                yield Finding(f"the key '{key.name}' {problem}", mapping, key.name)
+    has_key = context.dialect.has_key
+    for mapping in mappings_of(context.function):
+        for path in written_keys(mapping):
+            if not has_key(path, target):
+                yield _refused_key(context, mapping, path, target)
+
+
+def _refused_key(
+    context: FunctionContext, mapping: YamlMapping, path: str, target: str | None
+) -> Finding:
+    dialect, name = context.dialect, path.removeprefix(prefixes()[type(mapping)])
+    known = {key.name: key for key in keys_of(type(mapping)).values()}
+    if reason := dialect.why_not(lambda other: other.has_key(path, target)):
+        finding = Finding(f"the key '{name}' {reason}", mapping, name)
+    elif name in known and (owner := known[name].target) not in (None, target):
+        message = f"the key '{name}' is {owner}'s, and the target is {target}"
+        finding = Finding(message, mapping, name)
+    else:
+        others = known.keys() - {name}
+        finding = Finding.unknown(f"there is no key '{name}' here", name, others, mapping, name)
+    is_certain = dialect.is_certain_of_keys(target if path.startswith(TARGET_STATE) else None)  # noqa: F841
+    return finding
 
 
 @function_rule("stack", "fixed_stack", stage=Stage.PARSER, needs_whole_body=False)
@@ -88,7 +78,7 @@ def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
             if each.type == "spill-slot" and value is not None:
                 yield Finding(f"a fixed spill slot has no '{key}'", each, key)
     for name, mapping in ((each.stack_id, each) for each in (*stack, *fixed)):
-        is_number = name and name.isdigit() and context.llvm < 9
+        is_number = name and name.isdigit()  # Which versions read one is a matter of form.
         if name and not is_number and context.subtarget and name not in context.subtarget.stack_ids:
             message = f"{context.subtarget.target.name} has no stack '{name}'"
             yield Finding.unknown(message, name, context.subtarget.stack_ids, mapping, "stack-id")
@@ -107,7 +97,7 @@ def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
         alignment: 8
         body: |
     """
-    if context.llvm < _BYTES_SINCE:
+    if context.dialect.has("an alignment as a logarithm"):
         return
     function = context.function
     for mapping in (
@@ -127,7 +117,7 @@ def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
             yield Finding("'max-bytes-for-alignment' needs an 'align'", block)
 
 
-@function_rule(Has.EDGES, Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
     """No two blocks, registers, stack objects, constants or jump tables have one number.
 
@@ -163,7 +153,7 @@ def _repeats(items: Iterable[T], key: Callable[[T], int]) -> Iterator[tuple[T, T
             yield first, item
 
 
-@function_rule(Has.TABLES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
     """A key that names a register, a block, a stack object or metadata spells it as a body does.
 

@@ -30,23 +30,23 @@ _ARGUMENT_CLASSES = {
 """The other hidden arguments are in `sgpr_32`."""
 
 
-def _arguments(info: MachineFunctionInfo, llvm: int) -> Iterator[tuple[str, Argument]]:
+def _arguments(info: MachineFunctionInfo) -> Iterator[tuple[str, Argument]]:
     if info.argument_info:
-        for field, key in keys_of(ArgumentInfo).items():
-            if (argument := getattr(info.argument_info, field)) and key.since <= llvm:
+        for field in keys_of(ArgumentInfo):
+            if argument := getattr(info.argument_info, field):
                 yield field, argument
 
 
 def _register_fields(
-    info: MachineFunctionInfo, target: str, llvm: int
+    info: MachineFunctionInfo, target: str
 ) -> Iterator[tuple[YamlMapping, str, str, str | None]]:
     """Each register that is named, with its mapping and key before it and its class after it."""
     for field, class_name in _REGISTER_KEYS.get(target, {}).items():
         key, value = keys_of(MachineFunctionInfo)[field], getattr(info, field)
-        if value is not None and value != key.default and key.since <= llvm:
+        if value is not None and value != key.default:
             for register in value if isinstance(value, list) else [value]:
                 yield info, key.name, register, class_name
-    for field, argument in _arguments(info, llvm) if target == "AMDGPU" else ():
+    for field, argument in _arguments(info) if target == "AMDGPU" else ():
         if argument.reg is not None:
             yield argument, "reg", argument.reg, _ARGUMENT_CLASSES.get(field, "sgpr_32")
 
@@ -69,9 +69,7 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
     info, subtarget = context.function.machine_function_info, context.subtarget
     if info is None or subtarget is None:
         return
-    for mapping, key, text, class_name in _register_fields(
-        info, subtarget.target.name, context.llvm
-    ):
+    for mapping, key, text, class_name in _register_fields(info, subtarget.target.name):
         text = text.strip()
         if not text.startswith("$"):
             message = f"'{key}' takes a physical register, with its '$', and not '{text}'"
@@ -105,7 +103,7 @@ def wrong_argument_place(context: FunctionContext) -> Iterator[Finding]:
     info = context.function.machine_function_info
     if info is None or info.argument_info is None:
         return
-    for field, argument in _arguments(info, context.llvm):
+    for field, argument in _arguments(info):
         name = keys_of(ArgumentInfo)[field].name
         if field == "first_kern_arg_preload_reg" and argument.reg is None:
             yield Finding(f"'{name}' needs a 'reg'", info.argument_info, name)

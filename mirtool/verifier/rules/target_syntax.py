@@ -7,7 +7,6 @@ from mirtool.backends.amdgpu.isa import generation
 from mirtool.backends.base import subtarget_of
 from mirtool.diagnostics import did_you_mean
 from mirtool.model import CustomArea, Mnemonic
-from mirtool.model.mapping import NEXT_LLVM
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
@@ -35,8 +34,8 @@ _DEPENDENCIES = {"VaVdst": 15, "VaSdst": 7, "VaSsrc": 1, "VmVsrc": 7, "VaVcc": 1
 
 @function_rule(Mnemonic, stage=Stage.PARSER)
 def invalid_mnemonic(context: FunctionContext) -> Iterator[Finding]:
-    """Only some of AMDGPU's immediates can be written in words: that of S_DELAY_ALU, and on LLVM's
-    main branch the counters of the waits. A counter that is not waited for is left out.
+    """Only some of AMDGPU's immediates can be written in words: that of S_DELAY_ALU, and from LLVM
+    23 the counters of the waits. A counter that is not waited for is left out.
 
     Bad (-mtriple=amdgcn -mcpu=gfx1100):
         S_DELAY_ALU .id0_VALU_1
@@ -57,8 +56,6 @@ def _mnemonic_fault(context: FunctionContext, opcode: str, words: str) -> str | 
     counters = _counters(opcode, generation(subtarget_of(context))) if is_amdgpu else None
     if counters is None:
         return f"{opcode} takes no operand in words; write a number for '.{words}'"
-    if context.llvm < NEXT_LLVM:
-        return f"'.{words}' needs LLVM {NEXT_LLVM}; for LLVM {context.llvm}, write a number"
     if words != "AllOff" and not re.fullmatch(r"(?:[A-Za-z]+_\d{1,9}_?)+", words):
         return f"the counters of {opcode} are written like .{next(iter(counters))}_0, or .AllOff"
     for name, count in re.findall(r"([A-Za-z]+)_(\d+)", words):

@@ -1,0 +1,146 @@
+"""The forms of syntax that some versions read and others do not. The parser reads them all.
+
+A form is named by its keyword, by the `kind` of its operand, or in a few words.
+"""
+
+from mirtool.dialect.feature import MAIN, NEVER, Feature
+
+_VALUE = "%0:_(s32) = G_IMPLICIT_DEF"
+_POINTER = "%0:_(p0) = G_IMPLICIT_DEF"
+_AMDGPU = "-mtriple=amdgcn -mcpu=gfx1100"
+_X86 = "-mtriple=x86_64"
+
+
+def _unverified(*lines: str, label: str = "bb.0") -> str:
+    """A file that llc parses but does not verify, since GlobalISel has failed on its function."""
+    body = "".join(f"    {line}\n" for line in lines)
+    ir = '  define void @f() {\n  entry:\n    br label %"a b"\n  "a b":\n    ret void\n  }\n'
+    header = "name: f\nfailedISel: true\n"
+    return f"--- |\n{ir}  !0 = !{{}}\n...\n---\n{header}body: |\n  {label}:\n{body}...\n"
+
+
+def _flag(word: str, since: int, until: int | None = None) -> tuple[str, Feature]:
+    return word, Feature(_unverified(f"{word} KILL"), since=since, until=until)
+
+
+def _attachment(text: str, since: int) -> tuple[str, Feature]:
+    return text.split()[0], Feature(_unverified(f"KILL {text}"), since=since)
+
+
+def _label(text: str, since: int, until: int | None = None) -> tuple[str, Feature]:
+    sample = _unverified(label=f"bb.0 (align 4, {text})")
+    return text.split()[0], Feature(sample, since=since, until=until)
+
+
+def _cfi(text: str, since: int) -> tuple[str, Feature]:
+    """No register is on every target. An llc that objects to `$noreg` has read the directive."""
+    refusal = "invalid DWARF register" if "$noreg" in text else None
+    return text.split()[0], Feature(f"CFI_INSTRUCTION {text}", refusal=refusal, since=since)
+
+
+def _load(memory: str, since: int) -> Feature:
+    return Feature(_unverified(_POINTER, f"%1:_(s32) = G_LOAD %0 :: (load {memory})"), since=since)
+
+
+def _shuffle(result: str, mask: str) -> str:
+    vector = "%0:_(<2 x s32>) = G_IMPLICIT_DEF"
+    return f"{vector}\n%1:_({result}) = G_SHUFFLE_VECTOR %0, %0, shufflemask({mask})"
+
+
+def _subreg_to_reg(operands: str) -> str:
+    return f"%0:gr64 = SUBREG_TO_REG {operands}undef %1:gr32, %subreg.sub_32bit"
+
+
+_KEYWORDS = (
+    *(_flag(word, 8) for word in ("nuw", "nsw", "exact")),
+    _flag("fpexcept", 9, 9),
+    _flag("nofpexcept", 10),
+    _flag("unpredictable", 17),
+    _flag("noconvergent", 17),
+    _flag("nneg", 19),
+    _flag("disjoint", 19),
+    _flag("nusw", 21),
+    _flag("samesign", 20),
+    _flag("inbounds", 22),
+    _flag("lr-split", 23),
+    _flag("nomerge", NEVER),
+    _attachment("pre-instr-symbol <mcsymbol a>", 8),
+    _attachment("post-instr-symbol <mcsymbol a>", 8),
+    _attachment("heap-alloc-marker !0", 10),
+    _attachment("debug-instr-number 1", 12),
+    _attachment("pcsections !0", 16),
+    _attachment("cfi-type 1", 16),
+    _attachment("deactivation-symbol @f", 22),
+    _attachment("mmra !0", 23),
+    _label("address-taken", 0, 15),
+    _label("ehfunclet-entry", 11),
+    _label("bbsections Cold", 11),
+    _label("inlineasm-br-indirect-target", 14),
+    _label("machine-block-address-taken", 16),
+    _label('ir-block-address-taken %ir-block."a b"', 16),
+    _label("bb_id 0", 16),
+    _label("call-frame-size 0", 18),
+    _label("ehscope-entry", 22),
+    _label("label-must-be-emitted", MAIN),
+    _label("cleanup-funclet-entry", MAIN),
+    _label("ehcont-target", MAIN),
+    _label("max-bytes-for-alignment 2", MAIN),
+    _cfi("llvm_def_aspace_cfa $noreg, 0, 0", 13),
+    _cfi("negate_ra_sign_state_with_pc", 20),
+    _cfi("llvm_register_pair $noreg, $noreg, 32, $noreg, 32", 23),
+    _cfi("llvm_vector_registers $noreg, $noreg, 0, 32", 23),
+    _cfi("llvm_vector_offset $noreg, 32, $noreg, 32, 0", 23),
+    _cfi("llvm_vector_register_mask $noreg, $noreg, 32, $noreg, 32", 23),
+    _cfi("set_ra_state 1, 0", MAIN),
+)
+
+FORMS: dict[str, Feature] = {
+    **dict(_KEYWORDS),
+    # Operands.
+    "shuffle-mask": Feature(_shuffle("<2 x s32>", "0, 1"), since=10),
+    "debug-instr-ref": Feature("KILL dbg-instr-ref(1, 0)", since=16),
+    "lane-mask": Feature("KILL lanemask(1)", since=22),
+    "asm-flags": Feature('INLINEASM &"", sideeffect attdialect', since=23),
+    "asm-group": Feature('INLINEASM &"", 0, imm, 1', since=23),
+    "a group of several operands in words": Feature(
+        'INLINEASM &"", 0, mem:m, $noreg, $noreg', since=MAIN
+    ),
+    "a shuffle mask of one element": Feature(_shuffle("s32", "0"), since=10, until=21),
+    "a scalable type": Feature("%0:_(<vscale x 2 x s32>) = G_IMPLICIT_DEF", since=18),
+    "a type with i, f or bf": Feature("%0:_(i32) = G_IMPLICIT_DEF", since=23),
+    "a type after a tie": Feature(
+        f'{_VALUE}\nINLINEASM &"", 0, 10, def %1:_(s32), 2147483657, %0(tied-def 3)(s32)',
+        since=NEVER,
+    ),
+    "a float written as f0x bits": Feature("%0:_(s32) = G_FCONSTANT float f0x3F800000", since=23),
+    "a float written as a word": Feature("%0:_(s64) = G_FCONSTANT double +inf", since=MAIN),
+    "a float that its type cannot hold": Feature("%0:_(s32) = G_FCONSTANT float 0.1", since=23),
+    "a CFI offset beyond 32 bits": Feature("CFI_INSTRUCTION def_cfa_offset 4294967296", since=MAIN),
+    "a counter's name in a wait": Feature("S_WAITCNT .Vmcnt_0", _AMDGPU, since=23),
+    "a delay in words": Feature("S_DELAY_ALU .id0_VALU_DEP_1", _AMDGPU, since=19),
+    "SUBREG_TO_REG with an immediate": Feature(_subreg_to_reg("0, "), _X86, until=22),
+    "SUBREG_TO_REG without an immediate": Feature(_subreg_to_reg(""), _X86, since=23),
+    "an offset after a stack object": Feature(
+        "stack: [{id: 0, size: 4}]\nbody: |\n  bb.0:\n    KILL %stack.0 + 3", since=NEVER
+    ),
+    "an offset after a jump table": Feature(
+        "jumpTable: {kind: inline, entries: [{id: 0}]}\nbody: |\n bb.0:\n  KILL %jump-table.0 + 3",
+        since=NEVER,
+    ),
+    # Memory operands.
+    "basealign": _load("4, basealign 8", 12),
+    "a type as a memory operand's size": _load("(s32)", 13),
+    "a pointer that is poison": _load("(s32) from `ptr poison`", 20),
+    "!noalias.addrspace": _load("(s32), !noalias.addrspace !0", 22),
+    "!mem.cache_hint": _load("(s32), !mem.cache_hint !0", MAIN),
+    "a space between a comment and '::'": Feature(
+        f"{_POINTER}\n%1:_(s32) = G_LOAD %0 /* a */ :: (load (s32))", since=20
+    ),
+    # Labels and the header.
+    "a block's name in quotes": Feature(_unverified(label='bb.0."a b"'), since=MAIN),
+    "a save or restore point as text": Feature("frameInfo: {savePoint: ''}", until=21),
+    "a list of save or restore points": Feature("frameInfo: {savePoint: []}", since=22),
+    "a stack's number": Feature("stack: [{id: 0, size: 4, stack-id: 0}]", until=8),
+    "an alignment as a logarithm": Feature("alignment: 3", until=9),
+    "a key that is given twice": Feature("legalized: true\nlegalized: true", until=16),
+}

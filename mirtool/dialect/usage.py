@@ -1,0 +1,138 @@
+"""Which of the dialect table's forms a piece of a function is written in."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from mirtool import model
+from mirtool.dialect.forms import FORMS
+from mirtool.model import Block, Function, Instruction, LowLevelType, MemoryOperand, Operand
+from mirtool.model.mapping import YamlMapping
+from mirtool.model.names import quote_symbol
+from mirtool.syntax.keywords import ATTACHMENTS
+
+_ATTACHED = attrgetter(*ATTACHMENTS.values())
+SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
+"""The opcodes whose operands are laid out differently from one version to another."""
+
+
+def instruction_forms(instruction: Instruction) -> Iterator[tuple[str, int | None]]:
+    """Each form in an instruction, with the index of the operand that has it, if one does."""
+    yield from ((form, None) for form in annotation_forms(instruction))
+    for index, operand in enumerate(instruction.operands):
+        if type(operand) is not model.Immediate:
+            yield from ((form, index) for form in operand_forms(operand))
+    if instruction.opcode in SHAPED_OPCODES:
+        yield from shape_forms(instruction)
+
+
+def annotation_forms(instruction: Instruction) -> list[str]:
+    """The forms of an instruction's flags, attachments and memory operands."""
+    words = list(instruction.flags)
+    if (attached := _ATTACHED(instruction)).count(None) < len(attached):
+        pairs = zip(ATTACHMENTS, attached, strict=True)
+        words += (word for word, value in pairs if value is not None)
+    for memory in instruction.memory:
+        words += _memory_forms(memory)
+    return [word for word in words if word in FORMS]
+
+
+def _type_forms(low_level_type: LowLevelType) -> Iterator[str]:
+    if low_level_type.kind not in ("s", "p"):
+        yield "a type with i, f or bf"
+    if low_level_type.scalable:
+        yield "a scalable type"
+
+
+def _memory_forms(memory: MemoryOperand) -> Iterator[str]:
+    if isinstance(memory.size, LowLevelType):
+        yield "a type as a memory operand's size"
+        yield from _type_forms(memory.size)
+    if isinstance(memory.pointer, model.IRConstant) and memory.pointer.text == "ptr poison":
+        yield "a pointer that is poison"
+    if memory.base_align is not None:
+        yield "basealign"
+    if memory.noalias_addrspace is not None:
+        yield "!noalias.addrspace"
+    if memory.cache_hint is not None:
+        yield "!mem.cache_hint"
+
+
+def operand_forms(operand: Operand) -> Iterator[str]:
+    """The forms of one operand."""
+    match operand:
+        case model.Register(type=low_level_type):
+            if low_level_type:
+                yield from _type_forms(low_level_type)
+                if operand.tied_def is not None:
+                    yield "a type after a tie"
+        case model.FloatImmediate(literal=literal) if not literal.lstrip("+-")[:1].isdigit():
+            yield f"a float written as {'f0x bits' if literal.startswith('f0x') else 'a word'}"
+        case model.CFIDirective(directive, arguments):
+            if directive in FORMS:
+                yield directive
+            if any(isinstance(each, int) and not -(2**31) <= each < 2**31 for each in arguments):
+                yield "a CFI offset beyond 32 bits"
+        case model.ShuffleMask(elements) if len(elements) == 1:
+            yield "a shuffle mask of one element"
+        case model.StackRef(offset=offset) | model.FixedStackRef(offset=offset) if offset:
+            yield "an offset after a stack object"
+        case model.JumpTableRef(offset=offset) if offset:
+            yield "an offset after a jump table"
+        case model.Mnemonic(name):
+            yield "a delay in words" if name.startswith("id0") else "a counter's name in a wait"
+        case _ if operand.kind in FORMS:
+            yield operand.kind
+
+
+def shape_forms(instruction: Instruction) -> Iterator[tuple[str, int]]:
+    """The forms of an instruction with one of `SHAPED_OPCODES`, each with an operand's index."""
+    operands = instruction.operands
+    if instruction.opcode != "SUBREG_TO_REG":
+        for index in range(len(operands)):
+            if _starts_long_group(operands[index : index + 3]):
+                yield "a group of several operands in words", index
+        return
+    match operands[1:4]:
+        case [model.Immediate(), model.Register(), model.SubRegisterIndex() | model.Immediate()]:
+            yield "SUBREG_TO_REG with an immediate", 1
+        case [model.Register(), model.SubRegisterIndex() | model.Immediate(), *_]:
+            yield "SUBREG_TO_REG without an immediate", 1
+
+
+def _starts_long_group(operands: Sequence[Operand]) -> bool:
+    """A group in words has no count. Some versions take each to have one operand."""
+    match operands:
+        case [model.AsmGroup(), _, model.Register(implicit=False)]:
+            return True
+        case [model.AsmGroup("mem"), _, model.Immediate(value)]:
+            return value != 0
+    return False
+
+
+def label_forms(block: Block) -> list[str]:
+    """The forms in a block's label."""
+    valued = {
+        "ir-block-address-taken": block.ir_block_address_taken,
+        "max-bytes-for-alignment": block.max_bytes_for_alignment,
+        "bbsections": block.section,
+        "bb_id": block.bb_id,
+        "call-frame-size": block.call_frame_size,
+    }
+    forms = [word for word in block.flags if word in FORMS]
+    forms += (word for word, value in valued.items() if value is not None)
+    if block.name and quote_symbol(block.name) != block.name:
+        forms.append("a block's name in quotes")
+    return forms
+
+
+def value_forms(function: Function) -> Iterator[tuple[str, YamlMapping, str]]:
+    """The forms of the values in a function's header, each with its mapping and its key."""
+    if frame := function.frame_info:
+        for key, point in (("savePoint", frame.save_point), ("restorePoint", frame.restore_point)):
+            if isinstance(point, list):
+                yield "a list of save or restore points", frame, key
+            elif point is not None:
+                yield "a save or restore point as text", frame, key
+    for slot in (*(function.stack or ()), *(function.fixed_stack or ())):
+        if slot.stack_id and slot.stack_id.isdigit():
+            yield "a stack's number", slot, "stack-id"

@@ -1,0 +1,102 @@
+"""The keys, forms of syntax and names that a file uses, which tell what it was written for."""
+
+from collections.abc import Iterable, Iterator
+from itertools import filterfalse
+
+from mirtool import model
+from mirtool.dialect import Dialect
+from mirtool.dialect.keys import mappings_of, written_keys
+from mirtool.dialect.usage import (
+    SHAPED_OPCODES,
+    annotation_forms,
+    label_forms,
+    operand_forms,
+    shape_forms,
+    value_forms,
+)
+from mirtool.model import Function, Module, Operand
+from mirtool.target import Tables, Target
+
+
+class Evidence:
+    """What a module uses. It says nothing of whether the module obeys any rule."""
+
+    def __init__(self, module: Module) -> None:
+        self.keys: set[str] = set()
+        self.forms: set[str] = set()
+        self.opcodes: set[str] = set()
+        self.registers: set[str] = set()
+        """The physical ones, without `$`."""
+        self.classes: set[str] = set()
+        """Register classes and banks."""
+        self._subreg_indices: set[str] = set()
+        self._masks: set[str] = set()
+        self._target_flags: set[str] = set()
+        self._intrinsics: set[str] = set()
+        operands: dict[int, Operand] = {}  # Equal operands are one object, and slow to hash.
+        for function in module.functions:
+            self._add_header(function)
+            self._add_body(function, operands)
+        for operand in operands.values():
+            self._add_operand(operand)
+        self.registers.discard("noreg")
+        self.classes.discard("_")
+
+    def _add_header(self, function: Function) -> None:
+        for mapping in mappings_of(function):
+            self.keys.update(written_keys(mapping))
+        self.forms.update(form for form, _, _ in value_forms(function))
+        self.classes.update(entry.register_class for entry in function.registers or ())
+
+    def _add_body(self, function: Function, operands: dict[int, Operand]) -> None:
+        for block in function.blocks:
+            self.forms.update(label_forms(block))
+            self.registers.update(live.register[1:] for live in block.liveins)
+            for instruction in block.instructions:
+                self.opcodes.add(instruction.opcode)
+                self.forms.update(annotation_forms(instruction))
+                if instruction.opcode in SHAPED_OPCODES:
+                    self.forms.update(form for form, _ in shape_forms(instruction))
+                for operand in instruction.operands:
+                    operands[id(operand)] = operand
+
+    def _add_operand(self, operand: Operand) -> None:
+        self.forms.update(operand_forms(operand))
+        if isinstance(operand, model.Register):
+            self.classes.add(operand.register_class or "_")
+            if operand.is_physical:
+                self.registers.add(operand.name[1:])
+            if operand.subreg:
+                self._subreg_indices.add(operand.subreg)
+            return
+        self._target_flags.update(operand.target_flags)
+        if isinstance(operand, model.SubRegisterIndex):
+            self._subreg_indices.add(operand.name)
+        elif isinstance(operand, model.RegisterMask):
+            self._masks.add(operand.name)
+        elif isinstance(operand, model.Intrinsic):
+            self._intrinsics.add(operand.name)
+
+    def misfits(self, dialect: Dialect, tables: Tables, target: Target | None) -> Iterator[str]:
+        """Describe each key, form and name that an LLVM does not have."""
+        owner = target.name if target else None
+        keys = (path for path in self.keys if not dialect.has_key(path, owner))
+        yield from _named("key", (path.rpartition(".")[2] for path in keys))
+        for form in sorted(form for form in self.forms if not dialect.has(form)):
+            yield form if " " in form else f"'{form}'"
+        yield from _named("intrinsic", filterfalse(tables.find_intrinsic, self._intrinsics))
+        if target is None:
+            return
+        for what, names, *known in (
+            ("opcode", self.opcodes, target.opcodes),
+            ("register", self.registers, target.registers),
+            ("register class", self.classes, target.classes, target.banks),
+            ("subregister index", self._subreg_indices, target.subreg_indices),
+            ("register mask", self._masks, target.register_masks),
+            ("target flag", self._target_flags, target.direct_flags, target.bitmask_flags),
+        ):
+            yield from _named(what, (n for n in names if not any(n in each for each in known)))
+
+
+def _named(what: str, names: Iterable[str]) -> list[str]:
+    return [f"the {what} '{name}'" for name in sorted(names)]

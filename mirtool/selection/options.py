@@ -1,0 +1,25 @@
+"""What the user says about the target."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TargetOptions:
+    """What the user says about the target. What is left out comes from the file."""
+
+    mtriple: str | None = None
+    march: str | None = None
+    mcpu: str | None = None
+    mattr: str | None = None
+    default_mtriple: str | None = None
+    """For a file that names no target itself."""
+    llvm: int | None = None
+    """LLVM's major version, or `mirtool.dialect.MAIN`. By default it is that of `target_file`, else
+    of the checkout that holds the file, else the newest release that fits the file."""
+    target_file: str | Path | None = None
+    """Tables to use in place of the bundled ones."""
+    predicates: tuple[tuple[str, bool], ...] = ()
+    """TableGen predicates, each with the value that it is to have."""
+    ignored_predicates: tuple[str, ...] = ()
+    """Those that no instruction is held to."""

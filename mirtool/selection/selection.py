@@ -1,0 +1,206 @@
+"""The target, CPU and features of a file, under one LLVM and one call of llc."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
+from mirtool.dialect import Dialect
+from mirtool.ir import DataLayout, IRIndex
+from mirtool.lit import Flag, LlcRun, read_script
+from mirtool.model import Function, Module
+from mirtool.model.names import escape
+from mirtool.selection.evidence import Evidence
+from mirtool.selection.options import TargetOptions
+from mirtool.target import Subtarget, Target, load_tables
+from mirtool.target.predicates import check_predicate_names
+
+_ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
+"""llc gives each function the attribute of the same name, unless it has one."""
+_FLAGS_OF_RULES = frozenset(
+    (*_ATTRIBUTE_FLAGS, "target-abi", "relocation-model", "code-model", "exception-model")
+)
+"""The flags that may change llc's verdict on a file before any pass has run."""
+
+
+class Reading:
+    """What a module says about itself. All its selections share it."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.ir = IRIndex(module.ir)
+        source = module.source
+        text, path = (source.text, source.path) if source else (module.comments, None)
+        self.script = read_script(text, path)
+        self.assumed_version: str | None = None
+        """Why a version other than the newest was chosen for it, if one was."""
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.module)
+
+    @cached_property
+    def function_order(self) -> dict[str | int, int]:
+        """Where each machine function stands, by its name as operands hold it."""
+        numbered = reversed(list(enumerate(self.module.functions)))
+        return {escape(function.name): position for position, function in numbered}
+
+
+class Selection:
+    """The target of one module: from the options, a RUN line, the IR, or the names that it uses.
+
+    `select_target` makes one.
+    """
+
+    def __init__(
+        self, reading: Reading, options: TargetOptions, dialect: Dialect, run: LlcRun | None
+    ) -> None:
+        self._reading = reading
+        self._given = options
+        self._notes: dict[str, str] = {}
+        self._is_target_missing = False
+        self.ir = reading.ir
+        self.dialect = dialect
+        self.llvm = dialect.version
+        self.tables = tables = load_tables(self.llvm, path=options.target_file)
+        self.has_own_tables = self.llvm == tables.version and (
+            dialect.is_release or options.target_file is not None
+        )
+        """Whether the tables are this LLVM's own. If not, nothing that rests on them is certain."""
+        if not self.has_own_tables:
+            stand_in = f"the tables of LLVM {tables.version} stand in for those of {dialect.name}"
+            self._notes[f"{stand_in}; 'mirtool init BUILD_DIR' imports yours"] = "other-tables"
+
+        written = run.target_options if run else reading.script.target_options
+        self.run = run or reading.script.first_run
+        """The call of llc whose flags count; None if the options name another target than its."""
+        if options.mtriple or options.march:
+            their_triple = written.get("mtriple") or self.ir.triple
+            theirs = tables.find_target(their_triple, written.get("march"))
+            written = {key: written[key] for key in ("mcpu", "mattr") if key in written}
+            if theirs is not tables.find_target(options.mtriple, options.march):
+                written = {}  # A RUN line's CPU and features mean nothing to another target.
+                self.run = None if theirs else self.run
+        self.options = options = replace(
+            options,
+            mtriple=options.mtriple or written.get("mtriple"),
+            march=options.march or written.get("march"),
+            mcpu=options.mcpu or written.get("mcpu"),
+            mattr=options.mattr if options.mattr is not None else written.get("mattr"),
+        )
+        self.cpu = options.mcpu or ""
+        self.features = options.mattr or ""
+        triple = options.mtriple or self.ir.triple or options.default_mtriple
+        self.triple = tables.resolve_triple(triple, options.march)
+        self.target = self._find_target()
+        if self.target and (named := [*dict(options.predicates), *options.ignored_predicates]):
+            check_predicate_names(self.target, named)
+
+    def for_run(self, run: LlcRun) -> "Selection":
+        """The same file and LLVM under another call of llc."""
+        return Selection(self._reading, self._given, self.dialect, run)
+
+    def _find_target(self) -> Target | None:
+        tables = self.tables
+        if named := self.options.march or self.triple:
+            if target := tables.find_target(self.triple):
+                return target
+            self._is_target_missing = True
+            hint = did_you_mean(named.partition("-")[0], tables.marches)
+            reason = f"LLVM {tables.llvm_version} has no tables for '{named}'{hint}"
+        else:
+            fitting = list(tables.target_names)
+            if len(fitting) > 1:
+                used = self._reading.evidence
+                fitting = tables.targets_fitting(used.opcodes, used.registers, used.classes)
+            if len(fitting) == 1:
+                target = tables.target(fitting[0])
+                self.triple = target.default_triple
+                self._notes[f"no target is named; taking it to be {target.name}"] = "assumed-target"
+                return target
+            self._is_target_missing = not fitting
+            fit = f"{len(fitting)} targets fit" if fitting else "no target fits"
+            reason = f"no target is named, and {fit} the file; give --mtriple"
+        if self._reading.module.functions:
+            left_out = "opcodes, registers, classes, branches and physical liveness are not checked"
+            self._notes[f"a target's own {left_out}: {reason}"] = "no-target"
+        return None
+
+    def misfits(self) -> list[str]:
+        """Describe each key, form of syntax and name of the file that this LLVM does not have."""
+        found = list(self._reading.evidence.misfits(self.dialect, self.tables, self.target))
+        return ["its target", *found] if self._is_target_missing else found
+
+    @cached_property
+    def notes(self) -> list[Diagnostic]:
+        """What was assumed, or could not be found."""
+        notes = dict(self._notes)
+        if self._reading.assumed_version:
+            notes = {self._reading.assumed_version: "assumed-version", **notes}
+        if (self.cpu or self.features) and (subtarget := self.subtarget()):
+            notes |= dict.fromkeys(subtarget.ignored(), "unknown-cpu")
+        return [Diagnostic(Severity.NOTE, code, text, line=1) for text, code in notes.items()]
+
+    @cached_property
+    def target_flags(self) -> tuple[str, ...]:
+        """The options that give llc this target."""
+        values = {"mtriple": self.triple, "mcpu": self.cpu, "mattr": self.features}
+        if self.options.march and not self.triple:
+            values["march"] = self.options.march
+        return tuple(f"-{name}={value}" for name, value in values.items() if value)
+
+    @cached_property
+    def llc_flags(self) -> tuple[str, ...]:
+        """Those, and the RUN line's other flags that bear on what llc makes of the file."""
+        return *self.target_flags, *(self.run.result_flags if self.run else ())
+
+    @cached_property
+    def flags(self) -> Mapping[str, Flag]:
+        """By name, the RUN line's flags that may change llc's verdict before any pass has run."""
+        given = self.run.flags if self.run else ()
+        return {flag.name: flag for flag in given if flag.name in _FLAGS_OF_RULES}
+
+    @cached_property
+    def key(self) -> Hashable:
+        """It is equal for two selections of one file only if they give the same diagnostics."""
+        return self.dialect, self.target_flags, frozenset(self.flags.values())
+
+    @property
+    def function_order(self) -> Mapping[str | int, int]:
+        """Where each machine function stands, by its name as operands hold it."""
+        return self._reading.function_order
+
+    def attributes(self, function: Function) -> Mapping[str, str]:
+        """A function's attributes: those in the IR, and those that llc's flags add."""
+        ir = self.ir.function_for(function.name)
+        flags = (self.flags[name] for name in _ATTRIBUTE_FLAGS if name in self.flags)
+        added = {flag.name: flag.value or "" for flag in flags if flag.is_on}
+        return {**added, **ir.attributes} if ir else added
+
+    @cached_property
+    def _ir_has_targets(self) -> bool:
+        """Reading a function's IR is slow, and seldom needed."""
+        return '"target-' in (self.ir.text or "")
+
+    def subtarget(self, function: Function | None = None) -> Subtarget | None:
+        """The target as a function sees it. As in llc, its own CPU wins, and features add up."""
+        if self.target is None:
+            return None
+        cpu, features = self.cpu, self.features
+        if (
+            function is not None
+            and self._ir_has_targets
+            and (ir := self.ir.function_for(function.name))
+        ):
+            cpu = ir.attributes.get("target-cpu") or cpu
+            features = ",".join(filter(None, (ir.attributes.get("target-features"), features)))
+        return self.target.subtarget(self.triple, cpu, features)
+
+    def data_layout(self, subtarget: Subtarget | None) -> DataLayout:
+        """That of the target, which llc puts in place of the IR's."""
+        if subtarget:
+            return _data_layout(subtarget.data_layout)
+        return self.ir.data_layout or _data_layout("")
+
+
+_data_layout = lru_cache(maxsize=64)(DataLayout)

@@ -1,0 +1,76 @@
+"""Choosing the LLVM that a file is meant for, as a person would."""
+
+from functools import lru_cache
+
+from mirtool.dialect import MAIN, NEWEST, OLDEST, Dialect, dialect_of
+from mirtool.lit import LlcRun
+from mirtool.model import Module
+from mirtool.selection.checkout import checkout_dialect
+from mirtool.selection.options import TargetOptions
+from mirtool.selection.selection import Reading, Selection
+from mirtool.target import Tables, load_tables, load_target
+
+_MOST_MISFITS_NAMED = 3
+
+
+def select_target(
+    module: Module, options: TargetOptions | None = None, run: LlcRun | None = None
+) -> Selection:
+    """Work out what `module` is meant for, under one call of llc: by default its first RUN line.
+
+    Raises `MirtoolError` if the options themselves name a target that the tables lack.
+    """
+    options, reading = options or TargetOptions(), Reading(module)
+    dialect = stated_dialect(options)
+    if dialect is None and module.source and module.source.path:
+        dialect = checkout_dialect(module.source.path)
+    if dialect:
+        selection = Selection(reading, options, dialect, run)
+    else:
+        selection = _best_fit(reading, options, run)
+    if options.mtriple or options.march:
+        asked = options.mtriple, options.march
+        load_target(asked[0], march=asked[1], version=selection.llvm, path=options.target_file)
+    return selection
+
+
+def stated_dialect(options: TargetOptions) -> Dialect | None:
+    """The dialect that the options give: that of the imported tables, else of the version."""
+    if options.target_file is not None:
+        tables = load_tables(path=options.target_file)
+        if options.llvm in (None, tables.version):
+            return _imported_dialect(tables)
+    return dialect_of(options.llvm) if options.llvm else None
+
+
+@lru_cache(maxsize=8)
+def _imported_dialect(tables: Tables) -> Dialect:
+    answers = getattr(tables, "dialect", None)
+    return Dialect(tables.version, answers) if answers else dialect_of(tables.version)
+
+
+def _best_fit(reading: Reading, options: TargetOptions, run: LlcRun | None) -> Selection:
+    """The newest release that lacks the fewest of the file's keys, forms and names.
+
+    A misspelt name is missing from all alike, and so changes nothing. The main branch is taken only
+    if it fits better than every release.
+    """
+    best = newest = Selection(reading, options, dialect_of(NEWEST), run)
+    fewest = refused = newest.misfits()
+    for version in (*range(NEWEST - 1, OLDEST - 1, -1), MAIN):
+        if not fewest:
+            break
+        candidate = Selection(reading, options, dialect_of(version), run)
+        if candidate.target or not newest.target:  # Without a target, no name can be missing.
+            if len(misfits := candidate.misfits()) < len(fewest):
+                best, fewest = candidate, misfits
+    if best is not newest:
+        reasons = [each for each in refused if each not in fewest]
+        listed = ", ".join(reasons[:_MOST_MISFITS_NAMED])
+        if (more := len(reasons) - _MOST_MISFITS_NAMED) > 0:
+            listed += f" and {more} more"
+        reading.assumed_version = (
+            f"taking the file to be for {best.dialect.name}, since {newest.dialect.name} would "
+            f"refuse {listed}; --llvm says which version is meant"
+        )
+    return best
