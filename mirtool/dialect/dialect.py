@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 from mirtool.dialect.answers import RELEASES, Answers, release_answers
-from mirtool.dialect.feature import MAIN
+from mirtool.dialect.feature import MAIN, NEVER
 from mirtool.dialect.keys import TARGET_STATE, answer_about, has_key_by_number
 from mirtool.dialect.table import FEATURES
 
@@ -51,8 +51,11 @@ class Dialect:
 
     def is_certain(self, feature: str) -> bool:
         """Whether `has` is known for this very LLVM, and not assumed from a version near it."""
-        is_asked = self._own_answer(feature) is not None
-        return is_asked or self.has(feature) == _has_by_number(self._previous, feature)
+        if self._own_answer(feature) is not None:
+            return True
+        if self.is_newer and FEATURES[feature].since == NEVER:
+            return False  # It may have come any day.
+        return self.has(feature) == _has_by_number(self._previous, feature)
 
     def _has_key(self, path: str, target: str | None) -> bool:
         if target is None and path.startswith(TARGET_STATE):

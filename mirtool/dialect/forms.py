@@ -103,7 +103,7 @@ FORMS: dict[str, Feature] = {
     "asm-flags": Feature('INLINEASM &"", sideeffect attdialect', since=23),
     "asm-group": Feature('INLINEASM &"", 0, imm, 1', since=23),
     "a group of several operands in words": Feature(
-        'INLINEASM &"", 0, mem:m, $noreg, $noreg', since=MAIN
+        'INLINEASM &"", 0, mem:m, $noreg, $noreg', since=NEVER
     ),
     "a shuffle mask of one element": Feature(_shuffle("s32", "0"), since=10, until=21),
     "a scalable type": Feature("%0:_(<vscale x 2 x s32>) = G_IMPLICIT_DEF", since=18),
@@ -113,7 +113,7 @@ FORMS: dict[str, Feature] = {
         since=NEVER,
     ),
     "a float written as f0x bits": Feature("%0:_(s32) = G_FCONSTANT float f0x3F800000", since=23),
-    "a float written as a word": Feature("%0:_(s64) = G_FCONSTANT double +inf", since=MAIN),
+    "a float written as a word": Feature("%0:_(s64) = G_FCONSTANT double +inf", since=NEVER),
     "a float that its type cannot hold": Feature("%0:_(s32) = G_FCONSTANT float 0.1", since=23),
     "a CFI offset beyond 32 bits": Feature("CFI_INSTRUCTION def_cfa_offset 4294967296", since=MAIN),
     "a counter's name in a wait": Feature("S_WAITCNT .Vmcnt_0", _AMDGPU, since=23),
