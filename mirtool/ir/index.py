@@ -1,24 +1,17 @@
 """An index of what MIR can refer to in the embedded LLVM IR.
 
-It never fails, whatever the text: whether the IR is valid is for llc to say.
+It never fails, whatever the text. `mirtool.ir.checks` finds the mistakes in what it has read.
 """
 
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
+from mirtool.ir.attributes import attribute_value, group_attributes
 from mirtool.ir.data_layout import DataLayout
-from mirtool.ir.function import IRFunction, dummy_function, read_attributes, read_function
-from mirtool.ir.tokens import (
-    COMMENT,
-    NAME,
-    STRING,
-    WORD,
-    Name,
-    name_of,
-    outermost,
-    tokenize,
-)
+from mirtool.ir.function import IRFunction, dummy_function, function_name
+from mirtool.ir.tokens import NAME, STRING, WORD, Name, blank_comments, keyword, name_of, spans_from
 from mirtool.model.names import escape
 
 
@@ -37,6 +30,19 @@ class EntityKind(StrEnum):
     """Named `triple`, `datalayout`, `source_filename` or `asm`."""
 
 
+SIGILS = {
+    EntityKind.DEFINITION: "@",
+    EntityKind.DECLARATION: "@",
+    EntityKind.VARIABLE: "@",
+    EntityKind.METADATA: "!",
+    EntityKind.ATTRIBUTES: "#",
+    EntityKind.TYPE: "%",
+    EntityKind.COMDAT: "$",
+    EntityKind.SETTING: "",
+}
+"""What stands before the name of each kind of entity."""
+
+
 @dataclass(slots=True)
 class IREntity:
     """One top-level entity. Its text runs up to the next one, less the comments between."""
@@ -45,105 +51,74 @@ class IREntity:
     name: Name
     start: int
     end: int
-    """Offsets into the text."""
+    """`start` and `end` are offsets into the text."""
     first_line: int
     last_line: int
-    """Lines of the text, counted from 0."""
+    """These two are lines of the text, counted from 0."""
 
     @property
     def is_function(self) -> bool:
         return self.kind in (EntityKind.DEFINITION, EntityKind.DECLARATION)
 
 
-def _keyword(word: str) -> str:
-    """With a plain letter first, the regular expression engine skips ahead much faster."""
-    return rf"{word}(?<![-\w$.%@!#]{word})(?![-\w$.:])"
-
-
 # None of these can occur inside a function or a constant, so brackets need no counting.
 _LANDMARK = re.compile(
-    rf"{STRING}|{COMMENT}"
-    rf"|{_keyword('define')}(?P<define>)|{_keyword('declare')}(?P<declare>)"
+    rf"{STRING}"
+    rf"|{keyword('define')}(?P<define>)|{keyword('declare')}(?P<declare>)"
     rf"|@(?P<variable>{NAME})\s*+=|!(?P<metadata>{NAME})\s*+="
     rf"|%(?P<type>{NAME})\s*+=\s*+type\b|\$(?<!{WORD}\$)(?P<comdat>{NAME})\s*+=\s*+comdat\b"
-    rf"|{_keyword('attributes')}\s*+#(?P<attributes>\d++)"
-    rf"|{_keyword('target')}\s++(?P<target>triple|datalayout)\b"
-    rf"|{_keyword('module')}\s++(?P<module>asm)\b|{_keyword('source_filename')}(?P<source>)"
-    rf"|{_keyword('blockaddress')}\s*+\(\s*+@(?P<owner>{NAME})\s*+,\s*+%(?P<block>{NAME})"
+    rf"|{keyword('attributes')}\s*+#(?P<attributes>\d++)"
+    rf"|{keyword('target')}\s++(?P<target>triple|datalayout)\b"
+    rf"|{keyword('module')}\s++(?P<module>asm)\b|{keyword('source_filename')}(?P<source>)"
 )
-_FUNCTION_NAME = re.compile(rf'(?:[^"@;]++|{STRING}|{COMMENT})*+@({NAME})')
+BLOCK_ADDRESS = re.compile(
+    rf"{STRING}|{keyword('blockaddress')}\s*+\(\s*+@(?P<owner>{NAME})\s*+,\s*+%(?P<block>{NAME})"
+)
 _NODE = re.compile(r"[^=]*+=\s*+(?:distinct\s*+)?!(\w*)")
 _KINDS = {kind.value: kind for kind in EntityKind}
 
 
 class IRIndex:
-    """The entities of a module's IR; `None` stands for a file that has no IR.
+    """The entities of a module's IR. A text of `None` stands for a file that has no IR.
 
     Names are held as operands hold them. A function's text is read when it is first asked for.
     """
 
     def __init__(self, text: str | None) -> None:
         self.text = text
-        self._text = text or ""
-        self.entities: list[IREntity] = []
+        self.code = blank_comments(text or "")
+        """The text with spaces in place of its comments."""
+        self.entities = _entities(self.code)
         self.address_taken: dict[Name, set[Name]] = {}
-        """By function: the blocks that a `blockaddress` names."""
-        self._functions: dict[Name, IRFunction] = {}
-        self._attributes: dict[int, dict[str, str]] = {}
-        self._scan()
-        by_kind: dict[EntityKind, dict[Name, IREntity]] = {kind: {} for kind in EntityKind}
+        """For each function, the blocks that a `blockaddress` names."""
+        for owner, block in BLOCK_ADDRESS.findall(self.code) if "blockaddress" in self.code else ():
+            if owner:
+                self.address_taken.setdefault(name_of(owner), set()).add(name_of(block))
+        by_sigil: dict[str, dict[Name, IREntity]] = {sigil: {} for sigil in SIGILS.values()}
         for entity in self.entities:
-            kind = EntityKind.VARIABLE if entity.is_function else entity.kind
-            by_kind[kind][entity.name] = entity
-        self.globals = by_kind[EntityKind.VARIABLE]
+            by_sigil[SIGILS[entity.kind]][entity.name] = entity
+        self.globals = by_sigil["@"]
         """Functions, variables and aliases."""
-        self.metadata = by_kind[EntityKind.METADATA]
+        self.metadata = by_sigil["!"]
         """Numbered nodes, and named metadata."""
-        self._groups = by_kind[EntityKind.ATTRIBUTES]
-        self._settings = by_kind[EntityKind.SETTING]
-
-    def _scan(self) -> None:
-        text = self._text
-        content_end = 0  # Where the text so far ends, if comments at its end do not count.
-        scanned = 0
-        for match in _LANDMARK.finditer(text):
-            start, found = match.start(), match.lastgroup
-            if between := text[scanned:start].rstrip():
-                content_end = scanned + len(between)
-            scanned = match.end()
-            if found == "block":
-                blocks = self.address_taken.setdefault(name_of(match["owner"]), set())
-                blocks.add(name_of(match["block"]))
-            elif found:
-                self._close(content_end)
-                name = name_of(match[found] or match[0])
-                kind = _KINDS.get(found, EntityKind.SETTING)
-                self.entities.append(IREntity(kind, name, start, start, 0, 0))
-            if text[start] not in ";/":
-                content_end = scanned
-        rest = text[scanned:].rstrip()
-        self._close(scanned + len(rest) if rest else content_end)
-
-    def _close(self, end: int) -> None:
-        """Finish the last entity, now that its end is known."""
-        if not self.entities:
-            return
-        entity, text = self.entities[-1], self._text
-        before = self.entities[-2] if len(self.entities) > 1 else entity
-        counted = 0 if before is entity else before.end
-        entity.end = end
-        entity.first_line = before.last_line + text.count("\n", counted, entity.start)
-        entity.last_line = entity.first_line + text.count("\n", entity.start, end)
-        if entity.is_function:
-            name = _FUNCTION_NAME.match(text, entity.start, end)
-            entity.name = name_of(name[1]) if name else ""
+        self.types = by_sigil["%"]
+        self.comdats = by_sigil["$"]
+        self._groups = by_sigil["#"]
+        self._settings = by_sigil[""]
+        self._functions: dict[int, IRFunction] = {}
+        self._attributes: dict[int, dict[str, str]] = {}
 
     def text_of(self, entity: IREntity) -> str:
-        return self._text[entity.start : entity.end]
+        """An entity as it is written."""
+        return (self.text or "")[entity.start : entity.end]
+
+    def code_of(self, entity: IREntity) -> str:
+        """An entity with spaces in place of its comments."""
+        return self.code[entity.start : entity.end]
 
     def _setting(self, name: str) -> str | None:
         entity = self._settings.get(name)
-        value = re.search(STRING, self.text_of(entity)) if entity else None
+        value = re.search(STRING, self.code_of(entity)) if entity else None
         return value[0][1:-1] if value else None
 
     @property
@@ -157,22 +132,37 @@ class IRIndex:
         return None if text is None else DataLayout(text)
 
     def metadata_kind(self, id: int) -> str | None:
-        """Such as `DILocation`, or `MDTuple` for `!{...}`; None if there is no such node."""
+        """A node's class, such as `DILocation`, or `MDTuple` for `!{...}`; None if it is absent."""
         entity = self.metadata.get(id)
         if entity is None:
             return None
-        node = _NODE.match(self._text, entity.start, entity.end)
+        node = _NODE.match(self.code, entity.start, entity.end)
         return node[1] if node and node[1] else "MDTuple"
+
+    def address_space(self, name: Name) -> int | None:
+        """The address space of a global variable, or None for anything else."""
+        entity = self.globals.get(name)
+        code = self.code_of(entity) if entity and not entity.is_function else ""
+        space, before = "0", ""
+        for span in spans_from(code):
+            if before == "addrspace":
+                space = code[span.start + 1 : span.end - 1].strip()
+            elif span.token in ("global", "constant"):
+                return number if isinstance(number := name_of(space), int) else None
+            before = span.token
+        return None
 
     def function(self, name: Name) -> IRFunction | None:
         """The function that an operand `@name` refers to, if the IR defines or declares it."""
-        if name not in self._functions:
-            entity = self.globals.get(name)
-            if entity is None or not entity.is_function:
-                return None
-            taken = self.address_taken.get(name, set())
-            self._functions[name] = read_function(self.text_of(entity), self._group, taken)
-        return self._functions[name]
+        entity = self.globals.get(name)
+        return self.function_of(entity) if entity and entity.is_function else None
+
+    def function_of(self, entity: IREntity) -> IRFunction:
+        """The function that a definition or a declaration stands for."""
+        if entity.start not in self._functions:
+            taken = self.address_taken.get(entity.name, frozenset())
+            self._functions[entity.start] = IRFunction(self.code_of(entity), self._group, taken)
+        return self._functions[entity.start]
 
     def function_for(self, machine_function: str) -> IRFunction | None:
         """The function behind the machine function of that `name:`; without IR, llc's dummy."""
@@ -180,9 +170,36 @@ class IRIndex:
 
     def _group(self, number: int) -> dict[str, str]:
         if number not in self._attributes:
-            self._attributes[number] = {}
-            if entity := self._groups.get(number):
-                inside = next(iter(outermost(tokenize(self.text_of(entity)))[1].values()), [])
-                tokens, groups = outermost(inside)
-                self._attributes[number] = read_attributes(tokens, groups, 0, lambda _: {})
+            code = self.code_of(self._groups[number]) if number in self._groups else "{}"
+            spans = group_attributes(code)
+            self._attributes[number] = {span.token: attribute_value(code, span) for span in spans}
         return self._attributes[number]
+
+
+@lru_cache(maxsize=2)
+def index_of(text: str | None) -> IRIndex:
+    """The index of a text. It is shared with other callers, and so must not be changed.
+
+    A file's IR is the same under each of its RUN lines and after nearly every machine pass.
+    """
+    return IRIndex(text)
+
+
+def _entities(code: str) -> list[IREntity]:
+    landmarks = [match for match in _LANDMARK.finditer(code) if match.lastgroup]
+    limits = [*(match.start() for match in landmarks[1:]), len(code)]
+    entities = []
+    line = counted = 0
+    for match, limit in zip(landmarks, limits, strict=False):
+        start, group = match.start(), match.lastgroup or ""
+        text = code[start:limit].rstrip()
+        end = start + len(text)
+        line += code.count("\n", counted, start)
+        counted = start
+        if group in ("define", "declare"):
+            name = function_name(code, start, end)
+        else:
+            name = name_of(match[group] or match[0])
+        kind = _KINDS.get(group, EntityKind.SETTING)
+        entities.append(IREntity(kind, name, start, end, line, line + text.count("\n")))
+    return entities

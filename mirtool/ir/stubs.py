@@ -1,15 +1,15 @@
 """The shortest IR that can stand for a function or a variable."""
 
-from mirtool.ir.text import Span, outer_spans, without
+from mirtool.ir.attributes import ONLY_ON_DEFINITIONS, group_attributes, header_attributes
+from mirtool.ir.function import outline
+from mirtool.ir.text import without
+from mirtool.ir.tokens import Span, outer_spans
 
 _LOCAL = {"private", "internal"}
 _LINKAGES = _LOCAL | {
     *("available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr", "common"),
     *("appending", "external"),
 }
-_ONLY_ON_DEFINITIONS = {"prefix", "prologue", "personality"}
-_NOT_ATTRIBUTES = {"unnamed_addr", "local_unnamed_addr", "addrspace", "comdat"}
-_TAKES_A_VALUE = {"section", "partition", "gc", "align"}
 
 
 def _name_index(spans: list[Span]) -> int:
@@ -20,7 +20,7 @@ def _header_end(spans: list[Span]) -> int:
     """Where a function's attributes end."""
     for index in range(_name_index(spans), len(spans)):
         token = spans[index].token
-        if token in _ONLY_ON_DEFINITIONS or token[0] in "!{":
+        if token in ONLY_ON_DEFINITIONS or token[0] in "!{":
             return index
     return len(spans)
 
@@ -91,20 +91,7 @@ def external_variable(variable: str) -> str:
 
 def attribute_spans(text: str, is_group: bool) -> list[tuple[str, Span]]:
     """The attributes of a function or of a group, each with its name; `#0` is one too."""
-    spans = outer_spans(text)
-    if is_group and spans[-1].token == "{":
-        shift = spans[-1].start + 1
-        inner = outer_spans(text[shift : spans[-1].end - 1])
-        spans = [Span(token, start + shift, end + shift) for token, start, end in inner]
-    else:
-        spans = spans[_name_index(spans) + 2 : _header_end(spans)]
-    found: list[Span] = []
-    before = ""
-    for span in spans:
-        if found and (span.token in ("(", "=") or before == "=" or before in _TAKES_A_VALUE):
-            found[-1] = found[-1]._replace(end=span.end)
-        else:
-            found.append(span)
-        before = span.token
-    others = _NOT_ATTRIBUTES | _TAKES_A_VALUE
-    return [(span.token.strip('"'), span) for span in found if span.token not in others]
+    spans = (
+        group_attributes(text) if is_group else header_attributes(text, outline(text).arguments_end)
+    )
+    return [(span.token, span) for span in spans]

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
-from mirtool.ir.index import EntityKind, IREntity, IRIndex
-from mirtool.ir.tokens import CLOSERS, COMMENT, NAME, OPENERS, STRING, TOKEN, Name, name_of
+from mirtool.ir.index import SIGILS, IREntity, IRIndex
+from mirtool.ir.tokens import COMMENT, NAME, STRING, Name, Span, name_of
+from mirtool.ir.tokens import outer_spans as outer_spans
 from mirtool.model import Module
 
 Reference = tuple[str, Name]
@@ -14,39 +14,7 @@ Reference = tuple[str, Name]
 _REFERENCE = re.compile(
     rf"{STRING}|{COMMENT}|intrinsic\(@|([@%$])({NAME})|([!#])(\d+)|\b(comdat)\b(?!\s*\()"
 )
-_SIGILS = {
-    EntityKind.DEFINITION: "@",
-    EntityKind.DECLARATION: "@",
-    EntityKind.VARIABLE: "@",
-    EntityKind.METADATA: "!",
-    EntityKind.ATTRIBUTES: "#",
-    EntityKind.TYPE: "%",
-    EntityKind.COMDAT: "$",
-    EntityKind.SETTING: "",
-}
 _GENERATED_COMMENT = re.compile(r"^ *; (?:Function Attrs:|ModuleID =).*\n", re.MULTILINE)
-
-
-class Span(NamedTuple):
-    """A token outside all brackets. That of an opening bracket covers its whole group."""
-
-    token: str
-    start: int
-    end: int
-
-
-def outer_spans(text: str) -> list[Span]:
-    spans: list[Span] = []
-    depth = 0
-    for match in TOKEN.finditer(text.rstrip()):
-        if (token := match[1]) is None:
-            continue
-        if depth:
-            spans[-1] = spans[-1]._replace(end=match.end())
-        else:
-            spans.append(Span(token, match.start(1), match.end()))
-        depth = max(0, depth + (token in OPENERS) - (token in CLOSERS))
-    return spans
 
 
 def without(text: str, spans: list[Span]) -> str:
@@ -68,7 +36,7 @@ def substitute(pattern: str, replacement: Callable[[re.Match[str]], str], text: 
 
 
 def reference_to(entity: IREntity) -> Reference:
-    return _SIGILS[entity.kind], entity.name
+    return SIGILS[entity.kind], entity.name
 
 
 def references(text: str, owner: Name = "") -> Iterator[Reference]:

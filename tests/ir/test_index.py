@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mirtool.analysis import DataLayout, EntityKind, IRIndex
+from mirtool.ir import DataLayout, EntityKind, IRIndex
 
 IR = r"""; define void @in_a_comment() {
 target datalayout = "e-p:32:32-p7:160:256:256:32"
@@ -135,3 +135,17 @@ def test_broken_ir_is_indexed_as_far_as_it_goes(tokens):
     assert index.entities[0].name == "f"
     for name, entity in index.globals.items():
         assert (index.function(name) is not None) == entity.is_function
+
+
+def test_address_spaces():
+    index = IRIndex(
+        "@lds = internal addrspace(3) global ptr addrspace(1) null\n@flat = global i8 0\n"
+        "define void @f(ptr addrspace(1) %a, i8 addrspace(4)* %old, i32 %n) {\n"
+        "  %slot = alloca i32, align 4, addrspace(5)\n"
+        "  %next = getelementptr i8, ptr addrspace(1) %a, i32 %n\n"
+        "  %cast = addrspacecast ptr addrspace(1) %a to ptr\n"
+        "  %read = load ptr addrspace(3), ptr addrspace(5) %slot\n  ret void\n}"
+    )
+    spaces = {name: value.address_space for name, value in index.function("f").values.items()}
+    assert spaces == {"a": 1, "old": 4, "n": None, "slot": 5, "next": 1, "cast": 0, "read": 3}
+    assert [index.address_space(name) for name in ("lds", "flat", "f")] == [3, 0, None]

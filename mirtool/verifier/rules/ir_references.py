@@ -1,17 +1,13 @@
 """Rules about references to the globals, blocks and values of the embedded IR."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from mirtool import model
-from mirtool.analysis import IRFunction
+from mirtool.ir import IRFunction
 from mirtool.model.names import escape, quote
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
 from mirtool.rulekit.rule import Has, Stage, function_rule
-
-_LABEL = re.compile(r"\n([-A-Za-z_.$][-\w.$]*):", re.ASCII)
-"""Finding the labels in the text is much quicker than reading the function's IR."""
 
 
 def _missing(
@@ -50,21 +46,19 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0.entry:
     """
-    entity = context.selection.ir.globals.get(escape(context.function.name))
-    labels = set(_LABEL.findall(context.selection.ir.text_of(entity))) if entity else ()
     for block in context.blocks:
-        names = (block.name, block.ir_block, block.ir_block_address_taken)
-        is_plain = names[1:] == (None, None) and (not block.name or block.name in labels)
-        if not is_plain and (ir := context.ir):
-            for prefix, name in zip(("", "%ir-block.", "%ir-block."), names, strict=True):
-                if name is not None and name not in ir.blocks:
-                    yield _missing("the function's IR has no block", prefix, name, ir.blocks, block)
+        labels = block.name or None, block.ir_block, block.ir_block_address_taken
+        if labels == (None, None, None) or not (ir := context.ir):
+            continue
+        for prefix, name in zip(("", "%ir-block.", "%ir-block."), labels, strict=True):
+            if name is not None and name not in ir.blocks and ir.is_readable:
+                yield _missing("the function's IR has no block", prefix, name, ir.blocks, block)
     for instruction, address in context.survey.others.get(model.BlockAddress, ()):
         owner = _ir_function(context, address.function)
         if owner is None:
             message = f"@{quote(address.function)} is not a function of the LLVM IR"
             yield Finding(message, instruction, address)
-        elif address.block not in owner.blocks:
+        elif address.block not in owner.blocks and owner.is_readable:
             what = f"@{quote(address.function)} has no block"
             yield _missing(what, "%ir-block.", address.block, owner.blocks, instruction)
 
@@ -83,22 +77,25 @@ def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
     Good:
         $x0 = LDRXui $x1, 0 :: (load (s64))
     """
-    for instruction, pointer in context.survey.others.get(model.IRValue, ()):
-        if ir := context.ir:
-            value = ir.values.get(pointer.name)
-            if value is None:
-                what = "the function's IR has no value"
-                yield _missing(what, "%ir.", pointer.name, ir.values, instruction)
-            elif value.is_pointer is False:
-                text = f"%ir.{quote(pointer.name)}"
-                yield Finding(f"{text} is not a pointer", instruction, text=text)
-    for slot in context.function.stack or ():
-        if slot.name and (ir := context.ir):
-            value = ir.values.get(escape(slot.name))
-            if value is None or not value.is_alloca:
-                known = (str(name) for name, each in ir.values.items() if each.is_alloca)
-                message = f"the function's IR has no alloca named '{slot.name}'"
-                yield Finding.unknown(message, slot.name, known, slot, "name")
+    pointers = context.survey.others.get(model.IRValue, ())
+    slots = [slot for slot in context.function.stack or () if slot.name]
+    ir = context.ir if pointers or slots else None
+    if ir is None:
+        return
+    for instruction, pointer in pointers:
+        value = ir.values.get(pointer.name)
+        if value is None and ir.is_readable:
+            what = "the function's IR has no value"
+            yield _missing(what, "%ir.", pointer.name, ir.values, instruction)
+        elif value is not None and value.is_pointer is False and ir.is_readable:
+            text = f"%ir.{quote(pointer.name)}"
+            yield Finding(f"{text} is not a pointer", instruction, text=text)
+    for slot in slots:
+        value = ir.values.get(escape(slot.name or ""))
+        if (value is None or not value.is_alloca) and ir.is_readable:
+            known = (str(name) for name, each in ir.values.items() if each.is_alloca)
+            message = f"the function's IR has no alloca named '{slot.name}'"
+            yield Finding.unknown(message, slot.name or "", known, slot, "name")
 
 
 @function_rule(Has.LABELS)

@@ -7,8 +7,8 @@ from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
-from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import Severity
+from mirtool.ir import EntityKind, IRIndex
 from mirtool.model import DIExpression, DILocation, MetadataRef
 from mirtool.model.memory import MEMORY_METADATA
 from mirtool.rulekit.context import FunctionContext
@@ -175,7 +175,7 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(*_USERS, severity=Severity.WARNING, until=22)
+@function_rule(*_USERS, severity=Severity.WARNING)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
     """llc numbers only the metadata that the IR leads to. It prints any other node of an operand
     as an address, and cannot read that back. List the node under some named metadata.
