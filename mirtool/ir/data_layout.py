@@ -1,4 +1,4 @@
-"""What MIR needs of a data layout: the width of pointers."""
+"""What MIR needs of a data layout: byte order, and the width of pointers."""
 
 import re
 
@@ -10,6 +10,7 @@ class DataLayout:
 
     def __init__(self, text: str = "") -> None:
         self.text = text
+        self.is_big_endian = "E" in text.split("-")
         self._sizes = {0: (64, 64)}
         for part in text.split("-"):
             if pointer := _POINTER.fullmatch(part):

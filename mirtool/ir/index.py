@@ -160,7 +160,7 @@ class IRIndex:
     def function_of(self, entity: IREntity) -> IRFunction:
         """The function that a definition or a declaration stands for."""
         if entity.start not in self._functions:
-            taken = self.address_taken.get(entity.name, frozenset())
+            taken = self.address_taken.get(entity.name, set())
             self._functions[entity.start] = IRFunction(self.code_of(entity), self._group, taken)
         return self._functions[entity.start]
 

@@ -59,6 +59,7 @@ def test_data_layout():
     assert (layout.pointer_size(), layout.pointer_size(3)) == (32, 32)
     assert (layout.pointer_size(7), layout.index_size(7)) == (160, 32)
     assert DataLayout("e-p1:32:32:32").index_size(0) == 64
+    assert DataLayout("E-m:e").is_big_endian and not layout.is_big_endian
 
 
 def test_header():
