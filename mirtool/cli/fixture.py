@@ -2,7 +2,8 @@
 
 It takes MIR, or LLVM IR, which it compiles up to the pass. It cuts the function down step by step,
 and keeps a step only if the pass still makes the same change and the later passes still work.
-Then it adds the RUN and CHECK lines. It warns if the test would prove nothing.
+Then it adds the RUN and CHECK lines, as update_mir_test_checks.py would. If the test would be
+empty or fail its own checks, nothing is written and the status is 1.
 
 examples:
   mirtool fixture code.ll --function checksum --pass machine-sink -o sink.mir
@@ -42,6 +43,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--shrink", action="store_true", help="also remove what the pass's change does not need"
     )
+    parser.add_argument(
+        "--forward-references",
+        action="store_true",
+        help="give every virtual register a variable; LLVM's script cannot update such a test",
+    )
     parser.add_argument("--global-isel", action="store_true", help="use GlobalISel's pipeline")
     parser.add_argument(
         "--llc-arg",
@@ -65,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
         keep=args.keep,
         name_registers=args.name_registers,
         shrink=args.shrink,
+        forward_references=args.forward_references,
         global_isel=args.global_isel,
         llc_flags=tuple(args.llc_arg),
         target=options.target_options(args, llc),

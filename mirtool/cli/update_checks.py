@@ -14,7 +14,7 @@ from functools import partial
 
 from mirtool.cli import options
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
-from mirtool.llvm import Llc
+from mirtool.llvm import Llc, trusted
 from mirtool.update_checks import Updated, is_generated, update_checks
 from mirtool.update_checks.options import FILTER_OPTIONS, CheckOptions
 
@@ -42,6 +42,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar="REGEX",
             help=text,
         )
+    parser.add_argument(
+        "--llc-arg",
+        action="append",
+        default=[],
+        metavar="FLAG",
+        help="one more flag for llc, such as -load=./pass.so, which a RUN line may not give",
+    )
     options.add_llc(parser)
     parser.add_argument("--llc-binary", dest="llc", metavar="PATH", help="the same as --llc")
 
@@ -52,7 +59,8 @@ def _filter(option: str, expression: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> int:
     CheckOptions(filters=tuple(args.filters))  # A wrong regex is one error, not one for each file.
-    return rewrite_files(args, partial(_update, args, Llc.find(args.llc) if args.llc else None))
+    llc = Llc.find(args.llc).with_flags(trusted(args.llc_arg)) if args.llc or args.llc_arg else None
+    return rewrite_files(args, partial(_update, args, llc))
 
 
 def _update(args: argparse.Namespace, llc: Llc | None, text: str, path: str) -> Updated:

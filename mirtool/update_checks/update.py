@@ -144,7 +144,8 @@ class _Test:
             llc = self._llc_for(run.llc)
             if not _applies(run.llc, llc):
                 continue
-            result = llc.run(text, *run.flags, language="ir" if self.is_ir else "mir")
+            flags = (flag for flag in run.flags if flag not in llc.flags)
+            result = llc.run(text, *flags, language="ir" if self.is_ir else "mir")
             failure = f"for the RUN line at line {run.line}, {llc.path.name}"
             if not result.ok:
                 raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
