@@ -17,7 +17,6 @@ from mirtool.cli.output import print_diagnostics, write_output
 from mirtool.cli.simplify import add_step_options
 from mirtool.files import read_text
 from mirtool.fixture.making import FixtureOptions, make_fixture
-from mirtool.llvm import Llc
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -66,7 +65,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     text = read_text(args.path)
-    llc = Llc.find(args.llc)
+    llc = options.find_llc(args)
     wanted = FixtureOptions(
         keep=args.keep,
         name_registers=args.name_registers,

@@ -59,7 +59,9 @@ def _filter(option: str, expression: str) -> tuple[str, str]:
 
 def run(args: argparse.Namespace) -> int:
     CheckOptions(filters=tuple(args.filters))  # A wrong regex is one error, not one for each file.
-    llc = Llc.find(args.llc).with_flags(trusted(args.llc_arg)) if args.llc or args.llc_arg else None
+    llc = None
+    if options.llc_program(args) or args.llc_arg:
+        llc = options.find_llc(args).with_flags(trusted(args.llc_arg))
     return rewrite_files(args, partial(_update, args, llc))
 
 

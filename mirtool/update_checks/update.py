@@ -14,7 +14,7 @@ from mirtool.llvm.ask import has_assertions
 from mirtool.update_checks.expected import read_output
 from mirtool.update_checks.note import disabled_lines, read_note, spell_note
 from mirtool.update_checks.options import CheckOptions, Filter
-from mirtool.update_checks.places import places_in_ir, places_in_mir
+from mirtool.update_checks.places import Places, places_in_ir, places_in_mir
 from mirtool.update_checks.runs import Run, read_runs
 from mirtool.update_checks.writer import Output, Writer
 
@@ -116,7 +116,7 @@ class _Test:
             edits[self.note.line] = note
         is_current = self.note.line and _essence(edits.text()) == _essence(self.text)
         if not is_current:
-            self._tidy(note)
+            self._tidy(note, places)
 
         protected = read_check_lines(self.text, self.prefixes) if self.disabled else ()
         kept = {check.prefix for check in protected if check.line in self.disabled}
@@ -166,13 +166,15 @@ class _Test:
                 stray.append(check)
         return stray
 
-    def _tidy(self, note: str) -> None:
-        """As LLVM's script would, put the note first and remove the spaces that end lines."""
+    def _tidy(self, note: str, places: Places) -> None:
+        """Leave LLVM's script nothing to change: the note is first, and no line ends in a space."""
         edits = self.edits
         edits.lines[:] = [line.rstrip(" \t") for line in edits.lines]
         if self.note.line != 1:
             edits.remove([self.note.line])
             edits.insert(1, [note])
+        for line, marker in places.missing_markers:
+            edits.insert(line, [marker])
 
     def _notes(self, options: CheckOptions, stray: list[CheckLine]) -> Iterator[Diagnostic]:
         for option in options.without_effect:

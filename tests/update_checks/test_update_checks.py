@@ -261,6 +261,12 @@ def test_field_report_missing_document_start(llc, corpus, file_check):
     text = update_checks(field_report(corpus, "missing-document-start.mir"), llc).text
     assert labels(text) == [("CHECK", "first"), ("CHECK", "second")]
     assert file_check(text)
+    assert re.findall(r"(?m)^(?:---|name)", text) == ["---", "name", "---", "name"]
+
+
+def test_a_missing_end_marker_is_added_for_llvms_script(llc):
+    text = update_checks(RUN + TWINS.removesuffix("...\n") + SUM, llc).text
+    assert text.endswith(f"implicit $w0\n...\n{CHECKED_SUM}")
 
 
 def test_field_report_redefined_register(llc, corpus, file_check):
