@@ -1,9 +1,11 @@
 """The shortest IR that can stand for a function or a variable."""
 
+from itertools import pairwise, takewhile
+
 from mirtool.ir.attributes import ONLY_ON_DEFINITIONS, group_attributes, header_attributes
 from mirtool.ir.function import outline
 from mirtool.ir.text import without
-from mirtool.ir.tokens import Span, outer_spans
+from mirtool.ir.tokens import Span, outer_spans, spans_from
 
 _LOCAL = {"private", "internal"}
 _LINKAGES = _LOCAL | {
@@ -36,27 +38,42 @@ def _external(text: str, spans: list[Span]) -> str:
     return joined.replace(" (", "(").replace(" *", "*")
 
 
+def _comdat(spans: list[Span]) -> list[Span]:
+    """The spans of a header's `comdat` or `comdat($name)`."""
+    return [
+        span
+        for before, span in pairwise(spans)
+        if span.token == "comdat" or (before.token == "comdat" and span.token == "(")
+    ]
+
+
+def available_externally(text: str) -> str:
+    """A definition or an alias with that linkage, which cannot be in a comdat."""
+    end = outline(text).body_start
+    spans = list(takewhile(lambda span: span.start < end, spans_from(text)))
+    text = without(text, _comdat(spans))
+    lead, linkage, following = spans[:3] if spans[0].token == "define" else spans[1:4]
+    rest = text[following.start if linkage.token in _LINKAGES else linkage.start :]
+    is_local = linkage.token in _LOCAL and following.token != "dso_local"
+    return f"{text[: lead.end]} available_externally {'dso_local ' * is_local}{rest}"
+
+
 def declaration(definition: str) -> str:
     """`declare ...` for a function's definition."""
     spans = outer_spans(definition)
     name, end = _name_index(spans), _header_end(spans)
     if name >= end:
         return definition
-    comdat = [
-        span
-        for before, span in zip(spans[name:end], spans[name + 1 : end], strict=False)
-        if span.token == "comdat" or (before.token == "comdat" and span.token == "(")
-    ]
-    rest = without(definition[: spans[end - 1].end], comdat)[spans[name].start :]
+    rest = without(definition[: spans[end - 1].end], _comdat(spans[name:end]))[spans[name].start :]
     return f"declare {_external(definition, spans[1:name])} {rest}"
 
 
 def stub(definition: str, returns_void: bool) -> str:
     """The definition with the shortest of bodies."""
-    body = outer_spans(definition)[-1]
-    if body.token != "{":
+    parts = outline(definition)
+    if parts.body_start == parts.body_end:
         return definition
-    return f"{definition[: body.start]}{{ {'ret void' if returns_void else 'unreachable'} }}"
+    return f"{definition[: parts.body_start]}{{ {'ret void' if returns_void else 'unreachable'} }}"
 
 
 def without_signature(function: str, calling_convention: str) -> str:
