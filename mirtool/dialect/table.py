@@ -2,6 +2,7 @@
 
 from mirtool.dialect.checks import CHECKS
 from mirtool.dialect.forms import FORMS
+from mirtool.dialect.ir import IR_FEATURES
 from mirtool.dialect.target_checks import TARGET_CHECKS
 
-FEATURES = {**FORMS, **CHECKS, **TARGET_CHECKS}
+FEATURES = {**FORMS, **CHECKS, **IR_FEATURES, **TARGET_CHECKS}

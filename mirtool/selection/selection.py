@@ -1,15 +1,17 @@
 """The target, CPU and features of a file, under one LLVM and one call of llc."""
 
+import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.dialect import Dialect
-from mirtool.ir import DataLayout, IRIndex
+from mirtool.ir import DataLayout, index_of
 from mirtool.lit import Flag, LlcRun, read_script
 from mirtool.model import Function, Module
 from mirtool.model.names import escape
+from mirtool.selection.abi import triple_with_abi
 from mirtool.selection.evidence import Evidence
 from mirtool.selection.options import TargetOptions
 from mirtool.target import Subtarget, Target, load_tables
@@ -17,8 +19,9 @@ from mirtool.target.predicates import check_predicate_names
 
 _ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
 """llc gives each function the attribute of the same name, unless it has one."""
-_FLAGS_OF_RULES = frozenset(
-    (*_ATTRIBUTE_FLAGS, "target-abi", "relocation-model", "code-model", "exception-model")
+_FLAGS_OF_RULES = re.compile(
+    "frame-pointer|stackrealign|target-abi|relocation-model|exception-model|mgpopt"
+    "|.*-base-pointer|.*-app-registers"
 )
 """The flags that may change llc's verdict on a file before any pass has run."""
 
@@ -28,7 +31,7 @@ class Reading:
 
     def __init__(self, module: Module) -> None:
         self.module = module
-        self.ir = IRIndex(module.ir)
+        self.ir = index_of(module.ir)
         source = module.source
         text, path = (source.text, source.path) if source else (module.comments, None)
         self.script = read_script(text, path)
@@ -158,7 +161,15 @@ class Selection:
     def flags(self) -> Mapping[str, Flag]:
         """By name, the RUN line's flags that may change llc's verdict before any pass has run."""
         given = self.run.flags if self.run else ()
-        return {flag.name: flag for flag in given if flag.name in _FLAGS_OF_RULES}
+        return {flag.name: flag for flag in given if _FLAGS_OF_RULES.fullmatch(flag.name)}
+
+    def flag_value(self, name: str) -> str | None:
+        """The value of one of `flags`, if it is given."""
+        return self.flags[name].value if name in self.flags else None
+
+    def is_on(self, name: str, default: bool = False) -> bool:
+        """Whether a switch among `flags` is set."""
+        return self.flags[name].is_on if name in self.flags else default
 
     @cached_property
     def key(self) -> Hashable:
@@ -194,7 +205,10 @@ class Selection:
         ):
             cpu = ir.attributes.get("target-cpu") or cpu
             features = ",".join(filter(None, (ir.attributes.get("target-features"), features)))
-        return self.target.subtarget(self.triple, cpu, features)
+        triple = self.triple
+        if triple and (abi := self.flag_value("target-abi")):
+            triple = triple_with_abi(triple, abi)
+        return self.target.subtarget(triple, cpu, features)
 
     def data_layout(self, subtarget: Subtarget | None) -> DataLayout:
         """That of the target, which llc puts in place of the IR's."""
