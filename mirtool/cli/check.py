@@ -1,10 +1,12 @@
 """Report every fault in MIR files, as llc would judge them, with no need of LLVM.
 
+A file is checked under its first llc RUN line, and under each other that is meant to succeed.
 The status is 1 if there is an error, or under --strict a warning. A comment such as
 '; mirtool: ignore[killed-live-in]' silences one warning on its line.
 
 examples:
-  mirtool check tests/
+  mirtool check a.mir
+  mirtool check --lit llvm/test/CodeGen/RISCV
   mirtool check --llvm 19 --mtriple riscv64 --format json a.mir
 """
 
@@ -25,6 +27,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_paths(parser)
     options.add_output(parser)
     parser.add_argument("--format", choices=FORMATS, default="text", help="(default: text)")
+    parser.add_argument(
+        "--lit",
+        action=argparse.BooleanOptionalAction,
+        help="take files as lit tests: expected faults do not count, and CHECK lines are linted",
+    )
     parser.add_argument("--strict", action="store_true", help="fail on warnings too")
     parser.add_argument("--fix", action="store_true", help="make the safe repairs, in place")
     for name, text in (("select", "report only these codes"), ("ignore", "leave out these codes")):
@@ -70,28 +77,32 @@ def run(args: argparse.Namespace) -> int:
         for severity in (Severity.ERROR, Severity.WARNING)
     )
     if args.format == "text":
-        counts = ((len(reports), "file"), (errors, "error"), (warnings, "warning"))
-        summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for count, word in counts)
-        fixed = f"; {sum(report.fixed for report in reports)} fixed" if args.fix else ""
         sys.stdout.flush()
-        print(summary + fixed, file=sys.stderr)
+        print(_summary(reports, errors, warnings, args.fix), file=sys.stderr)
     if any(each.code == "unreadable" for report in reports for each in report.diagnostics):
         return 2
     return int(errors > 0 or (args.strict and warnings > 0))
 
 
-def _checker(args: argparse.Namespace) -> Checker:
-    llc = None
-    if args.llc:
-        from mirtool.llvm import Llc
+def _summary(reports: list[Report], errors: int, warnings: int, has_fixed: bool) -> str:
+    counts = ((len(reports), "file"), (errors, "error"), (warnings, "warning"))
+    summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for count, word in counts)
+    if expected := sum(report.expects_failure for report in reports):
+        summary += f"; {expected} expected to fail"
+    return f"{summary}; {sum(report.fixed for report in reports)} fixed" if has_fixed else summary
 
-        llc = Llc.find(args.llc)
+
+def _checker(args: argparse.Namespace) -> Checker:
+    llc = options.find_llc(args) if args.llc else None
+    settings = find_settings()
     checker = Checker(
         options=options.target_options(args, llc),
         select=frozenset(args.select),
-        ignore=frozenset((*args.ignore, *find_settings().ignore)),
+        ignore=frozenset((*args.ignore, *settings.ignore)),
         plugins=tuple(args.plugin),
         llc=llc,
+        lit=settings.lit if args.lit is None else args.lit,
+        jobs=args.jobs,
     )
     checker.validate()
     return checker

@@ -5,18 +5,19 @@ line staying where it is.
 """
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from mirtool.diagnostics import Diagnostic
+from mirtool.ir import IRIndex
 from mirtool.llvm.complaints import Complaint, ComplaintKind
 from mirtool.llvm.llc import Llc, LlcResult
 from mirtool.llvm.placing import diagnostic_for, place_complaints
 from mirtool.llvm.process import run_process
 from mirtool.model import Function, Module
-from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps
 from mirtool.syntax.documents import split_documents
 
@@ -31,14 +32,23 @@ def _version_text(program: Path) -> str:
     return run_process([program, "--version"]).stdout
 
 
-def ask_llc(llc: Llc, module: Module, options: TargetOptions | None = None) -> list[Diagnostic]:
-    """All that `llc` says against a module, on the lines of its source.
+@cache
+def why_unknown(llc: Llc, flag_name: str) -> str | None:
+    """A message if llc has no flag of that name, with llc's own guess at what was meant."""
+    said = llc.run("", f"-{flag_name}").stderr
+    if "Unknown command line argument" not in said:
+        return None
+    guess = re.search(r"Did you mean '-+([\w-]+)", said)
+    hint = f"; did you mean '-{guess[1]}'?" if guess else ""
+    return f"llc {llc.version} has no flag '-{flag_name}'{hint}"
+
+
+def ask_llc(llc: Llc, module: Module) -> list[Diagnostic]:
+    """All that `llc`, with the flags that it holds, says against a module, on its source's lines.
 
     The module may be one that `parse` found mistakes in. If llc cannot judge it, because it lacks
     the target or runs out of time, that is a note.
     """
-    selection = select_target(module, options)
-    llc = llc.with_flags(selection.llc_flags)
     text = module.source.text if module.source else dumps(module)
     result = llc.reprint(text)
     if result.ok:
@@ -46,7 +56,8 @@ def ask_llc(llc: Llc, module: Module, options: TargetOptions | None = None) -> l
     if module.source is None or result.complaints[0].kind is ComplaintKind.USAGE:
         return [diagnostic_for(llc, complaint) for complaint in result.complaints]
 
-    known = {each.name for each in module.functions if selection.ir.function_for(each.name)}
+    ir = IRIndex(module.ir)
+    known = {each.name for each in module.functions if ir.function_for(each.name)}
     documents = list(_function_documents(module, module.source.lines, known))
     search = _Search(llc, module, module.source.lines, documents)
     rest = search.try_only([])

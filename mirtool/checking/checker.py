@@ -1,0 +1,192 @@
+"""`Checker`, which stands behind `mirtool check`, the language server and the pytest plugin."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from mirtool.checking.fixes import apply_fixes, safe_fixes
+from mirtool.checking.run_lines import (
+    Input,
+    expects_failure,
+    inputs_to_check,
+    merge,
+    skipped_run_lines,
+)
+from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity, describe_bug
+from mirtool.files import read_text, write_file
+from mirtool.lit import Script, read_script
+from mirtool.model import Module
+from mirtool.model.fields import Source
+from mirtool.plugins import load_plugin
+from mirtool.selection import Selection, TargetOptions, select_target
+from mirtool.syntax import parse
+from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_selected
+
+if TYPE_CHECKING:
+    from mirtool.llvm import Llc
+
+_MOST_FIX_ROUNDS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """What was found in one file."""
+
+    path: str
+    diagnostics: list[Diagnostic]
+    excerpts: dict[int, str] = field(default_factory=dict)
+    """The source lines that the diagnostics are about."""
+    fixed: int = 0
+    """How many repairs were made before these diagnostics were found."""
+    expects_failure: bool = False
+    """Whether it is a lit test of a fault, whose errors were therefore not looked for."""
+
+    def count(self, severity: Severity) -> int:
+        return sum(diagnostic.severity is severity for diagnostic in self.diagnostics)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checker:
+    """The options of a check, and the ways to run it. It can be sent to another process."""
+
+    options: TargetOptions = field(default_factory=TargetOptions)
+    select: frozenset[str] = frozenset()
+    ignore: frozenset[str] = frozenset()
+    plugins: tuple[str, ...] = ()
+    llc: "Llc | None" = None
+    lit: bool = False
+    """Whether files are lit tests: expected faults do not count, and CHECK lines are linted."""
+    jobs: int = 1
+    """How many processes may share the functions of one large module."""
+
+    def rules(self) -> tuple[Rule[Any], ...]:
+        """The rules that the plugins define."""
+        return tuple(rule for path in self.plugins for rule in load_plugin(path, Rule))
+
+    def validate(self) -> None:
+        """Raise `MirtoolError` for a wrong option, once, rather than for every file."""
+        if self.options != TargetOptions():
+            select_target(Module.model_construct(), self.options)
+        for path in self.plugins:
+            if not load_plugin(path, Rule):
+                raise MirtoolError(f"the plugin {path} defines no rule")
+        if self.select or self.ignore:
+            from mirtool.verifier.explanation import explain
+
+            for code in sorted(self.select | self.ignore):
+                explain(code, self.rules())
+
+    def check_text(self, text: str, path: str | None = None) -> tuple[Module, list[Diagnostic]]:
+        """All of the text that can be read, and every diagnostic."""
+        script = read_script(text, path)
+        found = list(skipped_run_lines(script, self.lit))
+        checked = []
+        for each in inputs_to_check(script, text, self.lit):
+            module, mistakes = parse(each.text, path)
+            selections = self._selections(module, each)
+            found += self._verify(module, mistakes, selections)
+            checked.append((module, selections[0]))
+        module = checked[0][0] if checked else parse(text, path)[0]
+        if self.lit or self.llc:
+            selection = checked[0][1] if checked else select_target(module, self.options)
+            source = module.model_copy()
+            source.source = Source(text)
+            lints = dict.fromkeys(self._lints(script, selection))
+            found += (each for each in lints if not is_silenced(each, source))
+        return module, chosen(found, self.select, self.ignore)
+
+    def _selections(self, module: Module, source: Input) -> list[Selection]:
+        """One for each RUN line, unless the options name the target."""
+        first, *others = source.runs or [None]
+        selection = select_target(module, self.options, first)
+        if self.options.mtriple or self.options.march:
+            return [selection]
+        return [selection, *(selection.for_run(run) for run in others if run)]
+
+    def _verify(
+        self, module: Module, mistakes: list[Diagnostic], selections: list[Selection]
+    ) -> list[Diagnostic]:
+        """The diagnostics under all of the selections. No configuration is tried twice."""
+        if selections[0].dialect.has("a key that is given twice"):
+            mistakes = [
+                replace(each, severity=Severity.WARNING) if each.code == "duplicate-key" else each
+                for each in mistakes
+            ]
+        rules = self.rules()
+        verified: dict[Hashable, list[Diagnostic]] = {}
+        asked: dict[Hashable, list[Diagnostic]] = {}
+        results = []
+        for selection in selections:
+            if selection.key not in verified:
+                verified[selection.key] = list(mistakes)
+                if module.functions or not mistakes:
+                    verified[selection.key] += verify_selected(
+                        module, selection, rules=rules, jobs=self.jobs
+                    )
+            found = verified[selection.key]
+            if self.llc:
+                from mirtool.checking.with_llc import llc_for, with_verdict_of
+
+                llc = llc_for(self.llc, selection)
+                if llc not in asked:
+                    beyond_llc = {*BEYOND_LLC, *(rule.code for rule in rules)}
+                    asked[llc] = with_verdict_of(llc, module, found, beyond_llc)
+                found = asked[llc]
+            results.append((selection.run.line if selection.run else 0, found))
+        return merge(results)
+
+    def _lints(self, script: Script, selection: Selection) -> Iterator[Diagnostic]:
+        if self.llc:
+            from mirtool.checking.with_llc import unknown_flags
+
+            yield from unknown_flags(self.llc, script)
+        if self.lit:
+            from mirtool.checking.lints import CheckLints, unknown_passes
+
+            yield from unknown_passes(script, selection)
+            yield from CheckLints(script)
+
+    def check_file(self, path: str) -> Report:
+        """Check a file. One that cannot be read gets a diagnostic too."""
+        try:
+            text = read_text(path)
+        except ParseError as error:
+            return Report(path, error.diagnostics)
+        except MirtoolError as error:
+            return Report(path, [_file_error(path, error)])
+        try:
+            _, found = self.check_text(text, path)
+        except MirtoolError:
+            raise
+        except Exception as error:  # A fault of ours in one file must not cost the others.
+            return Report(path, [Diagnostic(Severity.ERROR, "internal-error", describe_bug(error))])
+        source = Source(text if found else "")
+        return Report(
+            path,
+            found,
+            {each.line: source.line(each.line) for each in found},
+            expects_failure=self.lit and expects_failure(read_script(text, path)),
+        )
+
+    def fix_file(self, path: str) -> Report:
+        """Make the safe repairs in a file, and report what is left."""
+        report, fixed = self.check_file(path), 0
+        if not safe_fixes(report.diagnostics):
+            return report
+        text, found = read_text(path), report.diagnostics
+        if expects_failure(read_script(text, path)):
+            return report  # The fault is what the file tests.
+        for _ in range(_MOST_FIX_ROUNDS):
+            if not (fixes := safe_fixes(found)):
+                break
+            text = apply_fixes(text, fixes)
+            found, fixed = self.check_text(text, path)[1], fixed + len(fixes)
+        try:
+            write_file(path, text)
+        except MirtoolError as error:
+            return replace(report, diagnostics=[_file_error(path, error), *report.diagnostics])
+        return replace(self.check_file(path), fixed=fixed)
+
+
+def _file_error(path: str, error: MirtoolError) -> Diagnostic:
+    return Diagnostic(Severity.ERROR, "unreadable", str(error).removeprefix(f"{path}: "))

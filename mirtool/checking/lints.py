@@ -1,0 +1,156 @@
+"""Warnings about a test's RUN and CHECK lines: what makes it pass while it tests nothing."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from mirtool.diagnostics import Diagnostic, Fix, Severity, closest, did_you_mean
+from mirtool.lit import CheckLine, Role, Script, Word, read_check_lines
+from mirtool.lit.file_checks import SUFFIXES
+from mirtool.selection import Selection
+
+_COMMENT = re.compile(r"^[ \t]*[;#]+[ \t]*(?P<word>[A-Za-z][\w-]*)(?P<rest>.*)", re.MULTILINE)
+_SUFFIX = re.compile(rf"-(?:{'|'.join(SUFFIXES)})(?:-\d+)?$")
+_PREFIX_OPTION = re.compile(r"check-prefix(?:es)?[= ]['\"]?([\w,-]+)")
+_DISABLED = re.compile(r"(?i)TODO|FIXME|DISABLE|^COM\b|^X+-?CHECK|^NO-?CHECK")
+_PROSE = re.compile(r"[ ,.]*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
+_LABEL = re.compile(r"name: +['\"]?([\w.$-]+)['\"]?")
+_FUNCTION_NAME = re.compile(r"^ *(?:name *: *['\"]?|define [^@\n]*@\"?)([\w.$-]+)", re.MULTILINE)
+_MADE_BY_PASSES = ("OUTLINED_FUNCTION", "__llvm_")
+
+
+def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]:
+    """A warning for each pass that the selection's LLVM lacks."""
+    tables = selection.tables
+    if not selection.has_own_tables or selection.target is None:
+        return
+    for run in script.llc_runs:
+        for flag, name in () if run.arguments(Role.LOADING) else run.named_passes():
+            is_new = flag.name == "passes" or run.is_on("enable-new-pm")
+            known: Collection[str] = tables.pipeline_passes if is_new else tables.passes
+            if not known or name.text in known or name.text == "none" or "%" in flag.value_word.text:
+                continue
+            # A test of llc's own complaint quotes the name.
+            if not run.must_succeed and any(name.text in each for each in _patterns(script)):
+                continue
+            message = f"{selection.dialect.name} has no pass '{name.text}'"
+            yield _at_word(name, "unknown-pass", message + did_you_mean(name.text, known))
+
+
+def _patterns(script: Script) -> Iterator[str]:
+    return (check.pattern for check in read_check_lines(script.text, script.check_prefixes))
+
+
+@dataclass
+class CheckLints:
+    """The warnings about one test's CHECK lines."""
+
+    script: Script
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        script = self.script
+        arguments = (word for run in script.file_checks for word in run.command.arguments)
+        is_unknown = any(line.obstacle for line in script.run_lines) or any(
+            "%" in word and word != "%s" and not re.search(r"%[tS]|^--?(D|implicit)", word)
+            for word in arguments
+        )
+        if script.run_lines and not is_unknown:
+            yield from self._unused_prefixes()
+            yield from self._ignored_comments()
+            yield from self._unknown_labels()
+
+    @cached_property
+    def _checks(self) -> list[CheckLine]:
+        return list(read_check_lines(self.script.text, self.script.check_prefixes))
+
+    @cached_property
+    def _comments(self) -> list[tuple[Word, str]]:
+        """The first word and the rest of each comment line that FileCheck does not read."""
+        text, read = self.script.text, {check.line for check in self._checks}
+        comments, line, counted = [], 1, 0
+        for found in _COMMENT.finditer(text):
+            line += text.count("\n", counted, found.start())
+            counted = found.start()
+            if line not in read:
+                word = Word.at(found["word"], line, found.start("word") - counted + 1)
+                comments.append((word, found["rest"]))
+        return comments
+
+    def _unused_prefixes(self) -> Iterator[Diagnostic]:
+        present = {check.prefix for check in self._checks}
+        for run in self.script.file_checks:
+            if not run.reads_test or run.allows_unused_prefixes:
+                continue
+            default = [] if run.command.has("implicit-check-not") else [Word("CHECK")]
+            for word in run.prefix_words or default:
+                if word.text not in present:
+                    others = {_SUFFIX.sub("", each.text) for each, _ in self._comments}
+                    message = f"no line has the prefix {word.text}"
+                    hint = did_you_mean(word.text, filter(str.isupper, others - {word.text}))
+                    yield _at_word(word, "unused-prefix", message + hint, run.line)
+
+    def _ignored_comments(self) -> Iterator[Diagnostic]:
+        """Comments that were meant as directives: misspelt ones, and those of no RUN line."""
+        given = set(self.script.check_prefixes)
+        # A RUN line that is commented out accounts for its prefixes.
+        mentioned = {*given, *",".join(_PREFIX_OPTION.findall(self.script.text)).split(",")}
+        orphans: dict[str, list[Word]] = {}
+        for word, rest in self._comments:
+            if _DISABLED.search(word.text):
+                continue
+            prefix, has_colon = _SUFFIX.sub("", word.text), rest.startswith((":", "{"))
+            stems = given | {"CHECK"} - mentioned
+            if prefix in stems and not has_colon:
+                if prefix != word.text or not _PROSE.match(rest):
+                    yield _misspelt(word, "lacks its colon", None)
+            elif has_colon and prefix not in mentioned:
+                if meant := _meant_directive(word.text, stems):
+                    yield _misspelt(word, f"is no directive; did you mean '{meant}'?", meant)
+                elif not prefix.islower():
+                    orphans.setdefault(prefix, []).append(word)
+        for prefix, words in orphans.items():
+            if prefix.startswith("CHECK") or any(word.text != prefix for word in words):
+                count = f"{len(words)} lines check" if len(words) > 1 else "this line checks"
+                message = f"no RUN line gives FileCheck the prefix {prefix}, so {count} nothing"
+                yield _at_word(words[0], "unchecked-prefix", message)
+
+    def _unknown_labels(self) -> Iterator[Diagnostic]:
+        labels = [check for check in self._checks if check.suffix == "LABEL"]
+        names = set(_FUNCTION_NAME.findall(self.script.text)) if labels else set()
+        if any(run.obstacle for run in self.script.llc_runs):
+            return
+        for check in labels:
+            found = _LABEL.fullmatch(check.pattern)
+            if found and (name := found[1]) not in names and not name.startswith(_MADE_BY_PASSES):
+                word = Word.at(name, check.line, check.pattern_column + found.start(1))
+                message = f"there is no function '{name}'{did_you_mean(name, names)}"
+                yield _at_word(word, "unknown-label", message)
+
+
+def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:
+    """The directive that `CHECK-NXT`, `CHECK_NEXT` or `CHEKC` is a slip for."""
+    for prefix in sorted(prefixes, key=len, reverse=True):
+        if word.startswith((f"{prefix}-", f"{prefix}_")):
+            tail = word[len(prefix) + 1 :].strip("-")
+            if suffix := closest(tail, SUFFIXES[:-1]):
+                return f"{prefix}-{suffix}"
+    stem = _SUFFIX.sub("", word)
+    if "CHECK" in prefixes and stem.isupper() and len(stem) < 7 and closest(stem, ["CHECK"]):
+        return "CHECK" + word[len(stem) :] if stem != "CHECK" else None
+    return None
+
+
+def _misspelt(word: Word, problem: str, meant: str | None) -> Diagnostic:
+    line, column = word.start or (0, 1)
+    fix = Fix(f"Write {meant}", line, column, len(word.text), meant) if meant else None
+    message = f"FileCheck ignores this line: '{word.text}' {problem}"
+    return Diagnostic(
+        Severity.WARNING, "misspelt-directive", message, line, column, None, len(word.text), fix
+    )
+
+
+def _at_word(word: Word, code: str, message: str, line: int = 0) -> Diagnostic:
+    line, column = word.start or (line, 1)
+    length = len(word.text) if word.place else 1
+    return Diagnostic(Severity.WARNING, code, message, line, column, length=length)

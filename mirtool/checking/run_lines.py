@@ -1,0 +1,82 @@
+"""Under which RUN lines a file is checked, and which of them a fault comes from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.lit import LlcRun, Part, Script
+from mirtool.lit.features import holds
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """Text that llc reads: the whole file, or a part that `split-file` cuts from it."""
+
+    text: str
+    """A part has empty lines before it, so that its lines keep their numbers."""
+    runs: list[LlcRun] = field(default_factory=list)
+    """The calls of llc to check it under. With none, the file itself says what it is for."""
+
+
+def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[Input]:
+    """What each llc that must succeed reads. Unless `as_lit_test`, the first llc always counts."""
+    runs = [run for run in script.llc_runs if _must_succeed(run) and not run.obstacle]
+    first = script.first_run
+    if first and not as_lit_test and first not in runs[:1]:
+        runs.insert(0, first)
+    inputs: dict[Part | None, Input] = {}
+    for run in runs:
+        if run.part is None:
+            inputs.setdefault(None, Input(text)).runs.append(run)
+        elif run.part.name.endswith(".mir") or run.value("x") == "mir":
+            padded = "\n" * (run.part.first_line - 1) + run.part.text
+            inputs.setdefault(run.part, Input(padded)).runs.append(run)
+    if inputs or (as_lit_test and (first or expects_failure(script))):
+        return list(inputs.values())
+    return [Input(text)]
+
+
+def expects_failure(script: Script) -> bool:
+    """Whether the test is one of a fault: every llc in it, or some other tool, is meant to fail."""
+    if script.llc_runs:
+        return not any(run.must_succeed for run in script.llc_runs)
+    commands = (command for line in script.run_lines for command in line.commands)
+    return script.is_expected_to_fail or any(command.expects_failure for command in commands)
+
+
+def _must_succeed(run: LlcRun) -> bool:
+    return run.must_succeed and all(holds(each, {}) is not False for each in run.conditions)
+
+
+def skipped_run_lines(script: Script, as_lit_test: bool) -> Iterator[Diagnostic]:
+    """A note for each RUN line under which the file should be checked, and cannot be."""
+    reasons = {line.line: line.obstacle for line in script.run_lines}
+    for run in script.llc_runs:
+        follows_llc = any(each.tool == "llc" for each in run.pipeline if each is not run.command)
+        if run.obstacle and run.must_succeed and not follows_llc:
+            reasons[run.line] = run.obstacle if as_lit_test or run.reads_test else None
+    for line, reason in reasons.items():
+        if reason:
+            message = f"the file is not checked under this RUN line: {reason}"
+            yield Diagnostic(Severity.NOTE, "run-line-skipped", message, line)
+
+
+def merge(results: Sequence[tuple[int, list[Diagnostic]]]) -> list[Diagnostic]:
+    """Join the diagnostics of several RUN lines. Those that only some give name their lines."""
+    if len(results) == 1:
+        return results[0][1]
+    sources: dict[Diagnostic, list[int]] = {}
+    for line, diagnostics in results:
+        for each in dict.fromkeys(diagnostics):
+            sources.setdefault(each, []).append(line)
+    return [
+        each if len(lines) == len(results) else _attributed(each, sorted(set(lines)))
+        for each, lines in sources.items()
+    ]
+
+
+def _attributed(diagnostic: Diagnostic, lines: list[int]) -> Diagnostic:
+    plural = "s" * (len(lines) > 1)
+    source = f"under the RUN line{plural} at line{plural} {', '.join(map(str, lines))}"
+    fix = diagnostic.fix and replace(diagnostic.fix, safe=False)  # It could break another line.
+    return replace(diagnostic, message=f"{diagnostic.message} ({source})", fix=fix)
