@@ -28,6 +28,7 @@ __all__ = ["assert_same_mir", "mir_llc", "mir_run_pass"]
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("mirtool", "LLVM Machine IR").addoption
     add("--mir", action="store_true", help="collect .mir files: one test for each function")
+    add("--mir-lit", action="store_true", help="take them as lit tests, as check --lit does")
     add("--mir-strict", action="store_true", help="let a warning fail a function too")
     add("--mir-llc", metavar="PATH", help="the llc of the fixtures; it also judges each function")
     add("--mir-llvm", type=int, metavar="N", help="LLVM's major version (default: that of llc)")
@@ -57,34 +58,28 @@ class MirFile(pytest.File):
             self.text = read_text(self.path)
         except MirtoolError as error:
             raise self.CollectError(str(error)) from None
-        self.module, self.mistakes = parse(self.text)
-        if self.mistakes and not self.module.functions:
-            raise self.CollectError("\n".join(f"{self.path}:{found}" for found in self.mistakes))
-        for function in self.module.functions:
+        module, mistakes = parse(self.text)
+        if mistakes and not module.functions:
+            raise self.CollectError("\n".join(f"{self.path}:{found}" for found in mistakes))
+        self.names = {function.name for function in module.functions}
+        for function in module.functions:
             yield MirFunction.from_parent(self, name=function.name, file=self, function=function)
 
     @cached_property
     def faults(self) -> dict[str | None, list[Diagnostic]]:
-        """By function. Those under None are the whole file's."""
-        from mirtool.verifier import verify
+        """The diagnostics that fail a test, by function. Those under None fail every function."""
+        from mirtool.checking import Checker
 
-        failing = ("error", "warning") if self.config.getoption("mir_strict") else ("error",)
-        names = {function.name for function in self.module.functions}
+        config = self.config
+        llc = _find_llc(config) if config.getoption("mir_llc") else None
+        checker = Checker(options=_target_options(config), llc=llc, lit=config.getoption("mir_lit"))
+        failing = ("error", "warning") if config.getoption("mir_strict") else ("error",)
         faults: dict[str | None, list[Diagnostic]] = {}
-        for found in (*self.mistakes, *verify(self.module, _target_options(self.config))):
+        for found in checker.check_text(self.text, str(self.path))[1]:
             if found.severity in failing:
-                faults.setdefault(found.function if found.function in names else None, []).append(
-                    found
-                )
+                owner = found.function if found.function in self.names else None
+                faults.setdefault(owner, []).append(found)
         return faults
-
-    @cached_property
-    def llc(self) -> Llc | None:
-        """The llc that is to judge the functions, unless it accepts the file as a whole."""
-        if not self.config.getoption("mir_llc"):
-            return None
-        llc = _for_target(_find_llc(self.config), self.module, self.config)
-        return None if llc.reprint(self.text).ok else llc
 
 
 class MirFunction(pytest.Item):
@@ -99,7 +94,7 @@ class MirFunction(pytest.Item):
         from mirtool.diagnostics import MirtoolError
 
         try:
-            problems = self._faults() or self._complaints()
+            problems = self._faults()
         except MirtoolError as error:
             problems = [str(error)]
         if problems:
@@ -110,16 +105,6 @@ class MirFunction(pytest.Item):
         return [
             f"{self.path}:{found}" for key in (None, self.name) for found in faults.get(key, ())
         ]
-
-    def _complaints(self) -> list[str]:
-        """llc stops at the first bad function, so each is given to it alone."""
-        from mirtool.syntax import dumps
-
-        if self.file.llc is None:
-            return []
-        alone = self.file.module.model_copy(update={"functions": [self.machine_function]})
-        result = self.file.llc.reprint(dumps(alone, "canonical"))
-        return [] if result.ok else [_failure(result)]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.machine_function.line_of("name") - 1, self.name
@@ -142,12 +127,14 @@ def mir_llc(pytestconfig: pytest.Config) -> Llc:
 @pytest.fixture(scope="session")
 def mir_run_pass(mir_llc: Llc, pytestconfig: pytest.Config) -> Callable[..., Module]:
     """`mir_run_pass(mir, "machine-cse", *llc_flags)`: the verified module that the pass makes."""
+    from mirtool.llvm import trusted
     from mirtool.syntax import dumps, loads
 
     def run_pass(mir: Mir, name: str, *flags: str) -> Module:
         module = _read(mir)
         llc = _for_target(mir_llc, module, pytestconfig)
-        result = llc.run(dumps(module), f"-run-pass={name}", "-verify-machineinstrs", *flags)
+        llc = llc.with_flags(trusted(flags))
+        result = llc.run(dumps(module), f"-run-pass={name}", "-verify-machineinstrs")
         if not result.ok:
             pytest.fail(_failure(result), pytrace=False)
         return loads(result.output)

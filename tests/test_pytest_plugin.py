@@ -72,7 +72,7 @@ def test_llc_can_judge_too(run_pytest, llc):
     files = {"a.mir": RUN + ir + GOOD, "b.mir": RUN + BAD + GOOD}
     outcomes, output = run_pytest(files, "--mir", f"--mir-llc={llc.path}")
     assert outcomes == {"a.mir::good": "FAILED", "b.mir::bad": "FAILED", "b.mir::good": "PASSED"}
-    assert "-run-pass=none -x=mir -o - fails:" in output
+    assert "[llc]" in output
 
 
 FIXTURE_TESTS = f"""

@@ -20,7 +20,9 @@ from mirtool.model.fields import Source
 from mirtool.plugins import load_plugin
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
-from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_selected
+from mirtool.verifier import Rule, chosen
+from mirtool.verifier import _is_silenced as is_silenced
+from mirtool.verifier.engine import run_rules
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
@@ -120,16 +122,15 @@ class Checker:
             if selection.key not in verified:
                 verified[selection.key] = list(mistakes)
                 if module.functions or not mistakes:
-                    verified[selection.key] += verify_selected(
-                        module, selection, rules=rules, jobs=self.jobs
-                    )
+                    all_found = [*selection.notes, *run_rules(module, selection, rules)]
+                    verified[selection.key] += (e for e in all_found if not is_silenced(e, module))
             found = verified[selection.key]
             if self.llc:
                 from mirtool.checking.with_llc import llc_for, with_verdict_of
 
                 llc = llc_for(self.llc, selection)
                 if llc not in asked:
-                    beyond_llc = {*BEYOND_LLC, *(rule.code for rule in rules)}
+                    beyond_llc = {"unmet-predicate", *(rule.code for rule in rules)}
                     asked[llc] = with_verdict_of(llc, module, found, beyond_llc)
                 found = asked[llc]
             results.append((selection.run.line if selection.run else 0, found))
@@ -141,7 +142,8 @@ class Checker:
 
             yield from unknown_flags(self.llc, script)
         if self.lit:
-            from mirtool.checking.lints import CheckLints, unknown_passes
+            from mirtool.checking.check_lints import CheckLints
+            from mirtool.checking.run_lints import unknown_passes
 
             yield from unknown_passes(script, selection)
             yield from CheckLints(script)

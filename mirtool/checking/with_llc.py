@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from mirtool.checking.run_lints import warning_at
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import Role, Script
 from mirtool.llvm import Llc
@@ -59,7 +60,4 @@ def unknown_flags(llc: Llc, script: Script) -> Iterator[Diagnostic]:
         for flag in run.flags:
             is_plain = flag.role not in (Role.TARGET, Role.FILES) and "%" not in flag.name
             if is_plain and (reason := why_unknown(llc, flag.name)):
-                line, column = flag.name_word.start or (run.line, 1)
-                yield Diagnostic(
-                    Severity.WARNING, "unknown-flag", reason, line, column, length=len(flag.name)
-                )
+                yield warning_at(flag.name_word, "unknown-flag", reason, run.line)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.words import Word, plain_text
@@ -52,8 +52,7 @@ class FileCheckRun:
         return bool(allowed) and not allowed[-1].endswith(("=false", "=0"))
 
 
-@dataclass(frozen=True, slots=True)
-class Piece:
+class Piece(NamedTuple):
     """Part of a pattern: fixed text, a `{{regex}}`, or a `[[variable]]`, with its brackets."""
 
     kind: Literal["text", "regex", "variable"]
@@ -61,8 +60,7 @@ class Piece:
     column: int
 
 
-@dataclass(frozen=True, slots=True)
-class CheckLine:
+class CheckLine(NamedTuple):
     """One directive for FileCheck. Lines and columns count from 1."""
 
     line: int

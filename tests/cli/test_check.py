@@ -9,7 +9,7 @@ import termios
 
 import pytest
 
-import mirtool.checking
+from mirtool.checking import checker
 
 HEAD = "# RUN: llc -mtriple=aarch64 %s\n---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n"
 VALID = HEAD + "    RET_ReallyLR\n"
@@ -243,10 +243,10 @@ def test_llc_s_own_complaint_is_placed_on_the_user_s_line(cli, write, llc):
 
 
 def test_a_bug_of_ours_in_one_file_stops_no_other(cli, write, monkeypatch):
-    def parse_badly(text):
-        return parse(text) if text != VALID else 1 / 0
+    def parse_badly(text, path):
+        return parse(text, path) if text != VALID else 1 / 0
 
-    parse = mirtool.checking.parse
-    monkeypatch.setattr(mirtool.checking, "parse", parse_badly)
+    parse = checker.parse
+    monkeypatch.setattr(checker, "parse", parse_badly)
     found = codes(cli, write("a.mir", VALID), write("b.mir", FAULTY))
     assert found == {"a.mir": ["internal-error"], "b.mir": ["unknown-register"]}

@@ -2,6 +2,7 @@ import pytest
 
 from mirtool.diagnostics import Severity
 from mirtool.llvm.ask import ask_llc
+from mirtool.selection import select_target
 from mirtool.syntax import parse
 
 MANY_FAULTS = """\
@@ -55,7 +56,8 @@ name: good
 
 
 def ask(llc, text):
-    return ask_llc(llc, parse(text)[0])
+    module, _ = parse(text)
+    return ask_llc(llc.with_flags(select_target(module).llc_flags), module)
 
 
 @pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")[:-2]])
@@ -72,16 +74,21 @@ def test_every_bad_function_is_reported_on_its_own_line(each_llc, save):
     assert {(each.severity, each.code) for each in found} == {(Severity.ERROR, "llc")}
 
 
-def test_a_crash_is_traced_to_its_function_and_instruction(llc, corpus):
+def test_a_crash_is_traced_to_its_function_and_instruction(llc_of, corpus):
+    llc = llc_of(22)
     text = (corpus / "field-reports/wave32-bare-intrinsic.mir").read_text()
     others = "".join(f"---\nname: {name}\nbody: |\n  bb.0:\n...\n" for name in "abc")
     (found,) = ask(llc, text + others)
-    assert (found.function, found.line, found.message) == ("f", 8, "llc 22: died of SIGSEGV")
+    assert (found.function, found.line, found.message) == (
+        "f",
+        8,
+        f"llc {llc.version}: died of SIGSEGV",
+    )
 
 
 def test_bad_ir_is_reported_once(llc):
     (found,) = ask(llc, "--- |\n  define void @f() {\n    nope\n  }\n...\n---\nname: f\n...\n")
-    assert (found.line, found.message) == (3, "llc 22: expected instruction opcode")
+    assert (found.line, found.message) == (3, f"llc {llc.version}: expected instruction opcode")
 
 
 def test_a_function_that_the_ir_lacks_hides_no_other(llc):

@@ -1,45 +1,24 @@
-"""Warnings about a test's RUN and CHECK lines: what makes it pass while it tests nothing."""
+"""Warnings about CHECK lines that let a test pass while they test nothing."""
 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from mirtool.checking.run_lints import warning_at
 from mirtool.diagnostics import Diagnostic, Fix, Severity, closest, did_you_mean
-from mirtool.lit import CheckLine, Role, Script, Word, read_check_lines
+from mirtool.lit import CheckLine, Script, Word, read_check_lines
 from mirtool.lit.file_checks import SUFFIXES
-from mirtool.selection import Selection
 
 _COMMENT = re.compile(r"^[ \t]*[;#]+[ \t]*(?P<word>[A-Za-z][\w-]*)(?P<rest>.*)", re.MULTILINE)
 _SUFFIX = re.compile(rf"-(?:{'|'.join(SUFFIXES)})(?:-\d+)?$")
 _PREFIX_OPTION = re.compile(r"check-prefix(?:es)?[= ]['\"]?([\w,-]+)")
 _DISABLED = re.compile(r"(?i)TODO|FIXME|DISABLE|^COM\b|^X+-?CHECK|^NO-?CHECK")
-_PROSE = re.compile(r"[ ,.]*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
+_PROSE = re.compile(r"[^\s;]|\s*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
+"""What follows a prefix that only starts a sentence, as in `GFX9 has no such hazard`."""
 _LABEL = re.compile(r"name: +['\"]?([\w.$-]+)['\"]?")
 _FUNCTION_NAME = re.compile(r"^ *(?:name *: *['\"]?|define [^@\n]*@\"?)([\w.$-]+)", re.MULTILINE)
 _MADE_BY_PASSES = ("OUTLINED_FUNCTION", "__llvm_")
-
-
-def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]:
-    """A warning for each pass that the selection's LLVM lacks."""
-    tables = selection.tables
-    if not selection.has_own_tables or selection.target is None:
-        return
-    for run in script.llc_runs:
-        for flag, name in () if run.arguments(Role.LOADING) else run.named_passes():
-            is_new = flag.name == "passes" or run.is_on("enable-new-pm")
-            known: Collection[str] = tables.pipeline_passes if is_new else tables.passes
-            if not known or name.text in known or name.text == "none" or "%" in flag.value_word.text:
-                continue
-            # A test of llc's own complaint quotes the name.
-            if not run.must_succeed and any(name.text in each for each in _patterns(script)):
-                continue
-            message = f"{selection.dialect.name} has no pass '{name.text}'"
-            yield _at_word(name, "unknown-pass", message + did_you_mean(name.text, known))
-
-
-def _patterns(script: Script) -> Iterator[str]:
-    return (check.pattern for check in read_check_lines(script.text, script.check_prefixes))
 
 
 @dataclass
@@ -88,7 +67,7 @@ class CheckLints:
                     others = {_SUFFIX.sub("", each.text) for each, _ in self._comments}
                     message = f"no line has the prefix {word.text}"
                     hint = did_you_mean(word.text, filter(str.isupper, others - {word.text}))
-                    yield _at_word(word, "unused-prefix", message + hint, run.line)
+                    yield warning_at(word, "unused-prefix", message + hint, run.line)
 
     def _ignored_comments(self) -> Iterator[Diagnostic]:
         """Comments that were meant as directives: misspelt ones, and those of no RUN line."""
@@ -105,7 +84,7 @@ class CheckLints:
                 if prefix != word.text or not _PROSE.match(rest):
                     yield _misspelt(word, "lacks its colon", None)
             elif has_colon and prefix not in mentioned:
-                if meant := _meant_directive(word.text, stems):
+                if prefix not in stems and (meant := _meant_directive(word.text, stems)):
                     yield _misspelt(word, f"is no directive; did you mean '{meant}'?", meant)
                 elif not prefix.islower():
                     orphans.setdefault(prefix, []).append(word)
@@ -113,7 +92,7 @@ class CheckLints:
             if prefix.startswith("CHECK") or any(word.text != prefix for word in words):
                 count = f"{len(words)} lines check" if len(words) > 1 else "this line checks"
                 message = f"no RUN line gives FileCheck the prefix {prefix}, so {count} nothing"
-                yield _at_word(words[0], "unchecked-prefix", message)
+                yield warning_at(words[0], "unchecked-prefix", message)
 
     def _unknown_labels(self) -> Iterator[Diagnostic]:
         labels = [check for check in self._checks if check.suffix == "LABEL"]
@@ -125,7 +104,7 @@ class CheckLints:
             if found and (name := found[1]) not in names and not name.startswith(_MADE_BY_PASSES):
                 word = Word.at(name, check.line, check.pattern_column + found.start(1))
                 message = f"there is no function '{name}'{did_you_mean(name, names)}"
-                yield _at_word(word, "unknown-label", message)
+                yield warning_at(word, "unknown-label", message)
 
 
 def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:
@@ -137,7 +116,7 @@ def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:
                 return f"{prefix}-{suffix}"
     stem = _SUFFIX.sub("", word)
     if "CHECK" in prefixes and stem.isupper() and len(stem) < 7 and closest(stem, ["CHECK"]):
-        return "CHECK" + word[len(stem) :] if stem != "CHECK" else None
+        return "CHECK" + word[len(stem) :]
     return None
 
 
@@ -148,9 +127,3 @@ def _misspelt(word: Word, problem: str, meant: str | None) -> Diagnostic:
     return Diagnostic(
         Severity.WARNING, "misspelt-directive", message, line, column, None, len(word.text), fix
     )
-
-
-def _at_word(word: Word, code: str, message: str, line: int = 0) -> Diagnostic:
-    line, column = word.start or (line, 1)
-    length = len(word.text) if word.place else 1
-    return Diagnostic(Severity.WARNING, code, message, line, column, length=length)

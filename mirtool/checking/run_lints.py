@@ -1,0 +1,41 @@
+"""Warnings about the passes that a test's RUN lines name."""
+
+from collections.abc import Collection, Iterator
+
+from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
+from mirtool.lit import Role, Script, Word, read_check_lines
+from mirtool.selection import Selection
+
+
+def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]:
+    """A warning for each pass that the selection's LLVM lacks."""
+    tables = selection.tables
+    if not selection.has_own_tables or selection.target is None:
+        return
+    for run in script.llc_runs:
+        for flag, name in () if run.arguments(Role.LOADING) else run.named_passes():
+            is_new = flag.name == "passes" or run.is_on("enable-new-pm")
+            known: Collection[str] = getattr(tables, "pipeline_passes" if is_new else "passes", ())
+            if (
+                not known
+                or name.text in known
+                or name.text == "none"
+                or "%" in flag.value_word.text
+            ):
+                continue
+            # A test of llc's own complaint quotes the name.
+            if not run.must_succeed and any(name.text in each for each in _patterns(script)):
+                continue
+            message = f"{selection.dialect.name} has no pass '{name.text}'"
+            yield warning_at(name, "unknown-pass", message + did_you_mean(name.text, known))
+
+
+def _patterns(script: Script) -> Iterator[str]:
+    return (check.pattern for check in read_check_lines(script.text, script.check_prefixes))
+
+
+def warning_at(word: Word, code: str, message: str, line: int = 0) -> Diagnostic:
+    """A warning that points at a word, or at `line` if the word is not in the file."""
+    line, column = word.start or (line, 1)
+    length = len(word.text) if word.place else 1
+    return Diagnostic(Severity.WARNING, code, message, line, column, length=length)
