@@ -99,11 +99,10 @@ class Checker:
 
     def _selections(self, module: Module, source: Input) -> list[Selection]:
         """One for each RUN line, unless the options name the target."""
-        first, *others = source.runs or [None]
-        selection = select_target(module, self.options, first)
+        selection = select_target(module, self.options, next(iter(source.runs), None))
         if self.options.mtriple or self.options.march:
             return [selection]
-        return [selection, *(selection.for_run(run) for run in others if run)]
+        return [selection, *map(selection.for_run, source.runs[1:])]
 
     def _verify(
         self, module: Module, mistakes: list[Diagnostic], selections: list[Selection]
