@@ -1,20 +1,20 @@
 """Under which RUN lines a file is checked, and which of them a fault comes from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import LlcRun, Part, Script
 from mirtool.lit.features import holds
 
 
-@dataclass(frozen=True, slots=True)
-class Input:
+class Input(NamedTuple):
     """Text that llc reads: the whole file, or a part that `split-file` cuts from it."""
 
     text: str
     """A part has empty lines before it, so that its lines keep their numbers."""
-    runs: list[LlcRun] = field(default_factory=list)
+    runs: list[LlcRun]
     """The calls of llc to check it under. With none, the file itself says what it is for."""
 
 
@@ -27,13 +27,13 @@ def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[Input]
     inputs: dict[Part | None, Input] = {}
     for run in runs:
         if run.part is None:
-            inputs.setdefault(None, Input(text)).runs.append(run)
+            inputs.setdefault(None, Input(text, [])).runs.append(run)
         elif run.part.name.endswith(".mir") or run.value("x") == "mir":
             padded = "\n" * (run.part.first_line - 1) + run.part.text
-            inputs.setdefault(run.part, Input(padded)).runs.append(run)
+            inputs.setdefault(run.part, Input(padded, [])).runs.append(run)
     if inputs or (as_lit_test and (first or expects_failure(script))):
         return list(inputs.values())
-    return [Input(text)]
+    return [Input(text, [])]
 
 
 def expects_failure(script: Script) -> bool:

@@ -11,7 +11,6 @@ _QUOTED_OR_PLAIN = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")
 _REDIRECTION = re.compile(r"\d?(?:>>?|<)&?|&>")
 _AROUND_TOOL = re.compile(r"^.*/|^%|(?:-\d+(?:\.\d+)*)?(?:\.exe)?$")
 _SEPARATORS = frozenset(("|", "||", "&&", ";"))
-_TARGET_OPTIONS = ("mtriple", "march", "mcpu", "mattr")
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,15 +68,6 @@ class Command:
             argument.startswith("-") and argument.partition("=")[0].lstrip("-") == option
             for argument in self.arguments
         )
-
-    def target_options(self) -> dict[str, str]:
-        """Those of `mtriple`, `march`, `mcpu` and `mattr` that it gives. Features add up."""
-        given = ((name, self.values(name)) for name in _TARGET_OPTIONS)
-        return {
-            name: ",".join(values) if name == "mattr" else values[-1]
-            for name, values in given
-            if values
-        }
 
 
 Pipeline = tuple[Command, ...]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from mirtool.lit.commands import Command, Pipeline, read_pipelines
 from mirtool.lit.words import Word
@@ -21,8 +21,7 @@ _ELSE = re.compile(r"\s*%else\s*%\{")
 _NAMED_SUBSTITUTION = re.compile(r"%\{[\w:/@-]+\}")
 
 
-@dataclass(frozen=True, slots=True)
-class Directive:
+class Directive(NamedTuple):
     """One of lit's keywords and the text after it, with its continuations joined."""
 
     keyword: str
@@ -30,8 +29,7 @@ class Directive:
     value: Word
 
 
-@dataclass(frozen=True, slots=True)
-class RunLine:
+class RunLine(NamedTuple):
     """A RUN line as lit would run it. One with `%if` gives a `RunLine` for each branch."""
 
     line: int

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 
 from mirtool.lit.words import Word
 
@@ -35,7 +36,6 @@ _NAMES = {
     Role.LOADING: "load|load-pass-plugin",
 }
 """Any flag that is not named here is taken to bear on the result."""
-_ROLE = re.compile("|".join(f"(?P<{role.name}>{names})" for role, names in _NAMES.items()))
 _ALWAYS_HAS_VALUE = (Role.TARGET, Role.FILES, Role.LOADING)
 _INPUT = re.compile(r"-|%[st].*|.*\.(?:mir|ll|bc)")
 
@@ -57,8 +57,7 @@ class Flag:
 
     @property
     def role(self) -> Role:
-        found = _ROLE.fullmatch(self.name)
-        return Role[found.lastgroup] if found and found.lastgroup else Role.RESULT
+        return _role(self.name)
 
     @property
     def is_on(self) -> bool:
@@ -87,6 +86,21 @@ def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str |
             flag = Flag(flag.name, value.text, flag.name_word, value)
         flags.append(flag)
     return tuple(flags), input_file
+
+
+def target_options(flags: Iterable[Flag]) -> dict[str, str]:
+    """Those of `mtriple`, `march`, `mcpu` and `mattr` that are given. Features add up."""
+    options: dict[str, str] = {}
+    for flag in flags:
+        if flag.role is Role.TARGET and flag.value is not None:
+            adds_up = flag.name == "mattr" and flag.name in options
+            options[flag.name] = f"{options[flag.name]},{flag.value}" if adds_up else flag.value
+    return options
+
+
+@lru_cache(maxsize=1024)
+def _role(name: str) -> Role:
+    return next((role for role, names in _NAMES.items() if re.fullmatch(names, name)), Role.RESULT)
 
 
 def _flag(word: Word) -> Flag:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.features import holds
-from mirtool.lit.flags import PLACE_FLAGS, Flag, Role
+from mirtool.lit.flags import PLACE_FLAGS, Flag, Role, target_options
 from mirtool.lit.words import Word
 
 _PASS_OR_BRACKET = re.compile(r"<[^<>]*>|([\w.-]+)(\()?")
@@ -14,14 +15,13 @@ _ANALYSIS_WRAPPERS = ("require", "invalidate")
 _FLAGS_OF_ASSERTIONS = ("debug", "debug-only")
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """One of the files into which `split-file` cuts a test."""
 
     name: str
     first_line: int
     """The number that its first line has in the test."""
-    text: str = field(repr=False)
+    text: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,7 +72,7 @@ class LlcRun:
     @property
     def target_options(self) -> dict[str, str]:
         """Those of `mtriple`, `march`, `mcpu` and `mattr` that it gives. Features add up."""
-        return Command("llc", self.arguments(Role.TARGET)).target_options()
+        return target_options(self.flags)
 
     @property
     def passes(self) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from mirtool.lit.commands import Pipeline
 from mirtool.lit.directives import RunLine, expand_run_lines, read_directives
 from mirtool.lit.file_checks import FileCheckRun
-from mirtool.lit.flags import Flag, Role, read_flags
+from mirtool.lit.flags import Flag, Role, read_flags, target_options
 from mirtool.lit.llc_runs import LlcRun, Part
 from mirtool.lit.words import plain_text
 
@@ -77,7 +77,8 @@ class Script:
         if self.first_run:
             return self.first_run.target_options
         commands = (command for run_line in self.run_lines for command in run_line.commands)
-        return next(filter(None, (command.target_options() for command in commands)), {})
+        given = (target_options(read_flags(command.words)[0]) for command in commands)
+        return next(filter(None, given), {})
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -121,7 +122,7 @@ class Script:
         return next((part for at, part in self.parts.items() if path in (at, part.name)), None)
 
     def _unknown_substitution(self, flag: Flag) -> str | None:
-        if flag.role in _ROLES_THAT_NEED_VALUES:
+        if "%" in str(flag) and flag.role in _ROLES_THAT_NEED_VALUES:
             for name in _SUBSTITUTION.findall(str(flag)):
                 if name not in self._meanings:
                     return f"only lit knows what {name} stands for in '{flag}'"

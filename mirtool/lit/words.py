@@ -1,12 +1,13 @@
 """Text that remembers where in the test each of its characters stands."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import Self
 
 Position = tuple[int, int]
 """A line and a column, both counted from 1."""
+
+_LINE = 2**32
 
 
 def plain_text(text: str) -> str:
@@ -15,42 +16,51 @@ def plain_text(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-@dataclass(frozen=True, slots=True)
 class Word:
     """Part of a RUN line. Quotes, continuations and `DEFINE` can scatter it over the file."""
 
-    text: str
-    positions: tuple[Position, ...] = field(default=(), repr=False, compare=False)
-    """One for each character, or none at all if the text comes from no file."""
+    __slots__ = ("_positions", "text")
+
+    def __init__(self, text: str, positions: Sequence[int] = ()) -> None:
+        self.text = text
+        self._positions = positions
+        """One for each character, or none at all if the text comes from no file.
+
+        Each is a line and a column in one number, so that text in one piece needs only a `range`.
+        """
+
+    def __repr__(self) -> str:
+        return f"Word({self.text!r})"
 
     @classmethod
     def at(cls, text: str, line: int, column: int) -> Self:
         """Text that stands in one piece, from that line and column on."""
-        return cls(text, tuple(zip(repeat(line), range(column, column + len(text)))))
+        start = line * _LINE + column
+        return cls(text, range(start, start + len(text)))
 
     @classmethod
     def join(cls, words: Iterable["Word"]) -> Self:
         words = list(words)
-        positions = chain.from_iterable(word.positions for word in words)
+        positions = chain.from_iterable(word._positions for word in words)
         return cls("".join(word.text for word in words), tuple(positions))
 
     def __getitem__(self, part: slice) -> "Word":
-        return Word(self.text[part], self.positions[part])
+        return Word(self.text[part], self._positions[part])
 
     @property
     def start(self) -> Position | None:
         """Where the first character stands."""
-        return self.positions[0] if self.positions else None
+        return divmod(self._positions[0], _LINE) if self._positions else None
 
     @property
     def place(self) -> Position | None:
         """Where it starts, provided that it stands there in one piece and so can be replaced."""
-        start = self.start
-        return start if start and self.positions == Word.at(self.text, *start).positions else None
+        is_whole = all(after == before + 1 for before, after in pairwise(self._positions))
+        return self.start if is_whole else None
 
     def respelled(self, text: str) -> "Word":
         """Other text, all of which is attributed to this word's first character."""
-        return Word(text, self.positions[:1] * len(text))
+        return Word(text, [*self._positions[:1]] * len(text))
 
     def strip(self) -> "Word":
         start = len(self.text) - len(self.text.lstrip())
