@@ -25,8 +25,8 @@ def add_pass_options(parser: argparse.ArgumentParser) -> None:
         "-global-isel-abort",
         type=int,
         choices=(0, 1, 2),
-        default=2,
-        help="when GlobalISel gives up: 0 fall back, 1 fail, 2 warn and fall back (default)",
+        help="when GlobalISel gives up: 0 fall back, 1 fail, 2 warn and fall back "
+        "(default: as the RUN line does if the test is run as it stands, else 2)",
     )
     group.add_argument("-O", choices=list("0123"), dest="level", help="as in llc")
     options.add_llc(parser)
@@ -58,10 +58,9 @@ def llc_of(args: argparse.Namespace) -> Llc:
     return Llc.find(args.llc, timeout=args.timeout)
 
 
-def pipeline_options(args: argparse.Namespace, passes: tuple[str, ...] = ()) -> PipelineOptions:
+def pipeline_options(args: argparse.Namespace) -> PipelineOptions:
     level = [f"-O{args.level}"] if args.level else []
     return PipelineOptions(
-        passes=passes,
         start_after=args.start_after,
         start_before=args.start_before,
         stop_after=args.stop_after,

@@ -11,9 +11,11 @@ examples:
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
+from mirtool.cli import options
 from mirtool.cli.output import write_output
 from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
 from mirtool.diagnostics import MirtoolError
@@ -32,6 +34,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_pass_options(parser)
     parser.add_argument("--passes", metavar="A,B,C", help="run just these, in this order")
     parser.add_argument(
+        "-f",
+        "--function",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="compile only this function; may be repeated",
+    )
+    parser.add_argument(
+        "--all-passes", action="store_true", help="also list the passes that changed nothing"
+    )
+    options.add_jobs(parser)
+    parser.add_argument(
         "--plugin", action="append", default=[], metavar="FILE", help="a Python file of passes"
     )
     parser.add_argument(
@@ -43,7 +57,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     passes = () if args.passes is None else tuple(map(str.strip, args.passes.split(",")))
     plugins = [resolve_name(BUILT_IN_PASSES[name]) for name in passes if name in BUILT_IN_PASSES]
-    text, asked = read_text(args.file), pipeline_options(args, passes)
+    text, asked = (
+        read_text(args.file),
+        replace(pipeline_options(args), passes=passes, functions=tuple(args.function)),
+    )
     result = run_pipeline(
         text,
         asked,
@@ -51,11 +68,12 @@ def run(args: argparse.Namespace) -> int:
         llc=_llc_unless_missing(args),
         plugins=[*plugins, *(each for path in args.plugin for each in _passes_in(path))],
         keep_text=bool(args.keep or args.html),
+        jobs=args.jobs,
     )
-    if args.global_isel_abort == 2:
+    if args.global_isel_abort != 0 and "-global-isel-abort=0" not in result.llc:
         for fallback in result.fallbacks:
             print(f"mirtool: warning: GlobalISel gave up on {fallback.function}", file=sys.stderr)
-    report = as_json(result) if args.format == "json" else describe_run(result)
+    report = as_json(result) if args.format == "json" else describe_run(result, args.all_passes)
     if args.output == "-":
         sys.stderr.write(report)
     else:

@@ -4,7 +4,7 @@ from mirtool.pipeline.contracts import Contract, Property
 from mirtool.pipeline.intrinsics import Legality, intrinsic_legalizer, intrinsic_name
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.python_passes import GiveUp, PassContext, PythonPass, machine_pass
-from mirtool.pipeline.results import Fallback, FunctionResult, Outcome, RunResult, Stage
+from mirtool.pipeline.results import Counts, Fallback, FunctionResult, Outcome, RunResult, Stage
 from mirtool.pipeline.runner import run_pipeline
 from mirtool.pipeline.sweep_results import BoundaryResult, SweepResult, Verdict
 from mirtool.pipeline.sweeper import sweep
@@ -12,6 +12,7 @@ from mirtool.pipeline.sweeper import sweep
 __all__ = [
     "BoundaryResult",
     "Contract",
+    "Counts",
     "Fallback",
     "FunctionResult",
     "GiveUp",

@@ -1,21 +1,19 @@
 """Finding out from llc which machine passes it runs, and where it can stop and start.
 
-llc lists its passes on request, but analyses too, and told to stop at a place that does not
-exist it silently runs everything. So each place is tried on an empty module: it is real only if
-stopping there makes the list shorter.
+llc lists its passes on request, but analyses too, and told to stop at a place that does not exist
+it silently runs everything. A pass that llc verifies after is a real place. Any other is tried on
+an empty module: it is real only if stopping there makes the list shorter.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from itertools import chain, pairwise
-from operator import itemgetter
+from functools import cache
 from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
-from mirtool.llvm import Llc, thread_pool
+from mirtool.llvm import Llc
 
 RESET = "reset-machine-function"
 """The pass that empties a function with `failedISel`. llc runs it, but has no name for it."""
@@ -28,6 +26,8 @@ _VERIFIER = "machineverifier"
 _LAST_IR_PASS = "stack-protector"
 _END_OF_SELECTION = "finalize-isel"
 _ADDED_ANALYSIS = "machine-loops"  # llc adds it like a pass, so that it looks like one
+_VERIFY = "-verify-machineinstrs"
+_EMPTY_FUNCTION = "define void @f() {\n  ret void\n}\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Stretch:
 
 def find_stretch(llc: Llc, start: Boundary | None = None, stop: Boundary | None = None) -> Stretch:
     """The passes that `llc`, with its flags, runs from `start` to `stop`."""
-    passes = _passes_named(llc, _worth_trying(llc, start, stop))
+    passes = machine_passes(llc)
     first = _position(llc, passes, start) if start else 0
     last = _position(llc, passes, stop) if stop else len(passes)
     if stop and last <= first:
@@ -101,9 +101,20 @@ def find_stretch(llc: Llc, start: Boundary | None = None, stop: Boundary | None 
     return Stretch(tuple(chosen), start, makes_machine_code=first == 0)
 
 
+@cache
 def machine_passes(llc: Llc) -> tuple[MachinePass, ...]:
     """Every machine pass that `llc`, with its flags, can stop after, in order."""
-    return _passes_named(llc, _candidates(llc))
+    ends = list(_real_places(llc))
+    names = [end.name for end in ends]
+    if "instruction-select" in names and _global_isel_is_dormant(llc):
+        del ends[names.index("irtranslator") : _selection_dag_index(names)]
+    return _with_selection_marked(ends)
+
+
+def listed_machine_passes(llc: Llc, *flags: str) -> list[str]:
+    """The names of all that llc runs on machine code with `flags`, analyses included."""
+    listed = _names(llc.run("", "-debug-pass=Arguments", *flags).stderr)
+    return [name for name in listed[_first_after_ir(listed) :] if name != _VERIFIER]
 
 
 def require_machine_pass(llc: Llc, boundary: Boundary) -> None:
@@ -118,7 +129,9 @@ def uses_register_banks(llc: Llc) -> bool:
 
 
 def stops_at(llc: Llc, boundary: Boundary) -> bool:
-    """Whether `llc` can stop at the pass. It is far quicker than `find_stretch`."""
+    """Whether `llc` runs the pass, and can stop at it. It is quicker than `find_stretch`."""
+    if "irtranslator" in _listed(llc) and _global_isel_is_dormant(llc):
+        return any(each.label == boundary.label for each in machine_passes(llc))
     return _passes_before(llc, replace(boundary, side="before")) is not None
 
 
@@ -127,49 +140,60 @@ def suggest_pass(llc: Llc, name: str, others: Iterable[str] = ()) -> str:
     return did_you_mean(name, {*_listed(llc), *GLOBAL_ISEL_PASSES, *others} - {name})
 
 
-@cache
-def _candidates(llc: Llc) -> frozenset[str]:
-    """The names that may be machine passes: llc verifies after them, or they are in selection."""
-    listed = _listed(llc, "-verify-machineinstrs")
+def _real_places(llc: Llc) -> Iterator[Boundary]:
+    listed, titles = _structure(llc)
     if _END_OF_SELECTION not in listed:
         raise MirtoolError(f"{llc.path} lists no machine passes for {' '.join(llc.flags)}")
-    verified = {name for name, following in pairwise(listed) if following == _VERIFIER}
-    ir_end = listed.index(_LAST_IR_PASS) + 1
-    selection = listed[ir_end : listed.index(_END_OF_SELECTION)]
-    return frozenset(verified.union(selection) - {_VERIFIER, _ADDED_ANALYSIS, *listed[:ir_end]})
+    instances: Counter[str] = Counter()
+    # A group is what runs between two verifications. A pass without a name has only a title.
+    sizes = iter(titles)
+    start, selected = 0, listed.index(_END_OF_SELECTION)
+    for end in (index for index, name in enumerate(listed) if name == _VERIFIER):
+        all_named = next(sizes, None) == end - start
+        is_selection = start <= selected < end
+        first = max(start if is_selection else end - 1, start, _first_after_ir(listed))
+        for index in range(first, end):
+            name = listed[index]
+            place = Boundary("before", name, instances[name])
+            is_sure = index == end - 1 and all_named
+            if name != _ADDED_ANALYSIS and (is_sure or _is_at(llc, place, listed[:index])):
+                instances[name] += 1
+                yield replace(place, side="after")
+        start = end + 1
 
 
-def _worth_trying(llc: Llc, start: Boundary | None, stop: Boundary | None) -> frozenset[str]:
-    """The candidates that run between two places, and the landmarks of selection."""
-    flags = [*([start.start_flag] if start else ()), *([stop.stop_flag] if stop else ())]
-    between = llc.run("", "-debug-pass=Arguments", *flags, language="ir")
-    wanted = {*_names(between.stderr), *GLOBAL_ISEL_PASSES, *(e.name for e in (start, stop) if e)}
-    return frozenset(
-        name
-        for name in _candidates(llc)
-        if name in wanted or name.endswith("-isel") or not between.ok
-    )
+def _is_at(llc: Llc, place: Boundary, listed_before: list[str]) -> bool:
+    """Whether `place` is the run of that pass which llc lists after `listed_before`."""
+    earlier = _passes_before(llc, place)
+    return earlier is not None and earlier.count(place.name) == listed_before.count(place.name)
 
 
-def _passes_named(llc: Llc, names: frozenset[str]) -> tuple[MachinePass, ...]:
-    """All real instances of those candidates, in order."""
-    with thread_pool() as pool:
-        found = pool.map(partial(_instances, llc), sorted(names))
-        placed = sorted(chain.from_iterable(found), key=itemgetter(0))
-    return _with_selection_marked([end for _, end in placed])
+def _structure(llc: Llc) -> tuple[list[str], list[int]]:
+    """The names that llc lists when it verifies, and the number of passes before each verifier."""
+    result = llc.run("", "-debug-pass=Structure", _VERIFY, language="ir")
+    if not result.ok:
+        raise MirtoolError(f"llc {' '.join(llc.flags)} fails: {result.complaints[0]}")
+    groups = result.stderr.split("Verify generated machine code\n")
+    return _names(result.stderr), [group.count("\n") for group in groups]
 
 
-@cache
-def _instances(llc: Llc, name: str) -> list[tuple[int, Boundary]]:
-    """Each real instance of a pass, after the number of candidates that llc lists before it."""
-    found = []
-    for instance in range(_listed(llc).count(name)):
-        earlier = _passes_before(llc, Boundary("before", name, instance))
-        if earlier is None:
-            break
-        rank = sum(map(_candidates(llc).__contains__, earlier))
-        found.append((rank, Boundary("after", name, instance)))
-    return found
+def _first_after_ir(listed: list[str]) -> int:
+    return listed.index(_LAST_IR_PASS) + 1 if _LAST_IR_PASS in listed else 0
+
+
+def _global_isel_is_dormant(llc: Llc) -> bool:
+    """Whether GlobalISel's passes are listed though it is off, and only mark each `failedISel`.
+
+    AArch64 keeps them so since LLVM 23, for functions that are `optnone`.
+    """
+    if "-global-isel" in llc.flags:
+        return False
+    printed = llc.run(_EMPTY_FUNCTION, "-stop-after=irtranslator", language="ir").output
+    return re.search(r"^failedISel: +true", printed, re.MULTILINE) is not None
+
+
+def _selection_dag_index(names: list[str]) -> int:
+    return next(index for index, name in enumerate(names) if name.endswith("-isel"))
 
 
 def _with_selection_marked(ends: list[Boundary]) -> tuple[MachinePass, ...]:
@@ -178,7 +202,7 @@ def _with_selection_marked(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     passes = [MachinePass(end.name, end.label, end) for end in ends]
     dag = 0
     if "instruction-select" in names:
-        dag = next(index for index, name in enumerate(names) if name.endswith("-isel"))
+        dag = _selection_dag_index(names)
         if RESET not in names:
             passes.insert(dag, MachinePass(RESET, RESET, replace(ends[dag], side="before")))
     final = [machine_pass.name for machine_pass in passes].index(_END_OF_SELECTION)
@@ -193,7 +217,7 @@ def _position(llc: Llc, passes: Sequence[MachinePass], boundary: Boundary) -> in
             return index + (boundary.side == "after")
 
     earlier = _passes_before(llc, replace(boundary, side="before"))
-    if earlier is not None and passes[0].name not in earlier:
+    if earlier is not None and passes[0].name not in earlier and "irtranslator" not in earlier:
         return 0  # a pass on LLVM IR
     raise MirtoolError(_why_not_a_boundary(llc, boundary))
 
@@ -207,15 +231,17 @@ def _why_not_a_boundary(llc: Llc, boundary: Boundary) -> str:
             f"there is no '{boundary.label}': {name} runs {times} in {pipeline}, "
             "and instances count from 0"
         )
+    if name in GLOBAL_ISEL_PASSES and "irtranslator" not in runs:
+        return f"'{name}' is not in {pipeline}; it needs --global-isel"
     if name in _listed(llc):
         return (
             f"'{boundary.label}' is no machine pass that llc can stop at: it is an analysis, "
             "a pass on IR, or an instance that llc does not have or cannot name"
         )
-    hint = "; it needs --global-isel" if name in GLOBAL_ISEL_PASSES else suggest_pass(llc, name)
-    return f"'{name}' is not in {pipeline}{hint}"
+    return f"'{name}' is not in {pipeline}{suggest_pass(llc, name)}"
 
 
+@cache
 def _passes_before(llc: Llc, boundary: Boundary) -> list[str] | None:
     """What llc runs if it stops at `boundary`; None if it does not stop there."""
     result = llc.run("", "-debug-pass=Arguments", boundary.stop_flag, language="ir")

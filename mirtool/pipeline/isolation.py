@@ -48,6 +48,10 @@ class Batch:
     def canonical_text(self) -> str:
         return dumps(self.module, "canonical")
 
+    def only(self, names: Collection[str]) -> "Batch":
+        """The same module, in which llc will compile just the functions of those names."""
+        return self.without(name for name in self.names if name not in names)
+
     def without(self, names: Iterable[str]) -> "Batch":
         """The same module, in which llc will not compile the functions of those names."""
         gone = set(names).intersection(self.names)

@@ -50,7 +50,7 @@ def judge(step: LlcStep, before: Inspected | None, after: Inspected) -> Function
         outcome, message = Outcome.MISPRINTED, new[0].message
     elif before and before.text == after.text:
         outcome = Outcome.UNCHANGED
-    return FunctionResult(outcome, message, after.properties, found)
+    return FunctionResult(outcome, message, after.properties, found, after.counts)
 
 
 def with_state(result: FunctionResult, reprinted: Inspected) -> FunctionResult:
@@ -58,7 +58,7 @@ def with_state(result: FunctionResult, reprinted: Inspected) -> FunctionResult:
     unstable = tuple(replace(each, line=0) for each in reprinted.instabilities)
     message = unstable[0].message if unstable else result.message
     found = (*result.diagnostics, *unstable)
-    return FunctionResult(result.outcome, message, reprinted.properties, found)
+    return FunctionResult(result.outcome, message, reprinted.properties, found, reprinted.counts)
 
 
 def new_kinds(before: Inspected | None, found: Iterable[Diagnostic]) -> list[Diagnostic]:

@@ -1,19 +1,16 @@
-"""Which passes to run, and how: from the caller, and else from the file's RUN lines."""
+"""Which passes to run, and how: from the caller, and else from the file's RUN line."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.lit.run_lines import Command, first_llc_command, run_lines
+from mirtool.lit import LlcRun, Role, read_flags
+from mirtool.lit.flags import PLACE_FLAGS
 from mirtool.llvm import trusted
 from mirtool.pipeline.discovery import GLOBAL_ISEL_PASSES, Boundary, Side
 from mirtool.selection import TargetOptions
 
-_PLACES = ("start-after", "start-before", "stop-after", "stop-before")
-_OUR_FLAGS = (*_PLACES, "run-pass", "passes", "o", "x", "filetype", "global-isel-abort")
-# Only these are taken from a RUN line, where another option might load or write a file.
-_INHERITED_OPTIONS = ("code-model", "float-abi", "frame-pointer", "relocation-model", "target-abi")
-_INHERITED_SWITCHES = ("O0", "O1", "O2", "O3", "O=0", "O=1", "O=2", "O=3", "fast-isel")
+_ABORT = "global-isel-abort"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,11 +23,16 @@ class PipelineOptions:
     stop_after: str | None = None
     stop_before: str | None = None
     """A pass as llc spells it: `machine-cp`, or `machine-cp,1` for its second instance."""
+    functions: tuple[str, ...] = ()
+    """The functions to compile; by default all."""
     global_isel: bool = False
-    global_isel_abort: Literal[0, 1, 2] = 2
-    """When GlobalISel gives up on a function: 1 fails it, while 0 and 2 let it fall back."""
+    global_isel_abort: Literal[0, 1, 2] | None = None
+    """When GlobalISel gives up on a function, 1 fails it, while 0 and 2 let it fall back.
+
+    By default a test that is run as it stands does what its RUN line does, and all else is 2.
+    """
     llc_flags: tuple[str, ...] = ()
-    """More flags for every call of llc."""
+    """More flags for every call of llc. Unlike a file's, they may load plugins and write files."""
     target: TargetOptions = field(default_factory=TargetOptions)
 
     def __post_init__(self) -> None:
@@ -38,8 +40,8 @@ class PipelineOptions:
             raise MirtoolError("give a list of passes, or places to start and stop, not both")
         if "" in self.passes:
             raise MirtoolError("the list of passes has an empty name in it")
-        for flag in self.llc_flags:
-            if flag.startswith("-") and flag.lstrip("-").partition("=")[0] in _OUR_FLAGS:
+        for flag in read_flags(self.llc_flags)[0]:
+            if flag.role in (Role.PASSES, Role.FILES) or flag.name == _ABORT:
                 raise MirtoolError(f"{flag} cannot go straight to llc: mirtool sets that itself")
 
     @property
@@ -51,51 +53,45 @@ class PipelineOptions:
         return _boundary("stop", self.stop_before, self.stop_after)
 
     @property
-    def flags(self) -> tuple[str, ...]:
-        """All that llc is told, but for the target and the passes."""
+    def names_passes(self) -> bool:
+        """Whether it asks for less than the whole pipeline."""
+        return bool(self.passes or self.start or self.stop)
+
+    def flags(self, run: LlcRun | None) -> tuple[str, ...]:
+        """All that llc is told but for the target and the passes: the RUN line's flags, and ours.
+
+        Where both have a flag, ours counts.
+        """
         named = {place.name for place in (self.start, self.stop) if place}
-        global_isel = self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES)
-        switch = ["-global-isel"] if global_isel else []
-        return *switch, f"-global-isel-abort={self.global_isel_abort}", *trusted(self.llc_flags)
+        ours = ["-global-isel"] * (self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES))
+        as_written = run and (run.flag(_ABORT) or not (self.names_passes or self.global_isel))
+        if self.global_isel_abort is not None or not as_written:
+            ours.append(
+                f"-{_ABORT}={2 if self.global_isel_abort is None else self.global_isel_abort}"
+            )
+        ours += trusted(self.llc_flags)
+        taken = {flag.name for flag in read_flags(ours)[0]}
+        theirs = (flag for flag in (run.flags if run else ()) if flag.role is Role.RESULT)
+        return *(str(flag) for flag in theirs if flag.name not in taken), *ours
 
-    def with_flags_of(self, text: str) -> Self:
-        """With those flags of the first llc RUN line that shape the pipeline."""
-        command = first_llc_command(text)
-        if command is None:
+    def with_passes_of(self, run: LlcRun | None) -> Self:
+        """If no pass is named yet, with those that a RUN line names."""
+        if run is None or self.names_passes:
             return self
-        words = [word.lstrip("-") for word in command.arguments if word.startswith("-")]
-        flags = [f"-{word}" for word in words if word in _INHERITED_SWITCHES]
-        flags += (
-            f"-{name}={command.value(name)}" for name in _INHERITED_OPTIONS if command.has(name)
-        )
-        asked = not {"global-isel", "global-isel=1", "global-isel=true"}.isdisjoint(words)
+        if run.passes:
+            return replace(self, passes=run.passes)
         return replace(
-            self, global_isel=self.global_isel or asked, llc_flags=(*flags, *self.llc_flags)
+            self,
+            start_after=run.value("start-after"),
+            start_before=run.value("start-before"),
+            stop_after=run.value("stop-after"),
+            stop_before=run.value("stop-before"),
         )
 
-    def with_passes_of(self, text: str) -> Self:
-        """If no pass is named yet, with those of the first llc RUN line that names any."""
-        if self.passes or self.start or self.stop:
-            return self
-        for command in _llc_commands(text):
-            listed = ",".join(command.values("run-pass")).split(",")
-            if passes := tuple(name for name in listed if name not in ("", "none")):
-                return replace(self, passes=passes)
-            if any(map(command.has, _PLACES)):
-                return replace(
-                    self,
-                    start_after=command.value("start-after"),
-                    start_before=command.value("start-before"),
-                    stop_after=command.value("stop-after"),
-                    stop_before=command.value("stop-before"),
-                )
-        return self
 
-
-def _llc_commands(text: str) -> list[Command]:
-    """The calls of llc that read the file itself, and not a pipe."""
-    heads = (pipeline[0] for line in run_lines(text) for pipeline in line.pipelines)
-    return [command for command in heads if command.tool == "llc"]
+def names_passes(run: LlcRun) -> bool:
+    """Whether a RUN line asks for less than the whole pipeline."""
+    return bool(run.passes) or any(map(run.flag, PLACE_FLAGS))
 
 
 def _boundary(verb: str, before: str | None, after: str | None) -> Boundary | None:

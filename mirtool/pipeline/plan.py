@@ -15,7 +15,7 @@ from mirtool.pipeline.discovery import (
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.python_passes import PythonPass
 from mirtool.pipeline.results import EMISSION
-from mirtool.pipeline.source import Source
+from mirtool.pipeline.source import Input
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ Step = LlcStep | PythonPass
 
 
 def plan_steps(
-    source: Source, options: PipelineOptions, python_passes: Sequence[PythonPass]
+    source: Input, options: PipelineOptions, python_passes: Sequence[PythonPass]
 ) -> list[Step]:
     """The steps in order. Raises `MirtoolError` for a plan that cannot work."""
     if options.passes:
@@ -49,7 +49,7 @@ def plan_steps(
     return steps
 
 
-def check_start(source: Source, start: Boundary | None, makes_machine_code: bool) -> None:
+def check_start(source: Input, start: Boundary | None, makes_machine_code: bool) -> None:
     """Refuse to run selection on machine code, or what follows it on IR. llc would crash."""
     if not source.is_ir and makes_machine_code:
         raise MirtoolError(
@@ -64,7 +64,7 @@ def check_start(source: Source, start: Boundary | None, makes_machine_code: bool
 
 
 def _listed_steps(
-    source: Source, names: Sequence[str], python_passes: Sequence[PythonPass]
+    source: Input, names: Sequence[str], python_passes: Sequence[PythonPass]
 ) -> Iterator[Step]:
     if source.is_ir and names[0] != "irtranslator":
         raise MirtoolError(f"{source.path} is LLVM IR, so the first pass must be irtranslator")
@@ -87,7 +87,7 @@ def _listed_steps(
                 yield replace(step, flags=(f"-run-pass={','.join(since_python)}",))
 
 
-def _check_names(source: Source, names: list[str], python_names: Iterable[str]) -> None:
+def _check_names(source: Input, names: list[str], python_names: Iterable[str]) -> None:
     for name in dict.fromkeys(names):
         if complaints := source.llc.run("", f"-run-pass={name}").complaints:
             hint = suggest_pass(source.llc, name, python_names)
@@ -95,7 +95,7 @@ def _check_names(source: Source, names: list[str], python_names: Iterable[str]) 
             raise MirtoolError(f"llc {source.llc.version} cannot run '{name}': {why}{hint}")
 
 
-def _check_place(source: Source, python_pass: PythonPass) -> None:
+def _check_place(source: Input, python_pass: PythonPass) -> None:
     """A pass may lie outside the stretch that is run, but must not silently never run."""
     name, neighbour = python_pass.name, python_pass.before or python_pass.after
     if neighbour is None:
@@ -107,7 +107,7 @@ def _check_place(source: Source, python_pass: PythonPass) -> None:
 
 
 def _pipeline_steps(
-    source: Source, options: PipelineOptions, python_passes: Sequence[PythonPass]
+    source: Input, options: PipelineOptions, python_passes: Sequence[PythonPass]
 ) -> Iterator[Step]:
     stretch = find_stretch(source.llc, options.start, options.stop)
     check_start(source, options.start, stretch.makes_machine_code)
@@ -143,7 +143,7 @@ def _with_neighbours(step: Step, python_passes: Sequence[PythonPass]) -> list[St
     return [*before, step, *after]
 
 
-def _likely_last_pass(source: Source) -> str:
+def _likely_last_pass(source: Input) -> str:
     function = source.module.functions[0]
     is_generic = any(each.opcode.startswith("G_") for each in function.instructions())
     if function.selected and (function.failed_isel or not is_generic):

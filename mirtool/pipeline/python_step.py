@@ -8,14 +8,15 @@ from mirtool.model import Function, Instruction, Intrinsic, Module
 from mirtool.pipeline.contracts import properties_of
 from mirtool.pipeline.python_passes import GiveUp, PassContext, PythonPass
 from mirtool.pipeline.results import Fallback, FunctionResult, Outcome
-from mirtool.pipeline.source import Source
+from mirtool.pipeline.source import Input
 from mirtool.syntax import format_function, format_instruction, parse
+from mirtool.workers import TimeLimitExceeded, time_limit
 
 _PACKAGE = Path(__file__).parent.parent
 
 
 def apply_pass(
-    python_pass: PythonPass, function: Function, context: PassContext
+    python_pass: PythonPass, function: Function, context: PassContext, timeout: float
 ) -> FunctionResult | Fallback:
     """Edit `function` in place. Whatever the pass does wrong is the result, and is not raised."""
     if function.failed_isel:
@@ -24,21 +25,24 @@ def apply_pass(
         return FunctionResult(Outcome.UNCHANGED)
     properties, text = properties_of(function), format_function(function)
     try:
-        python_pass.apply(function, context)
+        with time_limit(timeout):
+            python_pass.apply(function, context)
         changed = format_function(function) != text
     except GiveUp as stop:
         function.failed_isel = True
         at = stop.instruction
         instruction, line = (format_instruction(at), at.line) if at else (None, 0)
         return Fallback(function.name, python_pass.name, stop.reason, instruction, line)
-    except Exception as error:
-        return FunctionResult(Outcome.ERROR, _describe(error))
+    except TimeLimitExceeded as stop:
+        return FunctionResult(Outcome.TIMEOUT, f"{_place(stop)}the pass ran for {timeout:g} s")
+    except (Exception, SystemExit) as error:
+        return FunctionResult(Outcome.ERROR, f"{_place(error)}{type(error).__name__}: {error}")
     if breach := python_pass.contract.breach(properties, properties_of(function)):
         return FunctionResult(Outcome.BROKEN, breach)
     return FunctionResult(Outcome.CHANGED if changed else Outcome.UNCHANGED)
 
 
-def read_with_input_lines(printed: str, source: Source) -> Module:
+def read_with_input_lines(printed: str, source: Input) -> Module:
     """llc's output as a model whose lines are those of the input: 0 but for intrinsic calls.
 
     Those can be told apart, whatever llc has done, by their names and their order.
@@ -59,10 +63,9 @@ def read_with_input_lines(printed: str, source: Source) -> Module:
     return module
 
 
-def _describe(error: Exception) -> str:
-    """An exception, at the innermost line that is the user's."""
+def _place(error: BaseException) -> str:
+    """The innermost line of the user's that an exception came through, to start a message with."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [each for each in frames if not Path(each.filename).is_relative_to(_PACKAGE)]
     own_file = [each for each in theirs if each.filename == theirs[0].filename]
-    place = f"{own_file[-1].filename}:{own_file[-1].lineno}: " if own_file else ""
-    return f"{place}{type(error).__name__}: {error}"
+    return f"{own_file[-1].filename}:{own_file[-1].lineno}: " if own_file else ""

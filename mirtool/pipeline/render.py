@@ -2,20 +2,21 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from textwrap import indent
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
-from mirtool.pipeline.results import EMISSION, INPUT, Outcome, RunResult
+from mirtool.pipeline.results import EMISSION, INPUT, Counts, Outcome, RunResult, Stage
 from mirtool.pipeline.sweep_results import BoundaryResult, SweepResult, Verdict
 
-_WIDTH = 100
-_CELL_WIDTH = max(map(len, Outcome))
+_NAMES_SHOWN = 3
+_QUIET = (Outcome.UNCHANGED, Outcome.SKIPPED)
 
 
 def as_json(result: RunResult | SweepResult) -> str:
@@ -28,33 +29,55 @@ def as_json(result: RunResult | SweepResult) -> str:
     )
 
 
-def describe_run(result: RunResult) -> str:
-    """The table of passes and functions, then what went wrong where."""
-    return "\n".join((*_tables(result), *_findings(result), run_summary(result))) + "\n"
+def describe_run(result: RunResult, all_passes: bool = False) -> str:
+    """The table of the passes that did something, then what went wrong where."""
+    return (
+        "\n".join((*_table(result, all_passes), "", *_findings(result), run_summary(result))) + "\n"
+    )
 
 
-def _tables(result: RunResult) -> Iterator[str]:
-    """A row for each pass and a column for each function, in as many tables as the width needs."""
-    names = dict.fromkeys(name for stage in result.stages for name in stage.functions)
-    margin = max(len(stage.name) for stage in result.stages)
-    tables: list[dict[str, int]] = [{}]
-    for name in names:
-        width = max(len(name), _CELL_WIDTH) + 2
-        if tables[-1] and margin + sum(tables[-1].values()) + width > _WIDTH:
-            tables.append({})
-        tables[-1][name] = width
-    for columns in tables:
-        yield _row("", margin, {name: name for name in columns}, columns)
-        for stage in result.stages:
-            outcomes = {n: stage.functions[n].outcome for n in columns if n in stage.functions}
-            cells = {n: "." if each is Outcome.UNCHANGED else each for n, each in outcomes.items()}
-            yield _row(stage.name, margin, cells, columns)
-        yield ""
+def _table(result: RunResult, all_passes: bool) -> Iterator[str]:
+    """A row for each pass, with the counts of all functions after it and what it did to them."""
+    rows = [("pass", *(each.name for each in fields(Counts)), "functions")]
+    for stage, counts in zip(result.stages, count_changes(result), strict=True):
+        happened = _outcomes(stage)
+        if happened or all_passes or stage.name == INPUT:
+            rows.append((stage.name, *counts, happened))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def _row(title: str, margin: int, cells: dict[str, str], columns: dict[str, int]) -> str:
-    padded = (cells.get(name, "").ljust(width) for name, width in columns.items())
-    return f"{title:<{margin}}  {''.join(padded)}".rstrip()
+def count_changes(result: RunResult, function: str | None = None) -> Iterator[tuple[str, ...]]:
+    """For each stage the counts of one function or of all, each as `total (+change)`."""
+    latest: dict[str, Counts] = {}
+    for stage in result.stages:
+        now = {
+            name: each.counts
+            for name, each in stage.functions.items()
+            if each.counts and function in (None, name)
+        }
+        cells = []
+        for count in (attrgetter(each.name) for each in fields(Counts)):
+            total = sum(map(count, now.values()))
+            change = total - sum(count(latest.get(name, Counts())) for name in now)
+            cells.append(
+                f"{total} ({change:+})" if change and latest else str(total) if now else ""
+            )
+        yield tuple(cells)
+        latest |= now
+
+
+def _outcomes(stage: Stage) -> str:
+    """Such as `changed f, g; gave-up h`."""
+    names: defaultdict[Outcome, list[str]] = defaultdict(list)
+    for name, each in stage.functions.items():
+        if each.outcome not in _QUIET:
+            names[each.outcome].append(name)
+    return "; ".join(
+        f"{outcome} {', '.join(some) if len(some) <= _NAMES_SHOWN else f'{len(some)} functions'}"
+        for outcome, some in names.items()
+    )
 
 
 def _findings(result: RunResult) -> Iterator[str]:

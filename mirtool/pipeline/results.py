@@ -50,6 +50,18 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Counts:
+    """The size of a function."""
+
+    instructions: int = 0
+    """All but those of debug information."""
+    copies: int = 0
+    """The `COPY` instructions."""
+    spills: int = 0
+    """The stores to spill slots, other than those that save a callee-saved register."""
+
+
+@dataclass(frozen=True, slots=True)
 class FunctionResult:
     """One function after one pass."""
 
@@ -58,6 +70,8 @@ class FunctionResult:
     properties: tuple[Property, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     """mirtool's errors, on the lines of the stage's text."""
+    counts: Counts | None = None
+    """None if the pass left no MIR of the function."""
 
 
 @dataclass(frozen=True, slots=True)

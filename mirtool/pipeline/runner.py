@@ -1,9 +1,14 @@
 """Taking each function of a module through the steps, and checking it after each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import groupby
 
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.lit import LlcRun, read_flags
 from mirtool.llvm import Llc
+from mirtool.llvm.process import DEFAULT_TIMEOUT
 from mirtool.pipeline.contracts import Property
 from mirtool.pipeline.fallbacks import explain_fallbacks
 from mirtool.pipeline.inspection import Inspected, Inspector, errors_by_function
@@ -22,12 +27,13 @@ from mirtool.pipeline.results import (
     RunResult,
     Stage,
 )
-from mirtool.pipeline.source import Source
+from mirtool.pipeline.snapshots import Snapshot, Snapshots
+from mirtool.pipeline.source import Input
 from mirtool.selection import select_target
 from mirtool.syntax import parse
-from mirtool.verifier import verify
 
 _READ = ("-run-pass=none",)
+_VERIFY = "verify-machineinstrs"
 
 
 def run_pipeline(
@@ -38,31 +44,42 @@ def run_pipeline(
     llc: Llc | None = None,
     plugins: Sequence[PythonPass] = (),
     keep_text: bool = False,
+    jobs: int | None = None,
 ) -> RunResult:
     """Run passes on MIR or LLVM IR. A function that fails is a result, not an exception.
 
     With `keep_text`, each stage holds its text. A list of only Python passes needs no llc.
+    `jobs` is the number of cores to use, by default all.
     Raises `MirtoolError` for a wrong call.
     """
-    options = (options or PipelineOptions()).with_passes_of(text)
+    options = options or PipelineOptions()
     only_python = options.passes and {each.name for each in plugins}.issuperset(options.passes)
-    source = Source.read(text, path, options, llc, needs_llc=not only_python)
+    source = Input.read(text, path, options, llc, needs_llc=not only_python)
     source.check_names()
     if llc := source.found_llc:
         source.check_ir()
-    steps = plan_steps(source, options, plugins)
-    run = _Run(source, aborts=options.global_isel_abort == 1)
+    steps = plan_steps(source, options.with_passes_of(source.run), plugins)
+    run = _Run(source, options, jobs)
     stages = [each if keep_text else replace(each, text=None) for each in run.stages(steps)]
     command = (str(llc.path), *llc.flags) if llc else ()
     return RunResult(path, tuple(stages), tuple(run.fallbacks), run.output, command)
 
 
+def _chosen(batch: Batch, names: Sequence[str], path: str) -> Batch:
+    for name in names:
+        if name not in batch.names:
+            raise MirtoolError(f"{path} has no function '{name}'{did_you_mean(name, batch.names)}")
+    return batch.only(names) if names else batch
+
+
 class _Run:
-    def __init__(self, source: Source, aborts: bool) -> None:
+    def __init__(self, source: Input, options: PipelineOptions, jobs: int | None) -> None:
         self.source = source
-        self.aborts = aborts
-        self.inspector = Inspector(source.target, source.found_llc)
-        self.batch = Batch.of(source.module, source.mir)
+        self.jobs = jobs
+        self.call = LlcRun(flags=read_flags(options.flags(source.run))[0])
+        """The flags of every call of llc, to look up by name."""
+        self.inspector = Inspector(source)
+        self.batch = _chosen(Batch.of(source.module, source.mir), options.functions, source.path)
         """What llc starts from: the input, or what the last Python pass left."""
         self.printed: str | None = None
         """What llc has made of the batch since, if any of its passes has run."""
@@ -78,21 +95,53 @@ class _Run:
 
     def stages(self, steps: Sequence[Step]) -> Iterator[Stage]:
         self.results = dict.fromkeys(self.batch.names, FunctionResult(Outcome.UNCHANGED))
+        text = self.batch.text
         self._check_batch()
         for name, function in self.functions.items():
             if Property.FAILED_ISEL in function.properties:
                 self.fallbacks.append(Fallback(name, INPUT, "it had failedISel already"))
-        yield Stage(INPUT, self.results, self.source.mir)
+        yield Stage(INPUT, self.results, text)
 
-        for step in steps:
-            if not self.functions:
-                return
-            self.results = {}
-            self._refuse_unfit(step)
-            text = self._run_llc(step) if isinstance(step, LlcStep) else self._run_python(step)
-            yield Stage(step.name, self.results, text)
+        for _, group in groupby(steps, type):
+            alike = list(group)
+            yield from self._llc_stages([each for each in alike if isinstance(each, LlcStep)])
+            for step in alike:
+                if isinstance(step, PythonPass) and self.functions:
+                    self._refuse_unfit(step)
+                    text = self._run_python(step)
+                    yield Stage(step.name, self.results, text)
+
+    def _llc_stages(self, steps: list[LlcStep]) -> Iterator[Stage]:
+        """The stages of steps that all start from the batch."""
+        taken: Generator[Snapshot, None, None] | None = None
+        snapshots: Snapshots | None = None
+        with ExitStack() as workers:
+            for index, step in enumerate(steps):
+                if not self.functions:
+                    return
+                self._refuse_unfit(step)
+                if not self.functions:
+                    yield Stage(step.name, self.results)
+                    return
+                # A function that only mirtool finds at fault changes what llc has to be given.
+                if not (snapshots and taken and snapshots.batches[index].names == self.batch.names):
+                    workers.close()
+                    snapshots = Snapshots(*self._llcs(), self.batch, steps, self.inspector)
+                    taken = workers.enter_context(closing(snapshots.take(index, self.jobs)))
+                snapshot = next(taken)
+                self._judge(step, snapshot)
+                yield Stage(step.name, self.results, snapshot.text)
+
+    def _llcs(self) -> tuple[Llc, Llc]:
+        """llc without its verifier, and with it, unless the flags or the RUN line turn that off."""
+        llc, run = self.source.llc, self.source.run
+        switch = self.call.flag(_VERIFY) or (run and run.flag(_VERIFY))
+        plain = replace(llc, flags=tuple(each for each in llc.flags if _VERIFY not in each))
+        return plain, plain.with_flags([f"-{_VERIFY}"] if not switch or switch.is_on else [])
 
     def _refuse_unfit(self, step: Step) -> None:
+        """Begin the results of a step with the functions that may not go through it."""
+        self.results = {}
         needs_text = isinstance(step, PythonPass) and self.printed
         for name, function in self.functions.items():
             if why := refusal(step, function):
@@ -102,29 +151,24 @@ class _Run:
                 self.results[name] = FunctionResult(Outcome.REFUSED, why)
         self._drop_failed()
 
-    def _run_llc(self, step: LlcStep) -> str | None:
-        """Gives the stage's text."""
-        self.printed = text = self._call_llc(step.flags)
+    def _judge(self, step: LlcStep, snapshot: Snapshot) -> None:
+        before, self.printed = self.functions, snapshot.text
         if step.name == EMISSION:
-            self.results |= dict.fromkeys(self.functions, FunctionResult(Outcome.CHANGED))
-            return text
-        before, self.functions = self.functions, self._inspect(text)
-        inspected = self.functions
-        if step.verified and any(new_kinds(before.get(n), f.errors) for n, f in inspected.items()):
-            # Either the code is bad, or only its print. llc's verifier sees the code itself.
-            self._call_llc((*step.flags, "-verify-machineinstrs"))
-        for name, function in inspected.items():
-            judged = judge(step, before.get(name), function)
-            failed = self.results.get(name)
-            self.results[name] = replace(failed, diagnostics=function.errors) if failed else judged
+            self.results |= dict.fromkeys(before, FunctionResult(Outcome.CHANGED))
+        else:
+            self.functions = self._compiled(snapshot.functions)
+            self.results |= {n: judge(step, before.get(n), f) for n, f in self.functions.items()}
+        for name, complaint in snapshot.failed.items():
+            found = self.results[name].diagnostics if name in self.results else ()
+            self.results[name] = replace(failure(complaint), diagnostics=found)
+        printed = len(self.functions)
         self._drop_failed()
-        if len(self.functions) < len(inspected):
+        if len(self.functions) < printed:
             self.printed = self._call_llc(step.flags)
 
         if gave_up := [n for n, each in self.results.items() if each.outcome is Outcome.GAVE_UP]:
             llc = self.source.llc
             self.fallbacks += explain_fallbacks(llc, self.batch, step.flags, step.name, gave_up)
-        return text
 
     def _run_python(self, step: PythonPass) -> str:
         """Gives the stage's text."""
@@ -133,9 +177,12 @@ class _Run:
         else:
             module = self.batch.module.model_copy(deep=True)
         context = PassContext(module, select_target(module, self.source.target))
+        llc = self.source.found_llc
         for function in module.functions:
             if function.name in self.functions:
-                result = apply_pass(step, function, context)
+                result = apply_pass(
+                    step, function, context, llc.timeout if llc else DEFAULT_TIMEOUT
+                )
                 self.results[function.name] = (
                     self._give_up(result) if isinstance(result, Fallback) else result
                 )
@@ -146,7 +193,7 @@ class _Run:
         return text
 
     def _give_up(self, fallback: Fallback) -> FunctionResult:
-        if self.aborts:
+        if self.call.value("global-isel-abort") in ("1", None):
             return FunctionResult(Outcome.ERROR, fallback.cause)
         self.fallbacks.append(fallback)
         return FunctionResult(Outcome.GAVE_UP)
@@ -154,14 +201,14 @@ class _Run:
     def _check_batch(self) -> None:
         """Have mirtool and llc verify a text that llc did not write, and learn its state."""
         module, mistakes = parse(self.batch.text)
-        errors = errors_by_function((*mistakes, *verify(module, self.source.target)))
+        errors = errors_by_function((*mistakes, *self.source.verify(module)))
         # On the input, llc has the last word. After a pass, any new error is that pass's doing.
         for name in self.functions if self.source.found_llc else self.batch.names:
             if new := new_kinds(self.functions.get(name), errors[name]):
                 self.results[name] = FunctionResult(Outcome.BROKEN, new[0].message)
         self._drop_failed()
         read = self._call_llc(_READ) if self.source.found_llc else self.batch.canonical_text
-        self.functions = self._inspect(read)
+        self.functions = self._compiled(self.inspector.inspect(read) if read else {})
 
         for name, result in list(self.results.items()):
             result = replace(result, diagnostics=tuple(errors[name]))
@@ -179,8 +226,7 @@ class _Run:
         self._drop_failed()
         return result.output if result else None
 
-    def _inspect(self, printed: str | None) -> dict[str, Inspected]:
-        found = self.inspector.inspect(printed) if printed else {}
+    def _compiled(self, found: dict[str, Inspected]) -> dict[str, Inspected]:
         # llc makes an empty machine function for each definition that has none.
         asked = set(self.batch.names)
         return {name: each for name, each in found.items() if each.has_body or name in asked}

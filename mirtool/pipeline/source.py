@@ -8,17 +8,19 @@ from textwrap import indent
 from typing import Self
 
 from mirtool.analysis import EntityKind, IRIndex
-from mirtool.diagnostics import MirtoolError, ParseError
+from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError
+from mirtool.lit import LlcRun, read_flags, read_script
 from mirtool.llvm import Complaint, ComplaintKind, Llc, ToolNotFoundError
 from mirtool.model import Module
 from mirtool.model.names import unescape
-from mirtool.pipeline.options import PipelineOptions
-from mirtool.selection import TargetOptions, select_target
+from mirtool.pipeline.options import PipelineOptions, names_passes
+from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
+from mirtool.verifier import verify
 
 
 @dataclass(frozen=True)
-class Source:
+class Input:
     """An input, with the llc and the target that it is meant for."""
 
     path: str
@@ -29,6 +31,8 @@ class Source:
     """The text as MIR. IR becomes a file of one document, and so moves down a line."""
     module: Module
     target: TargetOptions
+    run: LlcRun | None
+    """The RUN line whose flags count."""
     found_llc: Llc | None
     """With the flags of every call. None if llc was optional, and there is none for the target."""
 
@@ -45,7 +49,7 @@ class Source:
         if mistakes:
             raise ParseError(mistakes, path, text.split("\n"))
         llvm = options.target.llvm or (llc.version if llc else None)
-        selection = select_target(module, replace(options.target, llvm=llvm))
+        selection = _select(module, text, replace(options.target, llvm=llvm), options)
         kinds = {entity.kind for entity in selection.ir.entities}
         if not module.functions and EntityKind.DEFINITION not in kinds:
             raise MirtoolError(f"{path}: there is no function in it")
@@ -53,10 +57,15 @@ class Source:
         # llc's output has no RUN line, but must be checked for the same target.
         triple = selection.triple if selection.target else None
         target = replace(selection.options, mtriple=triple, march=None)
-        flags = (*selection.llc_flags, *options.with_flags_of(text).flags)
-        if llc and (needs_llc or llc.reprint("", *selection.llc_flags).ok):
-            return cls(path, text, is_ll, mir, module, target, llc.with_flags(flags))
-        return cls(path, text, is_ll, mir, module, target, None)
+        has_llc = llc and (needs_llc or llc.reprint("", *selection.target_flags).ok)
+        flags = (*selection.target_flags, *options.flags(selection.run))
+        found_llc = llc.with_flags(flags) if llc and has_llc else None
+        return cls(path, text, is_ll, mir, module, target, selection.run, found_llc)
+
+    def verify(self, module: Module) -> list[Diagnostic]:
+        """Verify a later state of the input, for the same target and the same flags."""
+        flags = read_flags(self.found_llc.flags)[0] if self.found_llc else None
+        return verify(module, self.target, run=LlcRun(flags=flags) if flags else self.run)
 
     @property
     def llc(self) -> Llc:
@@ -121,6 +130,24 @@ class Source:
             for each in IRIndex(self.module.ir).entities
             if each.kind is EntityKind.DEFINITION
         }
+
+
+Source = Input
+
+
+def _select(
+    module: Module, text: str, target: TargetOptions, options: PipelineOptions
+) -> Selection:
+    """Choose the RUN line to follow: the first that is for the target and is meant to succeed.
+
+    Unless the options name the passes, a line that names them comes before one that does not.
+    """
+    runs = sorted(
+        (run for run in read_script(text).llc_runs if run.reads_test),
+        key=lambda run: (not (options.names_passes or names_passes(run)), not run.must_succeed),
+    )
+    selections = (select_target(module, target, run=run) for run in runs)
+    return next((each for each in selections if each.run), None) or select_target(module, target)
 
 
 def _find_llc(given: Llc | None, needed: bool) -> Llc | None:

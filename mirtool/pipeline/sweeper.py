@@ -13,7 +13,7 @@ from mirtool.pipeline.inspection import Inspector
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.plan import check_start
 from mirtool.pipeline.results import INPUT
-from mirtool.pipeline.source import Source
+from mirtool.pipeline.source import Input
 from mirtool.pipeline.sweep_results import BoundaryResult, SweepResult, Verdict
 
 _NO_COMMENTS = "-asm-verbose=false"
@@ -40,9 +40,9 @@ def sweep(
     options = options or PipelineOptions()
     if options.passes:
         raise MirtoolError("a sweep follows the target's real pipeline, not a list of passes")
-    source = Source.read(text, path, options, llc)
+    source = Input.read(text, path, options, llc)
     source.check_ir()
-    start = options.start or PipelineOptions().with_passes_of(source.text).start
+    start = options.start or PipelineOptions().with_passes_of(source.run).start
     command = (str(source.llc.path), *source.llc.flags)
     if not (source.is_ir or start or options.stop):
         return SweepResult(path, (_Sweep(source, None, keep_text).reprint_input(),), command)
@@ -58,12 +58,12 @@ def sweep(
 
 
 class _Sweep:
-    def __init__(self, source: Source, start: Boundary | None, keep_text: bool) -> None:
+    def __init__(self, source: Input, start: Boundary | None, keep_text: bool) -> None:
         self.source = source
         self.llc = source.llc
         self.start_flags = (start.start_flag,) if start else ()
         self.keep_text = keep_text
-        self.inspector = Inspector(source.target, source.llc)
+        self.inspector = Inspector(source)
         self.inspector_lock = Lock()
         # Most passes change nothing, so most boundaries have the text of the one before.
         self.reprint = lru_cache(maxsize=32)(self.llc.reprint)
@@ -150,6 +150,8 @@ class _Sweep:
     ) -> BoundaryResult:
         """The last of `calls`, each of which reads the output of the one before, has failed."""
         complaint = calls[-1].complaints[0]
+        if complaint.kind is ComplaintKind.USAGE:
+            raise MirtoolError(f"llc: {complaint.message}")
         verdict = _VERDICTS.get(complaint.kind, Verdict.CRASH)
         where = f"in {complaint.function}: " if complaint.function else ""
         detail, reproduce = f"{where}{complaint}", self._piped(calls)
