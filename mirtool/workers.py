@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, NoReturn, TypeVar
@@ -60,7 +60,7 @@ def parallel_map(
     *,
     ordered: bool = True,
     on_death: Callable[[T, WorkerDiedError], R] | None = None,
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """Like `map`, in up to `jobs` processes (default: one for each core).
 
     The workers are forked, so `work` can be any callable, and what it caches stays with its

@@ -97,7 +97,7 @@ class Snapshots:
         fatal = (name for name, each in failures.items() if each.kind is not ComplaintKind.VERIFIER)
         result, failed = run_isolating(self._llc, self.batches[index].without(fatal), step.flags)
         if result is None or step.name == EMISSION:
-            return result and result.output, {}, failed
+            return result.output if result else None, {}, failed
         checked = self._inspector.check(result.output, self._changes[index] or ())
         return result.output, checked, failed
 

@@ -7,6 +7,7 @@ from mirtool.diagnostics import unified_diff
 from mirtool.diff import compare
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
+from mirtool.pipeline.inspection import split_functions
 from mirtool.selection import TargetOptions
 from mirtool.syntax.parse_module import ModuleParser
 
@@ -18,13 +19,19 @@ class Change:
     listing: str
     """Its text."""
     diff: str = ""
-    """Lines that start with `@@`, `+`, `-` or a space; empty if its text is the same, or new."""
+    """Lines that start with `@@`, `+`, `-` or a space; empty if its body is the same, or new."""
+    header_diff: str = ""
+    """The same for its keys and tables."""
     by_meaning: bool = True
     """False if `diff` compares plain text, since only that differs or since one does not parse."""
     is_new: bool = False
     """Whether it had no body before."""
     since: str = ""
     """The pass after which it was last seen."""
+
+    @property
+    def differs(self) -> bool:
+        return bool(self.diff or self.header_diff)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,23 +51,20 @@ class History:
 
     def __init__(self, target: TargetOptions) -> None:
         self._target = target
-        self._text: str | None = None
-        self._names: list[str] = []
-        """The functions of `_text`."""
         self._latest: dict[str, _Version] = {}
 
     def step(self, stage: str, text: str) -> dict[str, Change]:
         """The functions of `text` by name, each against the last text that had it."""
-        if text == self._text:  # Most passes change nothing.
-            versions = [replace(self._latest[name], stage=stage) for name in self._names]
-        else:
-            versions = list(_versions(stage, text))
+        known = {version.text: version for version in self._latest.values()}
+        ir, functions = split_functions(text)
+        versions = [replace(known[each], stage=stage) for each in functions if each in known]
+        if not functions or len(versions) < len(functions):
+            versions += _versions(stage, ir + "".join(f for f in functions if f not in known))
         changes = {
             new.function.name: self._change(self._latest.get(new.function.name), new)
             for new in versions
         }
         self._latest |= {new.function.name: new for new in versions}
-        self._text, self._names = text, list(changes)
         return changes
 
     def _change(self, old: _Version | None, new: _Version) -> Change:
@@ -69,11 +73,26 @@ class History:
         if old.text == new.text:
             return Change(new.text)
         if not (old.function.incomplete or new.function.incomplete):
-            differences = compare(old.module, new.module, self._target)
-            if diff := "".join(map(str, differences)):
-                return Change(new.text, diff, since=old.stage)
-        diff = unified_diff(old.text, new.text, "", "").split("\n", 2)[2]
-        return Change(new.text, diff, by_meaning=False, since=old.stage)
+            hunks = [
+                h for each in compare(old.module, new.module, self._target) for h in each.hunks
+            ]
+            body = "".join(
+                "\n".join((f"@@ {each.place} @@", *each.lines, ""))
+                for each in hunks
+                if each.place != "header"
+            )
+            header = (
+                f"{line}\n" for each in hunks if each.place == "header" for line in each.lines
+            )
+            if hunks:
+                return Change(new.text, body, "".join(header), since=old.stage)
+        before, after = (each.text.partition("\nbody:") for each in (old, new))
+        diffs = (_text_diff(before[part], after[part]) for part in (2, 0))
+        return Change(new.text, next(diffs), next(diffs), by_meaning=False, since=old.stage)
+
+
+def _text_diff(old: str, new: str) -> str:
+    return unified_diff(f"{old}\n", f"{new}\n", "", "").split("\n", 2)[-1]
 
 
 def _versions(stage: str, text: str) -> Iterator[_Version]:

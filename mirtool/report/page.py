@@ -1,15 +1,21 @@
-"""A table whose cells open a panel, as one HTML file that needs nothing else."""
+"""A table whose cells open a panel, as one HTML file that needs nothing else.
 
-from collections.abc import Iterable, Iterator, Sequence
+The panels hold many versions of the same functions. So each distinct line is stored once, and all
+of it is compressed; the browser unpacks it and builds the panel that is asked for.
+"""
+
+import gzip
+import json
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
+from itertools import pairwise
 from string import Template
 from typing import Literal
 
 Tone = Literal["quiet", "changed", "doubtful", "failed"]
-
-_LINE_STYLES = {"+": "added", "-": "removed", "@": "place"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +24,8 @@ class Part:
 
     caption: str
     text: str = ""
-    style: Literal["plain", "diff", "fault", "folded"] = "plain"
+    style: Literal["plain", "diff", "fault"] = "plain"
+    folded: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +48,18 @@ class Row:
 
 
 def render_page(
-    title: str, notes: Iterable[str], command: str, columns: Sequence[str], rows: Sequence[Row]
+    title: str,
+    notes: Iterable[str],
+    command: str,
+    columns: Sequence[str],
+    rows: Sequence[Row],
+    *,
+    fixed_columns: int = 0,
 ) -> str:
-    """All arguments are plain text. Cells with equal panels share one."""
+    """All arguments are plain text. Cells with equal panels share one.
+
+    The filter by function leaves the first `fixed_columns` columns alone.
+    """
     cells = [cell for row in rows for cell in row.cells if cell]
     panels = dict.fromkeys(cell.panel for cell in cells if cell.panel)
     ids = {panel: f"p{index}" for index, panel in enumerate(panels)}
@@ -52,21 +68,16 @@ def render_page(
         title=escape(title),
         notes="".join(f"<p>{escape(note)}</p>" for note in notes),
         command=escape(command),
-        quiet=sum(map(_is_quiet, rows)),
         columns="".join(f'<th title="{escape(name)}">{escape(name)}</th>' for name in columns),
         rows="\n".join(_row(row, ids) for row in rows),
-        panels="\n".join(_panel(panel, name) for panel, name in ids.items()),
+        fixed_columns=fixed_columns,
+        panels=_packed(panels),
     )
-
-
-def _is_quiet(row: Row) -> bool:
-    return not any(cell and cell.panel for cell in row.cells)
 
 
 def _row(row: Row, ids: dict[Panel, str]) -> str:
     cells = "".join(_cell(cell, ids) if cell else "<td></td>" for cell in row.cells)
-    style = ' class="idle"' if _is_quiet(row) else ""
-    return f"<tr{style}><th>{escape(row.name)}</th>{cells}</tr>"
+    return f"<tr><th>{escape(row.name)}</th>{cells}</tr>"
 
 
 def _cell(cell: Cell, ids: dict[Panel, str]) -> str:
@@ -75,20 +86,16 @@ def _cell(cell: Cell, ids: dict[Panel, str]) -> str:
     return f'<td class="{cell.tone}">{content}</td>'
 
 
-def _panel(panel: Panel, name: str) -> str:
-    parts = "".join(map(_part, panel.parts))
-    return f'<template id="{name}"><h2>{escape(panel.title)}</h2>{parts}</template>'
+def _packed(panels: Iterable[Panel]) -> str:
+    """JSON, through gzip and base64. A text is a list of steps through the list of lines."""
+    lines: dict[str, int] = {}
 
+    def pack(part: Part) -> dict[str, object]:
+        text = part.text.removesuffix("\n").split("\n") if part.text else ()
+        numbers = (lines.setdefault(line, len(lines)) for line in text)
+        steps = [after - before for before, after in pairwise((0, *numbers))]
+        return {"caption": part.caption, "style": part.style, "folded": part.folded, "steps": steps}
 
-def _part(part: Part) -> str:
-    caption = escape(part.caption)
-    content = "".join(_diff_lines(part.text)) if part.style == "diff" else escape(part.text)
-    text = f'<pre class="{part.style}">{content}</pre>' if content else ""
-    if part.style == "folded":
-        return f"<details><summary>{caption}</summary>{text}</details>"
-    return f"<p>{caption}</p>{text}"
-
-
-def _diff_lines(diff: str) -> Iterator[str]:
-    for line in diff.removesuffix("\n").split("\n"):
-        yield f'<span class="{_LINE_STYLES.get(line[:1], "same")}">{escape(line)}\n</span>'
+    packed = [{"title": each.title, "parts": list(map(pack, each.parts))} for each in panels]
+    data = json.dumps({"panels": packed, "lines": list(lines)}, separators=(",", ":"))
+    return b64encode(gzip.compress(data.encode(), 6, mtime=0)).decode()

@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Iterator
+from dataclasses import fields
 
 from mirtool.pipeline import (
     BoundaryResult,
+    Counts,
     FunctionResult,
     Outcome,
     RunResult,
@@ -12,7 +14,7 @@ from mirtool.pipeline import (
     SweepResult,
     Verdict,
 )
-from mirtool.pipeline.render import remarks_on, run_summary, sweep_summary
+from mirtool.pipeline.render import count_changes, remarks_on, run_summary, sweep_summary
 from mirtool.pipeline.results import EMISSION, INPUT
 from mirtool.report.changes import Change, History
 from mirtool.report.page import Cell, Panel, Part, Row, Tone, render_page
@@ -31,11 +33,14 @@ def run_page(result: RunResult, target: TargetOptions) -> str:
     """The result must have kept its texts."""
     names = list(dict.fromkeys(name for stage in result.stages for name in stage.functions))
     history, rows = History(target), []
-    for stage in result.stages:
+    counts = {name: list(count_changes(result, name)) for name in names}
+    for index, stage in enumerate(result.stages):
         is_mir = stage.text is not None and stage.name != EMISSION
         changes = history.step(stage.name, stage.text or "") if is_mir else {}
         cells = [
-            _run_cell(result, stage, name, changes.get(name)) if name in stage.functions else None
+            _run_cell(result, stage, name, changes.get(name), counts[name][index])
+            if name in stage.functions
+            else None
             for name in names
         ]
         rows.append(Row(stage.name, cells))
@@ -43,7 +48,9 @@ def run_page(result: RunResult, target: TargetOptions) -> str:
     return render_page(f"mirtool run: {result.path}", [run_summary(result)], command, names, rows)
 
 
-def _run_cell(result: RunResult, stage: Stage, name: str, change: Change | None) -> Cell:
+def _run_cell(
+    result: RunResult, stage: Stage, name: str, change: Change | None, counts: tuple[str, ...]
+) -> Cell:
     found = stage.functions[name]
     outcome, tone = found.outcome, _TONES[found.outcome]
     if stage.name == EMISSION and outcome is Outcome.CHANGED:
@@ -56,6 +63,9 @@ def _run_cell(result: RunResult, stage: Stage, name: str, change: Change | None)
     is_input = stage.name == INPUT
     if tone == "quiet" and not (is_input and (change or parts)):
         return _UNCHANGED if outcome is Outcome.UNCHANGED else Cell(outcome)
+    if found.counts:
+        named = zip(fields(Counts), counts, strict=True)
+        parts.append(Part(", ".join(f"{count} {field.name}" for field, count in named)))
     parts += (*_faults(found, stage.text or ""), *(_shown(change) if change else ()))
     label = "view" if outcome is Outcome.UNCHANGED else outcome
     return Cell(label, tone, Panel(_title(name, stage.name), tuple(parts)))
@@ -85,7 +95,9 @@ def sweep_page(result: SweepResult, text: str, target: TargetOptions) -> str:
     if result.uninterrupted_failure:
         notes.append(f"The uninterrupted run fails: {result.uninterrupted_failure}")
     title = f"mirtool sweep: {result.path}"
-    return render_page(title, notes, shlex.join(result.llc), ["verdict", *names], rows)
+    return render_page(
+        title, notes, shlex.join(result.llc), ["verdict", *names], rows, fixed_columns=1
+    )
 
 
 def _verdict(boundary: BoundaryResult) -> Cell:
@@ -107,7 +119,7 @@ def _verdict(boundary: BoundaryResult) -> Cell:
 def _sweep_cell(boundary: BoundaryResult, name: str, change: Change | None) -> Cell | None:
     if change is None:
         return None
-    if not (change.diff or change.is_new):
+    if not (change.differs or change.is_new):
         return _UNCHANGED
     panel = Panel(_title(name, boundary.name), tuple(_shown(change)))
     return (
@@ -122,9 +134,15 @@ def _title(function: str, stage: str) -> str:
 
 
 def _shown(change: Change) -> Iterator[Part]:
-    if not change.diff:
+    if not change.differs:
         yield Part("The function:", change.listing)
         return
     how = "in the numbering that it had there" if change.by_meaning else "as plain text"
-    yield Part(f"What has changed since {change.since}, {how}:", change.diff, "diff")
-    yield Part("The whole function", change.listing, "folded")
+    if change.diff:
+        yield Part(
+            f"What has changed in its body since {change.since}, {how}:", change.diff, "diff"
+        )
+    if change.header_diff:
+        caption = f"What has changed in its keys and tables since {change.since}"
+        yield Part(caption, change.header_diff, "diff", folded=bool(change.diff))
+    yield Part("The whole function", change.listing, folded=True)

@@ -1,8 +1,11 @@
 """The page that `run` and `sweep` write under `--html`."""
 
+import gzip
+import json
 import re
-from collections import defaultdict
+from base64 import b64decode
 from html.parser import HTMLParser
+from itertools import accumulate
 
 import pytest
 
@@ -52,7 +55,7 @@ class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()
         self.tags, self.addresses, self.text = set(), [], ""
-        self.rows, self.panels = [], defaultdict(str)
+        self.rows, self.panels = [], {}
         self._cell = self._panel = None
         self.feed(text)
 
@@ -65,21 +68,27 @@ class Page(HTMLParser):
         elif tag in ("th", "td"):
             self._cell = {"label": ""}
             self.rows[-1].append(self._cell)
-        elif tag == "template":
-            self._panel = f"#{attributes['id']}"
+        self._panel = attributes.get("id") == "panels"
         if self._cell:
             self._cell |= attributes
 
     def handle_endtag(self, tag):
         self._cell = None if tag in ("th", "td") else self._cell
-        self._panel = None if tag == "template" else self._panel
+        self._panel = None
 
     def handle_data(self, data):
+        if self._panel:
+            packed = json.loads(gzip.decompress(b64decode(data)))
+            for index, panel in enumerate(packed["panels"]):
+                self.panels[f"#p{index}"] = "".join(
+                    f"{part['caption']}\n"
+                    + "".join(f"{packed['lines'][at]}\n" for at in accumulate(part["steps"]))
+                    for part in panel["parts"]
+                )
+            return
         self.text += data
         if self._cell:
             self._cell["label"] += data
-        elif self._panel:
-            self.panels[self._panel] += data
 
     def labels(self):
         return [[cell["label"] for cell in row] for row in self.rows]
@@ -124,7 +133,7 @@ def test_a_run_has_functions_by_passes_and_a_diff_behind_a_change(run_python_pas
         ("+", True, False),
     ]
     assert "RET_ReallyLR" in page.click("input", "g")
-    assert "changed nothing (1)" in page.text
+    assert page.click("drop-flags", "f").startswith("3 instructions, 2 copies, 0 spills\n")
 
 
 def test_a_failure_is_marked_and_explained(run_python_passes):
@@ -135,7 +144,7 @@ def test_a_failure_is_marked_and_explained(run_python_passes):
 
 def test_a_fault_of_the_input_is_shown_with_its_line(run_python_passes):
     _, page = run_python_passes("idle", TEXT.replace("COPY $w0", "COPY $w99"))
-    assert "[unknown-register]%0:_(s32) = COPY $w99" in page.click("input", "f")
+    assert "[unknown-register]\n%0:_(s32) = COPY $w99" in page.click("input", "f")
 
 
 def test_the_page_needs_nothing_else(run_python_passes):
@@ -146,7 +155,7 @@ def test_the_page_needs_nothing_else(run_python_passes):
 
 def test_all_text_stays_text():
     def page_of(text):
-        parts = tuple(Part(text, text, style) for style in ("plain", "diff", "fault", "folded"))
+        parts = tuple(Part(text, text, style) for style in ("plain", "diff", "fault"))
         rows = [Row(text, [Cell(text, "changed", Panel(text, parts))])]
         return Page(render_page(text, [text], text, [text], rows))
 
@@ -154,6 +163,16 @@ def test_all_text_stays_text():
     assert (page.tags, page.addresses) == (harmless.tags, harmless.addresses)
     assert page.text == harmless.text.replace("WORD", MARKUP)
     assert page.rows[0][1]["title"] == MARKUP
+    assert page.panels["#p0"] == f"{MARKUP}\n" * 6
+
+
+def test_a_change_in_the_body_is_kept_apart_from_one_in_the_header():
+    history = History(TargetOptions())
+    history.step("input", TEXT)
+    after = TEXT.replace("nsw ", "").replace("name: f", "name: f\nlegalized: true")
+    change = history.step("pass", after)["f"]
+    assert change.diff.startswith("@@ bb.0 @@\n")
+    assert change.header_diff == "+legalized: true\n"
 
 
 def test_renumbering_does_not_hide_the_real_change():
@@ -177,7 +196,7 @@ def test_a_fallback_from_ir_names_its_cause(report, corpus, llc):
     _, page = report("run", path, "--global-isel", "--stop-after", "legalizer")
     (cell,) = [cell for row in page.rows for cell in row if cell["label"] == "gave-up"]
     assert cell["class"] == "doubtful"
-    assert "GlobalISel gave up:unable to" in page.panels[cell["href"]]
+    assert "GlobalISel gave up:\nunable to" in page.panels[cell["href"]]
 
 
 def test_a_sweep_has_verdicts_and_what_reproduces_them(report, corpus, llc):
