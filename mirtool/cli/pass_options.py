@@ -4,13 +4,11 @@ import argparse
 from pathlib import Path
 
 from mirtool.cli import options
-from mirtool.llvm import Llc
-from mirtool.llvm.process import DEFAULT_TIMEOUT
 from mirtool.pipeline import PipelineOptions
 
 
 def add_pass_options(parser: argparse.ArgumentParser) -> None:
-    """`args.file`, `args.format`, `args.html`, and what `llc_of` and `pipeline_options` read."""
+    """`args.file`, `args.format`, `args.html`, and what `find_llc` and `pipeline_options` read."""
     parser.add_argument("file", metavar="FILE", help="a .mir or .ll file, or - for standard input")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="of the report")
     parser.add_argument(
@@ -37,13 +35,7 @@ def add_pass_options(parser: argparse.ArgumentParser) -> None:
         metavar="FLAG",
         help="a flag for every call of llc, as in --llc-flag=-frame-pointer=all",
     )
-    group.add_argument(
-        "--timeout",
-        type=options.positive,
-        default=DEFAULT_TIMEOUT,
-        metavar="SECONDS",
-        help="the time limit of each call of llc (default: %(default)d)",
-    )
+    options.add_llc_limits(parser)
     options.add_target_options(parser)
 
 
@@ -52,10 +44,6 @@ def _new_file(path: str) -> str:
     if path == "-" or Path(path).is_dir() or not Path(path).parent.is_dir():
         raise argparse.ArgumentTypeError(f"'{path}' is not a file in a folder that exists")
     return path
-
-
-def llc_of(args: argparse.Namespace) -> Llc:
-    return Llc.find(args.llc, timeout=args.timeout)
 
 
 def pipeline_options(args: argparse.Namespace) -> PipelineOptions:

@@ -17,7 +17,7 @@ from pkgutil import resolve_name
 
 from mirtool.cli import options
 from mirtool.cli.output import write_output
-from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
+from mirtool.cli.pass_options import add_pass_options, pipeline_options
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import read_text, write_file
 from mirtool.llvm import Llc, ToolNotFoundError
@@ -25,6 +25,7 @@ from mirtool.pipeline import PythonPass, run_pipeline
 from mirtool.pipeline.render import as_json, describe_run, write_stages
 from mirtool.plugins import load_plugin
 from mirtool.report.passes import run_page
+from mirtool.settings import find_settings
 
 BUILT_IN_PASSES = {"patterns-select": "mirtool.patterns:select_patterns"}
 """The Python passes that `--passes` can name without a plugin, as `module:object`."""
@@ -90,9 +91,9 @@ def run(args: argparse.Namespace) -> int:
 def _llc_unless_missing(args: argparse.Namespace) -> Llc | None:
     """Python passes can do without llc; for any other, `run_pipeline` says that it is missing."""
     try:
-        return llc_of(args)
+        return options.find_llc(args)
     except ToolNotFoundError:
-        if args.llc:
+        if args.llc or find_settings().llc:
             raise
         return None
 

@@ -11,7 +11,7 @@ import argparse
 
 from mirtool.cli import options
 from mirtool.cli.output import write_output
-from mirtool.cli.pass_options import add_pass_options, llc_of, pipeline_options
+from mirtool.cli.pass_options import add_pass_options, pipeline_options
 from mirtool.files import read_text, write_file
 from mirtool.pipeline import sweep
 from mirtool.pipeline.render import as_json, describe_sweep
@@ -27,7 +27,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     text, asked = read_text(args.file), pipeline_options(args)
     result = sweep(
-        text, asked, path=args.file, llc=llc_of(args), jobs=args.jobs, keep_text=bool(args.html)
+        text,
+        asked,
+        path=args.file,
+        llc=options.find_llc(args),
+        jobs=args.jobs,
+        keep_text=bool(args.html),
     )
     write_output(as_json(result) if args.format == "json" else describe_sweep(result), args.output)
     if args.html:

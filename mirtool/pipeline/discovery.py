@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from typing import Literal, Self
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
@@ -26,6 +27,7 @@ _VERIFIER = "machineverifier"
 _LAST_IR_PASS = "stack-protector"
 _END_OF_SELECTION = "finalize-isel"
 _ADDED_ANALYSIS = "machine-loops"  # llc adds it like a pass, so that it looks like one
+_NO_PASS = "no-such-pass"
 _VERIFY = "-verify-machineinstrs"
 _EMPTY_FUNCTION = "define void @f() {\n  ret void\n}\n"
 
@@ -147,6 +149,7 @@ def _real_places(llc: Llc) -> Iterator[Boundary]:
     instances: Counter[str] = Counter()
     # A group is what runs between two verifications. A pass without a name has only a title.
     sizes = iter(titles)
+    unknown = _unknown_names(llc, [name for name, after in pairwise(listed) if after == _VERIFIER])
     start, selected = 0, listed.index(_END_OF_SELECTION)
     for end in (index for index, name in enumerate(listed) if name == _VERIFIER):
         all_named = next(sizes, None) == end - start
@@ -155,11 +158,26 @@ def _real_places(llc: Llc) -> Iterator[Boundary]:
         for index in range(first, end):
             name = listed[index]
             place = Boundary("before", name, instances[name])
-            is_sure = index == end - 1 and all_named
+            is_sure = index == end - 1 and all_named and name not in unknown
             if name != _ADDED_ANALYSIS and (is_sure or _is_at(llc, place, listed[:index])):
                 instances[name] += 1
                 yield replace(place, side="after")
         start = end + 1
+
+
+def _unknown_names(llc: Llc, names: list[str]) -> set[str]:
+    """Those of `names` that llc's options may not take: some passes register only once made."""
+    waiting = [name for name in dict.fromkeys(names) if name != _VERIFIER]
+    unknown: set[str] = set()
+    while waiting:
+        # llc refuses the first name that it lacks, before it runs any pass.
+        refusal = llc.run("", f"-run-pass={','.join(waiting)},{_NO_PASS}").stderr
+        named = re.search(r"run-pass (\S+) is not registered", refusal)
+        if named is None or named[1] not in waiting:
+            return unknown if named else unknown.union(waiting)
+        unknown.add(named[1])
+        del waiting[: waiting.index(named[1]) + 1]
+    return unknown
 
 
 def _is_at(llc: Llc, place: Boundary, listed_before: list[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Self
 
 from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError
-from mirtool.lit import LlcRun, read_flags, read_script
+from mirtool.lit import LlcRun, read_script
 from mirtool.llvm import Complaint, ComplaintKind, Llc, ToolNotFoundError
 from mirtool.model import Module
 from mirtool.model.names import unescape
@@ -64,8 +64,7 @@ class Input:
 
     def verify(self, module: Module) -> list[Diagnostic]:
         """Verify a later state of the input, for the same target and the same flags."""
-        flags = read_flags(self.found_llc.flags)[0] if self.found_llc else None
-        return verify(module, self.target, run=LlcRun(flags=flags) if flags else self.run)
+        return verify(module, self.target)
 
     @property
     def llc(self) -> Llc:
