@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from ruamel.yaml import YAML
 
-from mirtool.analysis import IRIndex
+from mirtool.ir import index_of
 from mirtool.llvm import Llc, trusted
 from mirtool.llvm.complaints import complaint_from_message
 from mirtool.model import DILocation, Module
@@ -64,9 +64,10 @@ def _located(module: Module) -> Module:
         for function in copy.functions
     )
     # Far above the ids of both the IR and the functions' own metadata nodes.
-    scope = 10**6 + max((id for id in IRIndex(ir).metadata if isinstance(id, int)), default=0)
+    scope = 10**6 + max((id for id in index_of(ir).metadata if isinstance(id, int)), default=0)
     file = f'!DIFile(filename: "{_FILE}", directory: "")'
-    copy.ir = f'{ir}!{scope} = distinct !DISubprogram(name: "", file: {file})\n'
+    fields = f'name: "", file: {file}, type: !DISubroutineType(types: null)'
+    copy.ir = f"{ir}!{scope} = distinct !DISubprogram({fields})\n"
     for function in copy.functions:
         for instruction in function.instructions():
             if instruction.line and not instruction.is_debug:

@@ -63,6 +63,7 @@ class PipelineOptions:
         Where both have a flag, ours counts.
         """
         named = {place.name for place in (self.start, self.stop) if place}
+        named |= {"irtranslator"}.intersection(self.passes)
         ours = ["-global-isel"] * (self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES))
         as_written = run and (run.flag(_ABORT) or not (self.names_passes or self.global_isel))
         if self.global_isel_abort is not None or not as_written:

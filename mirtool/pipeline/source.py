@@ -7,8 +7,8 @@ from functools import cached_property
 from textwrap import indent
 from typing import Self
 
-from mirtool.analysis import EntityKind, IRIndex
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError
+from mirtool.ir import EntityKind, index_of
 from mirtool.lit import LlcRun, read_script
 from mirtool.llvm import Complaint, ComplaintKind, Llc, ToolNotFoundError
 from mirtool.model import Module
@@ -85,7 +85,7 @@ class Input:
 
     def check_names(self) -> None:
         """Raise `MirtoolError` for a function without a name, which MIR cannot refer to."""
-        for entity in IRIndex(self.module.ir).entities:
+        for entity in index_of(self.module.ir).entities:
             if entity.kind is EntityKind.DEFINITION and isinstance(entity.name, int):
                 line = self._first_line_of_ir + entity.first_line
                 raise MirtoolError(
@@ -126,7 +126,7 @@ class Input:
         first = self._first_line_of_ir
         return {
             unescape(str(each.name)): range(first + each.first_line, first + each.last_line + 1)
-            for each in IRIndex(self.module.ir).entities
+            for each in index_of(self.module.ir).entities
             if each.kind is EntityKind.DEFINITION
         }
 

@@ -1,5 +1,7 @@
 import operator
 import runpy
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -219,3 +221,10 @@ def test_the_worked_example_computes_orc_b(data):
         inputs = (values[each.name] if each.kind == "register" else each.value for each in sources)
         values[result.name] = getattr(operator, operators[instruction.opcode])(*inputs) % 2**64
     assert values["%1"].to_bytes(8) == bytes(0xFF * bool(byte) for byte in data)
+
+
+def test_a_pass_that_does_not_end_fails_one_function(llc):
+    result = run(replace(llc, timeout=1), on_f(lambda _: time.sleep(600)), "mine")
+    ((_, name, failure),) = result.failures
+    assert (name, failure.outcome) == ("f", Outcome.TIMEOUT)
+    assert "test_python_passes.py:" in failure.message

@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.pipeline import Outcome, PipelineOptions, Property, run_pipeline
+from mirtool.pipeline import Outcome, PipelineOptions, Property, run_pipeline, snapshots
+from mirtool.selection import TargetOptions
 from mirtool.syntax import loads
 
 GLOBAL_ISEL = ("legalizer", "regbankselect", "instruction-select")
@@ -49,14 +50,14 @@ def test_a_function_in_the_wrong_state_is_refused_and_the_other_goes_on(each_llc
     ("stage", "refused"),
     [("irtranslator", False), ("finalize-isel", False), ("two-address", True)],
 )
-def test_machine_cse_runs_wherever_there_is_ssa(llc, corpus, stage, refused):
-    result = run(llc, corpus / f"valid/aarch64-loop-{stage}.mir", passes=("machine-cse",))
+def test_machine_cse_runs_wherever_there_is_ssa(llc_of, corpus, stage, refused):
+    result = run(llc_of(22), corpus / f"valid/aarch64-loop-{stage}.mir", passes=("machine-cse",))
     assert (outcomes(result, "score")["machine-cse"] is Outcome.REFUSED) == refused
 
 
-def test_state_that_mir_cannot_hold_reaches_the_next_pass(llc, corpus):
+def test_state_that_mir_cannot_hold_reaches_the_next_pass(llc_of, corpus):
     passes = ("greedy", "virtregrewriter", "machine-cp")
-    result = run(llc, corpus / "valid/aarch64-loop-two-address.mir", passes=passes)
+    result = run(llc_of(22), corpus / "valid/aarch64-loop-two-address.mir", passes=passes)
     assert result.ok
     assert all(function.no_vregs for function in loads(result.output).functions)
 
@@ -73,7 +74,7 @@ def test_separate_runs_through_a_fallback_give_the_uninterrupted_assembly(
 
     second = cli("run", middle, *common, "--start-after", "instruction-select", "-o", end)
     assert second.status == 0
-    assert re.search(r"^reset-machine-function +\. +reset +\.$", second.out, re.MULTILINE)
+    assert re.search(r"^reset-machine-function .* reset bad$", second.out, re.MULTILINE)
     flags = ("-global-isel", "-global-isel-abort=0", "-O0")
     assert end.read_text() == each_llc.run(source.read_text(), *flags, language="ir").output
 
@@ -133,7 +134,7 @@ def test_a_bad_pass_is_named_and_stops_one_function_only(llc, corpus, tmp_path, 
     script = tmp_path / "llc"
     script.write_text(SABOTEUR.format(python=sys.executable, llc=str(llc.path), misdeed=misdeed))
     script.chmod(0o755)
-    saboteur = replace(llc, path=script, timeout=5 if outcome is Outcome.TIMEOUT else 60)
+    saboteur = replace(llc, path=script, timeout=2 if outcome is Outcome.TIMEOUT else 60)
     file = corpus / "valid/aarch64-loop-legalizer.mir"
     result = run(saboteur, file, passes=("machine-cse", "regbankselect"))
     ((stage, name, failure),) = result.failures
@@ -168,7 +169,8 @@ def test_a_bad_input_function_is_shown_on_its_line(llc, corpus, cli):
     assert f"{file}:8:" in result.out
 
 
-def test_a_misprint_fails_the_run_only_if_it_is_the_output(llc, corpus):
+def test_a_misprint_fails_the_run_only_if_it_is_the_output(llc_of, corpus):
+    llc = llc_of(22)
     file = corpus / "field-reports/aarch64-cfi-empty-label.ll"
     stopped = run(llc, file, stop_after="prologepilog")
     assert (stopped.ok, outcomes(stopped, "f")["prologepilog"]) == (False, Outcome.MISPRINTED)
@@ -223,3 +225,69 @@ def test_a_wrong_call_is_an_error(llc, corpus, file, options, message):
 def test_bad_ir_is_an_error_with_its_place(llc, text, message):
     with pytest.raises(MirtoolError, match=message):
         run_pipeline(text, path="a.ll", llc=llc)
+
+
+ADD = """\
+target triple = "aarch64-linux-gnu"
+define i8 @f(i8 %x, i8 %y) {
+  %r = add i8 %x, %y
+  ret i8 %r
+}
+define void @g() {
+  ret void
+}
+"""
+
+
+def test_global_isel_does_not_give_up_where_it_was_not_asked_for(llc, cli):
+    result = cli("run", "-", "--stop-after", "finalize-isel", "--all-passes", stdin=ADD)
+    assert (result.status, result.err) == (0, "")
+    assert "irtranslator" not in result.out and "failedISel" not in result.out
+
+
+def test_the_report_has_the_passes_that_change_the_chosen_function(llc, cli):
+    out = cli("run", "-", "-f", "f", "--stop-after", "virtregrewriter", stdin=ADD).out
+    assert re.search(r"^virtregrewriter +2 \(-2\) +0 \(-2\) +0 +changed f$", out, re.MULTILINE)
+    assert "machine-cse" not in out
+    assert out.endswith("\n1 of 1 functions got through\n")
+    assert "no function 'h'" in cli("run", "-", "-f", "h", stdin=ADD).err
+
+
+def test_skipping_idle_passes_and_using_all_cores_change_no_result(llc, corpus, monkeypatch):
+    text = (corpus / "workloads/fallback.ll").read_text()
+    options = PipelineOptions(target=TargetOptions(mtriple="x86_64"))
+    quick = run_pipeline(text, options, llc=llc, keep_text=True, jobs=2)
+    monkeypatch.setattr(snapshots, "find_changes", lambda _, __, steps: [None] * len(steps))
+    assert quick == run_pipeline(text, options, llc=llc, keep_text=True, jobs=1)
+
+
+def test_a_stale_live_interval_is_found_though_mir_cannot_show_it(llc_of):
+    text = """\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx1010 -run-pass=liveintervals,twoaddressinstruction
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $vgpr0, $vgpr1
+    %x:vgpr_32 = COPY $vgpr0
+    %acc:vgpr_32 = COPY $vgpr1
+    %k:vgpr_32 = V_MOV_B32_e32 1092616192, implicit $exec
+    %r:vgpr_32 = V_FMAC_F32_e32 %x, %k, %acc, implicit $mode, implicit $exec
+    S_ENDPGM 0, implicit %r, implicit %acc
+"""
+    ((stage, _, failure),) = run_pipeline(text, llc=llc_of(19)).failures
+    assert (stage.name, failure.outcome) == ("twoaddressinstruction", Outcome.BROKEN)
+
+
+def test_the_flags_come_from_the_run_line_that_names_the_passes(llc):
+    head = "; RUN: llc -mtriple=x86_64 -O0 %s\n"
+    head += "; RUN: llc -stop-after=finalize-isel -aarch64-enable-ccmp=0 -O1 %s -o %t\n"
+    result = run_pipeline(head + ADD, PipelineOptions(llc_flags=("-O2",)), llc=llc)
+    assert result.llc[1:] == ("-mtriple=aarch64-linux-gnu", "-aarch64-enable-ccmp=0", "-O2")
+
+
+def test_a_test_that_fails_in_llc_is_not_saved_by_falling_back(llc, corpus):
+    text = "; RUN: llc -global-isel -stop-after=legalizer %s\n"
+    result = run_pipeline(text + (corpus / "workloads/fallback.ll").read_text(), llc=llc)
+    assert [(stage.name, name) for stage, name, _ in result.failures] == [("irtranslator", "bad")]

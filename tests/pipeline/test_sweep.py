@@ -66,10 +66,10 @@ def test_field_reports_are_found_and_reproduced(llc_of, corpus, file, version, b
         assert run_process(["bash", "-c", found.reproduce]).status == 1
 
 
-def test_stopping_inside_register_allocation_crashes(llc, corpus, cli):
+def test_stopping_inside_register_allocation_crashes(llc_of, corpus, cli):
     file = corpus / "valid/aarch64-loop-two-address.mir"
     places = ("--start-before", "greedy", "--stop-after", "virtregrewriter")
-    result = cli("sweep", file, *places, "--format", "json")
+    result = cli("sweep", file, *places, "--llc", llc_of(22).path, "--format", "json")
     found = [(each["name"], each["verdict"]) for each in json.loads(result.out)["boundaries"]]
     assert (result.status, found) == (1, [("greedy", "crash"), ("virtregrewriter", "stable")])
 
