@@ -1,0 +1,213 @@
+"""Inserting and dropping an operand. Each undoes the other, byte for byte."""
+
+import re
+from functools import cached_property
+
+from mirtool.rewrite.changes import InsertOperand, OperandChange
+from mirtool.rewrite.instruction_text import InstructionText, Item, instructions_in
+from mirtool.rewrite.lit_file import LitFile, Untranslatable
+from mirtool.rewrite.masks import PART, WILDCARD, open_words, word_regex
+from mirtool.target import OpcodeFlag
+
+_UNFINISHED = re.compile(rf"(?:[-%$@&.(]|\$[a-z]|%[-a-z]+|killed|renamable|undef|{WILDCARD})$")
+"""How an operand ends if a pattern gives only its start."""
+_TIE = re.compile(r"\(tied-def (\d{1,9})\)")
+_DEFINES_VARIABLE = re.compile(r"\[\[(\$?\w+):")
+
+
+def change_operands(test: LitFile, change: OperandChange) -> None:
+    """Apply an `InsertOperand` or a `DropOperand` to the code and the CHECK lines."""
+    _OperandEdit(test, change).run()
+
+
+class _OperandEdit:
+    def __init__(self, test: LitFile, change: OperandChange) -> None:
+        self.test = test
+        self.opcode, self.index = change.opcode, change.index
+        self.text = change.text.strip() if isinstance(change, InsertOperand) else None
+        """The operand to insert, or None if one is to be dropped."""
+        self.found = [
+            (number, instruction)
+            for number in test.lines_with(self.opcode)
+            for instruction in instructions_in(test.mask(number), self.opcode)
+        ]
+
+    def run(self) -> None:
+        for number, instruction in self.found:
+            try:
+                if number in self.test.checks:
+                    self._change_check(number, instruction)
+                else:
+                    self._change_code(number, instruction)
+            except Untranslatable as reason:
+                self.test.give_up(number, str(reason), instruction.start + 1)
+        self._report_open_opcodes()
+
+    @cached_property
+    def _shape(self) -> tuple[int, int] | None:
+        """How many definitions and explicit operands the opcode has, by the code or the tables."""
+        selection = self.test.selection
+        subtarget = selection.subtarget()
+        known = (subtarget.opcodes if subtarget else selection.tables.generic_opcodes).get(
+            self.opcode
+        )
+        if known and known.flags & OpcodeFlag.VARIADIC:
+            return None
+        in_code = (each for number, each in self.found if number not in self.test.checks)
+        shapes = {(len(each.defs), each.explicit_count) for each in in_code}
+        if len(shapes) == 1:
+            return shapes.pop()
+        return (known.num_defs, len(known.operands)) if known else None
+
+    def _change_code(self, number: int, instruction: InstructionText) -> None:
+        count = len(instruction.defs) + instruction.operand_count
+        if self.index >= count + (self.text is not None):
+            what = "dropped" if self.text is None else "inserted"
+            raise Untranslatable(
+                f"this {self.opcode} has {count} operands, so operand {self.index} cannot be {what}"
+            )
+        moved = (*instruction.defs, *instruction.operands)[self.index :]
+        moves_a_def = self.index < len(instruction.defs) or any(
+            "def " in each.text for each in moved
+        )
+        if moves_a_def and "debug-instr-number" in self.test.edits[number]:
+            message = "a definition moves, so references to this debug-instr-number may be stale"
+            self.test.warn("stale-number", number, message)
+        self._change(number, instruction, self.index)
+
+    def _change_check(self, number: int, instruction: InstructionText) -> None:
+        """A pattern may leave out operands at either end, and a wildcard may stand for several."""
+        unwritten = self._unwritten_defs(instruction)
+        index = self.index - unwritten
+        if index < 0 or (unwritten and not instruction.defs and self._inserts_def(index)):
+            return
+        items = [*instruction.defs, *instruction.operands]
+        passed = items[len(instruction.defs) : index + (self.text is None)]
+        if any(item.is_wildcard for item in passed) and not self._is_whole(instruction, unwritten):
+            last = instruction.items[-1]
+            if [item for item in passed if item.is_wildcard] == [last] and last.text[
+                -1
+            ] == WILDCARD:
+                return
+            raise Untranslatable(f"a wildcard hides which operand of {self.opcode} is {self.index}")
+        if index < len(items):
+            self._keep_variables(number, items[index])
+        elif not self._appends(instruction, index, unwritten):
+            self._keep_continuation(number)
+            return
+        self._change(number, instruction, index)
+
+    def _unwritten_defs(self, instruction: InstructionText) -> int:
+        """How many definitions come before the first operand that a pattern shows."""
+        if self._is_generated:
+            return 0
+        if self._shape:
+            return max(self._shape[0] - len(instruction.defs), 0)
+        if instruction.defs and not any(item.is_wildcard for item in instruction.defs):
+            return 0
+        shown = {len(each.defs) for _, each in self.found if each.defs}
+        in_code = {len(each.defs) for number, each in self.found if number not in self.test.checks}
+        if len(counts := in_code or shown) == 1:
+            return max(counts.pop() - len(instruction.defs), 0)
+        if instruction.items:
+            raise Untranslatable(f"it is not known how many definitions this {self.opcode} has")
+        return self.index + 1
+
+    @cached_property
+    def _is_generated(self) -> bool:
+        """Whether a script wrote the CHECK lines, so that each shows a whole instruction."""
+        return any("autogenerated by" in line for line in self.test.edits.lines[:2])
+
+    def _is_whole(self, instruction: InstructionText, unwritten: int) -> bool:
+        """Whether a pattern has an item for each explicit operand."""
+        if self._shape and not self._is_generated:
+            return unwritten + instruction.explicit_count >= self._shape[1]
+        return self._is_generated
+
+    def _appends(self, instruction: InstructionText, index: int, unwritten: int) -> bool:
+        """Whether the new operand goes right after the last one that a pattern shows."""
+        if self.text is None or index > len(instruction.defs) + instruction.operand_count:
+            return False
+        if instruction.is_closed:
+            return True
+        last = instruction.items[-1].text if instruction.items else ""
+        is_cut_short = bool(instruction.items) and (
+            not last or bool(_UNFINISHED.search(last)) or last.count("(") > last.count(")")
+        )
+        return not is_cut_short and self._is_whole(instruction, unwritten)
+
+    def _keep_variables(self, number: int, item: Item) -> None:
+        if self.text is None and (PART in item.text or item.is_wildcard):
+            for name in _DEFINES_VARIABLE.findall(self.test.edits[number][item.start : item.end]):
+                if any(f"[[{name}]]" in self.test.edits[each] for each in self.test.checks):
+                    raise Untranslatable(f"operand {self.index} defines [[{name}]], which is used")
+
+    def _keep_continuation(self, number: int) -> None:
+        following = self.test.checks.get(number + 1)
+        if following and following.suffix == "SAME":
+            raise Untranslatable(f"the operands of this {self.opcode} go on in the next line")
+
+    def _inserts_def(self, index: int) -> bool:
+        return index == 0 and self.text is not None and self.text.startswith("def ")
+
+    def _change(self, number: int, instruction: InstructionText, index: int) -> None:
+        defs = instruction.defs
+        if self.text is None:
+            edit = _dropping(instruction, index)
+        elif index < len(defs) or self._inserts_def(index - len(defs)):
+            edit = _inserting_def(instruction, index, self.text.removeprefix("def "))
+        else:
+            edit = _inserting(instruction, index - len(defs), self.text)
+        self.test.splice(number, *edit)
+        if "tied-def" in self.test.edits[number]:
+            self.test.substitute_in(number, _TIE, self._moved_tie)
+
+    def _moved_tie(self, tie: re.Match[str]) -> str:
+        tied = int(tie[1])
+        step = -(tied > self.index) if self.text is None else tied >= self.index
+        return f"(tied-def {tied + step})"
+
+    def _report_open_opcodes(self) -> None:
+        """A pattern such as `ADD{{[WX]}}ri %0, 1` is about other opcodes too."""
+        for number, check in self.test.checks.items():
+            pattern = self.test.edits[number][self.test.start_of(number) :].rstrip()
+            for word in open_words(pattern) if "{{" in pattern and not check.is_literal else ():
+                regex, end = word_regex(word), word[-1].column + len(word[-1].text)
+                is_opcode = regex and regex.fullmatch(self.opcode) and not regex.fullmatch("$r0")
+                if is_opcode and end < len(pattern):
+                    message = f"a regular expression stands for {self.opcode}, so its operands stay"
+                    self.test.give_up(number, message, check.pattern_column + word[0].column)
+
+
+Edit = tuple[int, int, str]
+"""Two offsets into a line, and the text that takes the place of what is between them."""
+
+
+def _inserting(instruction: InstructionText, position: int, text: str) -> Edit:
+    items = instruction.items
+    if position < len(items) and items[position].text:
+        return items[position].start, items[position].start, f"{text}, "
+    end, comma = (items[position - 1].end, ",") if position else (instruction.opcode_end, "")
+    return end, end, f"{comma} {text}"
+
+
+def _inserting_def(instruction: InstructionText, position: int, text: str) -> Edit:
+    defs = instruction.defs
+    if position < len(defs):
+        return defs[position].start, defs[position].start, f"{text}, "
+    if defs:
+        return defs[-1].end, defs[-1].end, f", {text}"
+    return instruction.start, instruction.start, f"{text} = "
+
+
+def _dropping(instruction: InstructionText, index: int) -> Edit:
+    defs = instruction.defs
+    items, position = (defs, index) if index < len(defs) else (instruction.items, index - len(defs))
+    item = items[position]
+    if position + 1 < len(items) and items[position + 1].text:
+        return item.start, items[position + 1].start, ""
+    if position:
+        return items[position - 1].end, item.end, ""
+    if items is defs:
+        return item.start, instruction.start, ""
+    return instruction.opcode_end, items[-1].end, ""
