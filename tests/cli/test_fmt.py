@@ -67,7 +67,7 @@ ESCAPED_RUN = 'name: f\nbody: |\n  bb.0:\n    BL &"\\52UN: touch victim"\n'
         (f"{RUN}# CHECK: a.mir:4:1: warning\n{LOOSE}", "this check counts lines"),
         (RUN.replace("llc", "not llc") + LOOSE, "llc's error messages"),
         (f"# RUN: sed 's/legalized: no//' %s | llc -x mir\n{LOOSE}", "sed reads its text"),
-        (f"{RUN}# CHECK: b\nselected: no\n# CHECK: a\nname: f\n", "the order of its checks"),
+        (f"{RUN}---\n# CHECK: b\nselected: no\n# CHECK: a\nname: f\n", "the order of its checks"),
         (RUN + ESCAPED_RUN, "what lit reads"),
         (ESCAPED_RUN, "what lit reads"),
         (RUN + ESCAPED_RUN.replace("\\52UN", "\\43HECK"), "of its checks"),
