@@ -1,8 +1,9 @@
 """What mirtool tells its users: positioned findings, and the errors that stop a command."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
+
+from mirtool.records import dataclass
 
 __all__ = ["Diagnostic", "Fix", "MirtoolError", "ParseError", "Severity"]
 

@@ -12,7 +12,7 @@ from mirtool.lsp.hover import spell_declaration
 from mirtool.lsp.positions import Span
 from mirtool.lsp.scopes import Scope
 from mirtool.lsp.words import Role, Word
-from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.selection import Selection
 from mirtool.syntax import keywords
 from mirtool.target import Opcode, OpcodeFlag, OperandInfo, OperandKind
@@ -24,7 +24,7 @@ _MOST_ITEMS = 200
 _REGISTER_FLAGS = ("def", "implicit", "implicit-def", *keywords.REGISTER_FLAGS)
 _KEYWORDS = {
     Role.OPCODE: (*INSTRUCTION_FLAGS, *_REGISTER_FLAGS, "successors", "liveins"),
-    Role.OPERAND: (*_REGISTER_FLAGS, *keywords.ATTACHMENTS),
+    Role.OPERAND: (*_REGISTER_FLAGS, *ATTACHMENTS),
     Role.REGISTER: ("noreg",),
     Role.INTEGER_PREDICATE: keywords.INTEGER_PREDICATES,
     Role.FLOAT_PREDICATE: keywords.FLOAT_PREDICATES,

@@ -1,11 +1,22 @@
 """The body of a machine function: blocks and instructions."""
 
-from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from dataclasses import KW_ONLY, field, fields
+from typing import Any, Literal
 
-from mirtool.model.fields import NO_COMMENTS, Comments, Maybe, Node, Sparse, Unstored, Value
+from mirtool.model.fields import (
+    NO_COMMENTS,
+    Comments,
+    Maybe,
+    Node,
+    Refers,
+    Sparse,
+    Unstored,
+    Value,
+    Wide,
+)
 from mirtool.model.memory import MemoryOperand
 from mirtool.model.operands import Operand, Register
+from mirtool.records import dataclass
 
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn"),
@@ -26,14 +37,19 @@ BLOCK_FLAGS = (
 class DILocation(Value):
     """`!DILocation(line: 3, column: 7, scope: !4)`. Metadata is held by its id."""
 
-    line: int
-    column: Maybe[int] = None
+    line: Wide
+    column: Maybe[Wide] = None
     scope: int
     inlined_at: Maybe["int | DILocation"] = None
     implicit_code: Maybe[bool] = None
-    atom_group: Maybe[int] = None
-    atom_rank: Maybe[int] = None
+    atom_group: Maybe[Wide] = None
+    atom_rank: Maybe[Wide] = None
     ir_layers: Maybe[int] = None
+
+
+def _attachment(refers: Refers | None = None) -> Any:
+    """Declare what may follow the operands. Its keyword is the field's name, with dashes."""
+    return field(default=None, metadata={"attachment": refers})
 
 
 @dataclass(slots=True, repr=False)
@@ -48,15 +64,15 @@ class Instruction(Node):
     _: KW_ONLY
     in_bundle: Sparse[bool] = False
     """Whether it is bundled with the instruction before it, and so stands between braces."""
-    pre_instr_symbol: Maybe[str] = None
-    post_instr_symbol: Maybe[str] = None
-    heap_alloc_marker: Maybe[int] = None
-    pcsections: Maybe[int] = None
-    mmra: Maybe[int] = None
-    cfi_type: Maybe[int] = None
-    deactivation_symbol: Maybe[str | int] = None
-    debug_instr_number: Maybe[int] = None
-    debug_location: Maybe[int | DILocation] = None
+    pre_instr_symbol: Maybe[str] = _attachment(Refers.SYMBOL)
+    post_instr_symbol: Maybe[str] = _attachment(Refers.SYMBOL)
+    heap_alloc_marker: Maybe[int] = _attachment(Refers.METADATA)
+    pcsections: Maybe[int] = _attachment(Refers.METADATA)
+    mmra: Maybe[int] = _attachment(Refers.METADATA)
+    cfi_type: Maybe[int] = _attachment()
+    deactivation_symbol: Maybe[str | int] = _attachment(Refers.GLOBAL)
+    debug_instr_number: Maybe[int] = _attachment()
+    debug_location: Maybe[int | DILocation] = _attachment(Refers.LOCATION)
     comments: Sparse[Comments] = NO_COMMENTS
     line: Unstored[int] = field(default=0, compare=False)
 
@@ -79,6 +95,16 @@ class Instruction(Node):
         return self.opcode.startswith("DBG_")
 
 
+ATTACHMENT_KINDS: dict[str, Refers | None] = {
+    each.name.replace("_", "-"): each.metadata["attachment"]
+    for each in fields(Instruction)
+    if "attachment" in each.metadata
+}
+"""What each attachment refers to, by its keyword; None for a plain number."""
+ATTACHMENTS = {keyword: keyword.replace("-", "_") for keyword in ATTACHMENT_KINDS}
+"""The field of each attachment by its keyword, in the only order that llc reads."""
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Successor(Value):
     """`%bb.1(0x40000000)`."""
@@ -93,7 +119,7 @@ class BlockLiveIn(Value):
     """`$x0`, or `$q0:0x0000000000000003` where only some lanes are live."""
 
     register: str
-    lane_mask: Maybe[int] = None
+    lane_mask: Maybe[Wide] = None
 
 
 @dataclass(slots=True, repr=False)
@@ -109,7 +135,7 @@ class Block(Node):
     """The IR block named as an attribute, as in `bb.0 (%ir-block.0)`."""
     flags: Sparse[tuple[str, ...]] = ()
     ir_block_address_taken: Maybe[str | int] = None
-    alignment: Maybe[int] = None
+    alignment: Maybe[Wide] = None
     max_bytes_for_alignment: Maybe[int] = None
     section: Maybe[Literal["Exception", "Cold"] | int] = None
     bb_id: Maybe[tuple[int] | tuple[int, int]] = None

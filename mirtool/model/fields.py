@@ -3,13 +3,16 @@
 import dataclasses
 import os
 import re
-from dataclasses import dataclass
+from enum import StrEnum
 from operator import not_
 from pathlib import Path
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
+from pydantic import ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandler
+from pydantic.json_schema import JsonSchemaValue, SkipJsonSchema
+from pydantic_core import CoreSchema, core_schema
+
+from mirtool.records import dataclass
 
 T = TypeVar("T")
 
@@ -24,6 +27,51 @@ Maybe = Annotated[T | None, Field(exclude_if=is_none)]
 """A field that JSON leaves out when it is None."""
 Unstored = Annotated[SkipJsonSchema[T], Field(exclude=True)]
 """A field about where a node came from. It is neither exported nor compared."""
+
+
+class _TextIfLarge:
+    """JSON holds an integer beyond 53 bits as a string, since jq and JavaScript would round it."""
+
+    _DIGITS = "^-?[1-9][0-9]{15,3999}$"
+
+    def __get_pydantic_core_schema__(self, source: Any, inner: GetCoreSchemaHandler) -> CoreSchema:
+        writer = core_schema.plain_serializer_function_ser_schema(self._write, when_used="json")
+        return core_schema.no_info_before_validator_function(
+            self._read, inner(source), serialization=writer
+        )
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, inner: GetJsonSchemaHandler
+    ) -> JsonSchemaValue:
+        return {"anyOf": [inner(schema), {"type": "string", "pattern": self._DIGITS}]}
+
+    def _read(self, value: object) -> object:
+        return int(value) if isinstance(value, str) and re.match(self._DIGITS, value) else value
+
+    def _write(self, value: object) -> object:
+        return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value
+
+
+TEXT_IF_LARGE = _TextIfLarge()
+Wide = Annotated[int, TEXT_IF_LARGE]
+"""An integer that can have 64 bits or more."""
+
+
+class Refers(StrEnum):
+    """What a key of the header, or an attachment of an instruction, refers to."""
+
+    PHYSICAL = "a physical register, such as '$r0'"
+    VIRTUAL = "a numbered virtual register, such as '%0'"
+    REGISTER = "a physical or a numbered virtual register"
+    BLOCK = "a block, such as '%bb.0'"
+    STACK = "a stack object, such as '%stack.0'"
+    STACK_POSITION = "a stack object by its position in its list, such as '%stack.0'"
+    METADATA = "metadata, such as '!7'"
+    LOCATION = "a debug location, such as '!7'"
+    SYMBOL = "a symbol, such as '<mcsymbol .Lhere>'"
+    GLOBAL = "the name of a global of the IR"
+    IR_VALUE = "the name of a value of the IR function"
+    IR = "LLVM IR, which can name globals and metadata"
 
 
 class Node:

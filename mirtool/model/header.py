@@ -1,7 +1,8 @@
 """The mappings inside a function's header that all targets share."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
+from mirtool.model.fields import Refers
 from mirtool.model.mapping import (
     I32,
     I64,
@@ -26,32 +27,47 @@ JumpTableKind = Literal[
 FramePointerPolicy = Literal["none", "non-leaf", "all", "reserved", "non-leaf-no-reserve"]
 
 
-class VirtualRegister(YamlMapping):
+class TableEntry(YamlMapping):
+    """An entry that defines something which operands refer to by number."""
+
+    prefix: ClassVar[str]
+    """What an operand has before the number."""
+    id: U32 = key("id", required=True)
+
+    @property
+    def reference(self) -> str:
+        """How an operand refers to it, such as `%stack.0`."""
+        return f"{self.prefix}{self.id}"
+
+
+class VirtualRegister(TableEntry):
     """An entry of `registers`."""
 
     flow = True
-    id: U32 = key("id", required=True)
+    prefix = "%"
     register_class: str = key("class", required=True)
-    preferred_register: str | None = key("preferred-register", "")
+    preferred_register: str | None = key("preferred-register", "", refers=Refers.REGISTER)
     flags: list[str] | None = key("flags", [], since=20, flow=True)
-    anti_hints: list[str] | None = key("anti-hints", [], since=NEXT_LLVM, flow=True)
-    split_from: str | None = key("split-from", "", since=NEXT_LLVM)
-    assigned_phys: str | None = key("assigned-phys", "", since=NEXT_LLVM)
+    anti_hints: list[str] | None = key(
+        "anti-hints", [], since=NEXT_LLVM, flow=True, refers=Refers.VIRTUAL
+    )
+    split_from: str | None = key("split-from", "", since=NEXT_LLVM, refers=Refers.VIRTUAL)
+    assigned_phys: str | None = key("assigned-phys", "", since=NEXT_LLVM, refers=Refers.PHYSICAL)
 
 
 class LiveIn(YamlMapping):
     """An entry of a function's `liveins`."""
 
     flow = True
-    reg: str = key("reg", required=True)
-    virtual_reg: str | None = key("virtual-reg", "")
+    reg: str = key("reg", required=True, refers=Refers.PHYSICAL)
+    virtual_reg: str | None = key("virtual-reg", "", refers=Refers.VIRTUAL)
 
 
 class SaveRestorePoint(YamlMapping):
     """An entry of `savePoint` or `restorePoint`, which are lists from LLVM 22."""
 
-    point: str = key("point", required=True)
-    registers: list[str] | None = key("registers", [])
+    point: str = key("point", required=True, refers=Refers.BLOCK)
+    registers: list[str] | None = key("registers", [], refers=Refers.PHYSICAL)
 
 
 class FrameInfo(YamlMapping):
@@ -67,8 +83,8 @@ class FrameInfo(YamlMapping):
     adjusts_stack: bool | None = key("adjustsStack", False)
     has_calls: bool | None = key("hasCalls", False)
     frame_pointer_policy: FramePointerPolicy | None = key("framePointerPolicy", since=NEXT_LLVM)
-    stack_protector: str | None = key("stackProtector", "")
-    function_context: str | None = key("functionContext", "", since=15)
+    stack_protector: str | None = key("stackProtector", "", refers=Refers.STACK)
+    function_context: str | None = key("functionContext", "", since=15, refers=Refers.STACK)
     max_call_frame_size: U32 | None = key("maxCallFrameSize", 2**32 - 1)
     cv_bytes_of_callee_saved_registers: U32 | None = key(
         "cvBytesOfCalleeSavedRegisters", 0, since=8
@@ -79,15 +95,17 @@ class FrameInfo(YamlMapping):
     has_tail_call: bool | None = key("hasTailCall", False, since=13)
     is_callee_saved_info_valid: bool | None = key("isCalleeSavedInfoValid", False, since=19)
     local_frame_size: U32 | None = key("localFrameSize", 0)
-    save_point: str | list[SaveRestorePoint] | None = key("savePoint", "")
-    restore_point: str | list[SaveRestorePoint] | None = key("restorePoint", "")
+    save_point: str | list[SaveRestorePoint] | None = key("savePoint", "", refers=Refers.BLOCK)
+    restore_point: str | list[SaveRestorePoint] | None = key(
+        "restorePoint", "", refers=Refers.BLOCK
+    )
 
 
-class FixedStackObject(YamlMapping):
+class FixedStackObject(TableEntry):
     """An entry of `fixedStack`."""
 
     flow = True
-    id: U32 = key("id", required=True)
+    prefix = "%fixed-stack."
     type: Literal["default", "spill-slot"] | None = key("type", "default")
     offset: I64 | None = key("offset", 0)
     size: U64 | None = key("size", 0)
@@ -95,40 +113,40 @@ class FixedStackObject(YamlMapping):
     stack_id: str | None = key("stack-id", "default", bare=True)
     is_immutable: bool | None = key("isImmutable", False)
     is_aliased: bool | None = key("isAliased", False)
-    callee_saved_register: str | None = key("callee-saved-register", "")
+    callee_saved_register: str | None = key("callee-saved-register", "", refers=Refers.PHYSICAL)
     callee_saved_restored: bool | None = key("callee-saved-restored", True)
-    debug_info_variable: str | None = key("debug-info-variable", "")
-    debug_info_expression: str | None = key("debug-info-expression", "")
-    debug_info_location: str | None = key("debug-info-location", "")
+    debug_info_variable: str | None = key("debug-info-variable", "", refers=Refers.METADATA)
+    debug_info_expression: str | None = key("debug-info-expression", "", refers=Refers.METADATA)
+    debug_info_location: str | None = key("debug-info-location", "", refers=Refers.METADATA)
 
 
-class StackObject(YamlMapping):
+class StackObject(TableEntry):
     """An entry of `stack`."""
 
     flow = True
-    id: U32 = key("id", required=True)
-    name: str | None = key("name", "")
+    prefix = "%stack."
+    name: str | None = key("name", "", refers=Refers.IR_VALUE)
     type: Literal["default", "spill-slot", "variable-sized"] | None = key("type", "default")
     offset: I64 | None = key("offset", 0)
     size: U64 | None = key("size")
     alignment: Alignment | None = key("alignment", 0)
     stack_id: str | None = key("stack-id", "default", bare=True)
-    callee_saved_register: str | None = key("callee-saved-register", "")
+    callee_saved_register: str | None = key("callee-saved-register", "", refers=Refers.PHYSICAL)
     callee_saved_restored: bool | None = key("callee-saved-restored", True)
     local_offset: I64 | None = key("local-offset")
-    debug_info_variable: str | None = key("debug-info-variable", "")
-    debug_info_expression: str | None = key("debug-info-expression", "")
-    debug_info_location: str | None = key("debug-info-location", "")
+    debug_info_variable: str | None = key("debug-info-variable", "", refers=Refers.METADATA)
+    debug_info_expression: str | None = key("debug-info-expression", "", refers=Refers.METADATA)
+    debug_info_location: str | None = key("debug-info-location", "", refers=Refers.METADATA)
 
 
 class EntryValue(YamlMapping):
     """An entry of `entry_values`."""
 
     flow = True
-    entry_value_register: str = key("entry-value-register", required=True)
-    debug_info_variable: str = key("debug-info-variable", required=True)
-    debug_info_expression: str = key("debug-info-expression", required=True)
-    debug_info_location: str = key("debug-info-location", required=True)
+    entry_value_register: str = key("entry-value-register", required=True, refers=Refers.PHYSICAL)
+    debug_info_variable: str = key("debug-info-variable", required=True, refers=Refers.METADATA)
+    debug_info_expression: str = key("debug-info-expression", required=True, refers=Refers.METADATA)
+    debug_info_location: str = key("debug-info-location", required=True, refers=Refers.METADATA)
 
 
 class ForwardedArgument(YamlMapping):
@@ -136,7 +154,7 @@ class ForwardedArgument(YamlMapping):
 
     flow = True
     arg: U16 = key("arg", required=True)
-    reg: str = key("reg", required=True)
+    reg: str = key("reg", required=True, refers=Refers.PHYSICAL)
 
 
 class CallSite(YamlMapping):
@@ -160,20 +178,20 @@ class DebugValueSubstitution(YamlMapping):
     subreg: U32 | None = key("subreg", since=13)
 
 
-class Constant(YamlMapping):
+class Constant(TableEntry):
     """An entry of `constants`. The value is LLVM IR."""
 
-    id: U32 = key("id", required=True)
-    value: str | None = key("value", "")
+    prefix = "%const."
+    value: str | None = key("value", "", refers=Refers.IR)
     alignment: Alignment | None = key("alignment", 0)
     is_target_specific: bool | None = key("isTargetSpecific", False)
 
 
-class JumpTableEntry(YamlMapping):
+class JumpTableEntry(TableEntry):
     """One jump table."""
 
-    id: U32 = key("id", required=True)
-    blocks: list[str] | None = key("blocks", [], flow=True)
+    prefix = "%jump-table."
+    blocks: list[str] | None = key("blocks", [], flow=True, refers=Refers.BLOCK)
 
 
 class JumpTable(YamlMapping):
@@ -188,5 +206,5 @@ class CalledGlobal(YamlMapping):
 
     bb: U32 = key("bb", required=True)
     offset: U32 = key("offset", required=True)
-    callee: str = key("callee", required=True)
+    callee: str = key("callee", required=True, refers=Refers.GLOBAL)
     flags: U32 = key("flags", required=True)

@@ -1,14 +1,15 @@
 """The base of the YAML mappings, and what mirtool knows about each of their keys."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from operator import not_
 from typing import Annotated, Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, JsonValue
+from pydantic_core import CoreSchema, core_schema
 
-from mirtool.model.fields import Comments, Unstored, is_none
+from mirtool.model.fields import TEXT_IF_LARGE, Comments, Refers, Unstored, is_none
+from mirtool.records import dataclass
 
 NEXT_LLVM = 23
 """The version that stands for LLVM's main branch."""
@@ -23,13 +24,16 @@ class Range:
     decimal: bool = False
     """Whether a leading zero is padding, where it is octal for other keys."""
 
+    def __get_pydantic_core_schema__(self, source: Any, inner: GetCoreSchemaHandler) -> CoreSchema:
+        return core_schema.int_schema(ge=self.low, le=self.high)
+
 
 U16 = Annotated[int, Range(0, 2**16 - 1)]
 U32 = Annotated[int, Range(0, 2**32 - 1)]
-U64 = Annotated[int, Range(0, 2**64 - 1)]
+U64 = Annotated[int, Range(0, 2**64 - 1), TEXT_IF_LARGE]
 I32 = Annotated[int, Range(-(2**31), 2**31 - 1)]
-I64 = Annotated[int, Range(-(2**63), 2**63 - 1)]
-Alignment = Annotated[int, Range(0, 2**64 - 1, decimal=True)]
+I64 = Annotated[int, Range(-(2**63), 2**63 - 1), TEXT_IF_LARGE]
+Alignment = Annotated[int, Range(0, 2**64 - 1, decimal=True), TEXT_IF_LARGE]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +52,8 @@ class Key:
     """Whether llc prints the list on one line, in brackets."""
     bare: bool = False
     """Whether llc prints the text without quotes, whatever it is."""
+    refers: Refers | None = None
+    """What its text, or each text of its list, names."""
 
 
 def key(name: str, default: object = None, *, required: bool = False, **facts: Any) -> Any:
@@ -106,14 +112,16 @@ def nested_mappings(mapping: YamlMapping) -> list[YamlMapping]:
     """The mappings that are values of its keys, or entries of its lists."""
     found: list[YamlMapping] = []
     state = mapping.__dict__
-    for field in _nested_fields(type(mapping)):
+    for field in nested_fields(type(mapping)):
         if (value := state[field]) and not isinstance(value, str):
             found += value if isinstance(value, list) else (value,)
     return found
 
 
 @cache
-def _nested_fields(model: type[YamlMapping]) -> list[str]:
+def nested_fields(model: type[YamlMapping]) -> list[str]:
+    """The fields that can hold a mapping, or a list of mappings."""
+
     def holds_mappings(annotation: object) -> bool:
         is_mapping = isinstance(annotation, type) and issubclass(annotation, YamlMapping)
         return is_mapping or any(map(holds_mappings, get_args(annotation)))

@@ -1,13 +1,13 @@
 """Memory operands: what an instruction says about the memory that it touches."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mirtool.model.fields import Maybe, Sparse, Value
+from mirtool.model.fields import Maybe, Sparse, Value, Wide
 from mirtool.model.operands import ExternalSymbol, FixedStackRef, GlobalRef, StackRef
 from mirtool.model.types import LowLevelType
+from mirtool.records import dataclass
 
 MemoryFlag = Literal["volatile", "non-temporal", "dereferenceable", "invariant"]
 Ordering = Literal["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"]
@@ -78,12 +78,12 @@ class MemoryOperand(Value):
     sync_scope: Maybe[str] = None
     ordering: Maybe[Ordering] = None
     failure_ordering: Maybe[Ordering] = None
-    size: Maybe[LowLevelType | int] = None
+    size: Maybe[LowLevelType | Wide] = None
     """A type, a number of bytes as before LLVM 13, or None for `unknown-size`."""
     pointer: Maybe[Pointer] = None
-    offset: Sparse[int] = 0
-    align: Maybe[int] = None
-    base_align: Maybe[int] = None
+    offset: Sparse[Wide] = 0
+    align: Maybe[Wide] = None
+    base_align: Maybe[Wide] = None
     tbaa: Maybe[int] = None
     alias_scope: Maybe[int] = None
     noalias: Maybe[int] = None

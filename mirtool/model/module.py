@@ -1,18 +1,20 @@
 """A `.mir` file: its embedded IR and its machine functions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from operator import not_
-from typing import Literal
+from typing import Final, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.model import header
 from mirtool.model.body import Block, Instruction
-from mirtool.model.fields import Maybe, Source, Sparse, Unstored, Value
+from mirtool.model.fields import Maybe, Refers, Source, Sparse, Unstored, Value
 from mirtool.model.mapping import NEXT_LLVM, Alignment, YamlMapping, key, stored_fields
 from mirtool.model.target_info import MachineFunctionInfo
+from mirtool.records import dataclass
+
+FORMAT_VERSION: Final = 2
 
 
 class Function(YamlMapping):
@@ -43,7 +45,9 @@ class Function(YamlMapping):
     tracks_debug_user_values: bool | None = key("tracksDebugUserValues", False, since=14)
     registers: list[header.VirtualRegister] | None = key("registers", [])
     liveins: list[header.LiveIn] | None = key("liveins", [])
-    callee_saved_registers: list[str] | None = key("calleeSavedRegisters", flow=True)
+    callee_saved_registers: list[str] | None = key(
+        "calleeSavedRegisters", flow=True, refers=Refers.PHYSICAL
+    )
     frame_info: header.FrameInfo | None = key("frameInfo")
     fixed_stack: list[header.FixedStackObject] | None = key("fixedStack", [])
     stack: list[header.StackObject] | None = key("stack", [])
@@ -55,7 +59,9 @@ class Function(YamlMapping):
     constants: list[header.Constant] | None = key("constants", [])
     machine_function_info: MachineFunctionInfo | None = key("machineFunctionInfo", since=9)
     jump_table: header.JumpTable | None = key("jumpTable")
-    machine_metadata_nodes: list[str] | None = key("machineMetadataNodes", [], since=13)
+    machine_metadata_nodes: list[str] | None = key(
+        "machineMetadataNodes", [], since=13, refers=Refers.IR
+    )
     called_globals: list[header.CalledGlobal] | None = key("calledGlobals", [], since=20)
     prefetch_targets: list[str] | None = key("prefetch-targets", [], since=NEXT_LLVM, flow=True)
     body: list[Block] | None = key("body")
@@ -92,8 +98,8 @@ class Module(BaseModel):
 
     model_config = YamlMapping.model_config
 
-    format_version: Literal[1] = 1
-    """The version of the JSON form."""
+    format_version: Literal[1, 2] = FORMAT_VERSION
+    """The version of the JSON form. Version 1 held every integer as a number."""
     comments: Sparse[list[str]] = Field(default_factory=list)
     """The lines before the first document, where RUN lines stand."""
     ir: Maybe[str] = None
@@ -105,6 +111,11 @@ class Module(BaseModel):
     source: Unstored[Source | None] = Field(None, repr=False)
     ir_line: Unstored[int] = Field(0, repr=False)
     """The source line on which the IR's text starts."""
+
+    @field_validator("format_version")
+    @classmethod
+    def _upgrade(cls, version: int) -> int:
+        return FORMAT_VERSION
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Module):

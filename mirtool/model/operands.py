@@ -4,15 +4,18 @@ A name that LLVM may quote is held as it stands between the quotes, with the esc
 writes (`\\0A`), since it need not be valid Unicode. An `int` in place of a name is an IR slot.
 """
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mirtool.model.fields import Maybe, Sparse, Value
+from mirtool.model.fields import TEXT_IF_LARGE, Maybe, Sparse, Value, Wide
 from mirtool.model.types import LowLevelType
+from mirtool.records import dataclass
 
 NO_REGISTER = "$noreg"
+
+_WordOrNumber = Annotated[str | int, TEXT_IF_LARGE]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -66,7 +69,7 @@ class Flagged(Value):
 class Immediate(Flagged):
     """`42`."""
 
-    value: int
+    value: Wide
     kind: Literal["immediate"] = "immediate"
 
 
@@ -75,7 +78,7 @@ class TypedImmediate(Flagged):
     """`i32 7` or `i1 true`."""
 
     bits: int
-    value: bool | int
+    value: Annotated[bool | int, TEXT_IF_LARGE]
     kind: Literal["typed-immediate"] = "typed-immediate"
 
 
@@ -119,7 +122,7 @@ class StackRef(Flagged):
 
     id: int
     name: Maybe[str] = None
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["stack"] = "stack"
 
 
@@ -128,7 +131,7 @@ class FixedStackRef(Flagged):
     """`%fixed-stack.0`. Only forks of LLVM take an offset."""
 
     id: int
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["fixed-stack"] = "fixed-stack"
 
 
@@ -137,7 +140,7 @@ class ConstantRef(Flagged):
     """`%const.0 + 4`."""
 
     id: int
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["constant"] = "constant"
 
 
@@ -146,7 +149,7 @@ class JumpTableRef(Flagged):
     """`%jump-table.0`. Only forks of LLVM take an offset."""
 
     id: int
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["jump-table"] = "jump-table"
 
 
@@ -155,7 +158,7 @@ class GlobalRef(Flagged):
     """`@table + 8`."""
 
     name: str | int
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["global"] = "global"
 
 
@@ -164,7 +167,7 @@ class ExternalSymbol(Flagged):
     """`&memcpy`, or the text of inline assembly."""
 
     name: str
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["external-symbol"] = "external-symbol"
 
 
@@ -173,7 +176,7 @@ class MCSymbol(Flagged):
     """`<mcsymbol .Ltmp0>`."""
 
     name: str
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["mc-symbol"] = "mc-symbol"
 
 
@@ -183,7 +186,7 @@ class BlockAddress(Flagged):
 
     function: str | int
     block: str | int
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["block-address"] = "block-address"
 
 
@@ -192,7 +195,7 @@ class TargetIndex(Flagged):
     """`target-index(amdgpu-constdata-start)`."""
 
     name: str
-    offset: Sparse[int] = 0
+    offset: Sparse[Wide] = 0
     kind: Literal["target-index"] = "target-index"
 
 
@@ -224,7 +227,7 @@ class LiveOut(Flagged):
 class LaneMask(Flagged):
     """`lanemask(0x0000000000000003)`."""
 
-    mask: int
+    mask: Wide
     kind: Literal["lane-mask"] = "lane-mask"
 
 
@@ -240,7 +243,7 @@ class MetadataRef(Flagged):
 class DIExpression(Flagged):
     """`!DIExpression(DW_OP_plus_uconst, 8)`."""
 
-    elements: tuple[str | int, ...] = ()
+    elements: tuple[_WordOrNumber, ...] = ()
     kind: Literal["di-expression"] = "di-expression"
 
 
@@ -258,7 +261,7 @@ class CFIDirective(Flagged):
     """`offset $rbp, -16`. An argument is a register's name, a number or a symbol."""
 
     directive: str
-    arguments: tuple[str | int | MCSymbol, ...] = ()
+    arguments: tuple[MCSymbol | _WordOrNumber, ...] = ()
     kind: Literal["cfi"] = "cfi"
 
 
@@ -283,7 +286,7 @@ class Predicate(Flagged):
 class ShuffleMask(Flagged):
     """`shufflemask(0, undef)`; None stands for `undef`."""
 
-    elements: tuple[int | None, ...]
+    elements: tuple[Wide | None, ...]
     kind: Literal["shuffle-mask"] = "shuffle-mask"
 
 

@@ -7,10 +7,12 @@ keys of all of them, and each key knows its target.
 from functools import partial
 from typing import Literal
 
+from mirtool.model.fields import Refers
 from mirtool.model.mapping import I32, U16, U32, U64, Alignment, YamlMapping, key
 
 aarch64 = partial(key, target="AArch64")
 amdgpu = partial(key, target="AMDGPU")
+amdgpu_register = partial(amdgpu, refers=Refers.PHYSICAL)
 wasm = partial(key, target="WebAssembly")
 
 
@@ -18,7 +20,7 @@ class Argument(YamlMapping):
     """Where an AMDGPU function finds one of its hidden arguments."""
 
     flow = True
-    reg: str | None = key("reg")
+    reg: str | None = amdgpu_register("reg")
     offset: U32 | None = key("offset")
     mask: U32 | None = key("mask")
 
@@ -84,10 +86,10 @@ class MachineFunctionInfo(YamlMapping):
     has_spilled_vgprs: bool | None = amdgpu("hasSpilledVGPRs", False, since=12)
     num_wave_dispatch_sgprs: U16 | None = amdgpu("numWaveDispatchSGPRs", 0, since=22)
     num_wave_dispatch_vgprs: U16 | None = amdgpu("numWaveDispatchVGPRs", 0, since=22)
-    scratch_rsrc_reg: str | None = amdgpu("scratchRSrcReg", "$private_rsrc_reg")
-    scratch_wave_offset_reg: str | None = amdgpu("scratchWaveOffsetReg", until=10)
-    frame_offset_reg: str | None = amdgpu("frameOffsetReg", "$fp_reg")
-    stack_ptr_offset_reg: str | None = amdgpu("stackPtrOffsetReg", "$sp_reg")
+    scratch_rsrc_reg: str | None = amdgpu_register("scratchRSrcReg", "$private_rsrc_reg")
+    scratch_wave_offset_reg: str | None = amdgpu_register("scratchWaveOffsetReg", until=10)
+    frame_offset_reg: str | None = amdgpu_register("frameOffsetReg", "$fp_reg")
+    stack_ptr_offset_reg: str | None = amdgpu_register("stackPtrOffsetReg", "$sp_reg")
     bytes_in_stack_arg_area: U32 | None = amdgpu("bytesInStackArgArea", 0, since=15)
     returns_void: bool | None = amdgpu("returnsVoid", True, since=15)
     argument_info: ArgumentInfo | None = amdgpu("argumentInfo")
@@ -97,12 +99,12 @@ class MachineFunctionInfo(YamlMapping):
     mode: Mode | None = amdgpu("mode")
     high_bits_of_32_bit_address: U32 | None = amdgpu("highBitsOf32BitAddress", 0, since=10)
     occupancy: U32 | None = amdgpu("occupancy", 0, since=12)
-    spill_phys_vgprs: list[str] | None = amdgpu("spillPhysVGPRs", [], since=20)
-    wwm_reserved_regs: list[str] | None = amdgpu("wwmReservedRegs", [], since=15)
-    scavenge_fi: str | None = amdgpu("scavengeFI", since=13)
-    vgpr_for_agpr_copy: str | None = amdgpu("vgprForAGPRCopy", "", since=15)
-    sgpr_for_exec_copy: str | None = amdgpu("sgprForEXECCopy", "", since=17)
-    long_branch_reserved_reg: str | None = amdgpu("longBranchReservedReg", "", since=17)
+    spill_phys_vgprs: list[str] | None = amdgpu_register("spillPhysVGPRs", [], since=20)
+    wwm_reserved_regs: list[str] | None = amdgpu_register("wwmReservedRegs", [], since=15)
+    scavenge_fi: str | None = amdgpu("scavengeFI", refers=Refers.STACK_POSITION, since=13)
+    vgpr_for_agpr_copy: str | None = amdgpu_register("vgprForAGPRCopy", "", since=15)
+    sgpr_for_exec_copy: str | None = amdgpu_register("sgprForEXECCopy", "", since=17)
+    long_branch_reserved_reg: str | None = amdgpu_register("longBranchReservedReg", "", since=17)
     has_init_whole_wave: bool | None = amdgpu("hasInitWholeWave", False, since=20)
     dynamic_vgpr_block_size: U32 | None = amdgpu("dynamicVGPRBlockSize", 0, since=21)
     scratch_reserved_for_dynamic_vgprs: U32 | None = amdgpu(
@@ -114,7 +116,9 @@ class MachineFunctionInfo(YamlMapping):
 
     is_lr_spilled: bool | None = key("isLRSpilled", False, since=18, target="ARM")
 
-    stack_align_base_reg: str | None = key("stackAlignBaseReg", "", since=22, target="Hexagon")
+    stack_align_base_reg: str | None = key(
+        "stackAlignBaseReg", "", since=22, target="Hexagon", refers=Refers.PHYSICAL
+    )
 
     var_args_frame_index: I32 | None = key("varArgsFrameIndex", 0, since=14, target="RISCV")
     var_args_save_size: I32 | None = key("varArgsSaveSize", 0, since=14, target="RISCV")

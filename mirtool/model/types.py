@@ -1,9 +1,9 @@
 """GlobalISel's low-level types."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from mirtool.model.fields import Maybe, Sparse, Value
+from mirtool.records import dataclass
 
 TypeKind = Literal["s", "p", "i", "f", "bf"]
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.model.names import unquote
-from mirtool.syntax.keywords import ATTACHMENTS, REGISTER_FLAGS
+from mirtool.syntax.keywords import REGISTER_FLAGS
 from mirtool.syntax.tokens import is_comment, is_decimal, tokenize
 
 _MEMORY_FLAGS = ("volatile", "non-temporal", "dereferenceable", "invariant")

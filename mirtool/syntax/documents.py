@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from mirtool.records import dataclass
 
 _MARKERS = frozenset(mark + after for mark in ("---", "...") for after in ("", " ", "\t"))
 

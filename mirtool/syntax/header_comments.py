@@ -51,6 +51,7 @@ def attach_comments(function: Function, comments: list[Comment]) -> None:
         _, mapping, name = anchors[index] if index < len(anchors) else (0, function, "...")
         last = " ".join(trailing.get(index, ())) or None
         mapping.comments[name] = Comments(tuple(above.get(index, ())), last)
+        mapping.model_fields_set.add("comments")
 
 
 def _anchors(mapping: YamlMapping) -> Iterator[_Anchor]:

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 from mirtool.model import Function
 from mirtool.model.mapping import YamlMapping
 from mirtool.syntax.parse_header import NULLS, HeaderReader, blank_mapping, mapping_with
+from mirtool.syntax.plain_yaml import parse_plain_yaml
 from mirtool.syntax.spellings import Spellings
-from mirtool.syntax.yaml_tree import Pairs, YamlMistake, parse_yaml
+from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake, parse_yaml
 
 _NAME = re.compile(r"name: +(\w[-\w.$]*) *", re.ASCII)
 _CUT_OUT_BODY = re.compile(r"body: +'' *")
@@ -52,7 +53,7 @@ def read_header(lines: list[str], first: int, has_body: bool) -> Function | None
     if not starts or any(line and line[0] != "#" for line in lines[: starts[0]]):
         return None
     function = blank_mapping(Function)
-    state, numbers = function.__dict__, function.lines
+    state, numbers, given = function.__dict__, function.lines, function.model_fields_set
     for start, end in pairwise([*starts, len(lines)]):
         while not lines[end - 1] or lines[end - 1][0] == "#":
             end -= 1
@@ -60,6 +61,7 @@ def read_header(lines: list[str], first: int, has_body: bool) -> Function | None
         if piece is None or piece.key in numbers or (piece.key == "body" and not has_body):
             return None
         state[piece.field] = piece.value
+        given.add(piece.field)
         numbers[piece.key] = first + start
     return function if "name" in numbers else None
 
@@ -103,7 +105,7 @@ def _read_table(key: str, text: str, number: int) -> list[YamlMapping] | None:
             state["lines"] = {each: number + line for each, line in like.lines.items()}
         for field in lists:
             state[field] = [*state[field]]
-        entries.append(mapping_with(type(like), state))
+        entries.append(mapping_with(type(like), state, like.__pydantic_fields_set__.copy()))
         number += height
     return entries
 
@@ -124,7 +126,7 @@ def _copy(value: Any, shift: int) -> Any:
         if type(item) not in _SCALARS:
             state[name] = _copy(item, shift)
     state["lines"] = {key: line + shift for key, line in value.lines.items()}
-    return mapping_with(type(value), state)
+    return mapping_with(type(value), state, value.model_fields_set.copy())
 
 
 def _parse_piece(text: str) -> _Piece | None:
@@ -132,18 +134,23 @@ def _parse_piece(text: str) -> _Piece | None:
         return _Piece("body", "body", None)
     if text.startswith("body") or _NEEDS_THE_WHOLE.search(text):
         return None
-    try:
-        tree = parse_yaml(text, 0)
-    except YamlMistake:
-        return None
-    pairs = tree.root.value
-    if not isinstance(pairs, Pairs) or len(pairs) != 1 or ("#" in text and tree.has_long_scalar):
+    root = parse_plain_yaml(text, 0) or _through_the_library(text)
+    pairs = root and root.value
+    if not isinstance(pairs, Pairs) or len(pairs) != 1:
         return None
     reader = HeaderReader()
     field, value = reader.lone_key(Function, *pairs[0])
     return (
         _Piece(str(pairs[0][0].value), field, value) if field and not reader.diagnostics else None
     )
+
+
+def _through_the_library(text: str) -> Node | None:
+    try:
+        tree = parse_yaml(text, 0)
+    except YamlMistake:
+        return None
+    return None if "#" in text and tree.has_long_scalar else tree.root
 
 
 def _parse_entry(key: str, rest: str) -> _Entry | None:

@@ -42,7 +42,7 @@ def _explain(errors: list[ErrorDetails]) -> str:
             known = Module.model_fields["format_version"].default
             return (
                 f"the export has format version {reprlib.repr(error['input'])}, and this mirtool "
-                f"reads version {known}; a newer mirtool may read it"
+                f"reads up to version {known}; a newer mirtool may read it"
             )
     problems = [f"{_path(error['loc'])}: {_problem(error)}" for error in errors[:_SHOWN_ERRORS]]
     if len(errors) > _SHOWN_ERRORS:

@@ -1,5 +1,7 @@
 """The words of the body's grammar, shared by the parser and the printer."""
 
+from mirtool.model.body import ATTACHMENTS as ATTACHMENTS
+
 REGISTER_FLAGS = {
     "internal": "internal",
     "dead": "dead",
@@ -13,19 +15,6 @@ REGISTER_FLAGS = {
 
 OPERAND_PREFIXES = frozenset({"%bb", "%ir", "%ir-block", "%subreg"})
 """Names of registers that a dot just after them would turn into another kind of operand."""
-
-ATTACHMENTS = {
-    "pre-instr-symbol": "pre_instr_symbol",
-    "post-instr-symbol": "post_instr_symbol",
-    "heap-alloc-marker": "heap_alloc_marker",
-    "pcsections": "pcsections",
-    "mmra": "mmra",
-    "cfi-type": "cfi_type",
-    "deactivation-symbol": "deactivation_symbol",
-    "debug-instr-number": "debug_instr_number",
-    "debug-location": "debug_location",
-}
-"""What may follow an instruction's operands, in the only order that llc reads."""
 
 LOCATION_FIELDS = {
     "line": "line",

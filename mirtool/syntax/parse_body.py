@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from mirtool.diagnostics import Diagnostic, closest
 from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Successor
 from mirtool.model.body import BLOCK_FLAGS
 from mirtool.model.fields import NO_COMMENTS
 from mirtool.model.probabilities import probabilities
+from mirtool.records import dataclass
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.parse_instructions import parse_instruction
 from mirtool.syntax.spellings import Spellings, read_instruction

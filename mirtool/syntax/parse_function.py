@@ -72,11 +72,10 @@ def parse_function(
     if function:
         if comments:
             attach_comments(function, comments)
+        if body.end_comments:
+            function.body_end_comments = body.end_comments
         function.__dict__.update(
-            body=body.blocks if body_line else None,
-            body_end_comments=body.end_comments,
-            source=source,
-            incomplete=bool(found),
+            body=body.blocks if body_line else None, source=source, incomplete=bool(found)
         )
         found = [replace(diagnostic, function=function.name) for diagnostic in found]
     diagnostics += found

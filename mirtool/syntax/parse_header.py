@@ -56,7 +56,8 @@ class HeaderReader:
                 field, read = plan.readers[key]
                 mapping.__dict__[field] = self.attempt(read, value, key)
             else:
-                mapping.unknown[key] = self.untyped(value)
+                field, mapping.unknown[key] = "unknown", self.untyped(value)
+            mapping.model_fields_set.add(field)
         for required, field in plan.required:
             if mapping.__dict__[field] is None:
                 if required in mapping.lines:
@@ -135,14 +136,15 @@ def _plan(model: type[YamlMapping]) -> _Plan:
 
 def blank_mapping(model: type[M]) -> M:
     """A mapping with no keys."""
-    return mapping_with(model, {**_plan(model).blank, "unknown": {}, "comments": {}, "lines": {}})
+    state = {**_plan(model).blank, "unknown": {}, "comments": {}, "lines": {}}
+    return mapping_with(model, state, set())
 
 
-def mapping_with(model: type[M], state: dict[str, Any]) -> M:
-    """A mapping with all its fields given. `model_construct` is ten times as slow."""
+def mapping_with(model: type[M], state: dict[str, Any], given: set[str]) -> M:
+    """What `model_construct(given, **state)` gives for a whole state, in a tenth of the time."""
     mapping = model.__new__(model)
     _SET_STATE(mapping, state)
-    _SET_FIELDS_SET(mapping, set())
+    _SET_FIELDS_SET(mapping, given)
     _SET_EXTRA(mapping, None)
     _SET_PRIVATE(mapping, None)
     return mapping

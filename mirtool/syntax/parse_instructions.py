@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from mirtool.diagnostics import closest
 from mirtool.model import Instruction, Operand
-from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.model.body import ATTACHMENT_KINDS, ATTACHMENTS, INSTRUCTION_FLAGS
+from mirtool.model.fields import Refers
 from mirtool.syntax import parse_values as values
-from mirtool.syntax.keywords import ATTACHMENTS
 from mirtool.syntax.parse_memory import parse_memory_operand
 from mirtool.syntax.parse_operands import parse_operand, parse_register, starts_register
 from mirtool.syntax.tokens import END, Cursor, Mistake, Token, is_comment, is_word, tokenize
@@ -15,13 +15,12 @@ INLINE_ASM = ("INLINEASM", "INLINEASM_BR")
 
 _FLAGS = frozenset(INSTRUCTION_FLAGS)
 _ENDS = frozenset((END, "::", "{"))
-_ATTACHMENT_PARSERS: dict[str, Callable[[Cursor], object]] = {
-    "pre-instr-symbol": values.parse_symbol_name,
-    "post-instr-symbol": values.parse_symbol_name,
-    "cfi-type": lambda cursor: cursor.integer("a type id"),
-    "deactivation-symbol": values.parse_global_name,
-    "debug-instr-number": lambda cursor: cursor.integer("an instruction number"),
-    "debug-location": values.parse_location,
+_ATTACHMENT_PARSERS: dict[Refers | None, Callable[[Cursor], object]] = {
+    Refers.SYMBOL: values.parse_symbol_name,
+    Refers.METADATA: values.parse_metadata_id,
+    Refers.GLOBAL: values.parse_global_name,
+    Refers.LOCATION: values.parse_location,
+    None: lambda cursor: cursor.integer("a number"),
 }
 
 Marks = dict[int | str, tuple[int, int]]
@@ -105,11 +104,11 @@ def parse_attachments(cursor: Cursor, instruction: Instruction) -> None:
         return
     for keyword, field in ATTACHMENTS.items():
         if cursor.accept(keyword):
-            parse = _ATTACHMENT_PARSERS.get(keyword, values.parse_metadata_id)
-            setattr(instruction, field, parse(cursor))
-            if keyword in ("cfi-type", "debug-instr-number"):
+            kind = ATTACHMENT_KINDS[keyword]
+            setattr(instruction, field, _ATTACHMENT_PARSERS[kind](cursor))
+            if kind is None:  # llc needs no comma after a number.
                 cursor.accept(",")
-            elif keyword != "debug-location":
+            elif kind is not Refers.LOCATION:
                 _parse_separator(cursor)
     if cursor.token in ATTACHMENTS:
         raise cursor.mistake(f"'{cursor.token}' is out of order: {', '.join(ATTACHMENTS)}")

@@ -3,14 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from mirtool.diagnostics import Diagnostic, ParseError, Severity
 from mirtool.files import read_text
 from mirtool.model import Comments, Function, Layout, Module
+from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Source
+from mirtool.model.module import FORMAT_VERSION
+from mirtool.records import dataclass
 from mirtool.syntax.documents import Document, fold, indent_of, scalar_end, split_documents
-from mirtool.syntax.keywords import ATTACHMENTS
 from mirtool.syntax.parse_function import parse_function
 
 _IR_START = re.compile(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
@@ -130,6 +132,7 @@ class ModuleParser:
             and self._has_padded_attachment(),
         )
         return Module.model_construct(
+            format_version=FORMAT_VERSION,
             comments=self.comments if self.comments is not None else waiting,
             ir=self.ir,
             functions=self.functions,
@@ -188,6 +191,7 @@ class ModuleParser:
             return
         if above:
             function.comments["---"] = Comments(tuple(above))
+            function.model_fields_set.add("comments")
         if document.start_line:
             function.lines["---"] = document.start_line
         if document.end_line:

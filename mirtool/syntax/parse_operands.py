@@ -7,6 +7,7 @@ from typing import Any
 
 from mirtool import model
 from mirtool.model import NO_REGISTER, Operand, Register
+from mirtool.model.body import ATTACHMENTS
 from mirtool.model.names import unquote
 from mirtool.syntax import keywords
 from mirtool.syntax import parse_values as values
@@ -126,7 +127,7 @@ def _float_immediate(cursor: Cursor) -> Operand:
 def _register_mask(cursor: Cursor) -> Operand:
     following = cursor.following
     if following not in ("", ",", "::", "{"):  # Only a keyword is followed by anything else.
-        known = [*_BY_KEYWORD, *_FLAG_FIELDS, *keywords.ATTACHMENTS, "target-flags"]
+        known = [*_BY_KEYWORD, *_FLAG_FIELDS, *ATTACHMENTS, "target-flags"]
         raise cursor.expected("an operand", known)
     return model.RegisterMask(cursor.take())
 
@@ -217,7 +218,7 @@ def _cfi_directive(cursor: Cursor) -> Operand:
         raise cursor.mistake("llc prints a CFI directive's label but cannot read it; remove it")
     arguments = _cfi_arguments(cursor, once)
     while repeated and cursor.token == ",":
-        if cursor.following in keywords.ATTACHMENTS:
+        if cursor.following in ATTACHMENTS:
             break
         cursor.take()
         arguments += _cfi_arguments(cursor, repeated)

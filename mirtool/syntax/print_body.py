@@ -5,17 +5,18 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Operand, Register, Successor
-from mirtool.model.fields import NO_COMMENTS
+from mirtool.model.body import ATTACHMENT_KINDS
+from mirtool.model.fields import NO_COMMENTS, Refers
 from mirtool.model.names import quote
+from mirtool.model.references import attached
 from mirtool.syntax import print_operands as operands
-from mirtool.syntax.keywords import ATTACHMENTS
 
-_ATTACHMENT_FORMATS: dict[str, Callable[[Any], str]] = {
-    "pre-instr-symbol": operands.format_symbol,
-    "post-instr-symbol": operands.format_symbol,
-    "cfi-type": str,
-    "deactivation-symbol": lambda name: f"@{quote(name)}",
-    "debug-instr-number": str,
+_ATTACHMENT_FORMATS: dict[Refers | None, Callable[[Any], str]] = {
+    Refers.SYMBOL: operands.format_symbol,
+    Refers.METADATA: "!{}".format,
+    Refers.GLOBAL: lambda name: f"@{quote(name)}",
+    Refers.LOCATION: operands.format_location,
+    None: str,
 }
 
 
@@ -49,10 +50,9 @@ def format_instruction(instruction: Instruction, padded: bool = False) -> str:
         names = (operands.format_operand(each, before_equals=True) for each in defs)
         text = f"{', '.join(names)} = {text}"
     parts = [operands.format_operand(operand) for operand in instruction.operands[len(defs) :]]
-    for keyword, field in ATTACHMENTS.items():
-        if (value := getattr(instruction, field)) is not None:
-            spell = _ATTACHMENT_FORMATS.get(keyword, operands.format_location)
-            parts.append(f"{' ' if padded and parts else ''}{keyword} {spell(value)}")
+    for keyword, value in attached(instruction):
+        spell = _ATTACHMENT_FORMATS[ATTACHMENT_KINDS[keyword]]
+        parts.append(f"{' ' if padded and parts else ''}{keyword} {spell(value)}")
     if parts:
         text += f" {', '.join(parts)}"
     if instruction.memory:

@@ -1,11 +1,11 @@
 """Merge the canonical print of an edited function with the lines that it was read from."""
 
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from mirtool.model import Function, Layout
 from mirtool.model.fields import NO_COMMENTS
+from mirtool.records import dataclass
 from mirtool.syntax.documents import indent_of
 from mirtool.syntax.print_body import BLANK, Chunk
 from mirtool.syntax.print_module import closing_lines, function_chunks

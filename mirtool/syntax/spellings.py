@@ -11,8 +11,7 @@ from dataclasses import field, fields, make_dataclass
 from typing import TypeVar
 
 from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
-from mirtool.model.body import INSTRUCTION_FLAGS
-from mirtool.syntax.keywords import ATTACHMENTS
+from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.syntax.parse_instructions import INLINE_ASM, parse_flags
 from mirtool.syntax.parse_memory import parse_memory_operand
 from mirtool.syntax.parse_operands import parse_operand, parse_register

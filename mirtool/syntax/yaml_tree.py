@@ -5,8 +5,10 @@ libyaml finds the tokens. The grammar over them is LLVM's, which is wider than Y
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
+
+from mirtool.records import dataclass
 
 MAX_DEPTH = 32
 """How deep lists and mappings may nest."""
@@ -57,7 +59,7 @@ class Tree:
 
 def parse_yaml(text: str, first_line: int) -> Tree:
     """Parse one document without its markers. Raises `YamlMistake`."""
-    from _ruamel_yaml import CParser
+    from ruamel.yaml.cyaml import CBaseLoader
     from ruamel.yaml.error import MarkedYAMLError
     from ruamel.yaml.reader import ReaderError
 
@@ -65,7 +67,7 @@ def parse_yaml(text: str, first_line: int) -> Tree:
         text = _TABBED_INDENT.sub(lambda match: match[0].replace("\t", " "), text)
     text = _TEXT_TO_LLVM.sub(lambda match: _STAND_INS[match[0]], text)
     try:
-        return _Builder(CParser(text), first_line).document()
+        return _Builder(CBaseLoader(text), first_line).document()
     except MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         message = f"this is not YAML: {error.problem} {error.context or ''}".rstrip()

@@ -12,10 +12,26 @@ STORED = Path(__file__).with_name("stored")
 TEXT = "name: f\nbody: |\n  bb.0:\n    $eax = nuw nsw OP 1 ; why\n"
 
 
-def test_an_export_of_format_1_opens_whole():
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_export_of_each_format_opens_whole(version):
     """The stored export is never made again: each later release must read it as it is."""
-    module = from_json((STORED / "export-1.json").read_text())
-    assert mirtool.dumps(module) == (STORED / "export-1.mir").read_text()
+    module = from_json((STORED / f"export-{version}.json").read_text())
+    assert mirtool.dumps(module) == (STORED / f"export-{version}.mir").read_text()
+    assert json.loads(to_json(module))["format_version"] == 2
+
+
+def test_a_tool_that_holds_numbers_as_doubles_rounds_none():
+    text = (STORED / "export-2.mir").read_text()
+    as_doubles = json.loads(to_json(mirtool.loads(text)), parse_int=lambda n: int(float(n)))
+    assert mirtool.dumps(from_json(json.dumps(as_doubles))) == text
+    values = as_doubles["functions"][0]["body"][0]["instructions"][0]["operands"]
+    assert [each["value"] for each in values[:3]] == [2**53 - 1, str(2**53 + 1), str(-(2**63))]
+
+
+def test_format_1_holds_large_integers_as_numbers():
+    data = json.loads(edited((*INSTRUCTION, "operands", 1, "value"), 2**53 + 1))
+    module = from_json(json.dumps(data | {"format_version": 1}))
+    assert f"OP {2**53 + 1}" in mirtool.dumps(module)
 
 
 def test_the_export_has_what_was_written_and_no_more(cli):
@@ -30,7 +46,7 @@ def test_the_export_has_what_was_written_and_no_more(cli):
         "comments": {"trailing": "; why"},
     }
     function = {"name": "f", "body": [{"number": 0, "instructions": [instruction]}]}
-    assert (status, json.loads(out)) == (0, {"format_version": 1, "functions": [function]})
+    assert (status, json.loads(out)) == (0, {"format_version": 2, "functions": [function]})
 
 
 def test_export_then_import_gives_the_file_back(cli, corpus, tmp_path):
@@ -57,7 +73,7 @@ REFUSED = {
     "deep": ("[" * 100_000, "recursion limit"),
     "a list": ("[]", "it is not a JSON object"),
     "no version": ("{}", "it has no 'format_version'"),
-    "a later version": ('{"format_version": 2, "modules": []}', "format version 2"),
+    "a later version": ('{"format_version": 3, "modules": []}', "format version 3"),
     "a wrong type": (
         edited((*FUNCTION, "alignment"), "4"),
         "functions[0].alignment: input should be a valid integer",
@@ -76,7 +92,7 @@ REFUSED = {
     ),
     "a number out of range": (
         edited((*FUNCTION, "alignment"), -1),
-        "'alignment' takes a whole number",
+        "alignment: input should be greater than or equal to 0",
     ),
     "text that spells more": (
         edited((*INSTRUCTION, "opcode"), "A\n    B"),

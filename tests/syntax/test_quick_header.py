@@ -1,10 +1,14 @@
 """The quick way to read a header gives what the full reader gives, to the line of each key."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mirtool
 from mirtool.model.mapping import nested_mappings
 from mirtool.syntax import parse_function
+from mirtool.syntax.plain_yaml import parse_plain_yaml
+from mirtool.syntax.yaml_tree import parse_yaml
 
 TABLES = {
     "entries over several lines": """
@@ -33,7 +37,7 @@ def outcome(text):
     mappings = [*module.functions]
     for mapping in mappings:
         mappings += nested_mappings(mapping)
-    return module, mistakes, [each.lines for each in mappings]
+    return module, mistakes, [(each.lines, each.model_fields_set) for each in mappings]
 
 
 def assert_both_ways_agree(texts, monkeypatch):
@@ -58,3 +62,26 @@ def test_equal_entries_share_nothing():
     first.flags.append("B")
     first.unknown["key"] = 1
     assert (second.flags, second.unknown) == (["A"], {})
+
+
+PLAIN = """\
+frameInfo:
+  stackSize:       -16
+  savePoint:       ''
+  inner:
+    list:  [  ]
+stack:
+  - { id: 0, name: 'a b', size: 4, 
+      flags: [], more: {} }
+  - { id: 1}
+name: f.1
+"""  # noqa: W291 - llc leaves a space where it wraps a line.
+
+
+@settings(max_examples=400)
+@given(st.integers(0, len(PLAIN)), st.integers(0, 3), st.text(" \n:-,{}[]'#a1.", max_size=2))
+def test_plain_yaml_is_read_as_the_library_reads_it(at, removed, inserted):
+    assert parse_plain_yaml(PLAIN, 1)
+    text = PLAIN[:at] + inserted + PLAIN[at + removed :]
+    if plain := parse_plain_yaml(text, 1):
+        assert plain == parse_yaml(text, 1).root

@@ -1,0 +1,85 @@
+"""What a function refers to outside its operands. The fields declare it, and this walks them."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from mirtool.model.body import ATTACHMENT_KINDS, ATTACHMENTS, Instruction
+from mirtool.model.fields import Refers
+from mirtool.model.header import TableEntry
+from mirtool.model.mapping import Key, YamlMapping, keys_of, nested_fields
+from mirtool.model.module import Function
+
+
+class HeaderReference(NamedTuple):
+    """A text in a header that names something, such as the `'%bb.1'` of a jump table."""
+
+    mapping: YamlMapping
+    field: str
+    key: Key
+    """`key.refers` says what kind of thing the text should name."""
+    text: str
+
+
+def header_references(mapping: YamlMapping) -> list[HeaderReference]:
+    """The references in a function's header, or in a part of one, in the order of llc's keys.
+
+    A key that has its default value, such as `''`, refers to nothing.
+    """
+    found: list[HeaderReference] = []
+    _collect(mapping, found)
+    return found
+
+
+def _collect(mapping: YamlMapping, found: list[HeaderReference]) -> None:
+    state = mapping.__dict__
+    for field, key in _leading_to_references(type(mapping)):
+        value = state[field]
+        if value is None or value == key.default:
+            continue
+        for item in value if type(value) is list else (value,):
+            if isinstance(item, str):
+                found.append(HeaderReference(mapping, field, key, item))
+            else:
+                _collect(item, found)
+
+
+@cache
+def _leading_to_references(model: type[YamlMapping]) -> list[tuple[str, Key]]:
+    nested = nested_fields(model)
+    return [(field, key) for field, key in keys_of(model).items() if key.refers or field in nested]
+
+
+def rewrite_references(mapping: YamlMapping, change: Callable[[Refers, str], str]) -> None:
+    """Replace each reference in a header with what `change` makes of its kind and its text."""
+    by_field = {(id(each.mapping), each.field): each for each in header_references(mapping)}
+    for owner, field, key, _ in by_field.values():
+        assert key.refers
+        old = getattr(owner, field)
+        if isinstance(old, str):
+            setattr(owner, field, change(key.refers, old))
+        else:
+            setattr(owner, field, [change(key.refers, text) for text in old])
+
+
+def table_entries(function: Function) -> Iterator[TableEntry]:
+    """The registers, stack objects, constants and jump tables that the header defines."""
+    jump_tables = function.jump_table.entries if function.jump_table else None
+    tables = function.registers, function.stack, function.fixed_stack, function.constants
+    for table in (*tables, jump_tables):
+        yield from table or ()
+
+
+attachments_of: Callable[[Instruction], tuple[Any, ...]] = attrgetter(*ATTACHMENTS.values())
+"""The values of an instruction's attachments, in the order of `ATTACHMENTS`."""
+NO_ATTACHMENTS = attachments_of(Instruction(""))
+
+
+def attached(instruction: Instruction, *kinds: Refers) -> Iterator[tuple[str, Any]]:
+    """The keyword and value of each attachment that an instruction has, or of those kinds only."""
+    values = attachments_of(instruction)
+    if values != NO_ATTACHMENTS:
+        for (keyword, kind), value in zip(ATTACHMENT_KINDS.items(), values, strict=True):
+            if value is not None and (not kinds or kind in kinds):
+                yield keyword, value

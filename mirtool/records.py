@@ -1,0 +1,114 @@
+"""`dataclasses.dataclass` for the modules that every command imports.
+
+The standard decorator compiles up to six methods for each class, which for mirtool's classes is a
+quarter of the time that checking a small file takes. This one compiles `__init__`, `__eq__` and
+`__hash__` when they are first used, and shares the other methods. Its classes are ordinary
+dataclasses to `dataclasses.replace`, to Pydantic and to `match`.
+"""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import MISSING, Field, FrozenInstanceError, fields
+from functools import partial
+from typing import Any, TypeVar, dataclass_transform, overload
+
+C = TypeVar("C", bound=type)
+
+
+@overload
+def dataclass(cls: C, /) -> C: ...
+@overload
+def dataclass(
+    *, frozen: bool = ..., slots: bool = ..., kw_only: bool = ..., eq: bool = ..., repr: bool = ...
+) -> Callable[[C], C]: ...
+@dataclass_transform(field_specifiers=(dataclasses.field,))
+def dataclass(cls: Any = None, /, **options: bool) -> Any:
+    """Make a dataclass. `InitVar` and `order` are not supported."""
+    return _make(cls, **options) if cls else partial(_make, **options)
+
+
+def _make(
+    cls: Any, frozen: bool = False, eq: bool = True, repr: bool = True, **options: bool
+) -> type:
+    cls.__doc__ = cls.__doc__ or cls.__name__  # Else the standard decorator works out a signature.
+    cls = dataclasses.dataclass(cls, init=False, eq=False, repr=False, **options)
+    methods: dict[str, object] = {"__init__": _Lazy(cls, "__init__", partial(_init, frozen))}
+    if eq:
+        methods["__eq__"] = _Lazy(cls, "__eq__", _eq)
+        methods["__hash__"] = _Lazy(cls, "__hash__", _hash) if frozen else None
+    if repr:
+        methods["__repr__"] = _repr
+    if frozen:
+        methods |= {"__setattr__": _refuse, "__delattr__": _refuse, "__setstate__": _set_state}
+    for name, method in methods.items():
+        if vars(cls).get(name) is None:
+            setattr(cls, name, method)
+    return cls  # type: ignore[no-any-return]
+
+
+class _Lazy:
+    """A method that compiles itself, and takes its own place, when it is first looked up."""
+
+    def __init__(self, cls: type, name: str, write: Callable[[type], str]) -> None:
+        self.cls, self.name, self.write = cls, name, write
+
+    def __get__(self, instance: object, owner: type) -> object:
+        scope: dict[str, Any] = {"_set": object.__setattr__, "_MISSING": MISSING}
+        for field in fields(self.cls):
+            scope[f"_{field.name}_"] = _default(field)
+        exec(f"def {self.name}{self.write(self.cls)}", scope)
+        method = scope[self.name]
+        method.__qualname__ = f"{self.cls.__qualname__}.{self.name}"
+        setattr(self.cls, self.name, method)
+        return method.__get__(instance, owner)
+
+
+def _default(field: Field[Any]) -> object:
+    return field.default if field.default_factory is MISSING else field.default_factory
+
+
+def _init(frozen: bool, cls: type) -> str:
+    positional, named, lines = ["self"], [], []
+    for field in fields(cls):
+        name = value = parameter = field.name
+        if field.default_factory is not MISSING:
+            parameter = f"{name}=_MISSING"
+            value = f"_{name}_() if {name} is _MISSING else {name}" if field.init else f"_{name}_()"
+        elif field.default is not MISSING:
+            parameter, value = f"{name}=_{name}_", name if field.init else f"_{name}_"
+        elif not field.init:
+            continue
+        if field.init:
+            (named if field.kw_only else positional).append(parameter)
+        lines.append(f"_set(self, '{name}', {value})" if frozen else f"self.{name} = {value}")
+    lines.append("self.__post_init__()" if hasattr(cls, "__post_init__") else "pass")
+    return f"({', '.join([*positional, '*', *named] if named else positional)}): {'; '.join(lines)}"
+
+
+def _compared(cls: type, owner: str) -> str:
+    return f"({''.join(f'{owner}.{each.name},' for each in fields(cls) if each.compare)})"
+
+
+def _eq(cls: type) -> str:
+    same = f"{_compared(cls, 'self')} == {_compared(cls, 'other')}"
+    return f"(self, other): return {same} if other.__class__ is self.__class__ else NotImplemented"
+
+
+def _hash(cls: type) -> str:
+    return f"(self): return hash({_compared(cls, 'self')})"
+
+
+def _repr(self: Any) -> str:
+    shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+    return f"{type(self).__qualname__}({', '.join(shown)})"
+
+
+def _refuse(self: object, name: str, value: object = None) -> None:
+    raise FrozenInstanceError(f"cannot change the field {name!r}; use dataclasses.replace")
+
+
+def _set_state(self: object, state: Any) -> None:
+    """Restore a frozen object for `pickle` and `copy`. With slots, its state is in two parts."""
+    for part in state if isinstance(state, tuple) else (state,):
+        for name, value in (part or {}).items():
+            object.__setattr__(self, name, value)
