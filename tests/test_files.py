@@ -73,3 +73,24 @@ def test_standard_output_by_name_appends_as_the_shell_says(path, name):
         command = [sys.executable, "-m", "mirtool", "fmt", path, "-o", name]
         subprocess.run(command, stdout=stream, check=True)
     assert log.read_text() == f"earlier\n{TIDY}"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["check"], ["export"], ["cfg"], ["fmt", "--diff"], ["fmt", "--check"], ["diff", "-"]],
+    ids=str,
+)
+def test_a_report_is_never_written_over_an_input(cli, path, command):
+    link = path.with_name("report")
+    link.symlink_to(path)
+    status, _, err = cli(*command, path, "-o", link)
+    assert (status, path.read_text()) == (2, LOOSE)
+    assert "is also an input" in err
+
+
+def test_nor_over_a_file_of_a_folder_that_is_an_input(cli, path):
+    assert (cli("check", path.parent, "-o", path).status, path.read_text()) == (2, LOOSE)
+
+
+def test_a_command_that_rewrites_may_name_its_input_as_its_output(cli, path):
+    assert (cli("fmt", path, "-o", path).status, path.read_text()) == (0, TIDY)

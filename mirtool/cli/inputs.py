@@ -1,5 +1,7 @@
 """From the paths on a command line to files, and working through those on all cores."""
 
+import fnmatch
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -7,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.settings import Settings, find_settings
 
 T = TypeVar("T")
 
@@ -15,7 +18,7 @@ _FILES_PER_WORKER = 8
 
 
 def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
-    """The paths as given, with each folder replaced by the files below it, sorted."""
+    """The paths as given, with each folder replaced by the files below it that are not excluded."""
     files: list[str] = []
     for path in paths:
         if path == "-" or not Path(path).is_dir():
@@ -24,8 +27,18 @@ def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
         found = sorted(file for file in Path(path).rglob(f"*{suffix}") if not file.is_dir())
         if not found:
             raise MirtoolError(f"{path}: there is no {suffix} file in this folder")
-        files += map(str, found)
+        settings = find_settings()
+        files += (str(file) for file in found if not _is_excluded(file, settings))
     return files
+
+
+def _is_excluded(file: Path, settings: Settings) -> bool:
+    """A pattern matches the path below the settings' folder, a folder on that path, or a name."""
+    if not (settings.path and settings.exclude):
+        return False
+    relative = Path(os.path.relpath(file, settings.path.parent))
+    names = [*relative.parts, *(path.as_posix() for path in (relative, *relative.parents))]
+    return any(fnmatch.filter(names, pattern.rstrip("/")) for pattern in settings.exclude)
 
 
 def for_each_file(

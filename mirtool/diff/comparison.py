@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from mirtool.analysis import IRIndex
 from mirtool.diff.alignment import Alignment, in_names_of
-from mirtool.diff.metadata import Descriptions
 from mirtool.diff.outline import Outline, outline
+from mirtool.edit.memory import ir_of
+from mirtool.ir import IRIndex
+from mirtool.ir.descriptions import Descriptions
 from mirtool.ir.tokens import tokenize
 from mirtool.model import Function, Module
 from mirtool.selection import TargetOptions, select_target
@@ -69,7 +70,10 @@ def compare(old: Module, new: Module, options: TargetOptions | None = None) -> l
             found.append(Difference(function.name, "removed"))
             continue
         pair = function, remaining[function.name].pop()
-        outlines = [outline(each, target.subtarget(function)) for each in pair]
+        outlines = [
+            outline(each, target.subtarget(function), selection.ir)
+            for each, selection in zip(pair, selections, strict=True)
+        ]
         if old.ir != new.ir or pair[0].machine_metadata_nodes != pair[1].machine_metadata_nodes:
             outlines = [
                 Outline(*map(Descriptions(selection.ir, each).spelled_out, lines))
@@ -85,7 +89,7 @@ def compare_functions(
     old: Function, new: Function, subtarget: Subtarget | None = None
 ) -> Difference | None:
     """How two functions differ, whatever their names; None if they mean the same."""
-    return _difference(old.name, outline(old, subtarget), outline(new, subtarget))
+    return _difference(old.name, *(outline(each, subtarget, ir_of(each)) for each in (old, new)))
 
 
 def compare_ir(old: Module, new: Module) -> Difference | None:

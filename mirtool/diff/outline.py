@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from mirtool.analysis import DataLayout
 from mirtool.edit import drop_inferred, drop_register_table
 from mirtool.edit.call_sites import instruction_at
 from mirtool.edit.inferred import is_even, sure_successors
+from mirtool.edit.memory import address_space, natural_alignment
 from mirtool.edit.registers import declarations, declare
 from mirtool.edit.renaming import rename_in_header
-from mirtool.edit.stripping import natural_alignment, without_ir_name
+from mirtool.edit.stripping import without_ir_name
+from mirtool.ir import DataLayout, IRIndex
 from mirtool.model import (
     Block,
     CalledGlobal,
     CallSite,
+    FixedStackRef,
     FloatImmediate,
     Function,
     LowLevelType,
@@ -26,20 +28,15 @@ from mirtool.model import (
     StackRef,
     TypedImmediate,
 )
+from mirtool.model.header import TableEntry
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.probabilities import probabilities
 from mirtool.syntax import format_instruction
 from mirtool.syntax.print_body import format_label
 from mirtool.target import Subtarget
 
-_TABLES = {
-    "registers": "%",
-    "fixedStack": "%fixed-stack.",
-    "stack": "%stack.",
-    "constants": "%const.",
-    "jumpTable.entries": "%jump-table.",
-}
 _SHOWN_IN_THE_BODY = ("name", "body", "callSites", "calledGlobals")
+_STACK_SPACE = re.compile(r"(?:^|-)A(\d{1,8})")
 _ENTRY = re.compile(r"%(?:(?:stack|fixed-stack|const|jump-table)\.)?\d+")
 
 
@@ -48,7 +45,8 @@ class Outline(NamedTuple):
     body: list[str]
 
 
-def outline(original: Function, subtarget: Subtarget | None) -> Outline:
+def outline(original: Function, subtarget: Subtarget | None, ir: IRIndex) -> Outline:
+    """The function's header and body, each spelled in the one way that `diff` compares."""
     function = _copy(original)
     edges = _edges(function, subtarget)
     for block in function.blocks:
@@ -62,7 +60,10 @@ def outline(original: Function, subtarget: Subtarget | None) -> Outline:
     layout = DataLayout(subtarget.data_layout) if subtarget else None
     for instruction in function.instructions():
         instruction.operands = list(map(_plain_operand, instruction.operands))
-        instruction.memory = tuple(_plain_memory(each, layout) for each in instruction.memory)
+        instruction.memory = tuple(
+            _plain_memory(each, address_space(each, function, ir), layout)
+            for each in instruction.memory
+        )
         instruction.flags = tuple(sorted(set(instruction.flags)))
     declare(function.instructions(), declared)
 
@@ -168,7 +169,11 @@ def _plain_float(literal: str) -> str:
     )
 
 
-def _plain_memory(memory: MemoryOperand, layout: DataLayout | None) -> MemoryOperand:
+def _plain_memory(
+    memory: MemoryOperand, space: int | None, layout: DataLayout | None
+) -> MemoryOperand:
+    if space is None and layout and isinstance(memory.pointer, StackRef | FixedStackRef):
+        space = int(found[1]) if (found := _STACK_SPACE.search(layout.text)) else None
     if isinstance(memory.size, int):
         memory = replace(memory, size=LowLevelType("s", 8 * memory.size))
     if isinstance(memory.pointer, StackRef):
@@ -181,7 +186,7 @@ def _plain_memory(memory: MemoryOperand, layout: DataLayout | None) -> MemoryOpe
         flags=tuple(sorted(memory.flags)),
         align=None if memory.offset else base,
         base_align=base if memory.offset else None,
-        addrspace=memory.addrspace or None,
+        addrspace=space or None,
     )
 
 
@@ -199,9 +204,10 @@ def _header_lines(mapping: YamlMapping, prefix: str = "") -> Iterator[str]:
             continue
         if isinstance(value, YamlMapping) and not value.flow:
             yield from _header_lines(value, f"{path}.")
-        elif path in _TABLES and isinstance(value, list):
-            for entry in value:
-                yield f"{_TABLES[path]}{entry.id}: {', '.join(_pairs(entry, ('id',)))}"
+        elif isinstance(value, list) and value and isinstance(value[0], TableEntry):
+            yield from (
+                f"{entry.reference}: {', '.join(_pairs(entry, ('id',)))}" for entry in value
+            )
         elif isinstance(value, list) and value:
             yield from (f"{path}: {_text(entry)}" for entry in value)
         else:

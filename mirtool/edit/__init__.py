@@ -4,8 +4,6 @@ from mirtool.edit.builder import Builder
 from mirtool.edit.editor import Editor
 from mirtool.edit.inferred import drop_inferred
 from mirtool.edit.ir_pruning import (
-    drop_attributes,
-    drop_settings,
     drop_signatures,
     extract,
     prune_ir,
@@ -21,6 +19,7 @@ from mirtool.edit.stripping import (
     drop_probabilities,
     drop_successors,
 )
+from mirtool.ir.pruning import drop_attributes, drop_settings
 
 __all__ = [
     "Builder",

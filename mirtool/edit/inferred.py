@@ -80,13 +80,13 @@ def _inferable_registers(function: Function) -> list[VirtualRegister]:
     in_body = registers.written_on(function.instructions())
     live_in = (live.virtual_reg for live in function.liveins or () if live.virtual_reg)
     rank = {name: index for index, name in enumerate(dict.fromkeys((*live_in, *in_body)))}
-    listed = {f"%{entry.id}" for entry in table}
+    listed = {entry.reference for entry in table}
     # The entries must come before any register that the table never had.
     limit = min((index for name, index in rank.items() if name not in listed), default=len(rank))
     start = len(table)
     while start:
         entry = table[start - 1]
-        name = f"%{entry.id}"
+        name = entry.reference
         if (
             name not in in_body
             or rank[name] > limit

@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from mirtool.edit.comments import all_comments, drop_key, leave_in_header
 from mirtool.model import Function, Instruction, LowLevelType, Register, VirtualRegister
+from mirtool.model.fields import Refers
+from mirtool.model.mapping import YamlMapping
+from mirtool.model.references import header_references
 
 
 class Declaration(NamedTuple):
@@ -41,7 +44,7 @@ def declarations(function: Function) -> dict[str, Declaration]:
     """What the table and the operands together say of each register."""
     found = written_on(function.instructions())
     for entry in function.registers or ():
-        name = f"%{entry.id}"
+        name = entry.reference
         found[name] = Declaration(entry.register_class, found.get(name, Declaration()).type)
     return found
 
@@ -70,14 +73,17 @@ def declare(instructions: Iterable[Instruction], missing: Mapping[str, Declarati
 def header_registers(function: Function) -> Iterator[str]:
     """The virtual registers that the header names, in the order in which llc meets them."""
     for entry in function.registers or ():
-        yield f"%{entry.id}"
-        yield from _hints(entry)
-    yield from (live.virtual_reg for live in function.liveins or () if live.virtual_reg)
+        yield entry.reference
+        yield from _virtual_references(entry)
+    yield from _virtual_references(function.model_copy(update={"registers": None}))
 
 
-def _hints(entry: VirtualRegister) -> list[str]:
-    hints = (entry.preferred_register, entry.split_from, *(entry.anti_hints or ()))
-    return [hint for hint in hints if hint and hint[0] == "%"]
+def _virtual_references(mapping: YamlMapping) -> list[str]:
+    return [
+        text
+        for _, _, key, text in header_references(mapping)
+        if key.refers in (Refers.VIRTUAL, Refers.REGISTER) and text.startswith("%")
+    ]
 
 
 def creation_order(function: Function) -> list[str]:
@@ -91,8 +97,8 @@ def is_numbered(register: str) -> bool:
 
 
 def says_only_the_class(entry: VirtualRegister) -> bool:
-    hints = entry.preferred_register, entry.anti_hints, entry.split_from, entry.assigned_phys
-    return not (any(hints) or entry.flags or entry.unknown)
+    """Whether an entry of `registers` has nothing that an operand could not say."""
+    return not (header_references(entry) or entry.flags or entry.unknown)
 
 
 def inline_entries(function: Function, entries: Iterable[VirtualRegister]) -> None:
@@ -100,7 +106,7 @@ def inline_entries(function: Function, entries: Iterable[VirtualRegister]) -> No
     going = {id(entry): entry for entry in entries}
     if not going:
         return
-    classes = {f"%{entry.id}": Declaration(entry.register_class) for entry in going.values()}
+    classes = {entry.reference: Declaration(entry.register_class) for entry in going.values()}
     declare(function.instructions(), classes)
     kept = [entry for entry in function.registers or () if id(entry) not in going]
     if kept:
@@ -112,11 +118,10 @@ def inline_entries(function: Function, entries: Iterable[VirtualRegister]) -> No
 
 def drop_unused_registers(function: Function) -> None:
     """Drop the entries of `registers` that nothing else names. The others keep their order."""
-    table = function.registers or []
-    used: set[str | None] = {live.virtual_reg for live in function.liveins or ()}
-    used.update(written_on(function.instructions()))
-    used.update(hint for entry in table for hint in _hints(entry))
-    inline_entries(function, (entry for entry in table if f"%{entry.id}" not in used))
+    used = {*_virtual_references(function), *written_on(function.instructions())}
+    inline_entries(
+        function, (each for each in function.registers or () if each.reference not in used)
+    )
 
 
 def drop_register_table(function: Function) -> None:
@@ -129,4 +134,4 @@ def drop_register_table(function: Function) -> None:
     drop_unused_registers(function)
     in_body = written_on(function.instructions())
     plain = filter(says_only_the_class, function.registers or ())
-    inline_entries(function, (entry for entry in plain if f"%{entry.id}" in in_body))
+    inline_entries(function, (entry for entry in plain if entry.reference in in_body))

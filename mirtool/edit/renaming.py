@@ -9,25 +9,22 @@ from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.edit import registers
 from mirtool.model import (
     BlockRef,
-    Constant,
     ConstantRef,
-    FixedStackObject,
     FixedStackRef,
     Function,
     Instruction,
-    JumpTableEntry,
     JumpTableRef,
     MemoryOperand,
     Operand,
     Pointer,
     Register,
-    StackObject,
     StackRef,
     Successor,
 )
+from mirtool.model.fields import Refers
+from mirtool.model.references import LOCAL_KINDS, rewrite_references, table_entries
 
 Names = Mapping[str, str]
-Entry = StackObject | FixedStackObject | Constant | JumpTableEntry
 
 _TABLE_OF: dict[type, str] = {
     StackRef: "%stack",
@@ -60,7 +57,7 @@ def rename(function: Function, names: Names) -> None:
     if stuck := named & _must_stay_numbered(function):
         raise EditError(f"{min(stuck)} must keep a number, since the header refers to it")
     table_entries = function.registers or ()
-    registers.inline_entries(function, (e for e in table_entries if f"%{e.id}" in named))
+    registers.inline_entries(function, (e for e in table_entries if e.reference in named))
     _apply(function, names)
 
 
@@ -116,22 +113,14 @@ def _must_stay_numbered(function: Function) -> set[str]:
     """The header has no spelling for a named register."""
     table = function.registers or ()
     mentions = Counter(registers.header_registers(function))
-    mentions.subtract(f"%{entry.id}" for entry in table if registers.says_only_the_class(entry))
+    mentions.subtract(entry.reference for entry in table if registers.says_only_the_class(entry))
     return set(+mentions)
-
-
-def _entries(function: Function) -> Iterable[tuple[str, Entry]]:
-    jump_tables = function.jump_table.entries if function.jump_table else None
-    yield from (("%stack", entry) for entry in function.stack or ())
-    yield from (("%fixed-stack", entry) for entry in function.fixed_stack or ())
-    yield from (("%const", entry) for entry in function.constants or ())
-    yield from (("%jump-table", entry) for entry in jump_tables or ())
 
 
 def _numbered_names(function: Function) -> Iterable[str]:
     """Blocks and table entries, then undefined references: no new number may capture one."""
     yield from (f"%bb.{block.number}" for block in function.blocks)
-    yield from (f"{table}.{entry.id}" for table, entry in _entries(function))
+    yield from (entry.reference for entry in table_entries(function) if "." in entry.prefix)
     for block in function.blocks:
         yield from (f"%bb.{edge.number}" for edge in block.successors or ())
         for instruction in block.instructions:
@@ -184,39 +173,18 @@ def _apply(function: Function, names: Names) -> None:
         for instruction in block.instructions:
             instruction.operands = [_renamed(names, each) for each in instruction.operands]
             instruction.memory = tuple(_renamed_memory(names, each) for each in instruction.memory)
-    for table, entry in _entries(function):
-        entry.id = _number(names, table, entry.id)
-    for register in function.registers or ():
-        register.id = int(names.get(f"%{register.id}", f"%{register.id}")[1:])
+    for entry in table_entries(function):
+        entry.id = int(names.get(entry.reference, entry.reference).removeprefix(entry.prefix))
     rename_in_header(function, names)
 
 
 def rename_in_header(function: Function, names: Names, keep_ir_names: bool = True) -> None:
     """Rewrite the references that the header holds as text, such as `'%stack.0.guard'`."""
 
-    def renamed(text: str) -> str:
-        match = re.match(rf"\s*({_NUMBERED}|%[-\w$]+)(.*)", text)
+    def renamed(kind: Refers, text: str) -> str:
+        match = re.match(rf"\s*({_NUMBERED}|%[-\w$]+)(.*)", text) if kind in LOCAL_KINDS else None
         if match is None:
             return text
         return names.get(match[1], match[1]) + (match[2] if keep_ir_names else "")
 
-    def rewrite(owner: object, *fields: str) -> None:
-        for field in fields:
-            value = getattr(owner, field)
-            if isinstance(value, str):
-                setattr(owner, field, renamed(value))
-            elif value and isinstance(value[0], str):
-                setattr(owner, field, [renamed(text) for text in value])
-            elif value:
-                for point in value:
-                    rewrite(point, "point")
-
-    for register in function.registers or ():
-        rewrite(register, "preferred_register", "split_from", "anti_hints")
-    for live in function.liveins or ():
-        rewrite(live, "virtual_reg")
-    if frame := function.frame_info:
-        rewrite(frame, "stack_protector", "function_context", "save_point", "restore_point")
-    for _, entry in _entries(function):
-        if isinstance(entry, JumpTableEntry):
-            rewrite(entry, "blocks")
+    rewrite_references(function, renamed)

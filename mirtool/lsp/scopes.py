@@ -12,6 +12,9 @@ from typing import NamedTuple
 from mirtool.lsp.positions import Span
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
+from mirtool.model.header import TableEntry
+from mirtool.model.mapping import YamlMapping, keys_of, nested_fields
+from mirtool.model.references import LOCAL_KINDS
 from mirtool.syntax import tokenize
 from mirtool.syntax.documents import Document, scalar_end, split_documents
 from mirtool.syntax.parse_function import FunctionText, split_function
@@ -24,15 +27,6 @@ _NAME = re.compile(
     r"|[%$][-\w$]+\Z",
     re.ASCII,
 )
-_TABLES = {
-    "registers": "%",
-    "stack": "%stack.",
-    "fixedStack": "%fixed-stack.",
-    "constants": "%const.",
-    "entries": "%jump-table.",
-}
-"""How the body refers to the entries under each key."""
-_FREE_TEXT = ("name", "value", "callee")
 
 
 class Kind(Enum):
@@ -82,7 +76,7 @@ class Scope:
     def mentions(self) -> list[Mention]:
         """In the order of the text."""
         header = self._parts.header
-        found = list(self._in_header(header, "", "")) if header else []
+        found = list(self._in_header(header, Function)) if header else []
         for number in self.body:
             found += _in_line(self._source.line(number), number)
         return sorted(found, key=lambda mention: mention.span)
@@ -106,22 +100,33 @@ class Scope:
                 return mention
         return None
 
-    def _in_header(self, node: Node, key: str, parent_key: str) -> Iterator[Mention]:
-        if isinstance(node.value, Pairs):
-            for inner, value in node.value:
-                yield from self._in_header(value, str(inner.value), key)
-        elif isinstance(node.value, list):
+    def _in_header(self, node: Node, model: type[YamlMapping]) -> Iterator[Mention]:
+        """The mentions in a mapping of that model, or in a list of them."""
+        if type(node.value) is list:
             for item in node.value:
-                yield from self._in_header(item, key, parent_key)
-        elif (text := (node.value or "").strip()) and key not in _FREE_TEXT:
-            start = self._source.line(node.line).find(text, node.column - 1)
-            if start < 0:
-                return
-            if key == "id" and parent_key in _TABLES and (number := _yaml_number(text)):
-                span = Span(node.line, start, start + len(text))
-                yield Mention(_TABLES[parent_key] + number, span, Kind.ENTRY)
-            elif text[0] in "%$" and (mention := _mention(text, node.line, start)):
-                yield mention
+                yield from self._in_header(item, model)
+        if not isinstance(node.value, Pairs):
+            return
+        values = {key.value: value for key, value in node.value if isinstance(key.value, str)}
+        for field, key in keys_of(model).items():
+            if (value := values.get(key.name)) is None:
+                continue
+            if inner := nested_fields(model).get(field):
+                yield from self._in_header(value, inner)
+            for text, span in self._texts(value):
+                if field == "id" and issubclass(model, TableEntry):
+                    if number := _yaml_number(text):
+                        yield Mention(model.prefix + number, span, Kind.ENTRY)
+                elif key.refers in LOCAL_KINDS and (mention := _mention(text, *span[:2])):
+                    yield mention
+
+    def _texts(self, node: Node) -> Iterator[tuple[str, Span]]:
+        """A scalar, or the scalars of a list, where they stand in the source as they read."""
+        for item in node.value if type(node.value) is list else [node]:
+            if isinstance(item.value, str) and (text := item.value.strip()):
+                start = self._source.line(item.line).find(text, item.column - 1)
+                if start >= 0:
+                    yield text, Span(item.line, start, start + len(text))
 
 
 def find_scopes(source: Source, module: Module) -> list[Scope]:

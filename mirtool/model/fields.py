@@ -119,7 +119,7 @@ NO_COMMENTS = Comments()
 class Source:
     """The text that a module was read from."""
 
-    __slots__ = ("lines", "path", "text")
+    __slots__ = ("comments", "comments_end", "ir", "lines", "path", "text")
 
     def __init__(self, text: str, path: str | os.PathLike[str] | None = None) -> None:
         self.text = text
@@ -130,6 +130,10 @@ class Source:
             plain = plain.replace("\r\n", "\n").replace("\r", "\n")
         self.lines = plain.split("\n")
         """The lines without their ends, and without a byte order mark."""
+        self.ir: str | None = None
+        self.comments: list[str] = []
+        self.comments_end = 0
+        """The parser notes the IR, the leading comments and their last line, as it read them."""
 
     @property
     def newline(self) -> str:

@@ -119,14 +119,16 @@ def nested_mappings(mapping: YamlMapping) -> list[YamlMapping]:
 
 
 @cache
-def nested_fields(model: type[YamlMapping]) -> list[str]:
-    """The fields that can hold a mapping, or a list of mappings."""
+def nested_fields(model: type[YamlMapping]) -> dict[str, type[YamlMapping]]:
+    """The fields that can hold a mapping, or a list of mappings, each with the mapping's model."""
 
-    def holds_mappings(annotation: object) -> bool:
-        is_mapping = isinstance(annotation, type) and issubclass(annotation, YamlMapping)
-        return is_mapping or any(map(holds_mappings, get_args(annotation)))
+    def held(annotation: object) -> type[YamlMapping] | None:
+        if isinstance(annotation, type) and issubclass(annotation, YamlMapping):
+            return annotation
+        return next(filter(None, map(held, get_args(annotation))), None)
 
-    return [name for name in keys_of(model) if holds_mappings(model.model_fields[name].annotation)]
+    fields = model.model_fields
+    return {name: inner for name in keys_of(model) if (inner := held(fields[name].annotation))}
 
 
 @cache

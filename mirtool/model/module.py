@@ -122,6 +122,14 @@ class Module(BaseModel):
             return NotImplemented
         return all(getattr(self, name) == getattr(other, name) for name in stored_fields(Module))
 
+    @property
+    def lit_text(self) -> str:
+        """The text that holds its RUN lines: the source, with `comments` as they now stand."""
+        source = self.source
+        if source and source.comments == self.comments:
+            return source.text
+        return "\n".join([*self.comments, *(source.lines[source.comments_end :] if source else ())])
+
     def function(self, name: str) -> Function:
         """The function of that name."""
         for function in self.functions:

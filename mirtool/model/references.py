@@ -11,6 +11,9 @@ from mirtool.model.header import TableEntry
 from mirtool.model.mapping import Key, YamlMapping, keys_of, nested_fields
 from mirtool.model.module import Function
 
+LOCAL_KINDS = (Refers.PHYSICAL, Refers.VIRTUAL, Refers.REGISTER, Refers.BLOCK, Refers.STACK)
+"""The references that name a register, block or stack object as an operand does."""
+
 
 class HeaderReference(NamedTuple):
     """A text in a header that names something, such as the `'%bb.1'` of a jump table."""

@@ -119,7 +119,10 @@ class ModuleParser:
             self.spans.comments = rest
         else:
             self.spans.end = rest
-        return self._module()
+        module, source = self._module(), self.source
+        source.ir, source.comments = module.ir, module.comments.copy()
+        source.comments_end = self.spans.comments.stop - 1
+        return module
 
     def _module(self) -> Module:
         while self.waiting and not self.waiting[-1]:

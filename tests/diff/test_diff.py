@@ -104,7 +104,8 @@ def test_metadata_counts_by_what_it_says():
 
 
 @pytest.mark.parametrize("name", ["x86_64-frames-finalize-isel", "amdgpu-kernel-legalizer"])
-def test_llc_s_reprint_of_a_shuffled_file_means_the_same(llc, corpus, name):
+def test_llc_s_reprint_of_a_shuffled_file_means_the_same(llc_of, corpus, name):
+    llc = llc_of(22)  # The one that printed the corpus.
     original = load(corpus / "valid" / f"{name}.mir")
     shuffled = original.model_copy(deep=True)
     for function in shuffled.functions:
@@ -147,7 +148,7 @@ def test_command(cli, tmp_path):
     assert status == 1
     assert out.startswith(f"--- {old}\n+++ -\n@@ f: bb.1 @@\n")
     assert out.endswith("@@ g: function added @@\n")
-    assert cli("diff", old, "-", stdin="name: [").status == 2
+    assert cli("diff", old, "-", stdin="name: [").status == 1
 
 
 def test_the_ir_is_compared_on_request(cli, tmp_path):

@@ -151,7 +151,8 @@ def test_a_refused_edit_changes_nothing():
     "name",
     ["aarch64-loop-prologepilog", "x86_64-loop-emission", "riscv64-frames-emission"],
 )
-def test_llc_accepts_a_split_before_every_instruction(llc, corpus, name):
+def test_llc_accepts_a_split_before_every_instruction(llc_of, corpus, name):
+    llc = llc_of(22)  # The one that printed the corpus.
     module = load(corpus / "valid" / f"{name}.mir")
     selection = select_target(module)
     for function in module.functions:

@@ -25,7 +25,8 @@ FILES = [
 
 
 @pytest.mark.parametrize("name", FILES)
-def test_llc_reads_the_result_exactly_as_the_original(llc, corpus, name):
+def test_llc_reads_the_result_exactly_as_the_original(llc_of, corpus, name):
+    llc = llc_of(22)  # The one that printed the corpus.
     module = load(corpus / "valid" / f"{name}.mir")
     selection, original = select_target(module), dumps(module)
     for function in module.functions:

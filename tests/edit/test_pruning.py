@@ -105,7 +105,8 @@ def test_every_step_together(module, llc):
 
 
 @pytest.mark.parametrize("name", ["aarch64-loop-debug-irtranslator", "x86_64-loop-debug-emission"])
-def test_drop_debug_info_leaves_no_trace(llc, corpus, name):
+def test_drop_debug_info_leaves_no_trace(llc_of, corpus, name):
+    llc = llc_of(22)  # The one that printed the corpus.
     module = load(corpus / "valid" / f"{name}.mir")
     edit.drop_debug_info(module)
     text = dumps(module).partition("--- |")[2]
