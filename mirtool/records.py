@@ -68,7 +68,8 @@ def _default(field: Field[Any]) -> object:
 
 
 def _init(frozen: bool, cls: type) -> str:
-    positional, named, lines = ["self"], [], []
+    positional, lines = ["self"], []
+    named: list[str] = []
     for field in fields(cls):
         name = value = parameter = field.name
         if field.default_factory is not MISSING:
