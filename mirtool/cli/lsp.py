@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
             options=options.target_options(args, settings=settings),
             ignore=frozenset(settings.ignore),
             plugins=tuple(args.plugin),
+            lit=settings.lit,
         )
         checker.validate()
         return checker

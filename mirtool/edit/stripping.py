@@ -19,8 +19,9 @@ from mirtool.model import (
 )
 from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Refers
+from mirtool.model.mapping import keys_of
 from mirtool.model.probabilities import probabilities
-from mirtool.model.references import attached, header_references
+from mirtool.model.references import attached, table_entries
 from mirtool.target import Subtarget
 
 _DEBUG_KEYS = (
@@ -35,15 +36,21 @@ def drop_debug_info(module: Module) -> None:
     for function in module.functions:
         for field in _DEBUG_KEYS:
             drop_key(function, function, field)
-        for mapping, field, key, _ in header_references(function):
-            if key.refers is Refers.METADATA:
-                drop_key(function, mapping, field)
+        _drop_from_tables(function, Refers.METADATA)
         Editor(function).erase(*(each for each in function.instructions() if each.is_debug))
         for instruction in function.instructions():
             for field in _DEBUG_ATTACHMENTS:
                 setattr(instruction, field, None)
     strip_debug_info(module)
     prune_ir(module)
+
+
+def _drop_from_tables(function: Function, kind: Refers) -> None:
+    """Drop the keys of that kind from the entries of the header's tables."""
+    for entry in table_entries(function):
+        for field, key in keys_of(type(entry)).items():
+            if key.refers is kind:
+                drop_key(function, entry, field)
 
 
 def drop_metadata(module: Module) -> None:
@@ -93,9 +100,7 @@ def drop_ir_references(function: Function, module: Module | None = None) -> None
     that of the function's file. A block whose address is taken keeps its reference.
     """
     ir = ir_of(function, module)
-    for mapping, field, key, _ in header_references(function):
-        if key.refers is Refers.IR_VALUE:
-            drop_key(function, mapping, field)
+    _drop_from_tables(function, Refers.IR_VALUE)
     rename_in_header(function, {}, keep_ir_names=False)
     for block in function.blocks:
         block.name = block.ir_block = None

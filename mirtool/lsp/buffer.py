@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from mirtool.checking import Checker
@@ -20,7 +21,8 @@ class Buffer:
 
     def __init__(self, uri: str, text: str, checker: Checker, codec: PositionCodec) -> None:
         self.uri = uri
-        self.source = Source(text)
+        self.path = to_fs_path(uri)
+        self.source = Source(text, self.path)
         self.checker = checker
         self.positions = Positions(self.source, codec)
 
@@ -28,7 +30,7 @@ class Buffer:
     def diagnostics(self) -> list[Diagnostic]:
         """What `mirtool check` reports."""
         try:
-            return self.checker.check_text(self.source.text)[1]
+            return self.checker.check_text(self.source.text, self.path)[1]
         except Exception as error:  # The next keystroke may mend it, so the server goes on.
             message = str(error) if isinstance(error, MirtoolError) else describe_bug(error)
             return [Diagnostic(Severity.ERROR, "internal-error", message)]
@@ -36,7 +38,7 @@ class Buffer:
     @cached_property
     def _parsed(self) -> tuple[Module, list[Diagnostic]]:
         """Apart from `diagnostics`, so that a completion does not wait for the verifier."""
-        return parse(self.source.text)
+        return parse(self.source.text, self.path)
 
     @property
     def module(self) -> Module:
@@ -69,5 +71,5 @@ class Buffer:
         if self._selection.target:
             return self._selection
         lines = self.source.lines
-        module, _ = parse("\n".join((*lines[: line - 1], *lines[line:])))
+        module, _ = parse("\n".join((*lines[: line - 1], *lines[line:])), self.path)
         return select_target(module, self.checker.options)

@@ -106,13 +106,17 @@ class _BodyParser:
     def _parse_line(self, line: str, number: int) -> None:
         cursor = Cursor(line)
         try:
-            self._parse_statements(cursor, number)
+            self.parse_statements(cursor, number)
         except Mistake as mistake:
-            self.body.diagnostics.append(mistake.diagnostic(line, number))
+            from mirtool.syntax.slips import explained
+
+            self.body.diagnostics.append(
+                explained(mistake.diagnostic(line, number), line, _stops_at)
+            )
             if cursor.tokens[-2:] == ["{", END] and self.bundle is None:
                 self.bundle = None, number  # So that its `}` is no second mistake.
 
-    def _parse_statements(self, cursor: Cursor, number: int) -> None:
+    def parse_statements(self, cursor: Cursor, number: int) -> None:
         """A label, `{` or `}` can share its line with what follows it."""
         node: Block | Instruction | None = None
         if cursor.token.startswith("bb."):
@@ -201,6 +205,17 @@ class _BodyParser:
             self.above.append(comment)
         if cursor.token != END:
             raise cursor.expected("',' or the end of the line")
+
+
+def _stops_at(line: str) -> int:
+    """The offset of a line's first mistake, or its length if it has none."""
+    parser = _BodyParser()
+    parser.block = Block(0)
+    try:
+        parser.parse_statements(Cursor(line), 1)
+    except Mistake as mistake:
+        return mistake.diagnostic(line, 1).column - 1
+    return len(line)
 
 
 def _parse_block_attribute(cursor: Cursor, block: Block) -> None:

@@ -14,6 +14,7 @@ from mirtool.syntax.tokens import END, Cursor, Mistake, Token, is_comment, is_wo
 INLINE_ASM = ("INLINEASM", "INLINEASM_BR")
 
 _FLAGS = frozenset(INSTRUCTION_FLAGS)
+_NOT_FLAGS = ("fast", "volatile", "atomic", "tail", "call")
 _ENDS = frozenset((END, "::", "{"))
 _ATTACHMENT_PARSERS: dict[Refers | None, Callable[[Cursor], object]] = {
     Refers.SYMBOL: values.parse_symbol_name,
@@ -65,12 +66,17 @@ def parse_flags(cursor: Cursor) -> tuple[str, ...]:
     """The flags before an opcode, in llc's order. With a fork's own flag, they stay as written."""
     written: dict[str, None] = {}
     while cursor.token in _FLAGS or _is_at_unknown_flag(cursor):
-        if cursor.token not in _FLAGS and closest(cursor.token, _FLAGS):
+        if cursor.token not in _FLAGS and _is_slip(cursor.token):
             raise cursor.expected("an instruction flag or an opcode", _FLAGS)
         written[cursor.take()] = None
     if not written or not _FLAGS.issuperset(written):
         return tuple(written)
     return tuple(flag for flag in INSTRUCTION_FLAGS if flag in written)
+
+
+def _is_slip(word: str) -> bool:
+    """Whether a word before an opcode is more likely a mistake than a fork's own flag."""
+    return word in _NOT_FLAGS or starts_register(word) or closest(word, _FLAGS) is not None
 
 
 def _is_at_unknown_flag(cursor: Cursor) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from mirtool import model
 from mirtool.model import NO_REGISTER, Operand, Register
-from mirtool.model.body import ATTACHMENTS
+from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.model.names import unquote
 from mirtool.syntax import keywords
 from mirtool.syntax import parse_values as values
@@ -19,6 +19,7 @@ _FLAG_FIELDS = {
     "implicit-def": ("implicit", "is_def"),
     **{keyword: (field,) for keyword, field in keywords.REGISTER_FLAGS.items()},
 }
+_NOT_MASKS = (*keywords.INTEGER_PREDICATES, *keywords.FLOAT_PREDICATES, *INSTRUCTION_FLAGS)
 _INTEGER_TYPE = re.compile(r"i[0-9]{1,7}")
 _FLOAT = re.compile(r"-?[0-9]+\..*|0[xX].+|f0x.+|[-+]?(inf|[qs]?nan(\(.+\))?)")
 
@@ -125,8 +126,9 @@ def _float_immediate(cursor: Cursor) -> Operand:
 
 
 def _register_mask(cursor: Cursor) -> Operand:
-    following = cursor.following
-    if following not in ("", ",", "::", "{"):  # Only a keyword is followed by anything else.
+    # Only a keyword is followed by anything else.
+    stands_alone = cursor.following in ("", ",", "::", "{")
+    if not stands_alone or cursor.token in _NOT_MASKS or "." in cursor.token:
         known = [*_BY_KEYWORD, *_FLAG_FIELDS, *ATTACHMENTS, "target-flags"]
         raise cursor.expected("an operand", known)
     return model.RegisterMask(cursor.take())

@@ -70,7 +70,7 @@ INSTRUCTIONS = [
     ("»}", "closes no bundle"),
     ("»livein: $eax", "did you mean 'liveins'?"),
     ("liveins: $eax »$ecx", "expected ',' or the end of the line"),
-    ("successors: »bb.1", "expected a block, such as %bb.0"),
+    ("successors: »1", "expected a block, such as %bb.0"),
     ("successors: %bb.1(»x)", "expected a probability"),
     ("OP\n    »liveins: $eax", "must come before the block's first instruction"),
     ("OP {\n    »}", "at least one instruction"),
