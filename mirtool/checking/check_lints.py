@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from mirtool.checking.run_lints import warning_at
 from mirtool.diagnostics import Diagnostic, Fix, Severity, closest, did_you_mean
 from mirtool.lit import CheckLine, Script, Word, read_check_lines
 from mirtool.lit.file_checks import SUFFIXES
+from mirtool.records import dataclass
 
 _COMMENT = re.compile(r"^[ \t]*[;#]+[ \t]*(?P<word>[A-Za-z][\w-]*)(?P<rest>.*)", re.MULTILINE)
 _SUFFIX = re.compile(rf"-(?:{'|'.join(SUFFIXES)})(?:-\d+)?$")

@@ -1,7 +1,7 @@
 """`Checker`, which stands behind `mirtool check`, the language server and the pytest plugin."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
 from mirtool.checking.fixes import apply_fixes, safe_fixes
@@ -18,6 +18,7 @@ from mirtool.lit import Script, read_script
 from mirtool.model import Module
 from mirtool.model.fields import Source
 from mirtool.plugins import load_plugin
+from mirtool.records import dataclass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
 from mirtool.verifier import Rule, chosen

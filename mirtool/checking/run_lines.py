@@ -20,7 +20,7 @@ class Input(NamedTuple):
 
 def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[Input]:
     """What each llc that must succeed reads. Unless `as_lit_test`, the first llc always counts."""
-    runs = [run for run in script.llc_runs if _must_succeed(run) and not run.obstacle]
+    runs = [run for run in script.llc_runs if _must_succeed(run) and not _obstacle(run)]
     first = script.first_run
     if first and not as_lit_test and first not in runs[:1]:
         runs.insert(0, first)
@@ -28,7 +28,7 @@ def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[Input]
     for run in runs:
         if run.part is None:
             inputs.setdefault(None, Input(text, [])).runs.append(run)
-        elif run.part.name.endswith(".mir") or run.value("x") == "mir":
+        elif not run.reads_ir:
             padded = "\n" * (run.part.first_line - 1) + run.part.text
             inputs.setdefault(run.part, Input(padded, [])).runs.append(run)
     if inputs or (as_lit_test and (first or expects_failure(script))):
@@ -48,13 +48,18 @@ def _must_succeed(run: LlcRun) -> bool:
     return run.must_succeed and all(holds(each, {}) is not False for each in run.conditions)
 
 
+def _obstacle(run: LlcRun) -> str | None:
+    return run.obstacle or ("llc reads LLVM IR here, and not MIR" if run.reads_ir else None)
+
+
 def skipped_run_lines(script: Script, as_lit_test: bool) -> Iterator[Diagnostic]:
     """A note for each RUN line under which the file should be checked, and cannot be."""
     reasons = {line.line: line.obstacle for line in script.run_lines}
     for run in script.llc_runs:
         follows_llc = any(each.tool == "llc" for each in run.pipeline if each is not run.command)
-        if run.obstacle and run.must_succeed and not follows_llc:
-            reasons[run.line] = run.obstacle if as_lit_test or run.reads_test else None
+        is_worth_a_note = as_lit_test or (run.reads_test and run is not script.first_run)
+        if is_worth_a_note and run.must_succeed and not follows_llc:
+            reasons[run.line] = reasons[run.line] or _obstacle(run)
     for line, reason in reasons.items():
         if reason:
             message = f"the file is not checked under this RUN line: {reason}"

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from mirtool.lit.words import Word
+from mirtool.records import dataclass
 
 _WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]|\\.|"[^"]*"|'[^']*')+""")
 _QUOTED_OR_PLAIN = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")

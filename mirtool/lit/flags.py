@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from functools import lru_cache
 
 from mirtool.lit.words import Word
+from mirtool.records import dataclass
 
 
 class Role(Enum):

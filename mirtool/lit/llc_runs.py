@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.features import holds
 from mirtool.lit.flags import PLACE_FLAGS, Flag, Role, target_options
 from mirtool.lit.words import Word
+from mirtool.records import dataclass
 
 _PASS_OR_BRACKET = re.compile(r"<[^<>]*>|([\w.-]+)(\()?")
 _ANALYSIS_WRAPPERS = ("require", "invalidate")
@@ -95,6 +96,15 @@ class LlcRun:
                 for found in _PASS_OR_BRACKET.finditer(value.text):
                     if found[1] and not found[2] and found[1] not in _ANALYSIS_WRAPPERS:
                         yield flag, value[slice(*found.span(1))]
+
+    @property
+    def reads_ir(self) -> bool:
+        """Whether llc takes its input for LLVM IR, as it does with standard input by default."""
+        if language := self.value("x"):
+            return language != "mir"
+        if self.part:
+            return not self.part.name.endswith(".mir")
+        return "%s" not in self.command.arguments and not self.flag("run-pass")
 
     @property
     def prints_mir(self) -> bool:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.edit.registers import creation_order
 from mirtool.llvm.complaints import Complaint, ComplaintKind
 from mirtool.llvm.llc import Llc, LlcResult
 from mirtool.model import Function, Module, Register
@@ -104,15 +105,12 @@ def _reprint(llc: Llc, module: Module, function: Function) -> LlcResult:
 
 def _first_mentions(function: Function) -> dict[str, int]:
     """The virtual registers, in the order in which llc numbers them, with a line for each."""
-    lines: dict[str, int] = {}
-    for entry in function.registers or ():
-        lines |= {f"%{entry.id}": 0, entry.preferred_register or "": 0}
-    lines |= {live.virtual_reg or "": 0 for live in function.liveins or ()}
+    lines = dict.fromkeys(creation_order(function), 0)
     for instruction in function.instructions():
         for operand in instruction.operands:
-            if isinstance(operand, Register) and not lines.get(operand.name):
+            if isinstance(operand, Register) and lines.get(operand.name) == 0:
                 lines[operand.name] = instruction.line
-    return {name: line for name, line in lines.items() if name.startswith("%")}
+    return lines
 
 
 def _register_in(complaint: Complaint, registers: list[str]) -> str | None:

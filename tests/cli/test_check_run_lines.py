@@ -147,12 +147,19 @@ def test_a_prefix_that_no_line_has():
     assert check(allowed, lit=True) == [unchecked]
 
 
-def test_the_settings_turn_lit_on(cli, tmp_path, monkeypatch):
+def test_a_test_of_llvm_ir_is_skipped():
+    text = "; RUN: llc -mtriple=riscv32 < %s\ndefine void @f() {\n  ret void\n}\n"
+    assert found(text, lit=True) == [(1, "note", "run-line-skipped")]
+
+
+def test_the_settings_turn_lit_on_and_exclude_files(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "mirtool.toml").write_text("lit = true")
+    (tmp_path / "mirtool.toml").write_text("lit = true\nexclude = ['Inputs']")
+    (tmp_path / "Inputs").mkdir()
+    (tmp_path / "Inputs/b.mir").write_text(RV32 + WIDE_COPY)
     (tmp_path / "a.mir").write_text(RV32.replace("llc", "not llc") + WIDE_COPY)
     assert cli("check", ".") == (0, "", "1 file, 0 errors, 0 warnings; 1 expected to fail\n")
-    assert cli("check", "--no-lit", ".").status == 1
+    assert cli("check", "--no-lit", ".").status == cli("check", "Inputs/b.mir").status == 1
 
 
 def test_fix_leaves_a_fault_that_the_file_tests(cli, tmp_path):
