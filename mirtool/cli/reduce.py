@@ -50,8 +50,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     module = load(args.path)
     output = Path(args.output) if args.output not in (None, "-") else None
-    if output and output.exists() and args.path != "-" and output.samefile(args.path):
-        raise MirtoolError(f"{output} is the input, which reduce never changes")
     test, target = _script_test(args) if args.test else _llc_test(args, module)
     store = _Store(output, args.quiet)
     result = reduce(

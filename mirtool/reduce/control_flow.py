@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from mirtool.analysis.cfg import ends_in_barrier
 from mirtool.edit import Editor
@@ -26,7 +26,10 @@ def remove_instructions(
 
 
 def remove_blocks(function: Function, subtarget: Subtarget | None, going: list[Block]) -> None:
-    """Remove blocks, and the branches to them. What they alone led to is entered from above."""
+    """Remove blocks, and the branches to them.
+
+    A block that loses all its predecessors is entered by falling through from the one above it.
+    """
     gone = {block.number for block in going}
     kept = [block for block in function.blocks if block.number not in gone]
     with _editing_edges(function, subtarget):
@@ -121,7 +124,7 @@ def _drop_with_definitions(function: Function, kept: list[Block], going: list[Bl
 def _dangling_branches(
     block: Block, subtarget: Subtarget | None, gone: set[int]
 ) -> list[Instruction]:
-    """Those to a lost block. If the last way out is lost, the ones before it cannot stand alone."""
+    """The branches to a removed block; all of the block's branches, unless a jump still ends it."""
     branches = [each for each in block.instructions if _is_branch(subtarget, each)]
     if branches and gone.isdisjoint(_targets(branches[-1])):
         if opcode_flags(subtarget, branches[-1]) & OpcodeFlag.BARRIER:
@@ -145,7 +148,7 @@ def _drop_stale_edges(function: Function, subtarget: Subtarget | None, cut: list
 
 
 def _enter_from_above(function: Function, subtarget: Subtarget | None) -> None:
-    """Most passes skip or delete a block that nothing leads to."""
+    """Fall through into unreachable blocks, since most passes would skip or delete them."""
     entered = {n for block in function.blocks for n in _successors(block) if n != block.number}
     for above, block in pairwise(function.blocks):
         if block.number not in entered and not above.successors:
@@ -154,15 +157,16 @@ def _enter_from_above(function: Function, subtarget: Subtarget | None) -> None:
 
 
 def _trim_phi_entries(function: Function) -> None:
+    """Leave each PHI one value for each predecessor, and none for any other block."""
     edges = {(block.number, to) for block in function.blocks for to in _successors(block)}
     for block in function.blocks:
         for phi in filter(lambda each: each.is_phi, block.instructions):
-            phi.operands[1:] = [
-                operand
+            incoming = {
+                source.number: (value, source)
                 for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False)
                 if isinstance(source, BlockRef) and (source.number, block.number) in edges
-                for operand in (value, source)
-            ]
+            }
+            phi.operands[1:] = chain.from_iterable(incoming.values())
 
 
 def _trim_phis(function: Function, subtarget: Subtarget | None) -> None:

@@ -8,22 +8,16 @@ from functools import partial
 from mirtool.edit.comments import drop_key
 from mirtool.model import (
     Block,
-    Constant,
-    FixedStackObject,
     Function,
     Instruction,
-    JumpTableEntry,
     MemoryOperand,
     Register,
-    StackObject,
 )
+from mirtool.model.body import ATTACHMENTS
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.reduce.step import Cut
 from mirtool.syntax import format_function
-from mirtool.syntax.keywords import ATTACHMENTS
 from mirtool.target import Subtarget
-
-_Table = list[StackObject] | list[FixedStackObject] | list[Constant] | list[JumpTableEntry]
 
 _HINTS = ("killed", "dead", "renamable", "early_clobber", "debug_use")
 _BLOCK_ATTRIBUTES = (
@@ -33,11 +27,20 @@ _BLOCK_ATTRIBUTES = (
 _MEMORY_ESSENTIALS = ("load", "store", "size", "offset")
 _INDISPENSABLE = ("body", "value")
 """Keys that are optional to YAML, but without which llc cannot go on."""
+PROPERTY_FIELDS = (
+    "legalized",
+    "reg_bank_selected",
+    "selected",
+    "failed_isel",
+    "tracks_reg_liveness",
+)
+"""The properties that llc cannot infer. Passes rely on them, and only a build with assertions
+checks that they hold, so a function that has one keeps it."""
 _TABLE_REFERENCE = re.compile(r"%(?:stack|fixed-stack|const|jump-table)\.\d+")
 
 
 def operands(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
-    """Those beyond what the opcode declares: implicit ones, and the tail of a variadic one."""
+    """The operands that the opcode does not declare: extra implicit ones, and a variadic tail."""
     for instruction in function.instructions():
         opcode = subtarget.opcodes.get(instruction.opcode) if subtarget else None
         if opcode is None or instruction.is_phi:
@@ -106,15 +109,10 @@ def block_attributes(function: Function, subtarget: Subtarget | None) -> Iterato
 def unused_entries(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
     """The stack objects, constants and jump tables to which nothing refers."""
     named = set(_TABLE_REFERENCE.findall(format_function(function)))
-    tables: dict[str, _Table | None] = {
-        "%stack": function.stack,
-        "%fixed-stack": function.fixed_stack,
-        "%const": function.constants,
-        "%jump-table": function.jump_table.entries if function.jump_table else None,
-    }
-    for prefix, table in tables.items():
-        for index in range(len(table or ())):
-            if table and f"{prefix}.{table[index].id}" not in named:
+    jump_tables = function.jump_table.entries if function.jump_table else None
+    for table in (function.stack, function.fixed_stack, function.constants, jump_tables):
+        for index, entry in enumerate(table or ()):
+            if table and entry.reference not in named:
                 yield partial(table.pop, index)
 
 
@@ -126,7 +124,7 @@ def keys(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
 def _keys(function: Function, mapping: YamlMapping) -> Iterator[Cut]:
     for field in keys_of(type(mapping)):
         value = getattr(mapping, field)
-        if value is None or field in _INDISPENSABLE:
+        if value is None or field in _INDISPENSABLE or (value and field in PROPERTY_FIELDS):
             continue
         if not type(mapping).model_fields[field].is_required():
             yield partial(drop_key, function, mapping, field)

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from math import inf
 from time import monotonic
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.edit import EditError
+from mirtool.ir import EntityKind, IRIndex
 from mirtool.llvm import thread_pool
-from mirtool.model import Module
+from mirtool.model import Function, Module
+from mirtool.model.names import unescape
 from mirtool.reduce.problem import OutOfBudget, Predicate, Problem, Reduction
-from mirtool.reduce.step import Draft, Step
+from mirtool.reduce.step import Candidate, Step
 from mirtool.reduce.steps import COARSE_STEPS, FINE_STEPS
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, loads
@@ -25,11 +28,14 @@ def reduce(
     max_calls: int | None = None,
     time_limit: float | None = None,
     on_better: Callable[[Reduction], None] | None = None,
+    keep_defined: bool = False,
 ) -> Reduction:
     """The smallest variant of `module` whose text `is_interesting`. The module is not changed.
 
     The predicate is called from up to `jobs` threads, and only for text in which the verifier
     finds no kind of error that the input is free of. `on_better` sees each new best result.
+    With `keep_defined`, no value is replaced by `IMPLICIT_DEF` or `undef`, which a test of what
+    the code computes needs.
     """
     deadline = monotonic() + (inf if time_limit is None else time_limit)
     start = _first_result(module, is_interesting)
@@ -37,8 +43,9 @@ def reduce(
         on_better(start)
     options = _pinned(module, options)
     with thread_pool(jobs) as pool:
+        limits = max_calls or inf, deadline
         problem = Problem(
-            start, is_interesting, options, pool, jobs, max_calls or inf, deadline, on_better
+            start, is_interesting, options, pool, jobs, *limits, on_better, keep_defined
         )
         try:
             while _run(problem, COARSE_STEPS) or _run(problem, FINE_STEPS):
@@ -46,6 +53,27 @@ def reduce(
         except OutOfBudget:
             return problem.result(finished=False)
         return problem.result(finished=True)
+
+
+def reduce_ir(
+    text: str, is_interesting: Predicate, *, jobs: int = 1, time_limit: float | None = None
+) -> str:
+    """The smallest variant of a module of LLVM IR whose text `is_interesting`."""
+    definitions = (e.name for e in IRIndex(text).entities if e.kind is EntityKind.DEFINITION)
+    # An empty machine function for each definition lets the steps remove those one by one.
+    functions = [
+        Function.model_construct(name=unescape(name))
+        for name in definitions
+        if isinstance(name, str)
+    ]
+
+    @cache
+    def test(ir: str | None) -> bool:
+        return ir is not None and is_interesting(ir)
+
+    module = Module.model_construct(ir=text, functions=functions)
+    result = reduce(module, lambda mir: test(loads(mir).ir), jobs=jobs, time_limit=time_limit)
+    return result.module.ir or ""
 
 
 def _first_result(module: Module, is_interesting: Predicate) -> Reduction:
@@ -61,7 +89,7 @@ def _first_result(module: Module, is_interesting: Predicate) -> Reduction:
 
 
 def _pinned(module: Module, options: TargetOptions | None) -> TargetOptions:
-    """A target that only the opcodes told must outlast them."""
+    """Name a target that was inferred from the opcodes, since they are about to be removed."""
     selection = select_target(module, options)
     if selection.target and not (selection.options.mtriple or selection.ir.triple):
         return replace(selection.options, mtriple=selection.triple)
@@ -97,13 +125,13 @@ def _bisect(problem: Problem, step: Step) -> None:
 
 
 def _count(problem: Problem, step: Step) -> int:
-    return step.count(Draft(problem.best.module, problem.options))
+    return step.count(Candidate(problem.best.module, problem.options))
 
 
 def _without(problem: Problem, step: Step, chunk: slice) -> Module | None:
-    draft = Draft(loads(problem.best.text), problem.options)  # Quicker than a deep copy.
+    candidate = Candidate(loads(problem.best.text), problem.options)  # Quicker than a deep copy.
     try:
-        step.remove(draft, chunk)
+        step.remove(candidate, chunk)
     except EditError:
         return None
-    return draft.module
+    return candidate.module

@@ -6,7 +6,7 @@ from dataclasses import replace
 from mirtool.edit import Editor
 from mirtool.edit.call_sites import following_calls
 from mirtool.edit.registers import Declaration, declarations
-from mirtool.model import Block, Function, Instruction, Register
+from mirtool.model import Block, Function, Instruction, Module, Register
 from mirtool.target import Subtarget, load_tables
 
 
@@ -29,8 +29,19 @@ def stub_for(function: Function, register: Register, declared: Declaration | Non
     return Instruction("G_IMPLICIT_DEF" if is_generic else "IMPLICIT_DEF", [result])
 
 
+def undefined_registers(module: Module) -> set[tuple[str, str]]:
+    """The registers that a stub defines or that are read as `undef`, with their function's name."""
+    return {
+        (function.name, operand.name)
+        for function in module.functions
+        for instruction in function.instructions()
+        for operand in instruction.operands
+        if isinstance(operand, Register) and (operand.undef or is_stub(instruction))
+    }
+
+
 def virtual_reads(instructions: Iterable[Instruction]) -> set[str]:
-    """Debug instructions keep nothing alive."""
+    """The virtual registers that the instructions read. Debug instructions do not count."""
     return {
         operand.name
         for instruction in instructions
@@ -105,7 +116,7 @@ class _Live:
 
 
 def find_stubs(function: Function) -> Iterator[Instruction]:
-    """Those that `undef` can stand for. A generic register must have a definition."""
+    """The stubs that `undef` can replace. It cannot for a generic register, which needs a def."""
     return (each for each in function.instructions() if each.opcode == "IMPLICIT_DEF")
 
 

@@ -1,51 +1,49 @@
 """From an llc command as people write it to one that can be given any candidate."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.lit.run_lines import Command, first_llc_command
+from mirtool.lit import LlcRun, Role, read_flags, read_script
+from mirtool.llvm import trusted
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 
-_INPUT_AND_OUTPUT = ("o", "x")
+
+class LlcCommand(NamedTuple):
+    """A call of llc without its input and output."""
+
+    program: str | None
+    run: LlcRun
+    flags: tuple[str, ...]
 
 
-def read_command(words: Sequence[str], module: Module, path: str) -> Command:
-    """The command that `words` spell, or else the first llc of the module's RUN lines.
-
-    It has no input and no output, and its program is empty unless the words name one.
-    """
+def read_command(words: Sequence[str], module: Module, path: str) -> LlcCommand:
+    """The command that `words` spell, or else the first llc of the module's RUN lines."""
+    program = words[0] if words and not words[0].startswith("-") else None
     if words:
-        named = not words[0].startswith("-")
-        return Command(words[0] if named else "", tuple(_options(words[named:], path)))
-    written = first_llc_command(module.source.text if module.source else module.comments)
-    if written is None:
+        arguments = (word for word in words[bool(program) :] if word != path)
+        run: LlcRun | None = LlcRun(flags=read_flags(arguments)[0])
+    else:
+        run = read_script(module.source.text if module.source else module.comments).first_run
+    if run is None:
         raise MirtoolError(
             f"{path} has no RUN line that calls llc; give --test SCRIPT, or an llc command after --"
         )
-    return Command("", tuple(_options(written.arguments, "%s")))
-
-
-def _options(words: Sequence[str], path: str) -> Iterator[str]:
-    rest = iter(words)
-    for word in rest:
-        name, has_value, _ = word.lstrip("-").partition("=")
-        if word.startswith("-") and name in _INPUT_AND_OUTPUT:
-            if not has_value:
-                next(rest, None)
-        elif word not in (path, "-", "%s") and (word[:1] == "-" or not word.endswith(".mir")):
-            yield word
+    flags = run.arguments(*set(Role) - {Role.FILES})
+    return LlcCommand(program, run, trusted(flags) if words else flags)
 
 
 def with_target(
-    command: Command, module: Module, options: TargetOptions
+    command: LlcCommand, module: Module, options: TargetOptions
 ) -> tuple[tuple[str, ...], TargetOptions]:
     """llc's flags and the verifier's options, made to agree on the target.
 
-    A command that names the target is run as it is. Any other gets the file's.
+    A command that names the target is run as it is. Any other also gets the file's target, and
+    the flags of its RUN line that bear on the result.
     """
-    given = command.target_options()
+    given = command.run.target_options
     options = replace(
         options,
         mtriple=given.get("mtriple", options.mtriple),
@@ -54,7 +52,7 @@ def with_target(
         mattr=given.get("mattr", options.mattr),
     )
     if "mtriple" in given or "march" in given:
-        return command.arguments, options
-    flags = select_target(module, options).llc_flags
-    missing = (flag for flag in flags if flag[1:].partition("=")[0] not in given)
-    return (*missing, *command.arguments), options
+        return command.flags, options
+    own = read_flags(select_target(module, options).llc_flags)[0]
+    missing = (str(flag) for flag in own if not command.run.flag(flag.name))
+    return (*missing, *command.flags), options

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from mirtool.diagnostics import Severity
 from mirtool.model import Module
-from mirtool.reduce.instructions import is_stub
+from mirtool.reduce.instructions import is_stub, undefined_registers
+from mirtool.reduce.values import STAND_INS
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, parse
 from mirtool.verifier import verify
@@ -39,20 +40,23 @@ class OutOfBudget(Exception):
 class _Size(NamedTuple):
     """Smaller is better, and only a smaller candidate is tried, so every reduction ends."""
 
+    operations: int
+    """Without the casts and constants that stand in for a generic operation."""
     instructions: int
     """Without `IMPLICIT_DEF`s, so that one in place of a real instruction is progress."""
     lines: int
     characters: int
     text: str
-    """Of two texts of one length, that with the lower numbers."""
+    """Of two texts of one length, the one with the lower register and block numbers wins."""
 
 
 def _size(module: Module, text: str) -> _Size:
-    real = sum(not is_stub(each) for f in module.functions for each in f.instructions())
-    return _Size(real, text.count("\n"), len(text), text)
+    real = [each.opcode for f in module.functions for each in f.instructions() if not is_stub(each)]
+    operations = sum(opcode not in STAND_INS for opcode in real)
+    return _Size(operations, len(real), text.count("\n"), len(text), text)
 
 
-class _Trial(NamedTuple):
+class _Call(NamedTuple):
     position: int
     module: Module
     text: str
@@ -71,6 +75,8 @@ class Problem:
     max_calls: float
     deadline: float
     on_better: Callable[[Reduction], None] | None
+    keeps_defined: bool
+    """Whether to refuse a candidate in which a register has become undefined."""
 
     def __post_init__(self) -> None:
         self.calls = self.best.calls
@@ -85,23 +91,23 @@ class Problem:
 
         The verdicts are read in order, so the result does not depend on the number of jobs.
         """
-        running: deque[_Trial] = deque()
+        running: deque[_Call] = deque()
         try:
             for position, candidate in enumerate(candidates):
-                if trial := self._start(position, candidate):
-                    running.append(trial)
+                if call := self._start(position, candidate):
+                    running.append(call)
                 while running and (len(running) >= self.jobs or running[0].verdict.done()):
-                    if self._settle(trial := running.popleft(), step):
-                        return trial.position
+                    if self._settle(call := running.popleft(), step):
+                        return call.position
         except OutOfBudget:
-            any(self._settle(trial, step) for trial in running)  # They have been paid for.
+            any(self._settle(call, step) for call in running)  # They have been paid for.
             raise
-        return next((trial.position for trial in running if self._settle(trial, step)), None)
+        return next((call.position for call in running if self._settle(call, step)), None)
 
-    def _start(self, position: int, candidate: Module | None) -> _Trial | None:
+    def _start(self, position: int, candidate: Module | None) -> _Call | None:
         if monotonic() > self.deadline:
             raise OutOfBudget
-        if candidate is None:
+        if candidate is None or (self.keeps_defined and self._undefines(candidate)):
             return None
         text = dumps(candidate, "canonical")
         key = blake2b(text.encode()).digest()
@@ -112,10 +118,13 @@ class Problem:
             is_sound = not mistakes and self._is_sound(module)
             self._verdicts[key] = self._call(text) if is_sound else None
         verdict = self._verdicts[key]
-        return _Trial(position, module, text, verdict) if verdict else None
+        return _Call(position, module, text, verdict) if verdict else None
+
+    def _undefines(self, module: Module) -> bool:
+        return not undefined_registers(module) <= undefined_registers(self.best.module)
 
     def _is_sound(self, module: Module) -> bool:
-        """It still says what its target is, and has no new kind of error."""
+        """Whether the module still says what its target is, and has no new kind of error."""
         triple = select_target(module, self.options).triple
         return triple == self._triple and self._errors(module) <= self._tolerated
 
@@ -128,14 +137,14 @@ class Problem:
         self.calls += 1
         return self.pool.submit(self.is_interesting, text)
 
-    def _settle(self, trial: _Trial, step: str) -> bool:
+    def _settle(self, call: _Call, step: str) -> bool:
         # A Ctrl-C that comes just as a wait begins does not end it, so each wait is short.
-        while wait([trial.verdict], timeout=0.2).not_done:
+        while wait([call.verdict], timeout=0.2).not_done:
             pass
-        if not trial.verdict.result():
+        if not call.verdict.result():
             return False
-        self.best = Reduction(trial.module, trial.text, self.calls, step)
-        self._size = _size(trial.module, trial.text)
+        self.best = Reduction(call.module, call.text, self.calls, step)
+        self._size = _size(call.module, call.text)
         if self.on_better:
             self.on_better(self.best)
         return True

@@ -17,8 +17,8 @@ Cut = Callable[[], object]
 
 
 @dataclass
-class Draft:
-    """A module that may be edited, with its target."""
+class Candidate:
+    """A copy of the best module so far, from which a step removes parts."""
 
     module: Module
     options: TargetOptions
@@ -36,26 +36,26 @@ class Step:
     """Parts are known by their position, which is the same in every copy of a module."""
 
     name: str
-    count: Callable[[Draft], int]
-    remove: Callable[[Draft, slice], None]
+    count: Callable[[Candidate], int]
+    remove: Callable[[Candidate, slice], None]
 
 
-def cuts(name: str, find: Callable[[Draft], Iterable[Cut]]) -> Step:
+def cuts(name: str, find: Callable[[Candidate], Iterable[Cut]]) -> Step:
     """A step whose parts go one by one, the last first, so that a cut may use an index."""
 
-    def remove(draft: Draft, chunk: slice) -> None:
-        for cut in reversed(list(find(draft))[chunk]):
+    def remove(candidate: Candidate, chunk: slice) -> None:
+        for cut in reversed(list(find(candidate))[chunk]):
             cut()
 
-    return Step(name, lambda draft: len(list(find(draft))), remove)
+    return Step(name, lambda candidate: len(list(find(candidate))), remove)
 
 
 def function_cuts(name: str, find: Callable[[Function, Subtarget | None], Iterable[Cut]]) -> Step:
     """`cuts`, for parts of functions."""
 
-    def find_in_all(draft: Draft) -> Iterator[Cut]:
-        for function in draft.module.functions:
-            yield from find(function, draft.subtarget(function))
+    def find_in_all(candidate: Candidate) -> Iterator[Cut]:
+        for function in candidate.module.functions:
+            yield from find(function, candidate.subtarget(function))
 
     return cuts(name, find_in_all)
 
@@ -67,18 +67,18 @@ def in_bulk(
 ) -> Step:
     """A step that removes a function's parts together, and then repairs the function once."""
 
-    def parts(draft: Draft) -> list[tuple[int, T]]:
-        functions = enumerate(draft.module.functions)
+    def parts(candidate: Candidate) -> list[tuple[int, T]]:
+        functions = enumerate(candidate.module.functions)
         return [(index, part) for index, function in functions for part in find(function)]
 
-    def remove_chunk(draft: Draft, chunk: slice) -> None:
-        for index, group in groupby(parts(draft)[chunk], lambda pair: pair[0]):
-            function = draft.module.functions[index]
-            remove(function, draft.subtarget(function), [part for _, part in group])
+    def remove_chunk(candidate: Candidate, chunk: slice) -> None:
+        for index, group in groupby(parts(candidate)[chunk], lambda pair: pair[0]):
+            function = candidate.module.functions[index]
+            remove(function, candidate.subtarget(function), [part for _, part in group])
 
-    return Step(name, lambda draft: len(parts(draft)), remove_chunk)
+    return Step(name, lambda candidate: len(parts(candidate)), remove_chunk)
 
 
 def whole(name: str, edit: Callable[[Module], object]) -> Step:
     """A step that is one edit of the module."""
-    return cuts(name, lambda draft: [lambda: edit(draft.module)])
+    return cuts(name, lambda candidate: [lambda: edit(candidate.module)])

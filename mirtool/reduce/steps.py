@@ -4,27 +4,29 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from mirtool import edit
-from mirtool.analysis import IRIndex
-from mirtool.lit.run_lines import run_lines
+from mirtool.ir import IRIndex
+from mirtool.lit import read_script
 from mirtool.model import Function, Module
 from mirtool.model.fields import NO_COMMENTS
 from mirtool.model.mapping import YamlMapping, keys_of
-from mirtool.reduce import control_flow, details, instructions
-from mirtool.reduce.step import Cut, Draft, Step, cuts, function_cuts, in_bulk, whole
+from mirtool.reduce import control_flow, details, instructions, values
+from mirtool.reduce.ir_bodies import IR_STEPS
+from mirtool.reduce.step import Candidate, Cut, Step, cuts, function_cuts, in_bulk, whole
 
 _IR_SETTINGS = ("source_filename", "asm", "datalayout", "triple")
 
 
-def _remove_functions(draft: Draft, chunk: slice) -> None:
-    module = draft.module
+def _remove_functions(candidate: Candidate, chunk: slice) -> None:
+    module = candidate.module
     del module.functions[chunk]
     edit.extract(module, [function.name for function in module.functions])
 
 
 def _drop_comments(module: Module) -> None:
-    """All but the RUN lines, which say what the target is and how to reproduce the fault."""
-    runs = run_lines(module.source.text if module.source else "")
-    module.comments, module.end_comments = [f"# RUN: {run.text}" for run in runs], []
+    """Keep only lit's directives, which name the target and reproduce the fault."""
+    directives = read_script(module.source.text if module.source else "").directives
+    module.comments = [f"# {each.keyword} {each.value.text}".rstrip() for each in directives]
+    module.end_comments = []
     for function in module.functions:
         _drop_header_comments(function)
         function.body_end_comments = ()
@@ -44,7 +46,7 @@ def _drop_header_comments(value: object) -> None:
 
 def _stub_ir(module: Module) -> None:
     for function in module.functions:
-        edit.drop_ir_references(function)
+        edit.drop_ir_references(function, module)
     edit.stub_ir(module)
 
 
@@ -57,20 +59,20 @@ def _drop_ir_comments(module: Module) -> None:
     module.ir = module.ir and "".join(line for line in lines if line.lstrip()[:1] not in ("", ";"))
 
 
-def _ir_settings(draft: Draft) -> Iterator[Cut]:
-    return (partial(edit.drop_settings, draft.module, [name]) for name in _IR_SETTINGS)
+def _ir_settings(candidate: Candidate) -> Iterator[Cut]:
+    return (partial(edit.drop_settings, candidate.module, [name]) for name in _IR_SETTINGS)
 
 
-def _attribute_names(draft: Draft) -> list[str]:
-    index = IRIndex(draft.module.ir)
-    functions = (index.function_for(function.name) for function in draft.module.functions)
+def _attribute_names(candidate: Candidate) -> list[str]:
+    index = IRIndex(candidate.module.ir)
+    functions = (index.function_for(function.name) for function in candidate.module.functions)
     return sorted({name for function in functions if function for name in function.attributes})
 
 
-def _remove_attributes(draft: Draft, chunk: slice) -> None:
-    kept = _attribute_names(draft)
+def _remove_attributes(candidate: Candidate, chunk: slice) -> None:
+    kept = _attribute_names(candidate)
     del kept[chunk]
-    edit.drop_attributes(draft.module, kept)
+    edit.drop_attributes(candidate.module, kept)
 
 
 def _each_function(name: str, change: Callable[[Function], None]) -> Step:
@@ -79,7 +81,7 @@ def _each_function(name: str, change: Callable[[Function], None]) -> Step:
 
 COARSE_STEPS = (
     whole("comments", _drop_comments),
-    Step("functions", lambda draft: len(draft.module.functions), _remove_functions),
+    Step("functions", lambda candidate: len(candidate.module.functions), _remove_functions),
     whole("debug information", edit.drop_debug_info),
     whole("metadata", edit.drop_metadata),
     whole("IR bodies", _stub_ir),
@@ -94,6 +96,7 @@ COARSE_STEPS = (
 FINE_STEPS = (
     in_bulk("blocks", lambda function: function.blocks[1:], control_flow.bypass_blocks),
     in_bulk("blocks", lambda function: function.blocks[1:], control_flow.merge_blocks),
+    *(in_bulk("operations", values.find_operations, each) for each in values.REPLACEMENTS),
     function_cuts("unused entries", details.unused_entries),
     function_cuts("defaults", lambda *where: [partial(edit.drop_inferred, *where)]),
     function_cuts("operands", details.operands),
@@ -104,10 +107,11 @@ FINE_STEPS = (
     _each_function("probabilities", edit.drop_probabilities),
     function_cuts("keys", details.keys),
     whole("IR bodies", edit.stub_ir),
+    *IR_STEPS,
     whole("signatures", edit.drop_signatures),
     whole("module flags", edit.drop_module_flags),
     whole("attributes", edit.drop_attributes),
-    Step("attributes", lambda draft: len(_attribute_names(draft)), _remove_attributes),
+    Step("attributes", lambda candidate: len(_attribute_names(candidate)), _remove_attributes),
     cuts("IR settings", _ir_settings),
     whole("comments", _drop_ir_comments),
     _each_function("gaps in the numbering", edit.renumber),

@@ -1,9 +1,11 @@
 """What the reducer removes, what it keeps, and that what it tries is valid."""
 
+import re
+
 import pytest
 
 import mirtool
-from mirtool.reduce import reduce
+from mirtool.reduce import reduce, reduce_ir
 from mirtool.selection import select_target
 
 X86 = "# RUN: llc -mtriple=x86_64-- -run-pass=none %s\n"
@@ -57,7 +59,7 @@ def test_all_goes_but_what_is_wanted_and_what_it_refers_to():
     module = mirtool.loads(DIAMOND)
     result = reduce(module, has("MOV32mr"))
     assert result.text == (
-        f"{X86}---\nname:            f\nstack:\n  - {{ id: 0, size: 8 }}\n"
+        f"{X86}---\nname:            f\ntracksRegLiveness: true\nstack:\n  - {{ id: 0, size: 8 }}\n"
         "body:             |\n  bb.0:\n"
         "    MOV32mr %stack.0, 1, $noreg, 0, $noreg, undef %0:gr32\n...\n"
     )
@@ -86,6 +88,97 @@ def test_a_generic_register_keeps_a_definition_of_its_type():
     ]
 
 
+def test_a_function_keeps_its_properties(corpus):
+    module = mirtool.load(corpus / "valid/aarch64-loop-regbankselect.mir")
+    [function] = reduce(module, has("G_LOAD")).module.functions
+    assert function.legalized and function.reg_bank_selected and function.tracks_reg_liveness
+
+
+def test_no_phi_gets_two_values_from_one_predecessor():
+    sources = []
+
+    def has_two_values(text):
+        phis = [i for f in mirtool.loads(text).functions for i in f.instructions() if i.is_phi]
+        sources.extend([each.number for each in phi.operands[2::2]] for phi in phis)
+        return any(len(phi.operands) == 5 for phi in phis)
+
+    reduce(mirtool.loads(DIAMOND), has_two_values)
+    assert all(len(set(each)) == len(each) for each in sources)
+
+
+def test_values_can_be_kept_defined():
+    text = f"""{X86}name: f
+body: |
+  bb.0:
+    %0:_(s64) = COPY $rdi
+    %1:_(s64) = G_CONSTANT i64 5
+    %2:_(s64) = G_MUL %0, %1
+    %3:_(s1) = G_ICMP intpred(eq), %2, %1
+    %4:_(s8) = G_SEXT %3
+    %5:_(s8) = G_CTPOP %4
+    %6:_(s8) = G_XOR %5, %4
+    $al = COPY %6
+"""
+    result = reduce(mirtool.loads(text), has("G_CTPOP", "$al", "$rdi"), keep_defined=True)
+    assert "IMPLICIT_DEF" not in result.text and "undef" not in result.text
+    opcodes = {each.opcode for each in result.module.functions[0].instructions()}
+    assert opcodes <= {"COPY", "G_CTPOP", "G_TRUNC", "G_CONSTANT"}
+
+
+LOOP = """\
+@unused = global i32 1
+declare i32 @g(i32)
+
+define void @other() {
+  ret void
+}
+
+define i32 @f(ptr %0, i32 %1) {
+  %3 = icmp eq i32 %1, 0
+  br i1 %3, label %11, label %4
+4:
+  %5 = phi i32 [ 0, %2 ], [ %9, %4 ]
+  %6 = getelementptr i32, ptr %0, i32 %5
+  %7 = load i32, ptr %6
+  %8 = call i32 @g(i32 %7) ; a comment
+  %9 = sdiv i32 %5, %8
+  %10 = icmp ult i32 %9, %1
+  br i1 %10, label %4, label %11
+11:
+  %12 = phi i32 [ 0, %2 ], [ %9, %4 ]
+  ret i32 %12
+}
+"""
+
+
+def test_ir_alone_is_reduced_and_llc_accepts_the_candidates(llc):
+    tried = []
+    result = reduce_ir(LOOP, lambda text: tried.append(text) or "sdiv" in text)
+    assert result == (
+        "define i32 @f(ptr %0, i32 %1) {\n  %3 = sdiv i32 poison, poison\n  unreachable\n}\n"
+    )
+    for text in tried:
+        assert llc.run(text, "-mtriple=x86_64", language="ir").complaints == (), text
+
+
+def test_the_embedded_ir_keeps_what_the_function_names(llc):
+    ir = "".join(f"  {line}\n" for line in LOOP.splitlines())
+    load = "$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg :: (load (s32) from %ir.6)"
+    text = f"{X86}--- |\n{ir}...\n---\nname: f\nbody: |\n  bb.0 (%ir-block.4):\n    {load}\n"
+
+    def loads_from_an_element(text):
+        named = re.search(r"from %ir\.(\d+)", text)
+        return bool(named) and f"%{named[1]} = getelementptr" in text
+
+    result = reduce(mirtool.loads(text), loads_from_an_element)
+    lines = result.module.ir.splitlines()[1:-1]
+    assert [line for line in lines if "unreachable" not in line] == [
+        "3:",
+        "  %4 = getelementptr i32, ptr %0, i32 poison",
+    ]
+    assert llc.reprint(result.text, "-mtriple=x86_64").ok
+
+
 def test_comments_stay_if_the_test_reads_them():
     assert "; CHECK: COPY" in reduce(mirtool.loads(DIAMOND), has("CHECK", "TEST32rr")).text
 
@@ -98,8 +191,8 @@ def test_comments_stay_if_the_test_reads_them():
         ("x86_64-unwind-prologepilog", "landing-pad"),
     ],
 )
-def test_llc_accepts_the_candidates(name, opcode, corpus, llc):
-    tried = []
+def test_llc_accepts_the_candidates(name, opcode, corpus, llc_of):
+    tried, llc = [], llc_of(22)
     module = mirtool.load(corpus / f"valid/{name}.mir")
     result = reduce(module, lambda text: tried.append(text) or opcode in text)
     assert result.calls == len(tried) == len(set(tried))

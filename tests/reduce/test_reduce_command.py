@@ -20,7 +20,7 @@ body: |
     RET64
 ...
 """
-GREP = ("--test", "grep", "--test-arg=-q", "--test-arg", "MOV32rr")
+GREP = ("--test", "grep", "--test-arg", "-q", "--test-arg", "MOV32rr")
 
 
 @pytest.fixture
@@ -56,6 +56,12 @@ def test_the_first_failure_of_llc_is_kept_and_not_the_other(command, path, cli, 
     assert path.read_text() == TWO_FAULTS
 
 
+def test_the_flags_of_the_run_line_reach_llc(cli, llc, path):
+    path.write_text(TWO_FAULTS.replace("-run-pass", "-frame-pointer=all -run-pass"))
+    status, _, err = cli("reduce", path, "--max-calls", 2, "--", "-run-pass=none")
+    assert (status, " -frame-pointer=all " in err) == (0, True)
+
+
 def test_a_missing_last_line_end_is_not_taken_for_the_failure(cli, llc):
     status, out, _ = cli("reduce", "-", "-q", stdin=TWO_FAULTS.rstrip())
     assert (status, code(out)) == (0, ["$ecx = MOV32ri 2, 3"])
@@ -80,7 +86,8 @@ def test_a_failure_inside_a_pass_is_kept(cli, llc, tmp_path):
     assert out.count("\n") <= 16
 
 
-def test_the_division_workload_takes_few_calls(cli, corpus, llc, tmp_path):
+def test_the_division_workload_takes_few_calls(cli, corpus, llc_of, tmp_path):
+    llc = llc_of(22)
     test = script(
         tmp_path / "test",
         f'echo >> "$0.calls"; "{llc.path}" -mtriple=aarch64-linux-gnu -run-pass=machine-sink '
@@ -123,7 +130,7 @@ def test_ctrl_c_leaves_the_best_result_on_disk(path, tmp_path):
         (("--test", "false"), "does not pass the test"),
         (("--test", "./missing"), "cannot run ./missing"),
         ((*GREP, "--", "llc"), "not both"),
-        ((*GREP, "-o", "FILE"), "is the input"),
+        ((*GREP, "-o", "FILE"), "is also an input"),
     ],
 )
 def test_a_wrong_call_is_explained(arguments, message, path, cli):
