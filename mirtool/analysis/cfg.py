@@ -75,6 +75,11 @@ class CFG:
         return [block for block, _, entering in self.walk() if not entering][::-1]
 
     @cached_property
+    def order(self) -> dict[int, int]:
+        """The place of each reachable block in `reverse_post_order`."""
+        return {block: place for place, block in enumerate(self.reverse_post_order)}
+
+    @cached_property
     def reachable(self) -> frozenset[int]:
         """The blocks to which a path leads from the entry."""
         return frozenset(self.reverse_post_order)

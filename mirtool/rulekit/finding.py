@@ -30,6 +30,8 @@ class Finding(NamedTuple):
     repair: Repair | None = None
     candidates: Iterable[str] | None = None
     """Where to look for a suggestion."""
+    certain: bool = True
+    """False if llc may not share the rule's view. That turns an error into a warning."""
 
     @classmethod
     def unknown(

@@ -1,5 +1,7 @@
 """What a rule about one instruction is given."""
 
+from mirtool.analysis.survey import RegisterKind
+from mirtool.generic.operands import GenericOperands
 from mirtool.model import (
     Immediate,
     Instruction,
@@ -10,10 +12,9 @@ from mirtool.model import (
 )
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.survey import VReg
 from mirtool.syntax import format_operand
 from mirtool.syntax.parse_instructions import INLINE_ASM
-from mirtool.target import Opcode, RegisterClass
+from mirtool.target import Opcode, RegisterClass, Tables
 
 _UNDESCRIBED = Opcode("", -1)
 
@@ -23,25 +24,28 @@ def is_implicit(operand: Operand) -> bool:
 
 
 class InstructionContext:
-    """An instruction with its description. Operands are counted as llc counts them."""
+    """An instruction with its description and its subtarget.
+
+    Operands are counted as llc counts them. Instructions that look alike from here are checked
+    only once, unless the rule goes on to look at `function`.
+    """
 
     __slots__ = (
-        "description",
-        "explicit",
-        "function",
-        "instruction",
-        "opcode",
-        "operands",
-        "position",
+        *("_function", "_generic", "_vregs", "description", "dialect", "explicit", "instruction"),
+        *("opcode", "operands", "others", "registers", "saw_function", "subtarget", "types"),
     )
 
-    def __init__(self, instruction: Instruction, function: FunctionContext, position: int) -> None:
+    def __init__(self, instruction: Instruction, function: FunctionContext) -> None:
         self.instruction = instruction
-        self.function = function
-        self.position = position
-        """That of its block in the function."""
         self.opcode = instruction.opcode
         self.description = function.descriptions[self.opcode] or _UNDESCRIBED
+        self.subtarget = function.subtarget
+        self.dialect = function.dialect
+        self.types = function.types
+        self.saw_function = False
+        """Whether a rule has looked beyond this instruction."""
+        self._function, self._vregs = function, function.vregs
+        self._generic: GenericOperands | None = None
         written = instruction.operands
         self.explicit = [
             each for each in written if type(each) is not Register or not each.implicit
@@ -49,21 +53,43 @@ class InstructionContext:
         self.operands = written
         """llc moves the implicit registers to the end, unless this is inline assembly."""
         count = len(self.explicit)
-        if (
-            count < len(written)
-            and written[:count] != self.explicit
-            and self.opcode not in INLINE_ASM
-        ):
-            self.operands = self.explicit + list(filter(is_implicit, written))
+        if count < len(written) and not all(map(is_implicit, written[count:])):
+            if self.opcode not in INLINE_ASM:
+                self.operands = self.explicit + list(filter(is_implicit, written))
+        self.registers: list[tuple[int, Register]] = []
+        """The operands that are registers, each with its index."""
+        self.others: list[tuple[int, Operand]] = []
+        """The other operands, likewise."""
+        for index, operand in enumerate(self.operands):
+            if type(operand) is Register:
+                self.registers.append((index, operand))
+            else:
+                self.others.append((index, operand))
+
+    @property
+    def function(self) -> FunctionContext:
+        """The function that holds the instruction."""
+        self.saw_function = True
+        return self._function
+
+    @property
+    def tables(self) -> Tables:
+        return self._function.tables
+
+    @property
+    def is_ssa(self) -> bool:
+        """Whether the function is in SSA form."""
+        return self._function.properties.is_ssa
 
     def register(self, index: int) -> Register | None:
         """The operand, if there is one and it is a register."""
         operand = self.operands[index] if index < len(self.operands) else None
         return operand if type(operand) is Register else None
 
-    def vreg(self, index: int) -> VReg | None:
-        register = self.register(index)
-        return self.function.vregs.get(register.name) if register else None
+    def vreg(self, index: int) -> RegisterKind | None:
+        """The class, bank and type of the operand, if it is a virtual register."""
+        operand = self.operands[index] if index < len(self.operands) else None
+        return self._vregs.get(operand.name) if type(operand) is Register else None
 
     def type(self, index: int) -> LowLevelType | None:
         """The type of a virtual register, wherever in the function it is written."""
@@ -79,14 +105,38 @@ class InstructionContext:
         operand = self.operands[index] if index < len(self.operands) else None
         if isinstance(operand, Immediate):
             return operand.value - 2**64 if operand.value >= 2**63 else operand.value
-        if isinstance(operand, SubRegisterIndex) and self.function.subtarget:
-            return self.function.subtarget.subreg_indices[operand.name].number
+        if isinstance(operand, SubRegisterIndex) and self.subtarget:
+            return self.subtarget.subreg_indices[operand.name].number
         return None
+
+    @property
+    def generic(self) -> GenericOperands:
+        """The operands with their types, for the signature of a generic opcode."""
+        if self._generic is None:
+            operands, vregs = self.operands, self._vregs
+            values: list[object] = [*operands]
+            for index, register in self.registers:
+                if (vreg := vregs.get(register.name)) and vreg.type:
+                    values[index] = vreg.type
+            for index, _ in self.others:
+                if (number := self.immediate(index)) is not None:
+                    values[index] = Immediate(number)
+            self._generic = GenericOperands(
+                self.opcode, values, self.types, lambda index: _name(operands[index])
+            )
+        return self._generic
+
+    @property
+    def result_count(self) -> int:
+        """How many definitions the instruction starts with, for an opcode that has any number."""
+        count = 0
+        while (register := self.register(count)) and register.is_def and not register.implicit:
+            count += 1
+        return count
 
     def name(self, index: int) -> str:
         """An operand for a message: a register by its name alone."""
-        register = self.register(index)
-        return register.name if register else format_operand(self.operands[index])
+        return _name(self.operands[index])
 
     def finding(self, message: str, index: int | None = None) -> Finding:
         """A fault of the operand at `index`, or of the instruction."""
@@ -94,3 +144,7 @@ class InstructionContext:
             return Finding(message, self.instruction)
         is_in_place = self.operands is self.instruction.operands
         return Finding(message, self.instruction, index if is_in_place else self.operands[index])
+
+
+def _name(operand: Operand) -> str:
+    return operand.name if isinstance(operand, Register) else format_operand(operand)

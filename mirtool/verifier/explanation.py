@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from mirtool.diagnostics import MirtoolError, Severity, did_you_mean
-from mirtool.model.mapping import NEXT_LLVM
+from mirtool.dialect import MAIN
+from mirtool.dialect.table import FEATURES
 from mirtool.rulekit.rule import Rule
 from mirtool.verifier.rules import all_rules
 
@@ -33,6 +34,37 @@ OTHER_CODES = {
     "assumed-target": (Severity.NOTE, "No target is named, and only one fits the file."),
     "other-tables": (Severity.NOTE, "The nearest tables stand in for those of the version."),
     "no-target": (Severity.NOTE, "There are no tables for the target, so fewer rules have run."),
+    "assumed-version": (Severity.NOTE, "No version is named, and an older one fits the file best."),
+    "run-line-skipped": (
+        Severity.NOTE,
+        "The file is not checked under a RUN line that only lit can follow.",
+    ),
+    "unknown-pass": (
+        Severity.WARNING,
+        "A RUN line names a pass that this LLVM lacks. Only `--lit` reports it.",
+    ),
+    "unknown-llc-flag": (
+        Severity.WARNING,
+        "A RUN line has a flag that the llc given with `--llc` lacks.",
+    ),
+    "unused-prefix": (
+        Severity.WARNING,
+        "FileCheck is given a prefix that no line has. Only `--lit` reports it.",
+    ),
+    "unchecked-prefix": (
+        Severity.WARNING,
+        "No RUN line gives FileCheck the prefix of these lines, so they check nothing. "
+        "Only `--lit` reports it.",
+    ),
+    "misspelt-directive": (
+        Severity.WARNING,
+        "FileCheck ignores this line, as its directive is misspelt or lacks the colon. "
+        "Only `--lit` reports it.",
+    ),
+    "unknown-label": (
+        Severity.WARNING,
+        "A `CHECK-LABEL` names a function that the file lacks. Only `--lit` reports it.",
+    ),
     "no-pattern": (Severity.WARNING, "`patterns select` has no pattern for an instruction."),
 }
 """The codes that come from no rule."""
@@ -90,10 +122,14 @@ def explain_rule(rule: Rule[Any]) -> Explanation:
     for options, example in zip(sections[::2], sections[1::2], strict=True):
         inherited = examples[0].options if examples else ""
         examples.append(Example(textwrap.dedent(example).strip("\n") + "\n", options or inherited))
+    versions = FEATURES[rule.needs] if rule.needs else rule
+    first = (
+        "only on LLVM's main branch" if versions.since >= MAIN else f"from LLVM {versions.since}"
+    )
     limits = [
         rule.target,
-        f"from LLVM {rule.since}" if rule.since else None,
-        f"up to LLVM {rule.until}" if rule.until < NEXT_LLVM else None,
+        first if versions.since else None,
+        f"up to LLVM {versions.until}" if versions.until not in (None, MAIN) else None,
     ]
     scope = "".join(f", {limit}" for limit in limits if limit)
     return Explanation(rule.code, rule.severity, text.strip(), scope, *examples[:2])

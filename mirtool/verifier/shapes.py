@@ -1,85 +1,63 @@
-"""The shapes of instructions, and which of them have passed the rules.
+"""The shapes of instructions. Real files have a few over and over, and each is checked once.
 
-A shape is all that a rule may depend on unless it is `contextual`: the opcode, and a number for
-each part of the line. Real files have a few shapes over and over, and each is checked once.
+A shape is all that an `InstructionContext` tells without its `function`, less the names that only
+the function gives a meaning: those of virtual registers, blocks, metadata and IR values.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import fields
+from operator import attrgetter
 
-from mirtool.model import BlockRef, Instruction, MetadataRef, Register
-from mirtool.rulekit.rule import InstructionRule
-from mirtool.rulekit.survey import VReg
-from mirtool.target import Subtarget
+from mirtool.analysis.survey import RegisterKind
+from mirtool.model import (
+    BlockRef,
+    Instruction,
+    IRValue,
+    MemoryOperand,
+    MetadataRef,
+    Register,
+    StackRef,
+)
 
-Shape = tuple[str | int, ...]
-
-_MOST_SHAPES = 2**16
-
-
-class _Numbers(dict[object, int]):
-    """A number for each description of a part. Being negative, it is no object's `id`."""
-
-    def __missing__(self, description: object) -> int:
-        number = self[description] = -2 - len(self)
-        return number
+Shape = tuple[object, ...]
 
 
-class Family:
-    """What has passed on any of some subtargets, which only their target's own rules tell apart."""
-
-    def __init__(self) -> None:
-        self.shapes: set[Shape] = set()
-        self.parts: set[str | int] = set()
-        self.kept: list[object] = []
-        """The objects whose `id` is in a shape. It stays theirs for as long as they live."""
-        self._numbers = _Numbers()
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.shapes) + len(self._numbers) > _MOST_SHAPES
-
-    def shape_of(self, instruction: Instruction, vregs: dict[str, VReg]) -> Shape:
-        """The parser gives one object for each spelling, so an `id` can stand for a value.
-
-        This runs on every instruction, so the fields are spelt out: `attrgetter` is slower.
-        """
-        numbers, it = self._numbers, instruction
-        attached = numbers[
-            it.flags, it.in_bundle, it.pre_instr_symbol, it.post_instr_symbol, it.heap_alloc_marker,
-            it.pcsections, it.mmra, it.cfi_type, it.deactivation_symbol, it.debug_instr_number,
-            it.debug_location is None,
-        ]  # fmt: skip
-        shape: list[str | int] = [it.opcode, id(it.memory), attached]
-        seen: dict[str, int] = {}
-        for operand in it.operands:
-            if type(operand) is Register:
-                if vreg := vregs.get(operand.name):
-                    register = (
-                        vreg.shape, seen.setdefault(operand.name, len(seen)), operand.type is None,
-                        operand.is_def, operand.subreg, operand.tied_def, operand.implicit,
-                        operand.internal, operand.dead, operand.killed, operand.undef,
-                        operand.early_clobber, operand.renamable, operand.debug_use,
-                    )  # fmt: skip
-                    shape.append(numbers[register])
-                    continue
-            elif type(operand) is BlockRef or type(operand) is MetadataRef:
-                if not operand.target_flags:
-                    shape.append(operand.kind)
-                    continue
-            shape.append(id(operand))
-        return tuple(shape)
+def _all_fields(of: type, *but: str) -> "attrgetter[Shape]":
+    """Read every field but some, so that a new field of the model is part of the shape."""
+    return attrgetter(*(each.name for each in fields(of) if each.name not in but))
 
 
-class Memory(NamedTuple):
-    """What has passed on one subtarget."""
-
-    shapes: dict[Shape, list[InstructionRule]]
-    """Each with the rules that must run even so."""
-    family: Family
+_INSTRUCTION = _all_fields(Instruction, "operands", "memory", "debug_location", "comments", "line")
+_REGISTER = _all_fields(Register, "name", "register_class", "type", "comment", "kind")
+_MEMORY = _all_fields(MemoryOperand, "pointer", "size")
 
 
-def family_of(subtarget: Subtarget) -> object:
-    """What the subtargets of a family have in common. DWARF numbers depend on the triple."""
-    tables = id(subtarget.opcodes), id(subtarget.classes), id(subtarget.banks)
-    triple = subtarget.triple.arch, subtarget.triple.os == "darwin"
-    return tables, triple, subtarget.data_layout, subtarget.vector_index_size
+def shape_of(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> Shape:
+    """The parser gives one object for each spelling, so an `id` can stand for a value.
+
+    Whoever keeps a shape must keep `objects_in` it too, or another object could get the same `id`.
+    """
+    shape: list[object] = [_INSTRUCTION(instruction), instruction.debug_location is None]
+    seen: dict[str, int] = {}
+    for operand in instruction.operands:
+        if type(operand) is Register:
+            if (vreg := vregs.get(operand.name)) is not None:
+                which = seen.setdefault(operand.name, len(seen))
+                shape += _REGISTER(operand), which, vreg.class_name, id(vreg.type), id(operand.type)
+                continue
+        elif type(operand) is BlockRef or type(operand) is MetadataRef:
+            shape += operand.kind, operand.target_flags, operand.comment
+            continue
+        shape.append(id(operand))
+    for memory in instruction.memory:
+        pointer = memory.pointer
+        place = pointer.kind if type(pointer) is IRValue or type(pointer) is StackRef else pointer
+        shape += _MEMORY(memory), memory.size, place
+    return tuple(shape)
+
+
+def objects_in(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> object:
+    """The objects whose `id` is in an instruction's shape."""
+    operands = instruction.operands
+    named = (vregs.get(each.name) for each in operands if type(each) is Register)
+    return [*operands, *[vreg.type for vreg in named if vreg]]

@@ -9,6 +9,7 @@ from mirtool.rulekit.rule import Rule, rules_in
 
 COMMON = (
     "documents",
+    "embedded_ir",
     "header",
     "dialect",
     "names",
@@ -21,9 +22,7 @@ COMMON = (
     "register_classes",
     "instructions",
     "bundles",
-    "generic_operands",
-    "generic_types",
-    "generic_vectors",
+    "generic",
     "generic_memory",
     "intrinsics",
     "copies",

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
+from mirtool.analysis.liveness import phi_inputs
+from mirtool.analysis.survey import PHIS
 from mirtool.diagnostics import Severity
-from mirtool.model import BlockRef, Instruction, Register, StackRef
+from mirtool.model import BlockRef, Register, StackRef
 from mirtool.model.names import quote_symbol
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
-from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
+from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
 from mirtool.target import OpcodeFlag
 
 _SCOPED_PERSONALITIES = (
@@ -43,7 +45,7 @@ def instruction_after_terminator(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule(Has.PHIS)
+@function_rule(*PHIS)
 def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
     """A block's PHIs come before all of its other instructions, and share no bundle with them.
 
@@ -54,7 +56,7 @@ def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
         %1:gpr64 = PHI
         %0:gpr64 = COPY $x0
     """
-    for block in context.blocks if not context.properties.no_phis else ():
+    for block in context.blocks:
         other = None
         for instruction in block.instructions:
             if not instruction.is_phi:
@@ -68,7 +70,7 @@ def misplaced_phi(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@instruction_rule("PHI", "G_PHI", stage=Stage.OPERANDS)
+@instruction_rule(*PHIS, stage=Stage.OPERANDS)
 def malformed_phi(context: InstructionContext) -> Iterator[Finding]:
     """A PHI defines one virtual register, and takes pairs of a register and a block.
 
@@ -106,14 +108,7 @@ def malformed_phi(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:
-    """Each value of a well-formed PHI with the block that it comes from."""
-    for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
-        if isinstance(value, Register) and isinstance(block, BlockRef):
-            yield value, block
-
-
-@function_rule(Has.PHIS)
+@function_rule(*PHIS)
 def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
     """A PHI has a value for each predecessor of its block, and for no other block.
 
@@ -129,7 +124,7 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
           bb.1:
             %1:gpr64 = PHI %0, %bb.0
     """
-    if context.properties.no_phis or not context.has_sure_cfg:
+    if not context.has_sure_cfg:
         return
     cfg = context.cfg
     for position, block in enumerate(cfg.blocks):
@@ -154,7 +149,39 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
                 yield finding
 
 
-@function_rule(Has.EDGES, needs_whole_body=False)
+@function_rule(*PHIS, severity=Severity.WARNING)
+def conflicting_phi_values(context: FunctionContext) -> Iterator[Finding]:
+    """A PHI has two different values for one predecessor. llc accepts that, and takes either.
+
+    Bad:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            %0:gpr64 = MOVi64imm 1
+            %1:gpr64 = MOVi64imm 2
+          bb.1:
+            %2:gpr64 = PHI %0, %bb.0, %1, %bb.0
+    Good:
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            %0:gpr64 = MOVi64imm 1
+          bb.1:
+            %2:gpr64 = PHI %0, %bb.0
+    """
+    for phi in filter(lambda each: each.is_phi, context.function.instructions()):
+        values: dict[int, Register] = {}
+        for value, source in phi_inputs(phi):
+            first = values.setdefault(source.number, value)
+            if (first.name, first.subreg) != (value.name, value.subreg):
+                message = (
+                    f"the PHI takes both {first.name} and {value.name} from bb.{source.number}"
+                )
+                yield Finding(message, phi, value)
+                break
+
+
+@function_rule(needs_whole_body=False)
 def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
     """A block lists each successor once, however many branches lead there.
 
@@ -176,7 +203,7 @@ def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
             seen.add(edge.number)
 
 
-@function_rule(Has.LABELS, needs_whole_body=False)
+@function_rule(needs_whole_body=False)
 def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
     """A block unwinds to one landing pad, unless its exceptions use funclets or `setjmp`.
 
@@ -197,10 +224,13 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
         bb.2 (landing-pad):
     """
+    if len(context.blocks) < 2:
+        return
     pads = {block.number for block in context.blocks if "landing-pad" in block.flags}
     if len(pads) < 2 or not context.ir or context.ir.personality in _SCOPED_PERSONALITIES:
         return
     cfg, uses_sjlj = context.cfg, not context.subtarget or context.subtarget.uses_sjlj_exceptions
+    uses_sjlj = uses_sjlj or context.selection.flag_value("exception-model") == "sjlj"
     for block, successors in zip(cfg.blocks, cfg.successors, strict=True):
         ir_block = context.ir.blocks.get(block.name or block.ir_block or 0)
         is_dispatch = uses_sjlj and ir_block and ir_block.terminator == "switch"
@@ -211,7 +241,7 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"bb.{block.number} has more than one landing pad", block, "successors")
 
 
-@function_rule(Has.PHIS, needs_whole_body=False)
+@function_rule("tracks_reg_liveness", needs_whole_body=False)
 def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
     """While a function has PHIs, values pass between blocks in virtual registers. Only the entry,
     a landing pad and a target of inline assembly can have an allocatable register live in.
@@ -232,9 +262,12 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
           bb.1:
             liveins: $x0
     """
-    subtarget, properties = context.subtarget, context.properties
-    if subtarget is None or properties.no_phis or not properties.tracks_liveness:
+    subtarget = context.subtarget
+    if subtarget is None or context.properties.no_phis or not context.properties.tracks_liveness:
         return
+    if PHIS.isdisjoint(context.survey.opcodes):
+        if context.dialect.has("only a real PHI forbids allocatable live-ins"):
+            return
     for block in context.blocks[1:]:
         if "landing-pad" in block.flags or "inlineasm-br-indirect-target" in block.flags:
             continue
@@ -248,7 +281,7 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule(Has.LABELS, StackRef, severity=Severity.WARNING, until=22, needs_whole_body=False)
+@function_rule(severity=Severity.WARNING, needs_whole_body=False)
 def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     """llc prints the names of blocks and stack objects without quotes, and cannot read one back if
     it has other characters than letters, digits, `-`, `_`, `.` and `$`.
@@ -268,6 +301,8 @@ def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
         body: |
           bb.0 (%ir-block.a.b):
     """
+    if context.dialect.has("a block's name in quotes"):
+        return
     problem = "without quotes, and then cannot read it back"
     for block in context.blocks:
         name = block.ir_block

@@ -5,14 +5,14 @@ an indirect branch or, on most targets, a generic one.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 
+from mirtool.backends import Backend, backend_for
 from mirtool.backends.exits import Exit, place_of_target, placed_target, target_of
-from mirtool.model import Block, Instruction
+from mirtool.model import Block, BlockRef, Instruction
 from mirtool.rulekit import repairs
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, function_rule
+from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
 
 _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
@@ -22,12 +22,14 @@ _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
 class _Ending:
     """The end of a block that the target can analyse. Other blocks are given by their number."""
 
-    def __init__(self, context: FunctionContext, position: int, found: Exit) -> None:
+    def __init__(
+        self, context: FunctionContext, backend: Backend, position: int, found: Exit
+    ) -> None:
         blocks = context.function.blocks
         self.block = blocks[position]
         self.exit = found
         self.following = blocks[position + 1].number if position + 1 < len(blocks) else None
-        self.last, self.is_barrier = _last(context, self.block, found)
+        self.last, self.is_barrier = _last(context, backend, self.block, found)
         self.branches = [each for each in (found.taken, found.otherwise) if each]
         targets = (placed_target(context, branch) for branch in self.branches)
         self.targets = [target.number for target in targets if target]
@@ -52,17 +54,30 @@ class _Ending:
         """The successors to which nothing leads."""
 
 
-@lru_cache(maxsize=1)
 def _endings(context: FunctionContext) -> list[_Ending]:
-    """All the rules here share one analysis of the function in hand."""
-    if context.subtarget is None or not context.has_sure_cfg:
+    """The ends of blocks that the target can analyse."""
+    if context.subtarget is None or _has_no_branch(context) or not context.has_sure_cfg:
         return []
+    backend = backend_for(context.subtarget.target.name)
     return [
-        _Ending(context, position, found)
+        _Ending(context, backend, position, found)
         for position, block in enumerate(context.function.blocks)
         if not _is_in_doubt(context, block)
-        and (found := context.backend.analyze_branch(context, block)) is not None
+        and (found := backend.analyze_branch(context, block)) is not None
     ]
+
+
+def _has_no_branch(context: FunctionContext) -> bool:
+    """Whether the function is one block that ends in returns, or in no terminator at all."""
+    blocks = context.blocks
+    if len(blocks) != 1 or blocks[0].successors or BlockRef in context.survey.others:
+        return not blocks
+    for instruction in reversed(blocks[0].instructions):
+        flags = context.flags(instruction)
+        if not (flags & OpcodeFlag.RETURN and flags & OpcodeFlag.TERMINATOR):
+            ends = flags & (OpcodeFlag.TERMINATOR | OpcodeFlag.BARRIER)
+            return not (ends or instruction.in_bundle)
+    return True
 
 
 def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
@@ -78,19 +93,21 @@ def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
     )
 
 
-def _last(context: FunctionContext, block: Block, found: Exit) -> tuple[Instruction | None, bool]:
+def _last(
+    context: FunctionContext, backend: Backend, block: Block, found: Exit
+) -> tuple[Instruction | None, bool]:
     """What ends the block, and whether that is a barrier: not if it is predicated and no branch."""
     flags, is_predicated = 0, False
     for instruction in reversed(block.instructions):
         flags |= context.flags(instruction)
         if flags & OpcodeFlag.BARRIER and found.taken is None:
-            is_predicated |= context.backend.is_predicated(context, instruction)
+            is_predicated |= backend.is_predicated(context, instruction)
         if not instruction.in_bundle:
             return instruction, bool(flags & OpcodeFlag.BARRIER) and not is_predicated
     return None, False
 
 
-@function_rule(Has.BRANCHES)
+@function_rule()
 def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
     """A direct branch goes to a block. To leave the function, use the target's tail call.
 
@@ -99,7 +116,7 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
     Good:
         TCRETURNdi &abort, 0, implicit $sp
     """
-    for ending in _endings(context):
+    for ending in context.once(_endings):
         for branch in () if ending.is_coherent else ending.branches:
             if target_of(branch) is None:
                 yield Finding(f"{branch.opcode} must branch to a block, such as %bb.1", branch)
@@ -108,7 +125,7 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{branch.opcode} takes its block as operand {place}", branch)
 
 
-@function_rule(Has.BRANCHES)
+@function_rule()
 def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
     """A block ends with a barrier, such as a jump, just when control cannot go on to the next
     block. So a conditional branch comes before the jump, and not after it.
@@ -124,7 +141,7 @@ def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
           S_BRANCH %bb.1
         bb.1:
     """
-    for ending in _endings(context):
+    for ending in context.once(_endings):
         last, taken = ending.last, ending.exit.taken
         if last is None or ending.is_barrier != ending.exit.falls_through:
             continue
@@ -139,7 +156,7 @@ def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"{last.opcode} {kind} here, so it {advice}", last)
 
 
-@function_rule(Has.BRANCHES)
+@function_rule()
 def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
     """A conditional branch that is not taken needs somewhere to go.
 
@@ -152,14 +169,14 @@ def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
           RET_ReallyLR
     """
-    for ending in _endings(context):
+    for ending in context.once(_endings):
         if ending.following is None and ending.exit.falls_through and ending.is_coherent:
             if branch := ending.exit.taken:
                 message = f"no block follows {branch.opcode} for when it is not taken"
                 yield Finding(f"{message}; add one, or a jump", branch)
 
 
-@function_rule(Has.BRANCHES)
+@function_rule()
 def missing_successor(context: FunctionContext) -> Iterator[Finding]:
     """A `successors:` line lists the target of each branch, and the next block if a conditional
     branch can fall through to it. `check --fix` adds them, unless the line has probabilities.
@@ -177,7 +194,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
         bb.2:
     """
-    for ending in _endings(context):
+    for ending in context.once(_endings):
         if not (ending.is_coherent and ending.missing):
             continue
         block, spare = ending.block, ending.spare
@@ -194,7 +211,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
                 )
 
 
-@function_rule(Has.BRANCHES)
+@function_rule()
 def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
     """A successor is the target of a branch, the next block if control can fall through to it, a
     landing pad, or a target of `asm goto`.
@@ -212,7 +229,7 @@ def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
         bb.2:
     """
-    for ending in _endings(context):
+    for ending in context.once(_endings):
         block = ending.block
         if ending.missing or not ending.is_coherent:
             continue

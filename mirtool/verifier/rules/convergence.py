@@ -1,9 +1,8 @@
 """Rules about convergence control tokens."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from mirtool.analysis import CFG
+from mirtool.analysis import Loop, Loops
 from mirtool.model import AsmFlags, Immediate, Instruction, Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
@@ -37,10 +36,6 @@ class _Tokens:
         return [use for use in instruction.uses if use.name in self.homes]
 
 
-def _has_tokens(context: FunctionContext) -> bool:
-    return not context.survey.opcodes.isdisjoint(_MAKERS)
-
-
 def _is_convergent(instruction: Instruction, flags: int) -> bool:
     if instruction.opcode in INLINE_ASM:
         match instruction.operands[1:2]:
@@ -64,9 +59,7 @@ def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
         %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
         S_BARRIER implicit %0
     """
-    if not _has_tokens(context):
-        return
-    tokens = _Tokens(context)
+    tokens = context.once(_Tokens)
     for position, block in enumerate(context.blocks):
         bundle_flags = {id(head): flags for head, flags in context.bundles(position)}
         earlier = None
@@ -112,39 +105,6 @@ def _maker_fault(
     return None
 
 
-class _Cycle(NamedTuple):
-    header: int
-    blocks: set[int]
-    is_reducible: bool
-
-
-def _cycles(cfg: CFG) -> dict[int, list[_Cycle]]:
-    """The cycles that each block is in, the innermost first."""
-    entered: dict[int, int] = {}
-    below: dict[int, range] = {}
-    for block, _, entering in cfg.walk():
-        if entering:
-            entered[block] = len(entered)
-        else:
-            below[block] = range(entered[block], len(entered))
-    cycles: dict[int, list[_Cycle]] = {block: [] for block in entered}
-    for header in reversed(entered):
-        blocks, is_reducible = {header}, True
-        work = [each for each in cfg.predecessors[header] if entered.get(each, -1) in below[header]]
-        if not work:
-            continue
-        while work:
-            block = work.pop()
-            if block in entered and entered[block] not in below[header]:
-                is_reducible = False
-            elif block in entered and block not in blocks:
-                blocks.add(block)
-                work += cfg.predecessors[block]
-        for block in blocks:
-            cycles[block].append(_Cycle(header, blocks, is_reducible))
-    return cycles
-
-
 @function_rule(*_MAKERS)
 def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
     """A token is defined on every path to its use, and using it ends the tokens made after it.
@@ -161,10 +121,10 @@ def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
         S_BARRIER implicit %1
         S_BARRIER implicit %0
     """
-    if not (_has_tokens(context) and context.has_sure_cfg):
+    if not context.has_sure_cfg:
         return
     cfg, dominates = context.cfg, context.dominators.dominates
-    tokens, cycles = _Tokens(context), _cycles(cfg)
+    tokens, loops = context.once(_Tokens), Loops(cfg)
     hearts: set[int] = set()
     live_in: dict[int, list[str]] = {}
     for position in cfg.reverse_post_order:
@@ -178,8 +138,8 @@ def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
                     fault = "is not open here: it is defined later, or an older one was used since"
                 else:
                     del live[live.index(use.name) + 1 :]
-                    entered = [each for each in cycles[position] if home not in each.blocks]
-                    fault = _cycle_fault(instruction, position, entered, hearts)
+                    cycle = _outermost_without(loops.innermost(position), home)
+                    fault = _cycle_fault(instruction, position, cycle, hearts)
                 if fault and use.name not in tokens.redefined:
                     yield Finding(f"the token {use.name} {fault}", instruction, use)
             if instruction.opcode in _MAKERS:
@@ -189,13 +149,20 @@ def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
             live_in[successor] = [each for each in live_in.get(successor, offered) if each in live]
 
 
+def _outermost_without(loop: Loop | None, block: int) -> Loop | None:
+    """The largest of a loop and those around it that does not hold a block."""
+    found = None
+    while loop and block not in loop.blocks:
+        found, loop = loop, loop.parent
+    return found
+
+
 def _cycle_fault(
-    instruction: Instruction, position: int, entered: list[_Cycle], hearts: set[int]
+    instruction: Instruction, position: int, cycle: Loop | None, hearts: set[int]
 ) -> str | None:
-    """`entered` are the cycles between a token and its use; `hearts`, those entered before."""
-    if not entered:
+    """`cycle` is the one that a token enters to reach its use. `hearts` head earlier ones."""
+    if cycle is None:
         return None
-    cycle = entered[-1]
     if instruction.opcode != _LOOP:
         return f"comes from outside this cycle; pass it through {_LOOP}"
     if not cycle.is_reducible or cycle.header != position:

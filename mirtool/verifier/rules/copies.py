@@ -4,21 +4,21 @@ from collections.abc import Iterator
 
 from mirtool import model
 from mirtool.diagnostics import Severity
+from mirtool.generic import SIGNATURES
 from mirtool.model import NO_REGISTER, LaneMask, LowLevelType
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import instruction_rule
-from mirtool.rulekit.typed import same_type, typed
-from mirtool.verifier.rules.generic_operands import LIST_OPCODES
 
+_TAKE_LISTS = [opcode for opcode, signature in SIGNATURES.items() if signature.repeated is not None]
 _SYMBOLS = (model.GlobalRef, model.ExternalSymbol, model.ConstantRef, model.BlockAddress)
 
 
 def _bits(context: InstructionContext, index: int) -> int | None:
     """The size of a whole register, if it is known."""
-    register, subtarget = context.register(index), context.function.subtarget
+    register, subtarget = context.register(index), context.subtarget
     if context.type(index):
-        return typed(context, index).bits
+        return context.generic[index].bits
     if register_class := context.register_class(index):
         return register_class.size
     if register and register.is_physical and subtarget:
@@ -27,15 +27,18 @@ def _bits(context: InstructionContext, index: int) -> int | None:
 
 
 def _bits_holding(context: InstructionContext, name: str, held: LowLevelType) -> int | None:
-    """The size of a physical register in the smallest class that takes the type. From LLVM 22
-    it is enough that there is such a class."""
-    subtarget = context.function.subtarget
+    """The size of a physical register in the smallest class that takes the type.
+
+    None if this LLVM is content that there is such a class.
+    """
+    subtarget = context.subtarget
     assert subtarget is not None
     plain = LowLevelType("p" if held.kind == "p" else "s", held.number, held.lanes, held.scalable)
     register_class = subtarget.minimal_class(name[1:], str(plain))
     if register_class is None:
         return subtarget.register_size(name[1:])
-    return register_class.size if context.function.llvm < 22 else None
+    fits_anyway = context.dialect.has("a physical register fits any type of one of its classes")
+    return None if fits_anyway else register_class.size
 
 
 @instruction_rule("COPY")
@@ -49,8 +52,8 @@ def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
     """
     types = context.type(0), context.type(1)
     if types[0] and types[1]:
-        if not same_type(types[0], types[1]):
-            message = f"COPY cannot make {typed(context, 0)} of {typed(context, 1)}; convert it"
+        if not context.types.same(types[0], types[1]):
+            message = f"COPY cannot make {context.generic[0]} of {context.generic[1]}; convert it"
             yield context.finding(message, 1)
     elif types[0] or types[1]:
         at = 1 if types[0] else 0
@@ -60,7 +63,7 @@ def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
 
 def _size_fault(context: InstructionContext, at: int) -> str | None:
     """What is wrong with the operand `at`, which has no type, beside the other, which has."""
-    value, other = typed(context, 1 - at), context.register(at)
+    value, other = context.generic[1 - at], context.register(at)
     if other is None:
         # llc takes a symbol's offset for a register's number, and crashes.
         is_symbol = isinstance(context.operands[at], _SYMBOLS)
@@ -72,19 +75,19 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
     if other.name == NO_REGISTER:
         return "$noreg has none; use G_IMPLICIT_DEF"
     bits = _bits(context, at)
-    if other.is_physical and context.function.subtarget:
+    if other.is_physical and context.subtarget:
         if bits is None:
             return f"{other.name} is in no class, and so has no size"
         if value.type.scalable:
             return None
         bits = _bits_holding(context, other.name, value.type)
     of_parts = any((each := context.register(index)) and each.subreg for index in (0, 1))
-    if not bits or not value.bits or of_parts or value.size == (bits, False):
+    if not bits or of_parts or not value.bits or value.size == (bits, False):
         return None
     return f"{other.name} has {bits} bits, unlike {value}"
 
 
-@instruction_rule("COPY", *LIST_OPCODES, severity=Severity.WARNING)
+@instruction_rule("COPY", *_TAKE_LISTS, severity=Severity.WARNING)
 def non_register_source(context: InstructionContext) -> Iterator[Finding]:
     """COPY, G_MERGE_VALUES and their kin take only registers. llc does not check that, and reads
     whatever was in memory as a register.
@@ -100,7 +103,7 @@ def non_register_source(context: InstructionContext) -> Iterator[Finding]:
             yield context.finding(message, index)
 
 
-@instruction_rule("COPY_LANEMASK", since=22)
+@instruction_rule("COPY_LANEMASK")
 def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
     """COPY_LANEMASK copies some lanes of a whole register: not none, and not all.
 
@@ -109,11 +112,7 @@ def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0_vgpr1 = COPY_LANEMASK $vgpr2_vgpr3, lanemask(0x0000000000000003)
     """
-    source, written, subtarget = (
-        context.register(1),
-        context.operands[2],
-        context.function.subtarget,
-    )
+    source, written, subtarget = context.register(1), context.operands[2], context.subtarget
     # llc reads a number as a mask too.
     mask = written.mask if isinstance(written, LaneMask) else context.immediate(2)
     for index in (0, 1):
@@ -147,7 +146,7 @@ def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
         %0:gpr64 = COPY $x0
         %1:gpr64 = INSERT_SUBREG %0, %0.sub_32, %subreg.sub_32
     """
-    subtarget, inserted = context.function.subtarget, context.register(2)
+    subtarget, inserted = context.subtarget, context.register(2)
     if inserted is None:
         yield context.finding(f"INSERT_SUBREG inserts a register, not {context.name(2)}", 2)
     if subtarget is None or inserted is None:
@@ -161,7 +160,7 @@ def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"{name} has {bits} bits, but {into.name} only {into.size}", 2)
 
 
-@instruction_rule("REG_SEQUENCE")
+@instruction_rule("REG_SEQUENCE", needs="REG_SEQUENCE is checked")
 def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
     """REG_SEQUENCE makes a whole virtual register from pairs of a register and where it goes.
 
@@ -171,7 +170,7 @@ def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
         %0:dd = REG_SEQUENCE $d0, %subreg.dsub0, $d1, %subreg.dsub1
     """
     result, count = context.register(0), len(context.operands)
-    subtarget = context.function.subtarget
+    subtarget = context.subtarget
     if result and (result.is_physical or result.subreg):
         yield context.finding("the result of REG_SEQUENCE must be a whole virtual register", 0)
         return
@@ -189,3 +188,29 @@ def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
             message = f"{name} needs a '%subreg.' index after it, not {context.name(index + 1)}"
             yield context.finding(message, index + 1)
             return
+
+
+@instruction_rule("G_ASSERT_SEXT", "G_ASSERT_ZEXT")
+def hint_changes_bank(context: InstructionContext) -> Iterator[Finding]:
+    """A hint will be replaced by its source, so its result cannot ask for another class or bank.
+
+    Bad:
+        %0:gpr(s32) = COPY $w0
+        %1:fpr(s32) = G_ASSERT_ZEXT %0, 8
+    Good:
+        %0:gpr(s32) = COPY $w0
+        %1:gpr(s32) = G_ASSERT_ZEXT %0, 8
+    """
+    result, source = context.vreg(0), context.vreg(1)
+    if not (result and source and (result.bank or result.register_class)):
+        return
+    if result.bank and source.register_class:
+        fits = source.register_class.name in result.bank.classes
+    else:
+        fits = result.class_name == source.class_name
+    if not fits:
+        message = (
+            f"{context.opcode} cannot move {source.name}:{source.class_name} "
+            f"to {result.name}:{result.class_name}; use a COPY for that"
+        )
+        yield context.finding(message, 0)

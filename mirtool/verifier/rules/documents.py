@@ -57,7 +57,8 @@ def function_not_in_ir(context: ModuleContext) -> Iterator[Finding]:
 @module_rule(severity=Severity.WARNING)
 def missing_document_start(context: ModuleContext) -> Iterator[Finding]:
     """A function that follows another lacks its `---`. llc reads it all the same, but LLVM's
-    `update_mir_test_checks.py` passes over it in silence. `mirtool fmt` adds the marker.
+    `update_mir_test_checks.py` passes over it in silence, so it gets no checks or keeps stale ones.
+    `mirtool fmt` adds the marker. A test whose checks are written by hand is exempt.
 
     Bad:
         name: f
@@ -70,6 +71,9 @@ def missing_document_start(context: ModuleContext) -> Iterator[Finding]:
         name: g
     """
     module = context.module
+    preamble = "\n".join(module.comments)
+    if "FileCheck" in preamble and "update_mir_test_checks" not in preamble:
+        return
     for function in module.functions[module.ir is None :]:
         if function.lines and "---" not in function.lines:
             yield Finding(f"there is no '---' before the function '{function.name}'", function)

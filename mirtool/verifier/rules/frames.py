@@ -9,7 +9,7 @@ from mirtool.diagnostics import Severity
 from mirtool.model import Immediate, Instruction, StackRef
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, function_rule
+from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
 
 
@@ -25,15 +25,18 @@ class _State(NamedTuple):
         )
 
 
-def _frame_instructions(context: FunctionContext) -> Iterator[Instruction]:
-    """Those that set up or destroy a call frame, where control can reach them."""
-    if subtarget := context.subtarget:
-        opcodes = subtarget.call_frame_setup, subtarget.call_frame_destroy
-        if not context.survey.opcodes.isdisjoint(opcodes):
-            for position in context.cfg.reverse_post_order:
-                for instruction in context.blocks[position].instructions:
-                    if instruction.opcode in opcodes and not instruction.in_bundle:
-                        yield instruction
+def _frame_instructions(context: FunctionContext) -> list[Instruction]:
+    """The instructions that set up or destroy a call frame, where control can reach them."""
+    subtarget = context.subtarget
+    opcodes = (subtarget.call_frame_setup, subtarget.call_frame_destroy) if subtarget else ()
+    if context.survey.opcodes.isdisjoint(opcodes):
+        return []
+    return [
+        instruction
+        for position in context.cfg.reverse_post_order
+        for instruction in context.blocks[position].instructions
+        if instruction.opcode in opcodes and not instruction.in_bundle
+    ]
 
 
 def _size(instruction: Instruction, operands: int) -> int:
@@ -44,7 +47,7 @@ def _size(instruction: Instruction, operands: int) -> int:
     ) % 2**32 - 2**31
 
 
-@function_rule(Has.CALL_FRAMES, Has.LABELS)
+@function_rule()
 def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     """On every path, a call frame is set up and then destroyed with the same size, and none is open
     at a return. A block that starts inside one says so with `call-frame-size`.
@@ -62,7 +65,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     """
     if context.subtarget is None or context.subtarget.call_frame_setup is None:
         return
-    frames = list(_frame_instructions(context))
+    frames = context.once(_frame_instructions)
     if not frames and not any(block.call_frame_size for block in context.blocks):
         return
     if context.has_sure_cfg and not any(id(each) in context.faulty for each in frames):
@@ -78,7 +81,9 @@ def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
         if entering:
             block = cfg.blocks[position]
             state = entries[position] = exits[parent] if position else _State()
-            if context.llvm >= 18 and (block.call_frame_size or 0) != state.size:
+            if (block.call_frame_size or 0) != state.size and context.dialect.has(
+                "a label gives the size of an open call frame"
+            ):
                 said = (
                     f"its label says 'call-frame-size {block.call_frame_size}'"
                     if block.call_frame_size
@@ -126,7 +131,7 @@ def _adjusts_stack(context: FunctionContext) -> bool:
     return bool(context.function.frame_info and context.function.frame_info.adjusts_stack)
 
 
-@function_rule(Has.CALL_FRAMES, since=19)
+@function_rule(needs="a call frame needs adjustsStack")
 def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """A function that has left SSA form and sets up a call frame needs `adjustsStack: true`.
 
@@ -146,11 +151,11 @@ def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
     """
     if not context.properties.is_ssa and not _adjusts_stack(context):
-        for instruction in islice(_frame_instructions(context), 1):
+        for instruction in context.once(_frame_instructions)[:1]:
             yield Finding("a call frame needs 'adjustsStack: true' under 'frameInfo'", instruction)
 
 
-@function_rule(Has.CALL_FRAMES, severity=Severity.WARNING, since=19)
+@function_rule(severity=Severity.WARNING, needs="a call frame needs adjustsStack")
 def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """llc accepts a call frame without `adjustsStack: true` only until the function leaves SSA
     form. So a test of one pass works, while `-start-after` fails further down the pipeline.
@@ -170,24 +175,19 @@ def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             BL &g
             ADJCALLSTACKUP 0, 0, implicit-def $sp, implicit $sp
     """
-    properties = context.properties
-    if (
-        not properties.is_ssa
-        or properties.legalized
-        or properties.failed_isel
-        or _adjusts_stack(context)
-    ):
+    frames, properties = context.once(_frame_instructions), context.properties
+    if not frames or _adjusts_stack(context):
         return
-    for instruction in islice(_frame_instructions(context), 1):
+    if properties.is_ssa and not (properties.legalized or properties.failed_isel):
         has_call = any(
-            context.flags(each) & OpcodeFlag.CALL for each in context.function.instructions()
+            each and each.flags & OpcodeFlag.CALL for each in context.descriptions.values()
         )
         if has_call and not any(vreg.is_generic for vreg in context.vregs.values()):
             message = "a call needs 'adjustsStack: true' under 'frameInfo' once SSA form ends"
-            yield Finding(message, instruction)
+            yield Finding(message, frames[0])
 
 
-@function_rule("stack", since=21)
+@function_rule("stack", needs="the stack protector's place is checked")
 def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
     """Once the frame is laid out, the stack protector lies above every object but the spill slots.
 

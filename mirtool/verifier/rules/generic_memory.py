@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator
 
 from mirtool import model
+from mirtool.generic import SIGNATURES, Access, TypeFacts
 from mirtool.model import Instruction, LowLevelType, MemoryOperand
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import function_rule, instruction_rule
-from mirtool.rulekit.typed import same_type, typed
 
-_LOADS = ("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_FPEXTLOAD")
-_STORES = ("G_STORE", "G_FPTRUNCSTORE")
-_COPIES = ("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE")
-_FILLS = ("G_MEMSET", "G_MEMSET_INLINE", "G_BZERO")
+
+def _accessing(*ways: Access) -> list[str]:
+    return [opcode for opcode, signature in SIGNATURES.items() if signature.memory in ways]
+
+
+_LOADS = _accessing(Access.LOAD, Access.EXTENDING_LOAD)
+_STORES = _accessing(Access.STORE, Access.TRUNCATING_STORE)
+_COPIES, _FILLS = _accessing(Access.COPY), _accessing(Access.FILL)
 _RANGE = re.compile(r"!\{\s*i(\d{1,8})\b")
 
 
@@ -26,9 +30,9 @@ def _bytes(bits: int) -> int:
     return -(-bits // 8)
 
 
-def _size(memory: MemoryOperand, function: FunctionContext) -> tuple[int, bool] | None:
+def _size(memory: MemoryOperand, types: TypeFacts) -> tuple[int, bool] | None:
     accessed = _memory_type(memory)
-    return (_bytes(function.size_of(accessed)), accessed.scalable) if accessed else None
+    return (_bytes(types.size(accessed)), accessed.scalable) if accessed else None
 
 
 @instruction_rule(*_LOADS, *_STORES, *_COPIES, *_FILLS)
@@ -52,7 +56,7 @@ def wrong_memory_operands(context: InstructionContext) -> Iterator[Finding]:
         if directions != [(False, True), (True, False)]:
             example = ":: (store (s8)), (load (s8))"
             yield context.finding(f"{opcode} needs two memory operands, as in '{example}'")
-        elif _size(memory[0], context.function) != _size(memory[1], context.function):
+        elif _size(memory[0], context.types) != _size(memory[1], context.types):
             yield context.finding(f"the memory operands of {opcode} must have one size")
     else:
         verb, wrong = ("load", "release") if opcode in _LOADS else ("store", "acquire")
@@ -60,6 +64,8 @@ def wrong_memory_operands(context: InstructionContext) -> Iterator[Finding]:
             example = f":: ({verb} ({context.type(0)}))"
             yield context.finding(f"{opcode} needs one memory operand, as in '{example}'")
         elif (ordering := memory[0].ordering) in (wrong, "acq_rel"):
+            if not context.dialect.has("a load cannot release"):
+                return
             right = "acquire" if verb == "load" else "release"
             message = f"a {verb} cannot be '{ordering}'; use '{right}' or 'seq_cst'"
             yield Finding(message, context.instruction, text=ordering)
@@ -77,14 +83,14 @@ def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
         %0:_(p0) = COPY $x0
         %1:_(s32) = G_SEXTLOAD %0 :: (load (s16))
     """
-    opcode, value = context.opcode, typed(context, 0)
+    opcode, value = context.opcode, context.generic[0]
     accessed = _memory_type(context.instruction.memory[0])
     if accessed is None:
         yield context.finding(f"{opcode} needs a size in place of 'unknown-size'")
         return
     if value.type.scalable and not accessed.scalable:
         return  # The register may be of any size.
-    bits = context.function.size_of(accessed)
+    bits = context.types.size(accessed)
     if opcode in ("G_LOAD", "G_STORE"):
         if _bytes(bits) > _bytes(value.bits):
             yield context.finding(f"{opcode} accesses {accessed}, which is more than {value}", 0)
@@ -94,8 +100,8 @@ def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(message, 0)
 
 
-def _address_space(memory: MemoryOperand, function: FunctionContext) -> int | None:
-    """None where it depends on the type of an IR value."""
+def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | None:
+    """None where it depends on the type of an IR value, or on the target's own code."""
     pointer = memory.pointer
     if memory.addrspace is not None:
         return memory.addrspace
@@ -104,17 +110,17 @@ def _address_space(memory: MemoryOperand, function: FunctionContext) -> int | No
     if isinstance(pointer, model.IRConstant):
         return None if "addrspace" in pointer.text else 0
     if isinstance(pointer, model.IRValue | model.GlobalRef):
-        return None if "addrspace" in (function.module.ir or "") else 0
-    target = function.selection.target
-    if target is None:
+        return None if "addrspace" in (context.function.module.ir or "") else 0
+    if context.subtarget is None:
         return None
-    if target.name not in ("AMDGPU", "R600") or isinstance(pointer, model.CustomArea):
+    stack = context.types.stack_space
+    if stack == 0 or isinstance(pointer, model.CustomArea):
         return 0
     on_stack = isinstance(pointer, model.StackRef | model.FixedStackRef)
-    return 5 if on_stack or pointer == model.MemoryArea("stack") else 4
+    return stack if on_stack or pointer == model.MemoryArea("stack") else None
 
 
-@instruction_rule(*_COPIES, *_FILLS, contextual=True)
+@instruction_rule(*_COPIES, *_FILLS)
 def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
     """The memory operands of a copy or a fill are in the address spaces of its pointers.
 
@@ -128,7 +134,7 @@ def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
         G_BZERO %0, %1, 0 :: (store (s8), addrspace 1)
     """
     for index, memory in enumerate(context.instruction.memory):
-        pointer, space = typed(context, index), _address_space(memory, context.function)
+        pointer, space = context.generic[index], _address_space(memory, context)
         if space not in (None, pointer.type.number):
             message = (
                 f"the memory operand for {pointer} is in address space {space}; "
@@ -138,7 +144,7 @@ def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@function_rule("G_LOAD", since=21)
+@function_rule("G_LOAD", needs="a load's range fits its type")
 def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
     """A load's `!range` is of integers as wide as the elements in memory, and its result has as
     many lanes as the memory.
@@ -168,7 +174,7 @@ def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
             %1:_(s32) = G_LOAD %0 :: (load (s32), !range !0)
         ...
     """
-    if "G_LOAD" in context.survey.opcodes and context.selection.ir.metadata:
+    if context.selection.ir.metadata:
         for load in context.function.instructions():
             if load.opcode == "G_LOAD" and load.memory and id(load) not in context.faulty:
                 if message := _range_fault(load, context):
@@ -180,10 +186,10 @@ def _range_fault(load: Instruction, context: FunctionContext) -> str | None:
     node = None if memory.range is None else ir.metadata.get(memory.range)
     bounds = node and _RANGE.search(ir.text_of(node))
     accessed = _memory_type(memory)
-    result = InstructionContext(load, context, 0).type(0)
+    result = InstructionContext(load, context).type(0)
     if not (bounds and accessed and result):
         return None
-    if not same_type(accessed.element, LowLevelType("s", int(bounds[1]))):
+    if not context.types.same(accessed.element, LowLevelType("s", int(bounds[1]))):
         return f"!{memory.range} is a range of i{bounds[1]}, but the memory holds {accessed}"
     if result.scalable:
         return f"llc cannot check a range for the scalable {result}; leave it out"

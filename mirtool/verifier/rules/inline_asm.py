@@ -38,7 +38,7 @@ def malformed_inline_asm(context: InstructionContext) -> Iterator[Finding]:
         INLINEASM &"nop", 1, 9, $x0
     """
     operands, flags = context.operands, context.immediate(1)
-    limit = 128 if context.function.llvm >= 22 else 64
+    limit = 128 if context.dialect.has("inline assembly may unwind") else 64
     if len(operands) < 2 or not isinstance(operands[0], model.ExternalSymbol):
         yield context.finding(
             f"{context.opcode} starts with text and flags, as in '&\"nop\", 1'", 0
@@ -109,7 +109,7 @@ def asm_target_not_successor(context: FunctionContext) -> Iterator[Finding]:
         bb.2 (machine-block-address-taken, inlineasm-br-indirect-target):
           RET_ReallyLR
     """
-    if "INLINEASM_BR" not in context.survey.opcodes or not context.has_sure_cfg:
+    if not context.has_sure_cfg:
         return
     cfg = context.cfg
     for block, successors in zip(cfg.blocks, cfg.successors, strict=True):

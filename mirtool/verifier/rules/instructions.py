@@ -9,7 +9,7 @@ from mirtool.syntax.parse_instructions import INLINE_ASM
 from mirtool.target import OpcodeFlag
 
 
-@instruction_rule(stage=Stage.PARSER, since=14, separable=True)
+@instruction_rule(stage=Stage.PARSER, needs="an alignment divides its offset")
 def misaligned_offset(context: InstructionContext) -> Iterator[Finding]:
     """`align` is that of the access, so it divides the offset. That of the base is `basealign`.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from mirtool import model
-from mirtool.model import NO_REGISTER, Operand, Register
+from mirtool.model import NO_REGISTER, Operand
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
@@ -17,7 +17,7 @@ def _unknown(
     known: Iterable[str],
     index: int | None = None,
 ) -> Finding:
-    subtarget = context.function.subtarget
+    subtarget = context.subtarget
     owner = subtarget.target.name if subtarget else "LLVM"
     part = None if index is None else context.operands[index]
     return Finding.unknown(
@@ -34,14 +34,11 @@ def unknown_opcode(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = ADDXrr $x1, $x2
     """
-    function = context.function
-    if function.subtarget and function.descriptions[context.opcode] is None:
-        yield _unknown(context, "opcode", context.opcode, function.opcodes)
+    if context.subtarget and context.description.name != context.opcode:
+        yield _unknown(context, "opcode", context.opcode, context.subtarget.opcodes)
 
 
-def _physical_registers(operand: Operand) -> Iterable[str]:
-    if isinstance(operand, Register):
-        return (operand.name,) if operand.name[0] == "$" else ()
+def _listed_registers(operand: Operand) -> Iterable[str]:
     if isinstance(operand, (model.CustomRegisterMask, model.LiveOut)):
         return operand.registers
     if isinstance(operand, model.CFIDirective):
@@ -49,7 +46,7 @@ def _physical_registers(operand: Operand) -> Iterable[str]:
     return ()
 
 
-@instruction_rule(stage=Stage.NAMES, separable=True)
+@instruction_rule(stage=Stage.NAMES)
 def unknown_register(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such physical register. MIR spells them in lower case, after `$`.
 
@@ -58,12 +55,16 @@ def unknown_register(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = COPY $x1
     """
-    if subtarget := context.function.subtarget:
-        for index, operand in enumerate(context.operands):
-            for name in _physical_registers(operand):
-                if name[1:] not in subtarget.registers and name != NO_REGISTER:
-                    known = (f"${each}" for each in subtarget.registers)
-                    yield _unknown(context, "register", name, known, index)
+    if (subtarget := context.subtarget) is None:
+        return
+    named = [(index, each.name) for index, each in context.registers if each.name[0] == "$"]
+    for index, operand in context.others:
+        if type(operand) is not model.Immediate:
+            named += ((index, name) for name in _listed_registers(operand))
+    for index, name in named:
+        if name[1:] not in subtarget.registers and name != NO_REGISTER:
+            known = (f"${each}" for each in subtarget.registers)
+            yield _unknown(context, "register", name, known, index)
 
 
 @function_rule(stage=Stage.NAMES, needs_whole_body=False)
@@ -85,7 +86,7 @@ def unknown_live_in(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding.unknown(message, name, known, block, "liveins")
 
 
-@instruction_rule(stage=Stage.NAMES, separable=True)
+@instruction_rule(stage=Stage.NAMES)
 def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such subregister index.
 
@@ -94,15 +95,21 @@ def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $w0 = COPY undef %0.sub_32:gpr64
     """
-    if subtarget := context.function.subtarget:
-        for index, operand in enumerate(context.operands):
-            name = operand.subreg if isinstance(operand, Register) else None
-            name = operand.name if isinstance(operand, model.SubRegisterIndex) else name
-            if name is not None and name not in subtarget.subreg_indices:
-                yield _unknown(context, "subregister index", name, subtarget.subreg_indices, index)
+    if (subtarget := context.subtarget) is None:
+        return
+    for index, register in context.registers:
+        if register.subreg is not None and register.subreg not in subtarget.subreg_indices:
+            yield _unknown(
+                context, "subregister index", register.subreg, subtarget.subreg_indices, index
+            )
+    for index, operand in context.others:
+        if type(operand) is model.SubRegisterIndex and operand.name not in subtarget.subreg_indices:
+            yield _unknown(
+                context, "subregister index", operand.name, subtarget.subreg_indices, index
+            )
 
 
-@instruction_rule(stage=Stage.NAMES, separable=True)
+@instruction_rule(stage=Stage.NAMES)
 def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
     """The target has no such register mask, target index, operand flag or memory operand flag.
 
@@ -113,11 +120,11 @@ def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
     Good:
         BLR $x0, csr_aarch64_aapcs
     """
-    if context.function.subtarget is None:
+    if context.subtarget is None:
         return
-    target = context.function.subtarget.target
-    for index, operand in enumerate(context.operands):
-        if isinstance(operand, Register):
+    target = context.subtarget.target
+    for index, operand in context.others:
+        if isinstance(operand, model.Register):
             continue
         if isinstance(operand, model.RegisterMask) and operand.name not in target.register_masks:
             yield _unknown(context, "register mask", operand.name, target.register_masks, index)
@@ -134,7 +141,7 @@ def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
                 yield _unknown(context, "memory operand flag", flag, target.memory_flags)
 
 
-@instruction_rule(stage=Stage.NAMES, separable=True)
+@instruction_rule(stage=Stage.NAMES)
 def unknown_intrinsic(context: InstructionContext) -> Iterator[Finding]:
     """LLVM has no such intrinsic.
 
@@ -143,16 +150,16 @@ def unknown_intrinsic(context: InstructionContext) -> Iterator[Finding]:
     Good:
         G_INTRINSIC_W_SIDE_EFFECTS intrinsic(@llvm.trap)
     """
-    tables = context.function.selection.tables
-    for operand in context.operands:
-        if isinstance(operand, model.Intrinsic) and not tables.find_intrinsic(operand.name):
+    for _, operand in context.others:
+        if type(operand) is model.Intrinsic and not context.tables.find_intrinsic(operand.name):
+            tables = context.tables
             message = f"LLVM {tables.version} has no intrinsic '{operand.name}'"
             yield Finding.unknown(
                 message, operand.name, tables.intrinsics, context.instruction, operand
             )
 
 
-@instruction_rule(stage=Stage.PARSER, separable=True)
+@instruction_rule(stage=Stage.PARSER)
 def no_dwarf_number(context: InstructionContext) -> Iterator[Finding]:
     """Call frame information can only name registers that have a DWARF number.
 
@@ -161,9 +168,9 @@ def no_dwarf_number(context: InstructionContext) -> Iterator[Finding]:
     Good:
         CFI_INSTRUCTION def_cfa_register $w29
     """
-    subtarget = context.function.subtarget
-    for index, operand in enumerate(context.operands):
-        if subtarget and isinstance(operand, model.CFIDirective):
-            for name in _physical_registers(operand):
+    subtarget = context.subtarget
+    for index, operand in context.others:
+        if subtarget and type(operand) is model.CFIDirective:
+            for name in _listed_registers(operand):
                 if name == NO_REGISTER or subtarget.dwarf_number(name[1:]) is None:
                     yield context.finding(f"{name} has no DWARF number", index)

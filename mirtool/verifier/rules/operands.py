@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mirtool import model
+from mirtool.backends import Backend, backend_for
 from mirtool.model import Register
 from mirtool.rulekit import repairs
 from mirtool.rulekit.finding import Finding
@@ -17,12 +18,16 @@ _MAY_BE_EXTRA = (
 _FRAME_INDICES = (model.StackRef, model.FixedStackRef)
 
 
+def _backend(context: InstructionContext) -> Backend:
+    return backend_for(context.subtarget.target.name if context.subtarget else None)
+
+
 def _has_fixed_implicit_operands(opcode: Opcode) -> bool:
     is_open = opcode.flags & (OpcodeFlag.VARIADIC | OpcodeFlag.CALL)
     return not is_open and bool(opcode.implicit_defs or opcode.implicit_uses)
 
 
-@instruction_rule(stage=Stage.PARSER, separable=True)
+@instruction_rule(stage=Stage.PARSER)
 def misplaced_register_flag(context: InstructionContext) -> Iterator[Finding]:
     """Only a definition can be `dead`, and only a use `killed`. A subregister index, a class or a
     type is for virtual registers.
@@ -32,15 +37,15 @@ def misplaced_register_flag(context: InstructionContext) -> Iterator[Finding]:
     Good:
         dead $x0 = COPY killed $x1
     """
-    for index, operand in enumerate(context.operands):
-        if not isinstance(operand, Register):
-            continue
+    for index, operand in context.registers:
         name = operand.name
-        if operand.is_def and operand.killed:
-            message = f"the definition of {name} cannot be 'killed'; an unused one is 'dead'"
-            yield context.finding(message, index)
-        elif operand.dead and not operand.is_def:
-            message = f"the use of {name} cannot be 'dead'; a last use is 'killed'"
+        if (operand.killed if operand.is_def else operand.dead) and context.dialect.has(
+            "register flags are checked"
+        ):
+            if operand.is_def:
+                message = f"the definition of {name} cannot be 'killed'; an unused one is 'dead'"
+            else:
+                message = f"the use of {name} cannot be 'dead'; a last use is 'killed'"
             yield context.finding(message, index)
         elif name[0] == "$" and (operand.subreg or operand.register_class or operand.type):
             what = (
@@ -58,7 +63,7 @@ def missing_implicit_operand(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $w0 = ADDSWrr $w1, $w2, implicit-def $nzcv
     """
-    written = {(each.name[1:], each.is_def) for each in context.operands if type(each) is Register}
+    written = {(each.name[1:], each.is_def) for _, each in context.registers}
     description = context.description
     missing = [
         *(
@@ -120,7 +125,7 @@ def wrong_operand_count(context: InstructionContext) -> Iterator[Finding]:
     declared, given = len(context.description.operands), len(context.explicit)
     is_variadic = context.description.flags & OpcodeFlag.VARIADIC
     extra = None
-    if given > declared and not is_variadic:
+    if given > declared and not is_variadic and context.dialect.has("extra operands are refused"):
         extras = range(declared, given)
         extra = next(
             (i for i in extras if not isinstance(context.explicit[i], _MAY_BE_EXTRA)), None
@@ -185,7 +190,7 @@ def wrong_operand_kind(context: InstructionContext) -> Iterator[Finding]:
             if declared.kind is OperandKind.IMMEDIATE:
                 wanted = "an immediate"
             elif declared.kind is OperandKind.PCREL:
-                if context.function.backend.allows_register_as_target(context, index):
+                if _backend(context).allows_register_as_target(context, index):
                     continue
                 wanted = "a block or a symbol"
             else:
@@ -211,9 +216,7 @@ def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
     """
     description = context.description
     declared = description.operands
-    for index, use in enumerate(context.operands):
-        if type(use) is not Register:
-            continue
+    for index, use in context.registers:
         wanted = declared[index].tied_to if index < len(declared) else None
         if wanted is not None and use.tied_def in (None, wanted):
             result = context.register(wanted)
@@ -232,7 +235,7 @@ def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
             yield context.finding(message, index)
 
 
-@instruction_rule(stage=Stage.OPERANDS, separable=True)
+@instruction_rule(stage=Stage.OPERANDS)
 def wrong_undef(context: InstructionContext) -> Iterator[Finding]:
     """`undef` on a virtual register's definition says that the other parts have no value, so it
     needs a subregister. A generic register is never `undef`: define it with G_IMPLICIT_DEF.
@@ -242,12 +245,40 @@ def wrong_undef(context: InstructionContext) -> Iterator[Finding]:
     Good:
         undef %0.sub_32:gpr64 = MOVi32imm 1
     """
-    for index, operand in enumerate(context.operands):
-        if type(operand) is Register and operand.undef and (vreg := context.vreg(index)):
+    for index, operand in context.registers:
+        if operand.undef and (vreg := context.vreg(index)):
             if vreg.is_generic:
                 yield context.finding(f"the generic register {vreg.name} cannot be 'undef'", index)
             elif operand.is_def and operand.subreg is None:
-                message = f"all of {vreg.name} is defined here, so it cannot be 'undef'"
+                if context.dialect.has("an undef definition needs a subregister"):
+                    message = f"all of {vreg.name} is defined here, so it cannot be 'undef'"
+                    yield context.finding(message, index)
+
+
+@instruction_rule(
+    when=lambda opcode: any(each.tied_to is not None for each in opcode.operands),
+    needs="a tied undef use is its register's only one",
+)
+def shared_undef_tie(context: InstructionContext) -> Iterator[Finding]:
+    """An `undef` use that is tied to another virtual register is the only `undef` use of its own.
+
+    Otherwise the two reads would see different values once the tie is resolved.
+
+    Bad (-llvm=main):
+        %0:gpr64 = MOVKXi undef %1:gpr64, 1, 0, implicit undef %1
+    Good:
+        %0:gpr64 = MOVKXi undef %1:gpr64, 1, 0, implicit undef %2:gpr64
+    """
+    declared = context.description.operands
+    undefs = {index: use for index, use in context.registers if use.undef and not use.is_def}
+    for index, use in undefs.items():
+        tied = declared[index].tied_to if index < len(declared) else use.tied_def
+        if tied is not None and use.is_virtual and context.name(tied) != use.name:
+            if (
+                sum((each.name, each.subreg) == (use.name, use.subreg) for each in undefs.values())
+                > 1
+            ):
+                message = f"the tied {use.name} is read as 'undef' twice; use two registers"
                 yield context.finding(message, index)
 
 
@@ -260,7 +291,7 @@ def misplaced_debug_use(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = COPY $x1
     """
-    for index, operand in enumerate(context.operands):
-        if type(operand) is Register and operand.debug_use:
+    for index, operand in context.registers:
+        if operand.debug_use:
             if operand.is_def or not context.instruction.is_debug:
                 yield context.finding(f"{operand.name} is no use by a debug instruction", index)

@@ -3,24 +3,55 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from mirtool.analysis.physical_reads import PhysicalReads
+from mirtool.analysis.registers import parts_of, preserved_by
+from mirtool.analysis.virtual_reads import Read
+from mirtool.backends import backend_for
 from mirtool.diagnostics import Severity
-from mirtool.model import Block, CustomRegisterMask, Instruction, Register, RegisterMask
+from mirtool.model import Block, Instruction, Register
 from mirtool.rulekit import repairs
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.physical_liveness import PhysicalLiveness, UndefinedRead
-from mirtool.rulekit.rule import Has, function_rule
+from mirtool.rulekit.rule import function_rule
+from mirtool.target import Target
+
+
+def physical_reads(context: FunctionContext) -> PhysicalReads | None:
+    """None unless the function tracks liveness, and the target is known."""
+    if context.subtarget is None or not context.properties.tracks_liveness:
+        return None
+    target = context.subtarget.target
+    renamed = context.backend.renamed_implicit_registers(context)
+    pristine = _pristine(context, target)
+    return PhysicalReads(
+        context.blocks, target, pristine, lambda name: name in context.maybe_reserved, renamed
+    )
+
+
+def _pristine(context: FunctionContext, target: Target) -> set[str]:
+    """The callee-saved registers that the prologue leaves alone. They are live everywhere."""
+    function, frame, parts = context.function, context.function.frame_info, parts_of(target)
+    objects = (*(function.fixed_stack or ()), *(function.stack or ()))
+    saved = [each.callee_saved_register for each in objects if each.callee_saved_register]
+    if not saved and not (frame and frame.is_callee_saved_info_valid):
+        return set()
+    if function.callee_saved_registers is not None:
+        names = {name[1:] for name in function.callee_saved_registers}
+    else:
+        names = set(backend_for(target.name).callee_saved(context))
+    names.difference_update(*(parts[name] for name in saved))
+    return set().union(*(parts[f"${name}"] for name in names))
 
 
 def _last_loss(
-    liveness: PhysicalLiveness, instructions: Iterable[Instruction], name: str
+    liveness: PhysicalReads, instructions: Iterable[Instruction], name: str
 ) -> tuple[str, Instruction] | None:
     """How, and where, a register that is not live after some instructions lost its value."""
     wanted = liveness.parts[name]
     for instruction in reversed(list(instructions)):
         for operand in instruction.operands:
-            if isinstance(operand, RegisterMask | CustomRegisterMask):
-                if any(wanted.isdisjoint(mask) for mask in liveness.preserved(operand)):
+            if (preserved := preserved_by(operand, liveness.target)) is not None:
+                if wanted.isdisjoint(preserved):
                     return "clobbered", instruction
             elif (
                 isinstance(operand, Register)
@@ -49,18 +80,16 @@ def undefined_physical_register(context: FunctionContext) -> Iterator[Finding]:
             liveins: $x1
             $x0 = COPY $x1
     """
-    liveness = context.physical_liveness
+    liveness = context.once(physical_reads)
     reported = set()
-    for read in liveness.undefined_reads if liveness else ():
+    for read in liveness.undefined if liveness else ():
         if liveness and (read.position, read.operand.name) not in reported:
             reported.add((read.position, read.operand.name))
             if finding := _explain(context, liveness, read):
                 yield finding
 
 
-def _explain(
-    context: FunctionContext, liveness: PhysicalLiveness, read: UndefinedRead
-) -> Finding | None:
+def _explain(context: FunctionContext, liveness: PhysicalReads, read: Read) -> Finding | None:
     """None if the read follows a misspelt register, which was probably meant to be this one."""
     block, name = context.blocks[read.position], read.operand.name
     before = list(takewhile(lambda each: each is not read.instruction, block.instructions))
@@ -78,9 +107,7 @@ def _explain(
     return Finding(message, read.instruction, read.operand, repair=repair)
 
 
-def _can_be_live_in(
-    context: FunctionContext, liveness: PhysicalLiveness, read: UndefinedRead
-) -> bool:
+def _can_be_live_in(context: FunctionContext, liveness: PhysicalReads, read: Read) -> bool:
     if read.position == 0:
         return True
     predecessors = context.cfg.predecessors[read.position]
@@ -93,8 +120,8 @@ def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, 
 
     llc checks only registers that overlap no other and are never allocated, such as flags.
     """
-    liveness = context.physical_liveness
-    if liveness is None or len(context.blocks) < 2 or not context.has_sure_cfg:
+    liveness = context.once(physical_reads) if len(context.blocks) > 1 else None
+    if liveness is None or not context.has_sure_cfg:
         return
     target = liveness.target
     for block, predecessors in zip(context.cfg.blocks, context.cfg.predecessors, strict=True):
@@ -108,7 +135,7 @@ def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, 
                     break
 
 
-@function_rule(Has.EDGES)
+@function_rule("tracks_reg_liveness")
 def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """A register such as the flags can be live into a block only if each predecessor provides it.
 
@@ -135,7 +162,7 @@ def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, block, "liveins", name)
 
 
-@function_rule(Has.EDGES, severity=Severity.WARNING)
+@function_rule("tracks_reg_liveness", severity=Severity.WARNING)
 def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
     """A block lists a live-in register that a predecessor kills. llc does not notice, but a pass
     that trusts the `killed` may use the register for something else.
@@ -159,7 +186,7 @@ def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
             liveins: $x1
             $x2 = COPY $x1
     """
-    liveness = context.physical_liveness
+    liveness = context.once(physical_reads)
     for block, name, position, is_checked in _lost_live_ins(context):
         if liveness and not is_checked and "landing-pad" not in block.flags:
             predecessor = context.blocks[position]

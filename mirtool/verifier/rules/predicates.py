@@ -6,12 +6,12 @@ from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, function_rule
+from mirtool.rulekit.rule import function_rule
 from mirtool.target import Subtarget
 from mirtool.target.predicates import Predicate, predicates_of, why_false
 
 
-@function_rule(Has.PREDICATES, needs_whole_body=False)
+@function_rule(needs_whole_body=False)
 def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
     """An instruction's `Requires<>` or `let Predicates` must hold for the function's subtarget.
 
@@ -25,18 +25,17 @@ def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
     Good (-target=toy.target -mcpu=t1):
         $r0 = MUL $r0, $r1
     """
-    given = dict(context.selection.options.predicates)
     reasons: dict[str, str] = {}
     for instruction, name, predicate, subtarget in _requirements(context, having=False):
         if name not in reasons:
-            is_given = name in given
+            is_given = name in dict(context.selection.options.predicates)
             reasons[name] = (
                 "is given as false" if is_given else why_false(predicate.allows, subtarget)
             )
         yield Finding(f"{instruction.opcode} requires {name}, which {reasons[name]}", instruction)
 
 
-@function_rule(Has.PREDICATES, severity=Severity.NOTE, needs_whole_body=False)
+@function_rule(severity=Severity.NOTE, needs_whole_body=False)
 def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
     """An instruction requires a predicate that features alone do not decide.
 

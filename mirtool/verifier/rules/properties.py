@@ -2,23 +2,28 @@
 
 from collections.abc import Iterator
 
+from mirtool.analysis.survey import Mention
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, Stage, function_rule
-from mirtool.rulekit.survey import Site
+from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.verifier.rules.virtual_registers import at_first_mention, generic_registers
 
+_ARITHMETIC = (
+    *("G_ADD", "G_SUB", "G_MUL", "G_SDIV", "G_UDIV", "G_SREM", "G_UREM"),
+    *("G_AND", "G_OR", "G_XOR", "G_SHL", "G_LSHR", "G_ASHR"),
+)
 
-def _how_ssa_ends(context: FunctionContext, site: Site) -> str:
+
+def _how_ssa_ends(context: FunctionContext, site: Mention) -> str:
     first = context.vregs[site.operand.name].definition
     if first is site.instruction and site.operand.subreg:
         return f"only a part of {site.operand.name} is defined here"
     return f"{site.operand.name} is defined on line {first.line if first else 0} already"
 
 
-@function_rule(Has.SECOND_DEFINITIONS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("is_ssa", stage=Stage.PARSER, needs_whole_body=False)
 def not_ssa(context: FunctionContext) -> Iterator[Finding]:
     """With `isSSA: true`, each virtual register is defined at most once, and as a whole.
 
@@ -41,7 +46,7 @@ def not_ssa(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{_how_ssa_ends(context, site)}, but 'isSSA' is true", *site)
 
 
-@function_rule(Has.SECOND_DEFINITIONS, severity=Severity.WARNING)
+@function_rule(severity=Severity.WARNING)
 def second_definition(context: FunctionContext) -> Iterator[Finding]:
     """A second definition takes a function out of SSA form without a word from llc, and passes
     that need SSA then go wrong. If that is meant, say `isSSA: false`.
@@ -66,7 +71,7 @@ def second_definition(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, *sites[0])
 
 
-def _overwrites_unread_value(context: FunctionContext, site: Site) -> bool:
+def _overwrites_unread_value(context: FunctionContext, site: Mention) -> bool:
     first, second, *others = context.def_use.defs[site.operand.name] * 2
     if len(others) > 2 or first is second or first.register.subreg or second.register.subreg:
         return False
@@ -105,9 +110,8 @@ def false_property(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _is_generic(context: FunctionContext, instruction: Instruction) -> bool:
-    return instruction.opcode in context.selection.tables.generic_opcodes and (
-        instruction.opcode.startswith("G_")
-    )
+    opcode = instruction.opcode
+    return opcode.startswith("G_") and opcode in context.tables.generic_opcodes
 
 
 @function_rule("selected", stage=Stage.OPERANDS, needs_whole_body=False)
@@ -200,23 +204,3 @@ def not_legalized(context: FunctionContext) -> Iterator[Finding]:
                 message = f"no target has a {vreg.definition.opcode} of {vreg.type}"
                 yield at_first_mention(vreg, f"{message}, but 'legalized' is true")
                 return
-
-
-_ARITHMETIC = frozenset(
-    f"G_{name}"
-    for name in (
-        "ADD",
-        "SUB",
-        "MUL",
-        "SDIV",
-        "UDIV",
-        "SREM",
-        "UREM",
-        "AND",
-        "OR",
-        "XOR",
-        "SHL",
-        "LSHR",
-        "ASHR",
-    )
-)

@@ -6,15 +6,11 @@ from mirtool import model
 from mirtool.model.names import unescape
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
-from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.syntax import format_operand
 
 
 @function_rule(
-    Has.EDGES,
-    "frame_info",
-    "jump_table",
-    model.BlockRef,
     stage=Stage.PARSER,
     needs_whole_body=False,
 )

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from mirtool.model import Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
-from mirtool.rulekit.rule import Has, Stage, function_rule, instruction_rule
+from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
 from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
 
 
-@instruction_rule(stage=Stage.OPERANDS, separable=True)
+@instruction_rule(stage=Stage.OPERANDS)
 def invalid_subregister(context: InstructionContext) -> Iterator[Finding]:
     """Every register of a class must have the part that a subregister index names.
 
@@ -21,8 +20,8 @@ def invalid_subregister(context: InstructionContext) -> Iterator[Finding]:
         %0:gpr64 = COPY $x0
         $s0 = COPY %0.sub_32
     """
-    for index, operand in enumerate(context.operands):
-        if type(operand) is not Register or not operand.subreg or not (vreg := context.vreg(index)):
+    for index, operand in context.registers:
+        if not operand.subreg or not (vreg := context.vreg(index)):
             continue
         if vreg.is_generic:
             yield context.finding(f"{vreg.name} is generic, and has no subregisters", index)
@@ -50,15 +49,14 @@ def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = ADDXrr $x1, $x2
     """
-    subtarget = context.function.subtarget
+    subtarget = context.subtarget
     if subtarget is None:
         return
-    for index, (declared, operand) in enumerate(
-        zip(context.description.operands, context.operands, strict=False)
-    ):
-        if declared.register_class is None or type(operand) is not Register:
+    declared = context.description.operands
+    for index, operand in context.registers:
+        if index >= len(declared) or (name := declared[index].register_class) is None:
             continue
-        wanted = subtarget.classes[declared.register_class]
+        wanted = subtarget.classes[name]
         if vreg := context.vreg(index):
             actual = vreg.register_class
             if actual is None:
@@ -88,7 +86,7 @@ def _fits(
     return whole is not None and whole.has_subclass(actual)
 
 
-@function_rule(Has.RENAMABLE, stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
 def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
     """A reserved register, such as the stack pointer, is never `renamable`.
 

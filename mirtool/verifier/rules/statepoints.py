@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import instruction_rule
-from mirtool.rulekit.typed import result_count
 
 _CONSTANT = 2
 _RECORD_LENGTHS = {0: 3, 1: 4, _CONSTANT: 2}
@@ -85,7 +84,7 @@ def malformed_statepoint(context: InstructionContext) -> Iterator[Finding]:
     Good:
         STATEPOINT 0, 0, 0, &g, 2, 0, 2, 0, 2, 0, 2, 0, 2, 0, 2, 0
     """
-    results = result_count(context)
+    results = context.result_count
     try:
         pointers = [index for index in _gc_pointers(context, results) if context.register(index)]
     except _Malformed as fault:

@@ -4,23 +4,34 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
+from mirtool.analysis.liveness import phi_inputs
+from mirtool.analysis.survey import PHIS
+from mirtool.analysis.virtual_reads import Read, VirtualReads
 from mirtool.diagnostics import Severity
 from mirtool.model import BlockRef, Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, function_rule
-from mirtool.rulekit.virtual_liveness import Read
-from mirtool.verifier.rules.blocks import phi_inputs
+from mirtool.rulekit.rule import function_rule
+from mirtool.verifier.rules.physical_liveness import physical_reads
+
+
+def _reads(context: FunctionContext) -> VirtualReads:
+    return VirtualReads(context.blocks, context.vregs)
+
+
+def _is_plain(context: FunctionContext) -> bool:
+    """Whether no register is killed, dead, or read above its definition or in its own bundle."""
+    return context.survey.values_never_end and not (context.survey.has_bundles and context.vregs)
 
 
 def _never_defined(context: FunctionContext) -> Iterator[Finding]:
-    if any(vreg.definition is None and vreg.first for vreg in context.vregs.values()):
-        for name, read in context.virtual_liveness.never_defined.items():
+    if not _is_plain(context):
+        for name, read in context.once(_reads).never_defined.items():
             if context.vregs[name].class_name is not None:  # Else it has its message.
                 yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
-@function_rule(Has.SHORT_LIVES)
+@function_rule()
 def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register that is read is defined somewhere. A read of no value is `undef`.
 
@@ -39,7 +50,7 @@ def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
         yield from _never_defined(context)
 
 
-@function_rule(Has.SHORT_LIVES, severity=Severity.WARNING)
+@function_rule(severity=Severity.WARNING)
 def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register is read before anything defines it, where llc does not look: in the entry
     block, or anywhere in a function without `tracksRegLiveness: true`.
@@ -52,8 +63,8 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """
     if not context.properties.tracks_liveness:
         yield from _never_defined(context)
-    if context.vregs:
-        for position, instruction, operand in context.virtual_liveness.incoming:
+    if not _is_plain(context):
+        for position, instruction, operand in context.once(_reads).incoming:
             if position > 0 or context.cfg.predecessors[0]:
                 return
             definition = context.vregs[operand.name].definition
@@ -64,7 +75,7 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(message, instruction, operand)
 
 
-@function_rule(Has.SHORT_LIVES)
+@function_rule()
 def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
     """`killed` marks the last use of a value, so nothing reads it later, in any block.
 
@@ -83,13 +94,36 @@ def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
             $x0 = COPY %0
             $x1 = COPY killed %0
     """
-    if not (context.properties.tracks_liveness and context.vregs):
+    if context.properties.tracks_liveness:
+        yield from _reads_after_kills(context)
+
+
+@function_rule(severity=Severity.WARNING)
+def stale_kill_flag(context: FunctionContext) -> Iterator[Finding]:
+    """A virtual register is read after a use that is marked `killed`, where llc does not look:
+    in a function without `tracksRegLiveness: true`. A pass that trusts the flag goes wrong.
+
+    Bad:
+        %0:gpr64 = MOVi64imm 1
+        $x0 = COPY killed %0
+        $x1 = COPY %0
+    Good:
+        %0:gpr64 = MOVi64imm 1
+        $x0 = COPY %0
+        $x1 = COPY killed %0
+    """
+    if not context.properties.tracks_liveness:
+        yield from _reads_after_kills(context)
+
+
+def _reads_after_kills(context: FunctionContext) -> Iterator[Finding]:
+    if _is_plain(context):
         return
-    liveness = context.virtual_liveness
+    liveness = context.once(_reads)
     kills = {
         (id(kill), read.operand.name): (read, kill) for read, kill in liveness.after_kill[::-1]
     }
-    for read, position in _needs(context):
+    for read, position in context.once(_needs):
         if kill := liveness.killed[position].get(read.operand.name):
             kills.setdefault((id(kill), read.operand.name), (read, kill))
     for read, kill in kills.values():
@@ -97,7 +131,7 @@ def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, read.instruction, read.operand)
 
 
-@function_rule(Has.EDGES, BlockRef)
+@function_rule()
 def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
     """On every path from the entry to a read of a virtual register, something defines it.
 
@@ -120,14 +154,11 @@ def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
           bb.2:
             $x0 = COPY %0
     """
-    if not context.vregs:
-        return
-    liveness = context.virtual_liveness
-    for read, position in _needs(context):
+    for read, position in context.once(_needs) if context.properties.tracks_liveness else ():
         name = read.operand.name
         definition = context.vregs[name].definition
         if position == 0 and definition:
-            if name in liveness.home:
+            if name in context.once(_reads).home:
                 reason = f"a path from the entry avoids its definition on line {definition.line}"
             else:
                 reason = f"its value from line {definition.line} does not leave that block"
@@ -147,25 +178,42 @@ def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
                     yield Read(position, phi, value), context.cfg.position[source.number]
 
 
-def _needs(context: FunctionContext) -> Iterator[tuple[Read, int]]:
-    """Each block that has to pass on a value that it does not make, with a read that needs it."""
-    liveness = context.virtual_liveness
-    if not context.properties.tracks_liveness:
-        return
-    if (not liveness.incoming and context.properties.no_phis) or not context.has_sure_cfg:
-        return
-    predecessors = context.cfg.predecessors
-    wants = [(read, predecessors[read.position]) for read in liveness.incoming]
+def _surely_leaves(context: FunctionContext, name: str, position: int) -> bool:
+    """Whether a look at the dominator tree shows that a value is live at a block's end."""
+    reads = context.once(_reads)
+    home = reads.home.get(name)
+    return (
+        home is not None
+        and name not in reads.ever_killed
+        and context.dominators.dominates(home, position)
+    )
+
+
+def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
+    """The blocks that must pass on a value which they kill, or which the entry block never had.
+
+    Each comes with a read that needs the value.
+    """
+    blocks, is_plain = context.blocks, _is_plain(context)
+    is_straight = (
+        len(blocks) == 1 and not blocks[0].successors and BlockRef not in context.survey.others
+    )
+    if not context.vregs or (is_plain and is_straight) or not context.has_sure_cfg:
+        return []
+    reads, cfg = context.once(_reads), context.cfg
+    wants = [(read, cfg.predecessors[read.position]) for read in reads.incoming]
     wants += [(read, [source]) for read, source in _phi_reads(context) if read.operand.is_virtual]
+    found = []
     seen: defaultdict[str, set[int]] = defaultdict(set)
     for read, sources in wants:
         name = read.operand.name
-        if not all(liveness.surely_leaves(name, source) for source in sources):
-            for position in liveness.passed_blocks(name, sources, seen[name]):
-                yield read, position
+        if not all(_surely_leaves(context, name, source) for source in sources):
+            passed = reads.passed_blocks(cfg, name, sources, seen[name])
+            found += [(read, each) for each in passed if each == 0 or name in reads.killed[each]]
+    return found
 
 
-@function_rule(Has.PHIS)
+@function_rule(*PHIS)
 def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """A PHI's value is live at the end of the block that it comes from.
 
@@ -185,7 +233,7 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
           bb.1:
             %1:gpr64 = PHI %0, %bb.0
     """
-    if context.properties.no_phis or not context.has_sure_cfg:
+    if not context.has_sure_cfg:
         return
     reachable = context.cfg.reachable
     for (position, phi, value), source in _phi_reads(context):
@@ -203,10 +251,12 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
 def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
     """Also true where another rule has spoken, or nothing can be said."""
     if not value.is_virtual:
-        physical = context.physical_liveness
+        physical = context.once(physical_reads)
         return physical is None or value.name[1:] in physical.live_out[source]
-    liveness, name = context.virtual_liveness, value.name
+    liveness, name = context.once(_reads), value.name
     is_defined = context.vregs[name].definition is not None
     return (
-        not is_defined or liveness.surely_leaves(name, source) or liveness.may_leave(name, source)
+        not is_defined
+        or _surely_leaves(context, name, source)
+        or liveness.may_leave(context.cfg, name, source)
     )

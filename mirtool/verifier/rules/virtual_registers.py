@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from mirtool.analysis.survey import VReg
 from mirtool.model import Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.rule import Has, Stage, function_rule
-from mirtool.rulekit.survey import VReg
+from mirtool.rulekit.rule import Stage, function_rule
 
 
 def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Finding:
@@ -16,7 +16,7 @@ def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Findi
     return Finding(message, vreg.entry or 0, "class", text)
 
 
-@function_rule(Has.DOUBTFUL_REGISTERS, stage=Stage.NAMES, needs_whole_body=False)
+@function_rule(stage=Stage.NAMES, needs_whole_body=False)
 def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     """The target has no such register class or bank. MIR spells them in lower case.
 
@@ -26,7 +26,7 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
         %0:gpr64 = COPY $x0
     """
     subtarget = context.subtarget
-    for vreg in context.vregs.values() if subtarget else ():
+    for vreg in context.vregs.values() if subtarget and context.survey.vague else ():
         name = vreg.class_name
         if subtarget and name is not None and not (vreg.register_class or vreg.is_generic):
             message = f"{subtarget.target.name} has no register class or bank '{name}'"
@@ -36,7 +36,7 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, name, known, node, "class" if vreg.entry else None)
 
 
-@function_rule(Has.DOUBTFUL_REGISTERS, Has.TABLES, stage=Stage.PARSER)
+@function_rule(stage=Stage.PARSER)
 def missing_class(context: FunctionContext) -> Iterator[Finding]:
     """Each virtual register needs a class, a bank or `_`: on an operand, or under `registers`.
 
@@ -45,7 +45,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
     Good:
         %0:gpr64 = COPY $x0
     """
-    for vreg in context.vregs.values():
+    for vreg in context.vregs.values() if context.survey.vague else ():
         if vreg.class_name is None:
             name = vreg.name
             if vreg.definition is None:
@@ -64,7 +64,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
             )
 
 
-@function_rule(Has.DOUBTFUL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register has one class or bank, and one type, wherever they are written.
 
@@ -89,7 +89,7 @@ def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
         context.faulty.add(id(instruction))
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def missing_type(context: FunctionContext) -> Iterator[Finding]:
     """Each definition of a generic register, which has a bank or `_`, must say its type.
 
@@ -107,7 +107,7 @@ def missing_type(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, definition, vreg.operand_in(definition, is_def=True))
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register's class is one that can be allocated. Only a register with a class can
     prefer another, and its `flags` are the target's.
@@ -119,8 +119,11 @@ def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
     """
     for vreg in context.vregs.values():
         if vreg.register_class and not vreg.register_class.is_allocatable:
-            message = f"{vreg.name} cannot be a '{vreg.class_name}': that class is never allocated"
-            yield at_first_mention(vreg, message)
+            if context.dialect.has("a class that is never allocated is refused"):
+                reason = "that class is never allocated"
+                yield at_first_mention(
+                    vreg, f"{vreg.name} cannot be a '{vreg.class_name}': {reason}"
+                )
         if (entry := vreg.entry) is None:
             continue
         if entry.preferred_register and vreg.is_generic:
@@ -148,7 +151,7 @@ def _has_real_use(context: FunctionContext, vreg: VReg) -> bool:
     return any(user.opcode not in ("DBG_VALUE", "DBG_VALUE_LIST") for user in users)
 
 
-@function_rule(Has.VIRTUAL_REGISTERS, stage=Stage.OPERANDS)
+@function_rule(stage=Stage.OPERANDS)
 def type_does_not_fit(context: FunctionContext) -> Iterator[Finding]:
     """A generic register has a type, and no more bits than the largest register of its bank.
 
@@ -162,7 +165,9 @@ def type_does_not_fit(context: FunctionContext) -> Iterator[Finding]:
             if vreg.untyped_definition is None:
                 yield at_first_mention(vreg, f"the generic register {vreg.name} has no type")
         elif (
-            vreg.bank and not vreg.type.scalable and context.size_of(vreg.type) > vreg.bank.max_size
+            vreg.bank
+            and not vreg.type.scalable
+            and context.types.size(vreg.type) > vreg.bank.max_size
         ):
             limit = f"the bank '{vreg.class_name}' holds at most {vreg.bank.max_size} bits"
             yield at_first_mention(vreg, f"{vreg.name} is {vreg.type}, but {limit}")

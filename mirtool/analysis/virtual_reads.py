@@ -1,32 +1,33 @@
-"""Follow the virtual registers through a function, as llc's verifier does.
+"""Which reads of virtual registers find a value, going by `killed` and `dead` flags.
 
-llc keeps a set of registers for each block, which takes quadratic time and memory. Here a value
-that is never killed needs one look at the dominator tree; only the others are traced back.
+This is the question that llc's verifier asks. llc keeps a set of registers for each block, which
+takes quadratic time and memory. Here a value that is never killed needs one look at the dominator
+tree, and only the others are traced back.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from mirtool.model import Instruction, Register
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
+from mirtool.analysis.cfg import CFG
+from mirtool.analysis.survey import VReg
+from mirtool.model import Block, Instruction, Register
 
 
 class Read(NamedTuple):
-    """A read of a register that has no value from its own block."""
+    """An operand that reads a register."""
 
     position: int
+    """That of its block in the function."""
     instruction: Instruction
     operand: Register
 
 
-class VirtualLiveness:
-    """What each block does to the virtual registers."""
+class VirtualReads:
+    """What each block does to the virtual registers, and the reads that it does not satisfy."""
 
-    def __init__(self, context: "FunctionContext") -> None:
-        self.context = context
+    def __init__(self, blocks: Iterable[Block], vregs: Mapping[str, VReg]) -> None:
+        self._vregs = vregs
         self.live_out: list[set[str]] = []
         """By block: what it defines and does not kill."""
         self.killed: list[dict[str, Instruction]] = []
@@ -34,14 +35,13 @@ class VirtualLiveness:
         self.incoming: list[Read] = []
         """The first read, in each block, of each register that must come from a predecessor."""
         self.after_kill: list[tuple[Read, Instruction]] = []
+        """Each read of a register that its own block has killed, with the kill."""
         self.never_defined: dict[str, Read] = {}
-        self.home: dict[str, int] = {}
-        """By register: the first block that it leaves with a new value."""
-        self.ever_killed: set[str] = set()
-        for position, block in enumerate(context.blocks):
+        for position, block in enumerate(blocks):
             self._follow(position, block.instructions)
 
     def _follow(self, position: int, instructions: list[Instruction]) -> None:
+        """All of a bundle reads first; then registers die, and then they are defined."""
         live: set[str] = set()
         killed: dict[str, Instruction] = {}
         asked: set[str] = set()
@@ -57,7 +57,7 @@ class VirtualLiveness:
                 if defined:
                     live.update(defined)
                     defined = []
-            if instruction.opcode.startswith("DBG_"):
+            if instruction.opcode[:4] == "DBG_":
                 continue
             for operand in instruction.operands:
                 if type(operand) is not Register or (name := operand.name)[0] != "%":
@@ -78,13 +78,10 @@ class VirtualLiveness:
         killed.update(kills)
         self.live_out.append(live)
         self.killed.append(killed)
-        self.ever_killed.update(killed)
-        for name in live:
-            self.home.setdefault(name, position)
 
     def _read(self, read: Read, killed: dict[str, Instruction], asked: set[str]) -> None:
         name = read.operand.name
-        if self.context.vregs[name].definition is None:
+        if self._vregs[name].definition is None:
             self.never_defined.setdefault(name, read)
         elif name in killed:
             self.after_kill.append((read, killed[name]))
@@ -92,29 +89,31 @@ class VirtualLiveness:
             asked.add(name)
             self.incoming.append(read)
 
-    def surely_leaves(self, name: str, position: int) -> bool:
-        """Whether a look at the dominator tree shows that a value is live at a block's end."""
-        home = self.home.get(name)
-        return (
-            home is not None
-            and name not in self.ever_killed
-            and self.context.dominators.dominates(home, position)
-        )
+    @cached_property
+    def home(self) -> dict[str, int]:
+        """By register: the first block that it leaves with a new value."""
+        backwards = reversed(list(enumerate(self.live_out)))
+        return {name: position for position, live in backwards for name in live}
 
-    def passed_blocks(self, name: str, starts: Iterable[int], seen: set[int]) -> Iterator[int]:
+    @cached_property
+    def ever_killed(self) -> set[str]:
+        return set().union(*self.killed)
+
+    def passed_blocks(
+        self, cfg: CFG, name: str, starts: Iterable[int], seen: set[int]
+    ) -> Iterator[int]:
         """The blocks that must pass a value on for it to leave `starts`, less those `seen`."""
-        predecessors = self.context.cfg.predecessors
         stack = list(starts)
         while stack:
             position = stack.pop()
             if position not in seen and name not in self.live_out[position]:
                 seen.add(position)
                 yield position
-                stack += predecessors[position]
+                stack += cfg.predecessors[position]
 
-    def may_leave(self, name: str, position: int) -> bool:
+    def may_leave(self, cfg: CFG, name: str, position: int) -> bool:
         """Whether a value reaches a block's end on some path that takes no back edge."""
-        predecessors, order = self.context.cfg.predecessors, self._order
+        order = cfg.order
         stack, seen = [position], {position}
         while stack:
             block = stack.pop()
@@ -123,13 +122,9 @@ class VirtualLiveness:
             if name not in self.killed[block]:
                 earlier = {
                     each
-                    for each in predecessors[block]
+                    for each in cfg.predecessors[block]
                     if order.get(each, len(order)) < order[block]
                 }
                 stack += earlier - seen
                 seen |= earlier
         return False
-
-    @cached_property
-    def _order(self) -> dict[int, int]:
-        return {position: rank for rank, position in enumerate(self.context.cfg.reverse_post_order)}

@@ -1,0 +1,219 @@
+"""One walk over a function's operands, which gathers what most checks want to know."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import lru_cache
+from operator import attrgetter, eq
+from typing import Any, NamedTuple
+
+from mirtool.model import (
+    CallEntry,
+    Function,
+    GlobalRef,
+    Immediate,
+    Instruction,
+    LowLevelType,
+    MemoryOperand,
+    Register,
+    VirtualRegister,
+)
+from mirtool.model.references import NO_ATTACHMENTS, attachments_of
+from mirtool.target import RegisterBank, RegisterClass, Subtarget
+
+PHIS = frozenset(("PHI", "G_PHI"))
+
+
+class Mention(NamedTuple):
+    """A register operand and its instruction."""
+
+    instruction: Instruction
+    operand: Register
+
+
+class RegisterKind:
+    """A virtual register's class or bank, and its type, wherever they are written."""
+
+    __slots__ = ("bank", "class_name", "is_generic", "name", "register_class", "type")
+
+    name: str
+    class_name: str | None
+    """A class, a bank or `_`, as written."""
+    type: LowLevelType | None
+    register_class: RegisterClass | None
+    bank: RegisterBank | None
+    is_generic: bool
+    """Whether it has a bank or `_`, and so no class."""
+
+
+class VReg(RegisterKind):
+    """A virtual register's kind, and the places that tell it."""
+
+    __slots__ = ("declaration", "definition", "entry", "first", "untyped_definition")
+
+    def __init__(
+        self, name: str, first: Instruction | None, entry: VirtualRegister | None = None
+    ) -> None:
+        self.name = name
+        self.first = first
+        """The first instruction that names it."""
+        self.entry = entry
+        """Its entry under `registers`."""
+        self.class_name = entry.register_class if entry else None
+        self.type = None
+        self.declaration: Instruction | None = None
+        """The instruction that gives `class_name`, unless the entry does."""
+        self.definition: Instruction | None = None
+        """The first one."""
+        self.untyped_definition: Instruction | None = None
+        """The first that has no type although the class or bank is known by then."""
+
+    def operand_in(self, instruction: Instruction, is_def: bool | None = None) -> Register | None:
+        """The first operand of `instruction` that names it, if need be as a definition."""
+        for operand in instruction.operands:
+            if type(operand) is Register and operand.name == self.name:
+                if is_def in (None, operand.is_def):
+                    return operand
+        return None
+
+
+@lru_cache(maxsize=8192)
+def _resolve(
+    subtarget: Subtarget | None, name: str | None
+) -> tuple[RegisterClass | None, RegisterBank | None, bool]:
+    """The class or the bank that a name stands for, and whether it makes a register generic."""
+    if not (name and subtarget) or name == "_":
+        return None, None, name == "_"
+    register_class = subtarget.classes.get(name)
+    bank = None if register_class else subtarget.banks.get(name)
+    return register_class, bank, bank is not None
+
+
+class Survey:
+    """The virtual registers of a function, and the operands that call for a second look.
+
+    `same_type` says whether one register may be written with two types.
+    """
+
+    def __init__(
+        self,
+        function: Function,
+        subtarget: Subtarget | None = None,
+        same_type: Callable[[LowLevelType, LowLevelType], bool] = eq,
+    ) -> None:
+        self.vregs: dict[str, VReg] = {}
+        self.conflicts: list[Mention] = []
+        """The places where a register's class or type is not what it was before."""
+        self.non_ssa: list[Mention] = []
+        """Each second definition of a virtual register, and each of one of its subregisters."""
+        self.vague: set[str] = set()
+        """The registers whose class is missing or unknown, or that lack the type that they need."""
+        self.values_never_end = True
+        """Whether each virtual register is defined above its uses, and is never killed or dead."""
+        self.has_bundles = False
+        self.renamable: list[Mention] = []
+        self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
+        """By their class: the operands that are neither registers nor plain numbers, the memory
+        operands, and what those point to."""
+        self.annotated: list[Instruction] = []
+        """The instructions that have a memory operand, a debug location or the like."""
+        self.opcodes: set[str] = set()
+        self._same_type = same_type
+        for entry in function.registers or ():
+            name = f"%{entry.id}"
+            self.vregs.setdefault(name, VReg(name, None, entry))
+        for block in function.blocks:
+            self._walk(block.instructions)
+        self._resolve_classes(subtarget)
+
+    def _walk(self, instructions: list[Instruction]) -> None:
+        vregs, others = self.vregs, self.others
+        self.opcodes.update(map(attrgetter("opcode"), instructions))
+        for instruction in instructions:
+            if instruction.in_bundle:
+                self.has_bundles = True
+            if instruction.memory or attachments_of(instruction) != NO_ATTACHMENTS:
+                self._note_annotations(instruction)
+            for operand in instruction.operands:
+                if type(operand) is not Register:
+                    if type(operand) is not Immediate:
+                        others[type(operand)].append((instruction, operand))
+                    continue
+                name = operand.name
+                vreg = vregs.get(name)
+                if vreg is None:
+                    if name[0] != "%":
+                        if operand.renamable:
+                            self.renamable.append(Mention(instruction, operand))
+                        continue
+                    vreg = vregs[name] = VReg(name, instruction)
+                elif vreg.first is None:
+                    vreg.first = instruction
+                if operand.register_class is not None and operand.register_class != vreg.class_name:
+                    if vreg.class_name is None:
+                        vreg.class_name, vreg.declaration = operand.register_class, instruction
+                    else:
+                        self.conflicts.append(Mention(instruction, operand))
+                if operand.type is not None and operand.type is not vreg.type:
+                    if vreg.type is None or self._same_type(operand.type, vreg.type):
+                        vreg.type = operand.type  # As in llc, the last spelling counts.
+                    else:
+                        self.conflicts.append(Mention(instruction, operand))
+                if operand.is_def:
+                    if vreg.definition is not None or operand.subreg is not None:
+                        self.non_ssa.append(Mention(instruction, operand))
+                        self.values_never_end = False
+                    if vreg.definition is None:
+                        vreg.definition = instruction
+                    if operand.type is None and vreg.class_name and not vreg.untyped_definition:
+                        vreg.untyped_definition = instruction
+                    if operand.dead:
+                        self.values_never_end = False
+                elif operand.killed or vreg.definition is None or vreg.definition is instruction:
+                    self.values_never_end = False
+
+    def _note_annotations(self, instruction: Instruction) -> None:
+        self.annotated.append(instruction)
+        for memory in instruction.memory:
+            self.others[MemoryOperand].append((instruction, memory))
+            pointer = memory.pointer
+            if target := pointer.callee if isinstance(pointer, CallEntry) else pointer:
+                self.others[type(target)].append((instruction, target))
+        if instruction.deactivation_symbol is not None:
+            self.others[GlobalRef].append((instruction, GlobalRef(instruction.deactivation_symbol)))
+
+    def _resolve_classes(self, subtarget: Subtarget | None) -> None:
+        for vreg in self.vregs.values():
+            vreg.register_class, vreg.bank, vreg.is_generic = _resolve(subtarget, vreg.class_name)
+            if vreg.is_generic:
+                if vreg.type is None and vreg.definition is not None:
+                    self.vague.add(vreg.name)
+            elif vreg.register_class is None and (subtarget or vreg.class_name is None):
+                self.vague.add(vreg.name)
+
+
+class Properties(NamedTuple):
+    """Where in the pipeline a function stands, as llc takes it when it reads the function."""
+
+    is_ssa: bool
+    no_phis: bool
+    no_vregs: bool
+    legalized: bool
+    reg_bank_selected: bool
+    selected: bool
+    failed_isel: bool
+    tracks_liveness: bool
+
+
+def properties_of(function: Function, survey: Survey | None = None) -> Properties:
+    """The properties that a function's keys give and, for the first three, that its body has."""
+    survey, failed = survey or Survey(function), bool(function.failed_isel)
+    return Properties(
+        function.is_ssa is not False and not survey.non_ssa,
+        function.no_phis is not False and PHIS.isdisjoint(survey.opcodes),
+        function.no_vregs is not False and not survey.vregs,
+        bool(function.legalized),
+        bool(function.reg_bank_selected) and not failed,
+        bool(function.selected) and not failed,
+        failed,
+        bool(function.tracks_reg_liveness),
+    )

@@ -1,0 +1,96 @@
+"""What a finding weighs. An error is a certainty: llc refuses the file, or crashes on it.
+
+Where the tables are borrowed from another LLVM, or some of the dialect is assumed, whatever has an
+error is checked a second time without them. Only what is found both times is certain. So no rule
+has to say what it rests on.
+"""
+
+from copy import copy
+from functools import cache, cached_property
+from typing import Any
+
+from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.dialect import NEWEST, Dialect, dialect_of
+from mirtool.dialect.table import FEATURES
+from mirtool.generic import UnknownFactError
+from mirtool.model import Function, Module
+from mirtool.rulekit.finding import Suggester
+from mirtool.rulekit.rule import Rule, Stage
+from mirtool.selection import Selection
+from mirtool.verifier.engine import Breach, Engine
+
+
+class Judge:
+    """Turns what the rules find in one module into diagnostics."""
+
+    def __init__(self, module: Module, selection: Selection, extra: tuple[Rule[Any], ...]) -> None:
+        self._module, self._selection = module, selection
+        self._engine = Engine(module, selection, extra)
+        self._users_codes = {rule.code for rule in extra}
+        self._suggester = Suggester()
+
+    def diagnostics(self, function: Function | None) -> list[Diagnostic]:
+        """Those of one function or, given None, of the module as a whole."""
+        breaches, confirmed = self._engine.check(function), None
+        if any(each.rule.severity is Severity.ERROR for each in breaches) and self._sceptic:
+            confirmed = set(map(_identity, self._sceptic.check(function)))
+        return [self._diagnostic(each, function, confirmed) for each in breaches]
+
+    @cached_property
+    def _sceptic(self) -> Engine | None:
+        """An engine that knows only what is certain. None if everything is."""
+        if self._selection.dialect is dialect_of(NEWEST):
+            return None
+        selection = copy(self._selection)
+        selection.dialect = _certain_part(selection.dialect)
+        if not selection.has_own_tables:
+            selection.target = None
+        elif selection.dialect is self._selection.dialect:
+            return None
+        return Engine(self._module, selection, use_tables=selection.has_own_tables)
+
+    def _diagnostic(
+        self, breach: Breach, function: Function | None, confirmed: set[object] | None
+    ) -> Diagnostic:
+        rule, finding = breach.rule, self._suggester.complete(breach.finding)
+        severity = rule.severity
+        if severity is Severity.ERROR:
+            is_confirmed = confirmed is None or _identity(breach) in confirmed
+            if function and function.failed_isel and rule.stage > Stage.PARSER:
+                severity = Severity.WARNING  # llc does not verify such a function.
+            elif not (finding.certain and (is_confirmed or rule.code in self._users_codes)):
+                severity = Severity.WARNING
+                finding = finding._replace(message=f"{finding.message} ({self._doubt})")
+        owner = function or (finding.node if isinstance(finding.node, Function) else None)
+        source = function.source if function else self._module.source
+        return finding.diagnostic(severity, rule.code, source, owner.name if owner else None)
+
+    @property
+    def _doubt(self) -> str:
+        selection = self._selection
+        if selection.has_own_tables:
+            return "your LLVM may differ; 'mirtool init BUILD_DIR' asks it"
+        tables = f"the tables of LLVM {selection.tables.version}"
+        return f"going by {tables}; 'mirtool init BUILD_DIR' imports yours"
+
+
+def _identity(breach: Breach) -> object:
+    node = breach.finding.node
+    place = node if isinstance(node, int) else id(node)
+    return breach.rule.code, place, breach.finding.part, breach.finding.text
+
+
+@cache
+def _certain_part(dialect: Dialect) -> Dialect:
+    """A dialect that refuses to say whether it has a feature that is only assumed."""
+    if all(map(dialect.is_certain, FEATURES)):
+        return dialect
+
+    def has(feature: str) -> bool:
+        if not dialect.is_certain(feature):
+            raise UnknownFactError(feature)
+        return dialect.has(feature)
+
+    part = copy(dialect)
+    vars(part).update(has=has, is_certain=dialect.is_certain)
+    return part

@@ -1,0 +1,75 @@
+"""The engine's shortcuts change no result, and a rule cannot be declared wrongly."""
+
+from itertools import count
+
+import pytest
+
+import mirtool
+from mirtool import MirtoolError, TargetOptions, verifier
+from mirtool.selection import select_target
+from mirtool.syntax import parse
+from mirtool.verifier import engine, function_rule, instruction_rule, plan
+from mirtool.verifier.plan import Plan
+from mirtool.verifier.rules import all_rules
+
+AARCH64 = TargetOptions(mtriple="aarch64")
+
+
+@pytest.fixture(scope="module")
+def modules(corpus):
+    folders = ("valid", "invalid", "field-reports")
+    paths = [path for folder in folders for path in sorted((corpus / folder).rglob("*.mir"))]
+    return [parse(path.read_text())[0] for path in paths]
+
+
+def test_checking_every_instruction_with_every_rule_finds_the_same(modules, monkeypatch):
+    quick = [mirtool.verify(module) for module in modules]
+    numbers = count()
+    monkeypatch.setattr(engine, "shape_of", lambda *_: (next(numbers),))
+    monkeypatch.setattr(Plan, "function_rules", lambda plan, _: plan._function_rules)
+    assert [mirtool.verify(module) for module in modules] == quick
+    assert any(quick)
+
+
+def test_a_rule_that_looks_at_the_function_sees_each_instruction(monkeypatch):
+    @instruction_rule("COPY")
+    def copy_in_g(context):
+        if context.function.function.name == "g":
+            yield context.finding("here")
+
+    monkeypatch.setattr(plan, "rules_for", lambda _: [*all_rules(), copy_in_g])
+    monkeypatch.setattr(engine, "plan_for", plan.plan_for.__wrapped__)
+    text = "".join(f"---\nname: {name}\nbody: |\n  bb.0:\n    $x0 = COPY $x1\n" for name in "fg")
+    found = mirtool.verify(mirtool.loads(text), AARCH64, select=["copy-in-g"])
+    assert [each.function for each in found] == ["g"]
+
+
+def test_several_processes_find_what_one_does(corpus, monkeypatch):
+    module = parse((corpus / "invalid" / "generic-types.mir").read_text())[0]
+    module.functions *= 2
+    selection = select_target(module)
+    alone = verifier.verify_selected(module, selection)
+    monkeypatch.setattr(verifier, "_WORTH_A_FORK", 0)
+    assert verifier.verify_selected(module, selection, jobs=2) == alone != []
+
+
+@pytest.mark.parametrize(
+    ("decorator", "message"),
+    [
+        (function_rule("frameinfo"), "no field 'frameinfo'; did you mean 'frame_info'?"),
+        (function_rule(mirtool.model.Register), "give no topic"),
+        (
+            instruction_rule(needs="G_SMIN takes no pointer"),
+            "did you mean 'G_SMIN takes no pointers'",
+        ),
+    ],
+)
+def test_a_topic_or_a_feature_that_does_not_exist_is_refused(decorator, message):
+    with pytest.raises(MirtoolError, match=message):
+        decorator(lambda context: ())
+
+
+def test_no_built_in_rule_goes_by_the_number_of_a_version():
+    anytime = function_rule()(lambda context: ())
+    limited = [each for each in all_rules() if (each.since, each.until) != (0, anytime.until)]
+    assert [each.code for each in limited if "backends" not in each.check.__module__] == []
