@@ -1,16 +1,19 @@
-"""Make the target tables that come with mirtool, from packaged builds of LLVM.
+"""Add the tables of packaged builds of LLVM to those that come with mirtool, or make them again.
 
 example:
-  python scripts/bundle_targets.py llvm-config-19 llvm-config-21 llvm-config-22
+  python scripts/bundle_targets.py llvm-config-24
 """
 
 import argparse
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
 from mirtool.llvm.probe import probe_tables
 from mirtool.llvm.tools import resolve_tool, tool_version
+from mirtool.target.bundle import pack_bundles
 from mirtool.target.tables import BUNDLED
 
 
@@ -19,11 +22,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("programs", nargs="+", metavar="LLVM_CONFIG")
-    for program in parser.parse_args().programs:
-        llvm_config = resolve_tool("llvm-config", program)
-        path = BUNDLED / f"llvm-{tool_version(llvm_config)}.target"
-        write_file(path, probe_tables(llvm_config, progress=print))
-        print(f"wrote {path}: {path.stat().st_size:,} bytes")
+    files = {path.name: path for path in BUNDLED.glob("*.target")}
+    with TemporaryDirectory() as folder:
+        for program in parser.parse_args().programs:
+            llvm_config = resolve_tool("llvm-config", program)
+            path = Path(folder, f"llvm-{tool_version(llvm_config)}.target")
+            path.write_bytes(probe_tables(llvm_config, progress=print))
+            files[path.name] = path
+        for name, content in pack_bundles(files).items():
+            write_file(BUNDLED / name, content)
+            print(f"wrote {BUNDLED / name}: {len(content):,} bytes")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ from mirtool.tablegen.global_isel import ask_global_isel
 from mirtool.tablegen.records import Records
 from mirtool.tablegen.tblgen import TableGen, TableGenError
 from mirtool.target import Tables, Target, load_tables, predicates
+from mirtool.target.description import CommonDescription
 from mirtool.target.sections import encode_section
-from mirtool.target.writer import pack_tables, pack_with_sections
+from mirtool.target.writer import pack_tables, repack
 
 _FIELDS = [reader.FIELDS for reader in (definitions, features, instructions, patterns, registers)]
 _TABLE_NAMES = {"PPC": "PowerPC"}
@@ -72,7 +73,8 @@ def import_tablegen(
                     f"{name} is known, with its triples, reserved registers and pointer size"
                 )
             progress(f"adding to the tables of {name} from LLVM {tables.llvm_version}")
-            return pack_with_sections(tables, name, sections)
+            documents = {f"{name}/sections/{key}": value for key, value in sections.items()}
+            return repack(tables, documents, [name])
 
         generic = tables.generic_opcodes
         description = describe_target(
@@ -86,12 +88,12 @@ def import_tablegen(
         if known:
             progress(f"{reason}; taking all from {source}, which says less than --llvm-config")
             description = description if triple else with_triples_of(known, description)
-        return pack_tables(
-            str(tool.version),
-            [replace(description, sections=sections)],
-            generic.values(),
-            instructions.read_intrinsics(records),
+        common = CommonDescription(
+            llvm_version=str(tool.version),
+            generic_opcodes=list(generic.values()),
+            intrinsics=list(instructions.read_intrinsics(records)),
         )
+        return pack_tables(common, [replace(description, sections=sections)])
 
 
 def _target_name(source: str | Path, records: Records) -> str:

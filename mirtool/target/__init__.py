@@ -4,6 +4,7 @@
 """
 
 from mirtool.target.records import (
+    Branch,
     Cpu,
     Feature,
     Intrinsic,
@@ -11,6 +12,7 @@ from mirtool.target.records import (
     OpcodeFlag,
     OperandInfo,
     OperandKind,
+    Pass,
     Register,
     RegisterBank,
     RegisterClass,
@@ -23,6 +25,7 @@ from mirtool.target.target import Target
 from mirtool.target.triple import Triple
 
 __all__ = [
+    "Branch",
     "Cpu",
     "Feature",
     "Intrinsic",
@@ -30,6 +33,7 @@ __all__ = [
     "OpcodeFlag",
     "OperandInfo",
     "OperandKind",
+    "Pass",
     "Register",
     "RegisterBank",
     "RegisterClass",

@@ -7,7 +7,7 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, overload
 
@@ -15,8 +15,10 @@ from mirtool.diagnostics import MirtoolError
 from mirtool.files import MAX_BYTES
 
 FORMAT = "mirtool-target"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
+SHARED = "shared.zip"
+"""The file beside the bundled target files that holds the members which they have in common."""
 
 Json: TypeAlias = Any
 Record = TypeVar("Record")
@@ -34,28 +36,34 @@ class Archive:
             # Held in memory, since forked workers would share an open file's position.
             self._zip = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
             self.manifest: Json = json.loads(self._zip.read(MANIFEST))
-            version = self.manifest[FORMAT]
+            self.format: int = self.manifest[FORMAT]
+            self._shared: dict[str, str] = dict(self.manifest.get("shared", {}))
         except OSError as error:
             raise MirtoolError(f"cannot read {path}: {error.strerror}") from error
         except (zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError) as error:
             raise MirtoolError(
                 f"{path} is not a target file; 'mirtool target import' makes one"
             ) from error
-        if version != FORMAT_VERSION:
+        if self.format not in range(1, FORMAT_VERSION + 1):
             raise MirtoolError(
-                f"{path} has target file format {version}, and this mirtool reads format "
-                f"{FORMAT_VERSION}; upgrade mirtool, or import the target again"
+                f"{path} has target file format {self.format}, and this mirtool reads formats up "
+                f"to {FORMAT_VERSION}; upgrade mirtool, or import the target again"
             )
 
     def members(self) -> list[str]:
         """The names of all members."""
-        return self._zip.namelist()
+        return [*self._zip.namelist(), *self._shared]
+
+    def __contains__(self, member: str) -> bool:
+        return member in self._zip.NameToInfo or member in self._shared
 
     def read(self, member: str) -> bytes:
         """The content of a member."""
         try:
+            if member in self._shared:
+                return _open_shared(self.path.with_name(SHARED)).read(self._shared[member])
             return self._zip.read(member)
-        except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        except (zipfile.BadZipFile, zlib.error, KeyError, OSError) as error:
             raise self._damaged(member) from error
 
     def load(self, member: str) -> Json:
@@ -73,6 +81,11 @@ class Archive:
 
     def _damaged(self, place: str) -> MirtoolError:
         return MirtoolError(f"{self.path} is damaged in {place}; import the target again")
+
+
+@cache
+def _open_shared(path: Path) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(path.read_bytes()))
 
 
 class Rows:

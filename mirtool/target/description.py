@@ -1,36 +1,23 @@
-"""A whole target in memory, as an importer hands it to the writer."""
+"""The content of a target file in memory, as an importer hands it to the writer."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mirtool.target.choice import Choice
+from mirtool.target.folder import Setting
 from mirtool.target.records import (
+    Branch,
     Cpu,
     Feature,
+    Intrinsic,
     Opcode,
+    Pass,
     Register,
     RegisterBank,
     RegisterClass,
     RegisterMask,
     SubregIndex,
 )
-
-Setting = str | int | bool | tuple[str, ...] | None
-
-DEFAULT_SETTINGS: Mapping[str, Setting] = {
-    "data_layout": "",
-    "pointer_size": 64,
-    "vector_index_size": 64,
-    "hw_mode": 0,
-    "call_frame_setup": None,
-    "call_frame_destroy": None,
-    "stack_grows_down": True,
-    "stack_ids": ("default", "noalloc"),
-    "uses_sjlj_exceptions": False,
-    "tracks_subreg_liveness": False,
-    "callee_saved": (),
-}
-"""The attributes of `Subtarget` that are plain values, and what each is unless described."""
 
 FLAG_TABLES = ("direct", "bitmask", "memory", "index", "vreg")
 
@@ -50,6 +37,8 @@ class TargetDescription:
     """Each way to start one of its triples, with LLVM's own name for that architecture."""
     marches: Mapping[str, str] = field(default_factory=dict)
     """Each value of `-march`, with its architecture."""
+    implied_cpus: Mapping[str, str] = field(default_factory=dict)
+    """The ways to start a triple that also name a CPU, such as `amdgpu9.00`, with that CPU."""
 
     opcodes: Choice[Sequence[Opcode]]
     registers: Sequence[Register]
@@ -57,6 +46,7 @@ class TargetDescription:
     subreg_indices: Choice[Sequence[SubregIndex]] = field(default=Choice([()]))
     banks: Choice[Sequence[RegisterBank]] = field(default=Choice([()]))
     register_masks: Sequence[RegisterMask] = ()
+    branches: Sequence[Branch] = ()
     flags: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     """Names with their values, for any of `FLAG_TABLES`."""
 
@@ -80,3 +70,15 @@ class TargetDescription:
 
     sections: Mapping[str, object] = field(default_factory=dict)
     """Further JSON values, which `Target.section` gives back by name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommonDescription:
+    """What a target file says about its LLVM as a whole."""
+
+    llvm_version: str
+    generic_opcodes: Sequence[Opcode] = ()
+    intrinsics: Sequence[Intrinsic] = ()
+    passes: Sequence[Pass] = ()
+    pipeline_passes: Sequence[str] = ()
+    """The names that `-passes=` takes."""

@@ -1,13 +1,37 @@
 """One folder of a target file: a target's tables, or those that all targets share."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 from functools import cached_property
 
 from mirtool.target.archive import Archive, Json, Record, Rows, Table
 from mirtool.target.choice import Choice
+from mirtool.target.format1 import Format1Decoder
 from mirtool.target.rows import Decoder
 
 COMMON = "common"
+
+Setting = str | int | bool | tuple[str, ...] | None
+
+DEFAULT_SETTINGS: Mapping[str, Setting] = {
+    "data_layout": "",
+    "pointer_size": 64,
+    "vector_index_size": 64,
+    "hw_mode": 0,
+    "call_frame_setup": None,
+    "call_frame_destroy": None,
+    "stack_grows_down": True,
+    "stack_ids": ("default", "noalloc"),
+    "uses_sjlj_exceptions": False,
+    "tracks_subreg_liveness": False,
+    "callee_saved": (),
+    "stack_alignment": None,
+    "stack_pointer": None,
+    "jump": None,
+    "scalar_true": None,
+    "float_true": None,
+    "vector_true": None,
+}
+"""The attributes of `Subtarget` that are plain values, and what each is unless described."""
 
 
 class Folder:
@@ -23,7 +47,8 @@ class Folder:
     @cached_property
     def decoder(self) -> Decoder:
         """What turns this folder's rows into records."""
-        return Decoder(*map(self.rows, ("registers", "classes", "subreg_indices", "operands")))
+        kind = Format1Decoder if self.archive.format == 1 else Decoder
+        return kind(*map(self.rows, ("registers", "classes", "subreg_indices", "operands")))
 
     def rows(self, table: str) -> Rows:
         """A table, as it is stored."""
@@ -39,6 +64,17 @@ class Folder:
         if key not in self._tables:
             self._tables.setdefault(key, Table(self.rows(table), decode, variant))
         return self._tables[key]
+
+    def optional_table(
+        self, table: str, decode: Callable[[str, int, Json], Record]
+    ) -> Mapping[str, Record]:
+        """A table that is empty in a file which lacks it."""
+        is_there = f"{self.name}/{table}/index.json" in self.archive
+        return self.table(table, decode) if is_there else {}
+
+    def optional_document(self, name: str) -> Json | None:
+        """As `document`, but None in a file which lacks it."""
+        return self.document(name) if f"{self.name}/{name}.json" in self.archive else None
 
     def document(self, name: str) -> Json:
         """The value of the member `name`.json."""

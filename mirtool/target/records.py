@@ -232,3 +232,32 @@ class Cpu:
 
     name: str
     features: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """An opcode that the target's `analyzeBranch` understands as a branch to a block."""
+
+    name: str
+    place: int = 0
+    """The index of the operand that is the block."""
+    is_conditional: bool = False
+    opposite: str | None = None
+    """The opcode of the reversed branch. It is the same one if an operand holds the condition."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pass:
+    """A pass that `-run-pass` or `-stop-after` can name. Properties have their keys' names."""
+
+    name: str
+    title: str = ""
+    """What the heading of a debug dump calls it."""
+    is_analysis: bool = False
+    can_run: bool = False
+    """Whether `-run-pass` can construct it. Of the others, the fields below are not known."""
+    is_machine: bool = False
+    requires: tuple[str, ...] = ()
+    """The properties that a function must have before the pass, such as `isSSA`."""
+    sets: tuple[str, ...] = ()
+    clears: tuple[str, ...] = ()

@@ -1,23 +1,25 @@
 """Records as the rows of a target file, and back.
 
 A row holds neither its name nor its number, which its place in the table gives. Lists of
-registers are stored as the steps between their positions, so that neighbouring rows look alike
-and compress to almost nothing.
+registers and sets of classes are stored as the steps between their positions, so that neighbouring
+rows look alike and compress to almost nothing.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple
 from functools import cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from mirtool.target.archive import Json, Rows
 from mirtool.target.records import (
+    Branch,
     Cpu,
     Feature,
     Intrinsic,
     Opcode,
     OperandInfo,
     OperandKind,
+    Pass,
     Register,
     RegisterBank,
     RegisterClass,
@@ -34,8 +36,17 @@ def set_bits(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-def _steps(positions: Iterable[int]) -> list[int]:
-    return [after - before for before, after in pairwise((0, *positions))]
+def mask_steps(mask: int) -> list[int]:
+    """A bit mask, as the steps between its bits."""
+    return _steps(set_bits(mask))
+
+
+def _steps(positions: Iterable[int], start: int = 0) -> list[int]:
+    return [after - before for before, after in pairwise((start, *positions))]
+
+
+def _mask(steps: Iterable[int]) -> int:
+    return sum([1 << bit for bit in accumulate(steps)])
 
 
 class Encoder:
@@ -53,11 +64,11 @@ class Encoder:
         """The distinct operands of the opcodes so far, which refer to them by position."""
         return [astuple(operand) for operand in self._operands]
 
-    def register_list(self, names: Iterable[str]) -> list[int]:
-        return _steps(self._registers[name] for name in names)
+    def register_list(self, names: Iterable[str], start: int = 0) -> list[int]:
+        return _steps((self._registers[name] for name in names), start)
 
-    def register_set(self, names: Iterable[str]) -> list[int]:
-        return _steps(sorted(self._registers[name] for name in names))
+    def register_set(self, names: Iterable[str], start: int = 0) -> list[int]:
+        return _steps(sorted(self._registers[name] for name in names), start)
 
     def opcode(self, opcode: Opcode) -> Json:
         pool = self._operands
@@ -72,14 +83,14 @@ class Encoder:
         ]
 
     def register(self, register: Register) -> Json:
-        indexed = register.subreg_by_index
+        indexed, own = register.subreg_by_index, self._registers[register.name]
         return [
-            _steps(set_bits(register.units)),
+            mask_steps(register.units),
             [self._indices[index] for index in indexed],
-            self.register_list(indexed.values()),
-            self.register_set(register.subregs.difference(indexed.values())),
-            self.register_set(register.superregs),
-            self.register_list(register.unit_roots),
+            self.register_list(indexed.values(), own),
+            self.register_set(register.subregs.difference(indexed.values()), own),
+            self.register_set(register.superregs, own),
+            self.register_list(register.unit_roots, own),
             [self._classes[name] for name in register.classes],
             register.encoding,
             register.is_constant,
@@ -92,13 +103,16 @@ class Encoder:
             rc.size,
             rc.is_allocatable,
             rc.types,
-            rc.subclass_mask,
+            mask_steps(rc.subclass_mask),
             rc.lane_mask,
             rc.ts_flags,
             rc.largest_legal_superclass,
             _steps(self._indices[index] for index in rc.subclass_with_subreg),
             [self._classes[name] for name in rc.subclass_with_subreg.values()],
-            dict(rc.superreg_class_masks),
+            [
+                [self._indices[index], *mask_steps(mask)]
+                for index, mask in rc.superreg_class_masks.items()
+            ],
         ]
 
     def subreg_index(self, index: SubregIndex) -> Json:
@@ -116,8 +130,8 @@ class Encoder:
     def cpu(self, cpu: Cpu) -> Json:
         return cpu.features
 
-    def intrinsic(self, intrinsic: Intrinsic) -> Json:
-        return astuple(intrinsic)[1:]
+    def plain(self, record: Intrinsic | Branch | Pass) -> Json:
+        return astuple(record)[1:]
 
 
 class Decoder:
@@ -129,8 +143,9 @@ class Decoder:
         self._indices = indices
         self._operand = cache(lambda position: _operand(operands.row(position)))
 
-    def register_list(self, steps: list[int]) -> Iterator[str]:
-        return map(self._registers.names.__getitem__, accumulate(steps))
+    def register_list(self, steps: list[int], start: int = 0) -> Iterator[str]:
+        positions = islice(accumulate(steps, initial=start), 1, None)
+        return map(self._registers.names.__getitem__, positions)
 
     def opcode(self, name: str, position: int, row: Json) -> Opcode:
         operands, num_defs, flags, ts_flags, size, uses, defs = row
@@ -142,22 +157,22 @@ class Decoder:
     def register(self, name: str, position: int, row: Json) -> Register:
         units, indices, indexed, unindexed, superregs, roots, classes, *plain = row
         index_names = map(self._indices.names.__getitem__, indices)
-        by_index = dict(zip(index_names, self.register_list(indexed), strict=True))
+        by_index = dict(zip(index_names, self.register_list(indexed, position), strict=True))
         return Register(
             name,
             position + 1,
-            sum(1 << unit for unit in accumulate(units)),
-            frozenset((*by_index.values(), *self.register_list(unindexed))),
-            frozenset(self.register_list(superregs)),
+            _mask(units),
+            frozenset((*by_index.values(), *self.register_list(unindexed, position))),
+            frozenset(self.register_list(superregs, position)),
             by_index,
-            tuple(self.register_list(roots)),
+            tuple(self.register_list(roots, position)),
             tuple(map(self._classes.names.__getitem__, classes)),
             *plain,
         )
 
     def register_class(self, name: str, position: int, row: Json) -> RegisterClass:
-        members, size, allocatable, types, subclass_mask, lane_mask, ts_flags, *related = row
-        largest, indices, subclasses, superreg_masks = related
+        members, size, allocatable, types, subclass_steps, lane_mask, ts_flags, *related = row
+        largest, indices, subclasses, superreg_classes = related
         with_subreg = {
             self._indices.names[index]: self._classes.names[subclass]
             for index, subclass in zip(accumulate(indices), subclasses, strict=True)
@@ -169,12 +184,12 @@ class Decoder:
             size,
             allocatable,
             tuple(types),
-            subclass_mask,
+            _mask(subclass_steps),
             lane_mask,
             ts_flags,
             largest,
             with_subreg,
-            superreg_masks,
+            _LazyMasks(superreg_classes, self._indices),
         )
 
     def subreg_index(self, name: str, position: int, row: Json) -> SubregIndex:
@@ -194,6 +209,32 @@ class Decoder:
 
     def intrinsic(self, name: str, position: int, row: Json) -> Intrinsic:
         return Intrinsic(name, *row)
+
+    def branch(self, name: str, position: int, row: Json) -> Branch:
+        return Branch(name, *row)
+
+    def pass_(self, name: str, position: int, row: Json) -> Pass:
+        title, is_analysis, can_run, is_machine, *properties = row
+        return Pass(name, title, is_analysis, can_run, is_machine, *map(tuple, properties))
+
+
+class _LazyMasks(Mapping[str, int]):
+    """Sets of classes by subregister index. An AMDGPU class has hundreds, and few are used."""
+
+    def __init__(self, rows: Json, indices: Rows) -> None:
+        self._rows = {indices.names[row[0]]: row for row in rows}
+        self._masks: dict[str, int] = {}
+
+    def __getitem__(self, index: str) -> int:
+        if index not in self._masks:
+            self._masks[index] = _mask(self._rows[index][1:])
+        return self._masks[index]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
 
 def _operand(row: Json) -> OperandInfo:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mirtool.diagnostics import did_you_mean
 from mirtool.target.archive import Json, Record, Table
 from mirtool.target.features import asked_features, feature_facts, split_features
-from mirtool.target.folder import Folder, pick
+from mirtool.target.folder import DEFAULT_SETTINGS, Folder, pick
 from mirtool.target.records import (
     Opcode,
     OperandInfo,
@@ -51,10 +51,9 @@ class Subtarget:
             "subreg_indices", decoder.subreg_index
         )
 
-        settings = {
-            name: pick(choice, self._facts)
-            for name, choice in folder.document("target")["settings"].items()
-        }
+        settings: Json = dict(DEFAULT_SETTINGS)
+        for name, choice in folder.document("target")["settings"].items():
+            settings[name] = pick(choice, self._facts)
         self.data_layout: str = settings["data_layout"]
         self.pointer_size: int = settings["pointer_size"]
         """In bits, in address space 0 of `data_layout`."""
@@ -69,6 +68,15 @@ class Subtarget:
         self.tracks_subreg_liveness: bool = settings["tracks_subreg_liveness"]
         self.callee_saved: tuple[str, ...] = tuple(settings["callee_saved"])
         """Under the C calling convention."""
+        self.stack_alignment: int | None = settings["stack_alignment"]
+        """In bytes. This and the attributes below are None where the tables do not know them."""
+        self.stack_pointer: str | None = settings["stack_pointer"]
+        self.jump: str | None = settings["jump"]
+        """The unconditional branch that `insertBranch` makes, as MIR. It goes to `%bb.2`."""
+        self.scalar_true: int | None = settings["scalar_true"]
+        """What a true integer comparison gives: 1 or -1, or None if only its low bit is defined."""
+        self.float_true: int | None = settings["float_true"]
+        self.vector_true: int | None = settings["vector_true"]
 
     def __repr__(self) -> str:
         return f"<Subtarget {self.triple.text} {self.cpu or 'generic'}>"

@@ -1,13 +1,13 @@
 """The tables of one LLVM: finding a file of them, and a target in it."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
-from mirtool.target.archive import MANIFEST, Archive
+from mirtool.target.archive import MANIFEST, Archive, Json
 from mirtool.target.folder import COMMON, Folder
-from mirtool.target.records import Intrinsic, Opcode
+from mirtool.target.records import Intrinsic, Opcode, Pass
 from mirtool.target.target import Target
 from mirtool.target.triple import Triple
 
@@ -34,12 +34,24 @@ class Tables:
         self._targets: dict[str, Target] = {}
         self._by_triple: dict[str, Target | None] = {}
 
-        common = Folder(archive, COMMON)
+        self._common = common = Folder(archive, COMMON)
         self.generic_opcodes: Mapping[str, Opcode] = common.table("opcodes", common.decoder.opcode)
         """The opcodes that every target has: `COPY`, `PHI`, `G_ADD` and so on."""
         self.intrinsics: Mapping[str, Intrinsic] = common.table(
             "intrinsics", common.decoder.intrinsic
         )
+        self.passes: Mapping[str, Pass] = common.optional_table("passes", common.decoder.pass_)
+        """The passes that `-run-pass` and `-stop-after` know; empty if the tables do not say."""
+
+    @cached_property
+    def pipeline_passes(self) -> frozenset[str]:
+        """The passes and analyses that `-passes=` knows; empty if the tables do not say."""
+        return frozenset(self._common.optional_document("pipeline_passes") or ())
+
+    @property
+    def dialect(self) -> Json | None:
+        """What this LLVM's llc answered about its dialect, if it was asked at import."""
+        return self._common.optional_document("dialect")
 
     def __repr__(self) -> str:
         return f"<Tables of LLVM {self.llvm_version}>"

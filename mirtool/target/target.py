@@ -8,6 +8,7 @@ from mirtool.diagnostics import MirtoolError
 from mirtool.target.archive import Archive
 from mirtool.target.folder import Folder
 from mirtool.target.records import (
+    Branch,
     Cpu,
     Feature,
     Opcode,
@@ -36,6 +37,7 @@ class Target:
         self.default_triple: str = entry["default_triple"]
         self.architectures: Mapping[str, str] = entry["architectures"]
         """Each way to start one of its triples, with LLVM's own name for that architecture."""
+        self._implied_cpus: Mapping[str, str] = entry.get("implied_cpus", {})
 
         self._folder = folder = Folder(archive, name)
         self._subtarget = lru_cache(maxsize=256)(self._make_subtarget)
@@ -46,6 +48,8 @@ class Target:
         )
         self.features: Mapping[str, Feature] = folder.table("features", decoder.feature)
         self.cpus: Mapping[str, Cpu] = folder.table("cpus", decoder.cpu)
+        self.branches: Mapping[str, Branch] = folder.optional_table("branches", decoder.branch)
+        """The opcodes that the target's branch analysis understands, where the tables know."""
 
         flags = folder.document("target")["flags"]
         self.direct_flags: Mapping[str, int] = flags["direct"]
@@ -106,9 +110,7 @@ class Target:
 
     def section(self, name: str) -> object | None:
         """The JSON value of an optional section of the target file, if it is there."""
-        if f"{self.name}/sections/{name}.json" not in self._folder.archive.members():
-            return None
-        section: object = self._folder.document(f"sections/{name}")
+        section: object = self._folder.optional_document(f"sections/{name}")
         return section
 
     def _make_subtarget(self, text: str, cpu: str, features: str) -> Subtarget:
@@ -117,5 +119,6 @@ class Target:
             raise MirtoolError(
                 f"'{text}' is not a triple of {self.name}, as '{self.default_triple}' is"
             )
+        cpu = cpu or self._implied_cpus.get(text.partition("-")[0], "")
         with self._folder.archive.decoding(self.name):
             return Subtarget(self, self._folder, triple, cpu, features)

@@ -3,14 +3,13 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from mirtool.target.archive import FORMAT, FORMAT_VERSION, MANIFEST, Archive, Json
 from mirtool.target.choice import Choice
-from mirtool.target.description import DEFAULT_SETTINGS, FLAG_TABLES, TargetDescription
+from mirtool.target.description import FLAG_TABLES, CommonDescription, TargetDescription
 from mirtool.target.folder import COMMON
-from mirtool.target.records import Intrinsic, Opcode
 from mirtool.target.rows import Encoder
 from mirtool.target.tables import Tables
 
@@ -29,12 +28,7 @@ T = TypeVar("T")
 _Record = TypeVar("_Record", bound=_Named)
 
 
-def pack_tables(
-    llvm_version: str,
-    targets: Iterable[TargetDescription],
-    generic_opcodes: Iterable[Opcode] = (),
-    intrinsics: Iterable[Intrinsic] = (),
-) -> bytes:
+def pack_tables(common: CommonDescription, targets: Iterable[TargetDescription]) -> bytes:
     """The content of a target file. Only one of `targets` at a time needs to be in memory."""
 
     def members() -> _Members:
@@ -44,35 +38,43 @@ def pack_tables(
                 "default_triple": target.default_triple,
                 "architectures": dict(target.architectures),
                 "marches": dict(target.marches),
+                "implied_cpus": dict(target.implied_cpus),
             }
             yield from _inside(target.name, _target_members(target))
-        yield from _inside(COMMON, _common_members(list(generic_opcodes), list(intrinsics)))
-        manifest = {FORMAT: FORMAT_VERSION, "llvm_version": llvm_version, "targets": entries}
-        yield MANIFEST, _json(manifest)
+        yield from _inside(COMMON, _common_members(common))
+        manifest = {FORMAT: FORMAT_VERSION, "llvm_version": common.llvm_version, "targets": entries}
+        yield MANIFEST, encode_json(manifest)
 
-    return _zip(members())
+    return zip_members(members())
 
 
-def pack_with_sections(tables: Tables, target: str, sections: Mapping[str, object]) -> bytes:
-    """The content of a target file with one target of `tables`, and `sections` added to it."""
-    name = tables.target(target).name
+def repack(
+    tables: Tables, documents: Mapping[str, object], targets: Collection[str] | None = None
+) -> bytes:
+    """The content of a target file with these `targets` of `tables`, or with all of them.
+
+    `documents` are JSON values to add to it, by names such as `Mips/sections/patterns`.
+    """
     archive = Archive(tables.path)
+    names = tables.target_names if targets is None else targets
     members = {
         member: archive.read(member)
         for member in archive.members()
-        if member.partition("/")[0] in (name, COMMON)
+        if member.partition("/")[0] in (*names, COMMON)
     }
-    members.update(_inside(name, _section_members(sections)))
-    manifest = archive.manifest
-    members[MANIFEST] = _json({**manifest, "targets": {name: manifest["targets"][name]}})
-    return _zip(members.items())
+    members.update((f"{name}.json", encode_json(value)) for name, value in documents.items())
+    manifest = {key: value for key, value in archive.manifest.items() if key != "shared"}
+    manifest["targets"] = {name: manifest["targets"][name] for name in names}
+    return zip_members([*members.items(), (MANIFEST, encode_json(manifest))])
 
 
-def _common_members(opcodes: Sequence[Opcode], intrinsics: Sequence[Intrinsic]) -> _Members:
+def _common_members(common: CommonDescription) -> _Members:
     encoder = Encoder((), (), ())
-    yield from _table("opcodes", [opcodes], encoder.opcode)
+    yield from _table("opcodes", [common.generic_opcodes], encoder.opcode)
     yield from _pages("operands", [], ([row] for row in encoder.operand_rows()))
-    yield from _table("intrinsics", [intrinsics], encoder.intrinsic)
+    yield from _table("intrinsics", [common.intrinsics], encoder.plain)
+    yield from _table("passes", [common.passes], encoder.plain)
+    yield "pipeline_passes.json", encode_json(common.pipeline_passes)
 
 
 def _target_members(target: TargetDescription) -> _Members:
@@ -90,18 +92,18 @@ def _target_members(target: TargetDescription) -> _Members:
     yield from _table("register_masks", [target.register_masks], encoder.register_mask)
     yield from _table("features", [target.features], encoder.feature)
     yield from _table("cpus", [target.cpus], encoder.cpu)
+    yield from _table("branches", [target.branches], encoder.plain)
     for name, document in _documents(target, encoder).items():
-        yield f"{name}.json", _json(document)
-    yield from _section_members(target.sections)
+        yield f"{name}.json", encode_json(document)
+    for name, section in target.sections.items():
+        yield f"sections/{name}.json", encode_json(section)
 
 
 def _documents(target: TargetDescription, encoder: Encoder) -> dict[str, Json]:
-    settings = {name: Choice([value]) for name, value in DEFAULT_SETTINGS.items()}
-    settings.update(target.settings)
     return {
         "target": {
             "flags": {name: dict(target.flags.get(name, {})) for name in FLAG_TABLES},
-            "settings": {name: _choice(choice) for name, choice in settings.items()},
+            "settings": {name: _choice(choice) for name, choice in target.settings.items()},
             "variants": {
                 "opcodes": _variants(target.opcodes),
                 "classes": _variants(target.classes),
@@ -120,10 +122,6 @@ def _documents(target: TargetDescription, encoder: Encoder) -> dict[str, Json]:
         "dwarf_numbers": _choice(target.dwarf_numbers),
         "immediates": _choice(target.immediates, _immediates),
     }
-
-
-def _section_members(sections: Mapping[str, object]) -> _Members:
-    return ((f"sections/{name}.json", _json(value)) for name, value in sections.items())
 
 
 def _immediates(by_type: Mapping[int, Sequence[range]]) -> Json:
@@ -151,13 +149,13 @@ def _table(
 def _pages(table: str, names: list[str], lines: Iterable[Json]) -> _Members:
     pages: dict[int, list[bytes]] = {}
     size = _PAGE_SIZE
-    for position, line in enumerate(map(_json, lines)):
+    for position, line in enumerate(map(encode_json, lines)):
         if size >= _PAGE_SIZE:
             page = pages[position] = []
             size = 0
         page.append(line)
         size += len(line)
-    yield f"{table}/index.json", _json({"pages": list(pages), "names": names})
+    yield f"{table}/index.json", encode_json({"pages": list(pages), "names": names})
     for start, page in pages.items():
         yield f"{table}/{start}.jsonl", b"\n".join(page)
 
@@ -170,11 +168,13 @@ def _inside(folder: str, members: _Members) -> _Members:
     return ((f"{folder}/{name}", content) for name, content in members)
 
 
-def _json(value: object) -> bytes:
+def encode_json(value: object) -> bytes:
+    """The content of a JSON member."""
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def _zip(members: Iterable[tuple[str, bytes]]) -> bytes:
+def zip_members(members: Iterable[tuple[str, bytes]]) -> bytes:
+    """A ZIP archive of these names and contents."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in members:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from mirtool.target import OpcodeFlag, load_tables, load_target
-from mirtool.target.writer import pack_with_sections
+from mirtool.target.writer import repack
 
 SLICE = Path(__file__).with_name("data") / "Slice.td"
 
@@ -171,7 +171,8 @@ def test_sections_of_the_first_format_still_read(cli, function, tmp_path):
         },
     }
     path = tmp_path / "first.target"
-    path.write_bytes(pack_with_sections(load_tables(21), "RISCV", sections))
+    documents = {f"RISCV/sections/{name}": value for name, value in sections.items()}
+    path.write_bytes(repack(load_tables(21), documents, ["RISCV"]))
     generic = function("%0:_(s64) = COPY $x10\n%1:_(s64) = G_SDIV %0, %0\n$x10 = COPY %1")
     _, out, _ = cli("patterns", "select", "-", "--target", path, "--mattr=+m", stdin=generic)
     assert "%1:gpr = DIV %0, %0" in out

@@ -2,12 +2,14 @@
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.target import (
+    Branch,
     Cpu,
     Feature,
     Intrinsic,
@@ -15,6 +17,7 @@ from mirtool.target import (
     OpcodeFlag,
     OperandInfo,
     OperandKind,
+    Pass,
     Register,
     RegisterBank,
     RegisterClass,
@@ -23,9 +26,10 @@ from mirtool.target import (
     load_tables,
     load_target,
 )
+from mirtool.target.bundle import pack_bundles
 from mirtool.target.choice import Choice
-from mirtool.target.description import TargetDescription
-from mirtool.target.writer import pack_tables, pack_with_sections
+from mirtool.target.description import CommonDescription, TargetDescription
+from mirtool.target.writer import pack_tables, repack
 
 RELEASED = Path(__file__).with_name("format-1.target")
 """`toy_file()` as the first release wrote it. Never to be made again."""
@@ -33,6 +37,7 @@ RELEASED = Path(__file__).with_name("format-1.target")
 WIDE = [("has=wide", ~1, ~0)]
 COPY = Opcode("COPY", 0, (OperandInfo(), OperandInfo()), 1, OpcodeFlag.PSEUDO)
 INTRINSIC = Intrinsic("llvm.toy", reads_memory=True, is_overloaded=True)
+PASS = Pass("toy-cse", "Toy CSE", can_run=True, is_machine=True, requires=("isSSA",))
 REGISTERS = [
     Register("lo", 1, 1, superregs=frozenset({"pair"}), unit_roots=("lo",), classes=("half",)),
     Register("hi", 2, 2, superregs=frozenset({"pair"}), unit_roots=("hi",), is_constant=True),
@@ -66,6 +71,7 @@ TOY = TargetDescription(
     subreg_indices=Choice([[SubregIndex("low", 1, 1, 8, None)]]),
     banks=Choice([[RegisterBank("all", 0, 32, frozenset({"half", "both"}))]]),
     register_masks=[RegisterMask("csr", frozenset({"hi"}))],
+    branches=[Branch("SET", 1, True, "SET")],
     flags={"direct": {"toy-high": 1}},
     features=[Feature("wide", "Wide registers"), Feature("full", "All of it", ("wide",))],
     cpus=[Cpu("big", ("full",))],
@@ -82,7 +88,10 @@ TOY = TargetDescription(
 
 
 def toy_file():
-    return pack_tables("22.0.0git", [TOY], [COPY], [INTRINSIC])
+    common = CommonDescription(
+        llvm_version="22.0.0git", generic_opcodes=[COPY], intrinsics=[INTRINSIC], passes=[PASS]
+    )
+    return pack_tables(common, [TOY])
 
 
 @pytest.fixture
@@ -126,9 +135,29 @@ def test_everything_is_read_back(toy, released):
     assert (target.section("notes"), target.section("other")) == ({"a": [1]}, None)
 
 
+def test_what_format_1_lacks_is_empty(toy):
+    old, new = load_target(path=RELEASED), load_target(path=toy)
+    assert (old.branches, old.tables.passes, old.subtarget().jump) == ({}, {}, None)
+    assert (list(new.branches.values()), new.tables.passes["toy-cse"]) == (TOY.branches, PASS)
+
+
+def test_bundles_store_a_common_member_once(tmp_path):
+    files = {}
+    for version in ("20", "21"):
+        files[version] = path = tmp_path / f"{version}.whole"
+        toy = replace(TOY, sections={"same": "x" * 5000, "own": version * 5000})
+        path.write_bytes(pack_tables(CommonDescription(llvm_version=version), [toy]))
+    for name, content in pack_bundles(files).items():
+        (tmp_path / name).write_bytes(content)
+    assert len(zipfile.ZipFile(tmp_path / "shared.zip").namelist()) == 1
+    for version in files:
+        target = load_target(path=tmp_path / version)
+        assert (target.section("same"), target.section("own")) == ("x" * 5000, version * 5000)
+
+
 def test_sections_can_be_added_to_a_bundled_target(tmp_path):
     path = tmp_path / "mips.target"
-    path.write_bytes(pack_with_sections(load_tables(21), "Mips", {"patterns": [1, 2]}))
+    path.write_bytes(repack(load_tables(21), {"Mips/sections/patterns": [1, 2]}, ["Mips"]))
     target = load_target(path=path)
     assert target.section("patterns") == [1, 2]
     assert target.opcodes["ADDu"] == load_target("mips", version=21).opcodes["ADDu"]
@@ -136,7 +165,7 @@ def test_sections_can_be_added_to_a_bundled_target(tmp_path):
 
 def test_a_rewritten_file_is_read_again(toy):
     assert load_tables(path=toy) is load_tables(path=toy)
-    toy.write_bytes(pack_tables("19.1.0", [TOY]))
+    toy.write_bytes(pack_tables(CommonDescription(llvm_version="19.1.0"), [TOY]))
     assert load_tables(path=toy).version == 19
 
 
@@ -155,8 +184,8 @@ def test_missing_file_and_folder(tmp_path):
 
 
 def test_a_later_format_is_refused(toy):
-    replace_member(toy, "manifest.json", json.dumps({"mirtool-target": 2}))
-    with pytest.raises(MirtoolError, match="format 2, and this mirtool reads format 1; upgrade"):
+    replace_member(toy, "manifest.json", json.dumps({"mirtool-target": 3}))
+    with pytest.raises(MirtoolError, match="format 3, and this mirtool reads formats up to 2"):
         load_tables(path=toy)
 
 

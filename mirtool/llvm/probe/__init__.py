@@ -1,18 +1,20 @@
 """Target tables from an installed LLVM, through a C++ program that is linked against it."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.llvm.probe.decode import ProbedTarget
 from mirtool.llvm.probe.describe import describe_target
+from mirtool.llvm.probe.passes import probe_passes
 from mirtool.llvm.probe.program import Probe
 from mirtool.llvm.probe.survey import SPELLINGS
 from mirtool.llvm.tools import resolve_tool
-from mirtool.target import Intrinsic, Opcode
+from mirtool.target import Intrinsic
 from mirtool.target.archive import Json
-from mirtool.target.description import TargetDescription
+from mirtool.target.description import CommonDescription, TargetDescription
 from mirtool.target.writer import pack_tables
 
 __all__ = ["probe_tables"]
@@ -41,28 +43,46 @@ def pack_probed(probe: Probe, wanted: Collection[str], progress: Callable[[str],
     common = probe.ask("common", *SPELLINGS)
     architectures = _architectures_by_target(common["architectures"])
     names = _select(wanted, list(architectures))
-    generic: list[Opcode] = []
+    triples = {name: _default_triple(architectures[name].values()) for name in architectures}
 
     def descriptions() -> Iterator[TargetDescription]:
+        failures = []
         for name in names:
             progress(f"reading {name}")
-            arches = set(architectures[name].values())
-            default = next((arch for arch in _PREFERRED_ARCHES if arch in arches), min(arches))
-            marches = {march: arch for march, arch in common["marches"].items() if arch in arches}
             try:
-                target = describe_target(probe, name, default, architectures[name], marches)
+                yield describe_target(probe, name, triples[name], architectures[name], common)
             except MirtoolError as error:
-                if wanted or (name == names[-1] and not generic):
+                failures.append(name)
+                if wanted or failures == names:
                     raise
                 progress(f"leaving out {name}: {error}")  # The others are still of use.
-                continue
-            generic[:] = map(
-                _without_classes, target.opcodes.values[0][: common["generic_opcodes"]]
-            )
-            yield target
 
-    intrinsics = (Intrinsic(*row) for row in common["intrinsics"])
-    return pack_tables(common["version"], descriptions(), generic, intrinsics)
+    return pack_tables(describe_common(probe, common, triples.values(), progress), descriptions())
+
+
+def describe_common(
+    probe: Probe, common: Json, triples: Collection[str], progress: Callable[[str], None]
+) -> CommonDescription:
+    """What all targets share, from the answer to `probe common` and a triple of each target."""
+    progress("reading the passes")
+    try:
+        passes, pipeline_passes = probe_passes(probe, triples)
+    except MirtoolError as error:
+        progress(f"leaving out the passes: {error}")
+        passes, pipeline_passes = [], []
+    generic = ProbedTarget(probe.ask("target", next(iter(triples))))
+    return CommonDescription(
+        llvm_version=common["version"],
+        # Since LLVM 22, a few shared opcodes take each target's own class of pointers.
+        generic_opcodes=generic.opcodes(repeat(-1))[: common["generic_opcodes"]],
+        intrinsics=[Intrinsic(*row) for row in common["intrinsics"]],
+        passes=passes,
+        pipeline_passes=pipeline_passes,
+    )
+
+
+def _default_triple(arches: Collection[str]) -> str:
+    return next((arch for arch in _PREFERRED_ARCHES if arch in arches), min(arches))
 
 
 def _architectures_by_target(spellings: Json) -> dict[str, dict[str, str]]:
@@ -82,9 +102,3 @@ def _select(wanted: Collection[str], names: list[str]) -> list[str]:
                 + (did_you_mean(name, names) or f"; it has {', '.join(names)}")
             )
     return [name for name in names if not wanted or name.lower() in map(str.lower, wanted)]
-
-
-def _without_classes(opcode: Opcode) -> Opcode:
-    """Since LLVM 22, a few shared opcodes take each target's own class of pointers."""
-    operands = tuple(replace(operand, register_class=None) for operand in opcode.operands)
-    return replace(opcode, operands=operands)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from mirtool.llvm.probe.branches import probe_branches
 from mirtool.llvm.probe.decode import ProbedTarget
 from mirtool.llvm.probe.immediates import LIMITS_IMMEDIATES, probe_immediates
 from mirtool.llvm.probe.learner import Learner
@@ -13,8 +14,9 @@ from mirtool.llvm.probe.survey import Survey
 from mirtool.target import Triple
 from mirtool.target.archive import Json
 from mirtool.target.choice import Choice
-from mirtool.target.description import Setting, TargetDescription
+from mirtool.target.description import TargetDescription
 from mirtool.target.features import asked_features, feature_facts, split_features
+from mirtool.target.folder import Setting
 
 T = TypeVar("T")
 
@@ -24,30 +26,34 @@ def describe_target(
     name: str,
     default_triple: str,
     architectures: Mapping[str, str],
-    marches: Mapping[str, str],
+    common: Json,
 ) -> TargetDescription:
-    """Ask the probe all that the tables hold about a target."""
+    """Ask the probe all that the tables hold about a target. `common` is its own answer."""
+    arches, implied_cpus = set(architectures.values()), common["implied_cpus"]
     tables = probe.ask("target", default_triple)
     operand_names = amdgpu_operand_names(probe, tables["opcodes"]) if name == "AMDGPU" else []
     target = ProbedTarget(tables, operand_names)
-    answers = Survey(probe, architectures, target.features, target.cpus).run()
+    surveyed = {text: arch for text, arch in architectures.items() if text not in implied_cpus}
+    answers = Survey(probe, surveyed, target.features, target.cpus).run()
     findings = _Findings(target, architectures, answers, probe.lists)
     default_features = findings.default_features()
     opcodes = findings.choice("opcodes", target.opcodes)
     immediates: Choice[dict[int, list[range]]] = Choice([{}])
     if name in LIMITS_IMMEDIATES:
-        immediates = probe_immediates(probe, architectures.values(), opcodes.values[0])
+        immediates = probe_immediates(probe, arches, opcodes.values[0])
     return TargetDescription(
         name=name,
         default_triple=default_triple,
         architectures=architectures,
-        marches=marches,
+        marches={march: arch for march, arch in common["marches"].items() if arch in arches},
+        implied_cpus={text: implied_cpus[text] for text in architectures if text in implied_cpus},
         opcodes=opcodes,
         registers=target.registers(),
         classes=findings.choice("classes", target.classes),
         subreg_indices=findings.choice("subreg_indices", target.subreg_indices),
         banks=findings.choice("banks", target.banks),
         register_masks=target.register_masks(),
+        branches=probe_branches(probe, default_triple, arches),
         flags=target.flags,
         features=list(target.features.values()),
         cpus=list(target.cpus.values()),

@@ -13,7 +13,7 @@ from mirtool.diagnostics import MirtoolError
 from mirtool.llvm.process import Finished, run_process
 from mirtool.target.archive import Json
 
-OLDEST_LLVM = 19
+OLDEST_LLVM = 18
 _SOURCES = Path(__file__).with_name("cpp")
 _TIMEOUT = 900.0
 """Seconds. An LLVM that was built for debugging is many times slower than a release."""
@@ -40,14 +40,9 @@ class Probe:
         self.lists: dict[str, list[int]] = {}
         """The long lists that the answers of `subtargets` refer to by key."""
 
-        libraries = self._configure("--ldflags", "--libs", "--system-libs")
-        rpath = f"-Wl,-rpath,{self._ask_config('--libdir')}"
-        built = self._compile("main", [*libraries, rpath])
-        if not built.ok:
-            raise MirtoolError(
-                f"{self._compiler[0]} cannot build the probe against LLVM {self.version}:\n"
-                + _first_errors(built.stderr)
-            )
+        self._libraries = self._configure("--ldflags", "--libs", "--system-libs")
+        self._libraries.append(f"-Wl,-rpath,{self._ask_config('--libdir')}")
+        self._build("main")
 
     def ask(self, *arguments: str) -> Json:
         """The answer to one of the probe's commands."""
@@ -77,15 +72,45 @@ class Probe:
         done = self._run("main", ["immediates", triple, str(operand_type)])
         return json.loads(done.stdout) if done.ok else None
 
+    def branches(self, triple: str) -> list[Json]:
+        """What the target's branch analysis says about each terminator that it understands."""
+        return _lines(self._run("main", ["branches", triple]))
+
+    def passes(self, triples: Iterable[str]) -> list[Json]:
+        """All that LLVM says about its passes, once the targets of these triples are set up."""
+        self._build("passes")
+        return _lines(self._run("passes", list(triples)))
+
     def amdgpu_operand_numbers(self, opcodes: int) -> list[dict[str, int]]:
-        """By opcode, the number of each operand's name. Empty without LLVM's static libraries."""
-        libraries = run_process(
+        """By opcode, the number of each operand's name. Empty if LLVM hides the function."""
+        static = run_process(
             [self._llvm_config, "--link-static", "--ldflags", "--libs", "amdgpuutils"]
         )
-        if not libraries.ok or not self._compile("operand_names", shlex.split(libraries.stdout)).ok:
-            return []
+        if not (static.ok and self._compile("operand_names", shlex.split(static.stdout)).ok):
+            distance = self._distance_to_operand_table()
+            flags = [f"-DDISTANCE={distance}", "-fPIC", *self._libraries]
+            if distance is None or not self._compile("operand_names", flags).ok:
+                return []
         done = self._run("operand_names", [str(opcodes)])
-        return list(map(json.loads, done.stdout.splitlines())) if done.ok else []
+        return _lines(done) if done.ok else []
+
+    def _distance_to_operand_table(self) -> int | None:
+        """A shared library does not export the function, but names it unless it is stripped."""
+        for library in Path(self._ask_config("--libdir")).glob(f"libLLVM-{self.version}*.so"):
+            symbols = run_process(["nm", library]).stdout if shutil.which("nm") else ""
+            hidden = re.search(r"(?m)^(\w+) t _ZN4llvm6AMDGPU18getNamedOperandIdxE\w+$", symbols)
+            exported = re.search(r"(?m)^(\w+) T LLVMInitializeAMDGPUTarget$", symbols)
+            if hidden and exported:
+                return int(hidden[1], 16) - int(exported[1], 16)
+        return None
+
+    def _build(self, program: str) -> None:
+        built = self._compile(program, self._libraries)
+        if not built.ok:
+            raise MirtoolError(
+                f"{self._compiler[0]} cannot build the probe against LLVM {self.version}:\n"
+                + _first_errors(built.stderr)
+            )
 
     def _check_version(self) -> int:
         found = re.match(r"(\d+)\.\d", self._ask_config("--version"))
@@ -117,7 +142,8 @@ class Probe:
         return shlex.split(self._ask_config(*options))
 
     def _compile(self, program: str, libraries: list[str]) -> Finished:
-        flags = [*self._configure("--cxxflags"), "-O1", "-w"]
+        flags = [*self._configure("--cxxflags"), "-w", "-fno-access-control"]
+        flags.append("-O1" if program == "main" else "-O0")
         source, output = _SOURCES / f"{program}.cpp", self._folder / program
         command = [*self._compiler, *flags, str(source), "-o", str(output), *libraries]
         return run_process(command, timeout=_TIMEOUT)
@@ -125,6 +151,10 @@ class Probe:
     def _run(self, program: str, arguments: Sequence[str], stdin: str = "") -> Finished:
         command = [str(self._folder / program), *arguments]
         return run_process(command, stdin, timeout=_TIMEOUT, cwd=self._folder)
+
+
+def _lines(done: Finished) -> list[Json]:
+    return list(map(json.loads, done.stdout.splitlines()))
 
 
 def _find_compiler(given: str | None) -> list[str]:

@@ -24,7 +24,7 @@ SPELLINGS = (
     *("ppc", "ppc32", "ppcle", "ppc32le", "ppc64", "ppc64le", "powerpcspe", "systemz", "sparc64"),
     *("mipseb", "mips64eb", "mipsn32", "mipsn32el", "mipsr6", "mipsr6el", "mips64r6", "mips64r6el"),
     *("mipsisa32r6", "mipsisa32r6el", "mipsisa64r6", "mipsisa64r6el", "bpf", "bpf_le", "bpf_be"),
-    *("xscale", "xscaleeb"),
+    *("xscale", "xscaleeb", "amdgcn"),
     *(f"{arch}1.{minor}" for arch in ("spirv", "spirv32v", "spirv64v") for minor in range(7)),
     *map("".join, product(("arm", "thumb", "armeb", "thumbeb"), _ARM_VERSIONS)),
 )

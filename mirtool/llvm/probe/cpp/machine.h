@@ -104,6 +104,22 @@ inline const TargetRegisterClass *operandClass(const MachineFunction &MF,
 #endif
 }
 
+inline void freezeReservedRegisters(MachineFunction &MF) {
+#if LLVM_VERSION_MAJOR >= 19
+  MF.getRegInfo().freezeReservedRegs();
+#else
+  MF.getRegInfo().freezeReservedRegs(MF);
+#endif
+}
+
+inline unsigned registerHwMode(const MCSubtargetInfo &STI) {
+#if LLVM_VERSION_MAJOR >= 19
+  return STI.getHwMode(MCSubtargetInfo::HwMode_RegInfo);
+#else
+  return STI.getHwMode();
+#endif
+}
+
 // What llc sets up for a triple, a CPU and features.
 class Machine {
   LLVMContext Context;

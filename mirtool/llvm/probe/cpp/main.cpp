@@ -2,24 +2,47 @@
 //
 //   probe common ARCH...          the version, the intrinsics, and each architecture's target
 //   probe target TRIPLE           the tables of one target
+//   probe branches TRIPLE         a line for each branch that the target can analyse
 //   probe immediates TRIPLE TYPE  the immediates that an operand type accepts
 //   probe subtargets              a line for each input line "TRIPLE|CPU|FEATURES"
 
 #include "subtarget.h"
 #include "llvm/Support/TargetSelect.h"
 #include <iostream>
+#if __has_include("llvm/TargetParser/AMDGPUTargetParser.h")
+#include "llvm/TargetParser/AMDGPUTargetParser.h"
+#endif
+
+// LLVM 23 calls amdgcn amdgpu. The tables keep one name for an architecture in all versions.
+static StringRef archName(Triple::ArchType Arch) {
+  StringRef Name = Triple::getArchTypeName(Arch);
+  return Name == "amdgpu" ? "amdgcn" : Name;
+}
+
+// The spellings that name a GPU, such as amdgpu9.00, with that GPU.
+static json::Object describeImpliedCPUs() {
+  json::Object CPUs;
+#if __has_include("llvm/TargetParser/AMDGPUTargetParser.h") && LLVM_VERSION_MAJOR >= 23
+  for (int Number = Triple::FirstAMDGPUSubArch; Number <= Triple::LastAMDGPUSubArch; ++Number) {
+    auto SubArch = Triple::SubArchType(Number);
+    CPUs[Triple::getArchName(Triple::amdgpu, SubArch)] = AMDGPU::getArchNameFromSubArch(SubArch);
+  }
+#endif
+  return CPUs;
+}
 
 static json::Object describeArchitectures(ArrayRef<char *> OtherSpellings) {
   std::vector<std::string> Spellings(OtherSpellings.begin(), OtherSpellings.end());
   for (int Arch = 1; Arch <= Triple::LastArchType; ++Arch)
     Spellings.push_back(Triple::getArchTypeName(Triple::ArchType(Arch)).str());
+  for (const auto &Entry : describeImpliedCPUs())
+    Spellings.push_back(Entry.first.str());
   json::Object Architectures;
   for (const std::string &Spelling : Spellings) {
     Triple TT(Spelling);
     const Target *T = findTarget(TT);
     if (T && T->hasTargetMachine())
-      Architectures[Spelling] = json::Array{T->getBackendName(),
-                                            Triple::getArchTypeName(TT.getArch())};
+      Architectures[Spelling] = json::Array{T->getBackendName(), archName(TT.getArch())};
   }
   return Architectures;
 }
@@ -27,7 +50,7 @@ static json::Object describeArchitectures(ArrayRef<char *> OtherSpellings) {
 static json::Object describeCommon(ArrayRef<char *> Spellings) {
   json::Object Marches;
   for (const Target &T : TargetRegistry::targets())
-    Marches[T.getName()] = Triple::getArchTypeName(Triple::getArchTypeForLLVMName(T.getName()));
+    Marches[T.getName()] = archName(Triple::getArchTypeForLLVMName(T.getName()));
 
   LLVMContext Context;
   json::Array Intrinsics;
@@ -42,6 +65,7 @@ static json::Object describeCommon(ArrayRef<char *> Spellings) {
   return json::Object{{"version", LLVM_VERSION_STRING},
                       {"generic_opcodes", TargetOpcode::GENERIC_OP_END + 1},
                       {"architectures", describeArchitectures(Spellings)},
+                      {"implied_cpus", describeImpliedCPUs()},
                       {"marches", std::move(Marches)},
                       {"intrinsics", std::move(Intrinsics)}};
 }
@@ -69,13 +93,16 @@ int main(int Count, char **Arguments) {
     Machine M(Arguments[2], "", "");
     json::OStream Out(outs());
     Out.object([&] { printTarget(Out, M.function()); });
+  } else if (Command == "branches" && Count == 3) {
+    Machine M(Arguments[2], "", "");
+    printBranches(M.function());
   } else if (Command == "immediates" && Count == 4) {
     Machine M(Arguments[2], "", "");
     outs() << json::Value(acceptedImmediates(M.function(), std::atoi(Arguments[3])));
   } else if (Command == "subtargets") {
     printSubtargets();
   } else {
-    errs() << "usage: probe common ARCH... | target TRIPLE | immediates TRIPLE TYPE | subtargets\n";
+    errs() << "usage: probe common | target | branches | immediates | subtargets ...\n";
     return 2;
   }
 }

@@ -4,6 +4,7 @@
 //   operand_names COUNT
 //
 // This is a program of its own because only the static library exports the function it calls.
+// With a shared library, DISTANCE is how far that function lies from LLVMInitializeAMDGPUTarget.
 
 #include "llvm/Config/llvm-config.h"
 #include <cstdint>
@@ -25,6 +26,14 @@ int16_t getNamedOperandIdx(uint16_t Opcode, OpName Name);
 #endif
 } // namespace llvm::AMDGPU
 
+#ifdef DISTANCE
+extern "C" void LLVMInitializeAMDGPUTarget();
+static const auto PositionOf = reinterpret_cast<decltype(&llvm::AMDGPU::getNamedOperandIdx)>(
+    reinterpret_cast<char *>(&LLVMInitializeAMDGPUTarget) + DISTANCE);
+#else
+static const auto PositionOf = llvm::AMDGPU::getNamedOperandIdx;
+#endif
+
 using Names = std::vector<std::map<int, int>>;
 
 // Nothing says how many names there are. The first number past them reads the next row of
@@ -32,7 +41,7 @@ using Names = std::vector<std::map<int, int>>;
 static bool addName(Names &Opcodes, int Name) {
   std::vector<int> Positions;
   for (unsigned Opcode = 0; Opcode < Opcodes.size(); ++Opcode) {
-    Positions.push_back(llvm::AMDGPU::getNamedOperandIdx(Opcode, llvm::AMDGPU::OpName(Name)));
+    Positions.push_back(PositionOf(Opcode, llvm::AMDGPU::OpName(Name)));
     if (Opcodes[Opcode].count(Positions.back()))
       return false;
   }

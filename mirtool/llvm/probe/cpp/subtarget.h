@@ -1,6 +1,7 @@
 // What depends on the triple, the CPU and the features.
 #pragma once
 
+#include "branches.h"
 #include "target.h"
 #include "llvm/MC/MCAsmInfo.h"
 #include "llvm/Support/xxhash.h"
@@ -60,7 +61,10 @@ inline Numbers classDetails(const MachineFunction &MF) {
 
 inline Numbers reservedRegisters(const MachineFunction &MF) {
   BitVector Reserved = MF.getSubtarget().getRegisterInfo()->getReservedRegs(MF);
-  return Numbers(Reserved.set_bits_begin(), Reserved.set_bits_end());
+  Numbers List;
+  for (unsigned Reg : Reserved.set_bits())
+    List.push_back(Reg);
+  return List;
 }
 
 // The reserved registers of each kind of function that a target is known to tell apart.
@@ -149,16 +153,28 @@ inline json::Object acceptedImmediates(MachineFunction &MF, uint8_t OperandType)
 inline json::Object describeSubtarget(Machine &M) {
   MachineFunction &MF = M.function();
   // The MIR parser does this before it verifies, and AMDGPU's operand classes depend on it.
-  MF.getRegInfo().freezeReservedRegs();
+  freezeReservedRegisters(MF);
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   const TargetInstrInfo &TII = *STI.getInstrInfo();
   const TargetRegisterInfo &TRI = *STI.getRegisterInfo();
   const TargetFrameLowering &TFL = *STI.getFrameLowering();
+  const TargetLowering &TLI = *STI.getTargetLowering();
   const DataLayout &DL = MF.getDataLayout();
   const MCAsmInfo &AsmInfo = pointee(MF.getTarget().getMCAsmInfo());
   auto OpcodeName = [&](unsigned Opcode) {
     return Opcode < TII.getNumOpcodes() ? json::Value(TII.getName(Opcode)) : nullptr;
   };
+  auto TrueValue = [&](bool IsVector, bool IsFloat) {
+    switch (TLI.getBooleanContents(IsVector, IsFloat)) {
+    case TargetLowering::ZeroOrOneBooleanContent:
+      return json::Value(1);
+    case TargetLowering::ZeroOrNegativeOneBooleanContent:
+      return json::Value(-1);
+    default:
+      return json::Value(nullptr);
+    }
+  };
+  Register SP = TLI.getStackPointerRegisterToSaveRestore();
 
   Numbers Subregs, Banks, Dwarf, CalleeSaved, StackIDs;
   for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
@@ -189,12 +205,18 @@ inline json::Object describeSubtarget(Machine &M) {
        json::Object{
            {"data_layout", DL.getStringRepresentation()},
            {"pointer_size", DL.getPointerSizeInBits(0)},
-           {"vector_index_size", STI.getTargetLowering()->getVectorIdxTy(DL).getFixedSizeInBits()},
-           {"hw_mode", STI.getHwMode(MCSubtargetInfo::HwMode_RegInfo)},
+           {"vector_index_size", TLI.getVectorIdxTy(DL).getFixedSizeInBits()},
+           {"hw_mode", registerHwMode(STI)},
            {"call_frame_setup", OpcodeName(TII.getCallFrameSetupOpcode())},
            {"call_frame_destroy", OpcodeName(TII.getCallFrameDestroyOpcode())},
            {"stack_grows_down",
             TFL.getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown},
+           {"stack_alignment", TFL.getStackAlign().value()},
+           {"stack_pointer", SP ? json::Value(StringRef(TRI.getName(SP)).lower()) : nullptr},
+           {"jump", describeJump(M)},
+           {"scalar_true", TrueValue(false, false)},
+           {"float_true", TrueValue(false, true)},
+           {"vector_true", TrueValue(true, false)},
            {"uses_sjlj_exceptions", AsmInfo.getExceptionHandlingType() == ExceptionHandling::SjLj},
            {"tracks_subreg_liveness", STI.enableSubRegLiveness()}}}};
 }
