@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from mirtool.llvm import Llc
 
 _MOST_FIX_ROUNDS = 100
+_WORTH_SHARING = 1_000_000
+"""The size, in characters, from which a module's functions are checked on several cores."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +159,7 @@ class Checker:
         except MirtoolError as error:
             return Report(path, [_file_error(path, error)])
         try:
-            _, found = self.check_text(text, path)
+            found = self._diagnostics(text, path)
         except MirtoolError:
             raise
         except Exception as error:  # A fault of ours in one file must not cost the others.
@@ -169,6 +171,17 @@ class Checker:
             {each.line: source.line(each.line) for each in found},
             expects_failure=self.lit and expects_failure(read_script(text, path)),
         )
+
+    def _diagnostics(self, text: str, path: str) -> list[Diagnostic]:
+        unfiltered = replace(self, select=frozenset(), ignore=frozenset())
+        needs_whole_text = self.lit or self.llc or self.plugins
+        if self.jobs > 1 and len(text) > _WORTH_SHARING and not needs_whole_text:
+            from mirtool.checking.shares import check_in_shares
+
+            found = check_in_shares(lambda each: unfiltered.check_text(each, path)[1], text, self.jobs)
+            if found is not None:
+                return chosen(found, self.select, self.ignore)
+        return self.check_text(text, path)[1]
 
     def fix_file(self, path: str) -> Report:
         """Make the safe repairs in a file, and report what is left."""

@@ -10,7 +10,7 @@ from mirtool.selection import Selection
 def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]:
     """A warning for each pass that the selection's LLVM lacks."""
     tables = selection.tables
-    if not selection.has_own_tables or selection.target is None:
+    if not selection.has_own_tables or (selection.triple and selection.target is None):
         return
     for run in script.llc_runs:
         for flag, name in () if run.arguments(Role.LOADING) else run.named_passes():
