@@ -21,9 +21,7 @@ from mirtool.plugins import load_plugin
 from mirtool.records import dataclass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
-from mirtool.verifier import Rule, chosen
-from mirtool.verifier import _is_silenced as is_silenced
-from mirtool.verifier.engine import run_rules
+from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_selected
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
@@ -124,15 +122,14 @@ class Checker:
             if selection.key not in verified:
                 verified[selection.key] = list(mistakes)
                 if module.functions or not mistakes:
-                    all_found = [*selection.notes, *run_rules(module, selection, rules)]
-                    verified[selection.key] += (e for e in all_found if not is_silenced(e, module))
+                    verified[selection.key] += verify_selected(module, selection, rules=rules)
             found = verified[selection.key]
             if self.llc:
                 from mirtool.checking.with_llc import llc_for, with_verdict_of
 
                 llc = llc_for(self.llc, selection)
                 if llc not in asked:
-                    beyond_llc = {"unmet-predicate", *(rule.code for rule in rules)}
+                    beyond_llc = {*BEYOND_LLC, *(rule.code for rule in rules)}
                     asked[llc] = with_verdict_of(llc, module, found, beyond_llc)
                 found = asked[llc]
             results.append((selection.run.line if selection.run else 0, found))
@@ -178,7 +175,9 @@ class Checker:
         if self.jobs > 1 and len(text) > _WORTH_SHARING and not needs_whole_text:
             from mirtool.checking.shares import check_in_shares
 
-            found = check_in_shares(lambda each: unfiltered.check_text(each, path)[1], text, self.jobs)
+            found = check_in_shares(
+                lambda each: unfiltered.check_text(each, path)[1], text, self.jobs
+            )
             if found is not None:
                 return chosen(found, self.select, self.ignore)
         return self.check_text(text, path)[1]

@@ -60,4 +60,4 @@ def unknown_flags(llc: Llc, script: Script) -> Iterator[Diagnostic]:
         for flag in run.flags:
             is_plain = flag.role not in (Role.TARGET, Role.FILES) and "%" not in flag.name
             if is_plain and (reason := why_unknown(llc, flag.name)):
-                yield warning_at(flag.name_word, "unknown-flag", reason, run.line)
+                yield warning_at(flag.name_word, "unknown-llc-flag", reason, run.line)

@@ -55,8 +55,8 @@ def _codes(text: str) -> list[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    checker = _checker(args)
     files = find_files(args.paths)
+    checker = _checker(args, jobs_per_file=max(1, args.jobs // len(files) if files else 1))
     if args.fix and "-" in files:
         raise MirtoolError("--fix rewrites files, so it cannot take standard input")
     work = checker.fix_file if args.fix else checker.check_file
@@ -92,7 +92,7 @@ def _summary(reports: list[Report], errors: int, warnings: int, has_fixed: bool)
     return f"{summary}; {sum(report.fixed for report in reports)} fixed" if has_fixed else summary
 
 
-def _checker(args: argparse.Namespace) -> Checker:
+def _checker(args: argparse.Namespace, jobs_per_file: int) -> Checker:
     llc = options.find_llc(args) if args.llc else None
     settings = find_settings()
     checker = Checker(
@@ -102,7 +102,7 @@ def _checker(args: argparse.Namespace) -> Checker:
         plugins=tuple(args.plugin),
         llc=llc,
         lit=settings.lit if args.lit is None else args.lit,
-        jobs=args.jobs,
+        jobs=jobs_per_file,
     )
     checker.validate()
     return checker

@@ -53,9 +53,9 @@ def test_the_text_is_parsed_once_and_equal_configurations_are_verified_once(monk
         monkeypatch.setattr(checker, name, lambda *a, **k: calls.append(name) or function(*a, **k))
 
     counted("parse")
-    counted("run_rules")
+    counted("verify_selected")
     check(RV64 + RV64.replace("legalizer", "none -O0") + RV32 + WIDE_COPY)
-    assert calls == ["parse", "run_rules", "run_rules"]
+    assert calls == ["parse", "verify_selected", "verify_selected"]
 
 
 @pytest.mark.parametrize(
@@ -136,6 +136,22 @@ def test_check_lines_that_test_nothing(comment, code, words):
 )
 def test_comments_that_are_no_slip(comment):
     assert check(f"{CHECKED}# CHECK: COPY\n# {comment}\n{WIDE_COPY}", lit=True) == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "unknown"),
+    [
+        ("-run-pass=legalizer,machine-csee", ["machine-csee"]),
+        ("-start-before=greedy,1 -stop-after=greedyy", ["greedyy"]),
+        ("-p 'machine-function(machine-cse,dead-mi),require<live-vars>'", ["dead-mi"]),
+        ("-load=ours.so -run-pass=ours", []),
+    ],
+)
+def test_a_pass_that_this_llvm_lacks(flags, unknown):
+    text = RV64.replace("-run-pass=legalizer", flags) + WIDE_COPY
+    warnings = check(text, lit=True)
+    assert [text[each.column - 1 :][: each.length] for each in warnings] == unknown
+    assert all(each.code == "unknown-pass" for each in warnings)
 
 
 def test_a_prefix_that_no_line_has():

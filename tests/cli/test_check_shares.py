@@ -1,0 +1,44 @@
+"""One module on several cores gives what it gives on one."""
+
+import pytest
+
+from mirtool.checking import Checker, checker, shares
+
+RUN = "# RUN: llc -mtriple=riscv64 %s\n"
+
+
+def function(name, *lines):
+    return f"---\nname: {name}\nbody: |\n  bb.0:\n" + "".join(f"    {each}\n" for each in lines)
+
+
+FUNCTIONS = (
+    function("a", "$x1 = NOPE")
+    + function("b", "PseudoCALL @a, implicit-def $x1", "PseudoBR %bb.7")
+    + function("c", "PseudoCALL @d, implicit-def $x1", "$x1 = = 1")
+    + function("a")
+    + "...\nname: d\nnope: 1\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_shared"),
+    [
+        (RUN + FUNCTIONS, True),
+        ((RUN + RUN.replace("64", "32") + FUNCTIONS).replace("\n", "\r\n"), True),
+        (RUN + "--- |\n  define void @a() {\n    br label %x\n  }\n" + FUNCTIONS, True),
+        (function("a", "PseudoRET") + function("b", "%0:_(s32) = G_IMPLICIT_DEF"), False),
+        (function("a", "RET64") + RUN + function("b", "RET64"), False),
+    ],
+    ids=["plain", "two-runs-crlf", "bad-ir", "target-from-one-function", "late-run-line"],
+)
+def test_the_diagnostics_are_the_same(tmp_path, monkeypatch, text, is_shared):
+    (path := tmp_path / "a.mir").write_bytes(text.encode())
+    results, check_in_shares = [], shares.check_in_shares
+    monkeypatch.setattr(checker, "_WORTH_SHARING", 0)
+    monkeypatch.setattr(
+        shares, "check_in_shares", lambda *a: results.append(check_in_shares(*a)) or results[-1]
+    )
+    alone = Checker().check_file(str(path))
+    assert alone.diagnostics
+    assert Checker(jobs=3).check_file(str(path)) == alone
+    assert [each is not None for each in results] == [is_shared]
