@@ -1,0 +1,122 @@
+"""The interpreter: a generic function run on given inputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.model import Function, Instruction
+from mirtool.selection import Selection
+from mirtool.semantics.domain.evaluator import Evaluator
+from mirtool.semantics.domain.primitives import ones
+from mirtool.semantics.machine.memory import Memory
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.run import Event
+from mirtool.semantics.machine.values import Unsupported
+from mirtool.semantics.machine.world import ConcreteWorld
+from mirtool.semantics.opcodes import run
+from mirtool.semantics.samples import Given, Recorded
+from mirtool.semantics.showing import byte_runs, show_value, show_word
+
+DEFAULT_FUEL = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """What an instruction did. Values are in hexadecimal, with `?` for undefined digits."""
+
+    instruction: Instruction
+    values: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Evaluation:
+    """What a function did on one input."""
+
+    inputs: dict[str, int]
+    """The inputs that it read, whether they were given or not."""
+    registers: dict[str, str]
+    """The physical registers that it wrote."""
+    stores: dict[int, str]
+    """The bytes that it stored, by the address of each run of them."""
+    events: list[Effect]
+    """Its calls, its return and its other events, with their operands."""
+    steps: list[Effect]
+    """Every instruction that ran, with its results."""
+    undefined: tuple[Instruction, str] | None
+    """The instruction at which its behaviour became undefined, and why."""
+    is_complete: bool
+    """False if it ran out of fuel."""
+
+
+def evaluate(
+    function: Function,
+    selection: Selection,
+    inputs: Mapping[str, int],
+    *,
+    fuel: int = DEFAULT_FUEL,
+) -> Evaluation:
+    """Run a generic function for at most `fuel` instructions. An input that is left out is zero."""
+    try:
+        program = Program(function, selection)
+        sample = Recorded(Given(_by_whole_register(program, inputs)))
+        # A call leaves memory as it was, unless the inputs say what it holds afterwards.
+        busy = {
+            name.partition(".")[0] for name in inputs if ".memory(" in name or ".result" in name
+        }
+        world = ConcreteWorld(sample, fuel, busy)
+        done = run(program, world, is_reference=True)
+    except Unsupported as reason:
+        raise MirtoolError(f"cannot run '{function.name}': {reason}") from None
+    evaluator = world.evaluator
+    hazard = next((each for each in done.hazards if any(evaluator.bits(each.condition))), None)
+    memories = [*(event.memory for event in done.events if event.memory), done.memory]
+    registers = {name: done.registers.read(name) for name in done.registers.written}
+    return Evaluation(
+        registers={name: show_word(word, evaluator) for name, word in registers.items()},
+        stores=_stores(memories, evaluator),
+        events=[_event(event, evaluator) for event in done.events],
+        steps=[
+            Effect(instruction, {name: show_value(v, evaluator) for name, v in results.items()})
+            for instruction, results in done.steps
+        ],
+        undefined=(hazard.instruction, hazard.reason) if hazard else None,
+        is_complete=done.is_complete,
+        inputs=sample.values,
+    )
+
+
+def _by_whole_register(program: Program, inputs: Mapping[str, int]) -> dict[str, int]:
+    """The inputs, with a value for `$w0` moved to `$x0` if the function names that too."""
+    named = {
+        name: name[name.index("$") :]
+        for name in inputs
+        if name.startswith(("$", "event")) and "$" in name
+    }
+    known = program.subtarget.registers if program.subtarget else {}
+    for register in named.values():
+        if known and register[1:] not in known:
+            hint = did_you_mean(register, (f"${name}" for name in known))
+            raise MirtoolError(f"{program.target} has no register '{register}'{hint}")
+    program.mention(named.values())
+    values = {name: value for name, value in inputs.items() if name not in named}
+    for name, register in named.items():
+        root, low, width = program.registers.place(register)
+        if not -(1 << width - 1) <= inputs[name] <= ones(width):
+            raise MirtoolError(f"{inputs[name]:#x} does not fit in the {width} bits of {register}")
+        whole = name.removesuffix(register) + root
+        values[whole] = (
+            values.get(whole, 0) & ~(ones(width) << low) | (inputs[name] & ones(width)) << low
+        )
+    return values
+
+
+def _event(event: Event, evaluator: Evaluator) -> Effect:
+    return Effect(event.instruction, {name: show_word(w, evaluator) for name, w in event.operands})
+
+
+def _stores(memories: list[Memory], evaluator: Evaluator) -> dict[int, str]:
+    contents = {}
+    for stored in (stored for memory in memories for stored in memory.stores()):
+        shown = show_word(stored.byte, evaluator).replace("poison", "PP").removeprefix("0x")
+        contents[evaluator.bits(stored.address).value] = shown.zfill(2)
+    return dict(byte_runs(contents))

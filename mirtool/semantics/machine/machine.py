@@ -1,0 +1,211 @@
+"""The state of a running function, and the loop that drives it from block to block."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from mirtool.model import Block, BlockRef, Instruction, Operand, Register
+from mirtool.semantics.domain.primitives import Op
+from mirtool.semantics.domain.terms import Term, variable
+from mirtool.semantics.machine.memory import Memory
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.registers import RegisterFile
+from mirtool.semantics.machine.run import Choice, Event, Hazard, Run
+from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
+from mirtool.semantics.machine.world import World
+from mirtool.target import OpcodeFlag
+
+_UNDEFINED = ("G_IMPLICIT_DEF", "IMPLICIT_DEF")
+
+
+class Halt(Exception):
+    """The run ends here."""
+
+
+class Machine:
+    """One run of a program.
+
+    A reference is run with every freedom that LLVM gives it: its undefined bits are choices, and
+    poison fills a lane. Otherwise the undefined bits are inputs, and poison stays in its bits.
+    """
+
+    def __init__(self, program: Program, world: World, is_reference: bool) -> None:
+        self.program = program
+        self.world = world
+        self.is_reference = is_reference
+        registers = RegisterFile(program.registers, world.input)
+        self.run = Run(registers, Memory(partial(self._initial_byte, "memory")))
+        self.private_memory: dict[Operand, Memory] = {}
+        """The objects whose address does not escape. Nothing else can reach their bytes."""
+        self.objects: dict[str, tuple[Term, int]] = {}
+        """The address and the size of each other object that has been named."""
+        self.instruction = Instruction("")
+        self.next_block: int | None = None
+        """The number of the block to which a branch has just jumped."""
+        self._values: dict[str, Value] = {}
+        self._written: dict[str, Value] = {}
+        self._counts: Counter[object] = Counter()
+
+    def execute(self, perform: Callable[["Machine"], None]) -> Run:
+        """Run to the end. `perform` carries out the machine's current instruction."""
+        cfg = self.program.cfg
+        position, previous = 0, None
+        try:
+            while position < len(cfg.blocks):
+                block, self.next_block = cfg.blocks[position], None
+                self._run_block(block, previous, perform)
+                previous = block.number
+                if self.next_block is not None:
+                    position = cfg.position[self.next_block]
+                elif position + 1 in cfg.successors[position]:
+                    position += 1
+                else:
+                    break
+        except Halt:
+            pass
+        return self.run
+
+    def _run_block(
+        self, block: Block, previous: int | None, perform: Callable[["Machine"], None]
+    ) -> None:
+        # All PHIs read their operands before any of them writes its result.
+        incoming = {}
+        for self.instruction in block.instructions:
+            if self.instruction.is_phi:
+                incoming[id(self.instruction)] = self._incoming(previous)
+        for instruction in block.instructions:
+            if instruction.is_debug:
+                continue
+            if len(self.run.steps) >= self.world.fuel:
+                self.cut_short()
+            self.instruction, self._written = instruction, {}
+            self.run.steps.append((instruction, self._written))
+            if instruction.is_phi:
+                self.write(instruction.defs[0], incoming[id(instruction)])
+                continue
+            perform(self)
+            if self.next_block is not None:
+                return
+
+    def _incoming(self, previous: int | None) -> Value:
+        operands = self.instruction.operands
+        for source, block in zip(operands[1::2], operands[2::2], strict=False):
+            if type(source) is Register and type(block) is BlockRef and block.number == previous:
+                return self.read(source)
+        raise Unsupported("a PHI has no value for one of its block's predecessors")
+
+    def cut_short(self) -> None:
+        self.run.is_complete = False
+        raise Halt
+
+    def shape(self, register: Register) -> Shape:
+        if not register.is_virtual:
+            return Shape(1, self.program.registers.place(register.name).width)
+        if register.subreg:
+            return Shape(1, self._subregister(register)[1])
+        return self.program.shape(register.name)
+
+    def _subregister(self, register: Register) -> tuple[int, int]:
+        subtarget = self.program.subtarget
+        index = subtarget.subreg_indices.get(register.subreg or "") if subtarget else None
+        if index is None or index.offset is None or index.size is None:
+            raise Unsupported(f"the bits of {register.name}.{register.subreg} are not known")
+        return index.offset, index.size
+
+    def read(self, register: Register) -> Value:
+        name = register.name
+        if register.undef or (register.is_virtual and name not in self._values):
+            return self.undefined(self.shape(register))
+        if not register.is_virtual:
+            return [self.run.registers.read(name)]
+        value = self._values[name]
+        is_undefined = self.program.definitions[name].opcode in _UNDEFINED
+        if is_undefined and self.is_reference and self._count(("use", name)):
+            # Each further use of an undefined register may see other bits.
+            choose = partial(self.choose, owner=f"{name}.use")
+            value = [Word.of(choose(lane.width, guess=lane.bits)) for lane in value]
+        return [Word.join(value).slice(*self._subregister(register))] if register.subreg else value
+
+    def write(self, register: Register, value: Value) -> None:
+        if register.subreg:
+            raise Unsupported(f"a definition of part of {register.name} has no meaning yet")
+        if register.is_virtual:
+            if self.is_reference:
+                value = [
+                    lane if lane.poison.value == 0 else Word.of(lane.bits, lane.is_poison)
+                    for lane in value
+                ]
+            self._values[register.name] = value
+        elif register.is_physical:
+            is_result = not (register.implicit or register.dead)
+            writer = self.instruction if is_result else None
+            self.run.registers.write(register.name, Word.join(value), writer)
+        self._written[register.name] = value
+
+    def choose(
+        self,
+        width: int,
+        *,
+        origin: Term | None = None,
+        guess: Term | None = None,
+        owner: str | None = None,
+    ) -> Term:
+        """Bits that the current instruction may pick freely.
+
+        They are named by a count, so a meaning must ask for them whatever its operands hold.
+        """
+        owner = owner or next((each.name for each in self.instruction.defs), "value")
+        name = f"undefined.{owner}.{self._count(owner)}"
+        is_free = self.is_reference
+        bits = variable(Op.CHOICE, name, width) if is_free else self.world.input(name, width)
+        self.run.choices.append(Choice(name, bits, origin, guess))
+        return bits
+
+    def undefined(self, shape: Shape) -> Value:
+        return [Word.of(self.choose(shape.width)) for _ in range(shape.lanes)]
+
+    def undefined_if(self, condition: Term, reason: str) -> None:
+        """Note that the current instruction has undefined behaviour under the condition."""
+        if condition.value != 0:
+            self.run.hazards.append(Hazard(condition, self.instruction, reason))
+            if condition.value:
+                raise Halt
+
+    def decide(self, condition: Term) -> bool:
+        """Whether to take a branch."""
+        if condition.value is not None:
+            return bool(condition.value)
+        taken = self.world.decide(condition, self._count(id(self.instruction)))
+        if taken is None:
+            self.cut_short()
+        self.run.path.append(condition if taken else ~condition)
+        return bool(taken)
+
+    def emit(
+        self,
+        label: str,
+        operands: Sequence[tuple[str, Word]],
+        *,
+        sees_memory: bool,
+        is_understood: bool = False,
+    ) -> str:
+        """Record an event, and return the name that the inputs which follow from it start with."""
+        run = self.run
+        seen = run.memory if sees_memory else None
+        flags = self.program.flags(self.instruction.opcode)
+        is_return = flags & (OpcodeFlag.RETURN | OpcodeFlag.CALL) == OpcodeFlag.RETURN
+        event = Event(label, self.instruction, list(operands), seen, is_understood, is_return)
+        run.events.append(event)
+        name = f"event{len(run.events)}"
+        if sees_memory:
+            changed = partial(self._initial_byte, f"{name}.memory")
+            run.memory = Memory(changed if self.world.changes_memory(name) else run.memory.read)
+        return name
+
+    def _initial_byte(self, contents: str, address: Term) -> Word:
+        return Word.of(self.world.apply(contents, [address], 8))
+
+    def _count(self, what: object) -> int:
+        """How often this was asked about `what` before."""
+        self._counts[what] += 1
+        return self._counts[what] - 1

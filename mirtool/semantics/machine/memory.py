@@ -1,0 +1,51 @@
+"""Byte-addressed memory, as the bytes that were stored over some earlier contents."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from mirtool.model import Instruction
+from mirtool.semantics.domain.terms import Term, base_and_offset
+from mirtool.semantics.machine.values import Word, select
+
+
+class Stored(NamedTuple):
+    """One byte that an instruction has stored."""
+
+    address: Term
+    byte: Word
+    writer: Instruction
+
+
+class Memory:
+    """The stores since some point. `earlier` gives the byte that an address held at that point."""
+
+    def __init__(self, earlier: Callable[[Term], Word]) -> None:
+        self._earlier = earlier
+        self._runs: list[tuple[Term | None, dict[int, Stored]]] = []
+        """Consecutive stores whose addresses share a base, by their offsets from it."""
+
+    def write(self, stored: Stored) -> None:
+        base, offset = base_and_offset(stored.address)
+        if not self._runs or self._runs[-1][0] is not base:
+            self._runs.append((base, {}))
+        self._runs[-1][1][offset] = stored
+
+    def read(self, address: Term) -> Word:
+        base, offset = base_and_offset(address)
+        may_alias: list[Stored] = []
+        for other_base, run in reversed(self._runs):
+            if other_base is not base:
+                may_alias += run.values()
+            elif offset in run:
+                byte = run[offset].byte
+                break
+        else:
+            byte = self._earlier(address)
+        for stored in reversed(may_alias):
+            byte = select(address.eq(stored.address), stored.byte, byte)
+        return byte
+
+    def stores(self) -> Iterator[Stored]:
+        """The bytes that were stored, the oldest first."""
+        for _, run in self._runs:
+            yield from run.values()

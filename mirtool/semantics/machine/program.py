@@ -1,0 +1,186 @@
+"""A function with all that the machine must know about it before it runs."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from mirtool.analysis import CFG
+from mirtool.model import (
+    ConstantRef,
+    Function,
+    Instruction,
+    LowLevelType,
+    Operand,
+    Register,
+    StackRef,
+    TypedImmediate,
+)
+from mirtool.selection import Selection
+from mirtool.semantics.machine.registers import RegisterLayout
+from mirtool.semantics.machine.values import Shape, Unsupported
+from mirtool.target import OpcodeFlag
+
+MAX_BITS = 1 << 15
+"""The size of the largest register that has a meaning."""
+MAX_BLOCK_BYTES = 1024
+"""A copy or a fill of more bytes, or of an unknown number, is an opaque event."""
+
+_ALL_ONES_IN_VECTORS = frozenset(
+    ("AArch64", "ARM", "CSKY", "LoongArch", "Mips", "PowerPC", "SystemZ", "WebAssembly", "X86")
+)
+_ADDRESS_OPERANDS = {
+    **dict.fromkeys(("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_STORE"), (1,)),
+    **dict.fromkeys(("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE"), (0, 1)),
+    **dict.fromkeys(("G_MEMSET", "G_MEMSET_INLINE", "G_BZERO"), (0,)),
+    **dict.fromkeys(("LIFETIME_START", "LIFETIME_END"), (0,)),
+}
+
+
+class Program:
+    """A generic function on its target."""
+
+    def __init__(self, function: Function, selection: Selection) -> None:
+        self.function = function
+        self.subtarget = subtarget = selection.subtarget(function)
+        self.target = subtarget.target.name if subtarget else None
+        self.layout = selection.data_layout(subtarget)
+        self._opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
+        self.cfg = CFG(function, lambda opcode: bool(self.flags(opcode) & OpcodeFlag.BARRIER))
+        self.definitions: dict[str, Instruction] = {}
+        self.physical_registers: set[str] = set()
+        self._types: dict[str, LowLevelType] = {}
+        self._classes = {f"%{each.id}": each.register_class for each in function.registers or ()}
+        self._shapes: dict[str, Shape] = {}
+        for instruction in function.instructions():
+            for operand in instruction.operands:
+                if type(operand) is Register and not instruction.is_debug:
+                    self._note(instruction, operand)
+        self.registers = RegisterLayout(self.physical_registers, subtarget)
+        self.objects, self.escaped = self._follow_objects()
+        """The stack object or constant that each register points into, and those objects whose
+        address is used for more than loads and stores."""
+
+    @classmethod
+    def pair(
+        cls, before: Function, after: Function, selection: Selection
+    ) -> tuple["Program", "Program"]:
+        """Two programs that agree on what the inputs are."""
+        programs = cls(before, selection), cls(after, selection)
+        for program, other in (programs, programs[::-1]):
+            program.mention(other.physical_registers)
+            program.escaped |= other.escaped
+        return programs
+
+    def mention(self, registers: Iterable[str]) -> None:
+        """Make room for more physical registers than the function names."""
+        self.physical_registers.update(registers)
+        self.registers = RegisterLayout(self.physical_registers, self.subtarget)
+
+    def _note(self, instruction: Instruction, operand: Register) -> None:
+        if operand.is_physical:
+            self.physical_registers.add(operand.name)
+            return
+        if operand.is_def:
+            self.definitions[operand.name] = instruction
+        if operand.type:
+            self._types[operand.name] = operand.type
+        if operand.register_class:
+            self._classes[operand.name] = operand.register_class
+
+    def flags(self, opcode: str) -> int:
+        """The `OpcodeFlag` bits of an opcode. One that the tables lack may do anything."""
+        description = self._opcodes.get(opcode)
+        return description.flags if description else OpcodeFlag.UNMODELED_SIDE_EFFECTS
+
+    @cached_property
+    def branches(self) -> bool:
+        """Whether there is more than one path through the function."""
+        return any(len(successors) > 1 for successors in self.cfg.successors)
+
+    @cached_property
+    def constants(self) -> list[int]:
+        """The integer constants that the function mentions."""
+        operands = (op for each in self.function.instructions() for op in each.operands)
+        return sorted({int(op.value) for op in operands if type(op) is TypedImmediate})
+
+    @cached_property
+    def input_shapes(self) -> dict[str, Shape]:
+        """The shape in which each physical register is first read, which guides sampling."""
+        shapes: dict[str, Shape] = {}
+        for instruction in self.function.instructions():
+            if instruction.opcode == "COPY":
+                result, source = instruction.defs[0], instruction.uses[0]
+                if source.is_physical and result.is_virtual:
+                    shapes.setdefault(
+                        self.registers.place(source.name).root, self.shape(result.name)
+                    )
+        return shapes
+
+    def true_value(self, shape: Shape) -> int:
+        """What a comparison gives for true in a lane of that shape: 1 or -1."""
+        all_ones = (
+            self.target == "NVPTX" or (self.subtarget and self.subtarget.triple.arch) == "r600"
+        )
+        return -1 if all_ones or (shape.lanes > 1 and self.target in _ALL_ONES_IN_VECTORS) else 1
+
+    def shape(self, register: str) -> Shape:
+        """The shape of a virtual register, from its type or else from its class."""
+        if register not in self._shapes:
+            if register in self._types:
+                self._shapes[register] = self.shape_of(self._types[register])
+            elif self.subtarget and (rc := self.subtarget.classes.get(self._classes[register])):
+                self._shapes[register] = Shape(1, rc.size)
+            else:
+                raise Unsupported(f"the size of {register} is not known")
+        return self._shapes[register]
+
+    def shape_of(self, type: LowLevelType) -> Shape:
+        width = self.layout.pointer_size(type.number) if type.kind == "p" else type.number
+        shape = Shape(type.lanes or 1, width, type)
+        if type.scalable:
+            raise Unsupported(f"scalable vectors, such as {type}, have no meaning yet")
+        if not 0 < shape.size <= MAX_BITS:
+            raise Unsupported(f"{type} does not have between 1 and {MAX_BITS} bits")
+        return shape
+
+    def block_size(self, instruction: Instruction) -> int | None:
+        """The number of bytes that a `G_MEMCPY` or its like writes, if it is small and constant."""
+        operand = instruction.operands[1 if instruction.opcode == "G_BZERO" else 2]
+        for _ in range(8):
+            if type(operand) is TypedImmediate:
+                return int(operand.value) if 0 <= operand.value <= MAX_BLOCK_BYTES else None
+            source = self.definitions.get(operand.name) if type(operand) is Register else None
+            if source is None or source.opcode not in ("G_CONSTANT", "COPY", "G_ZEXT"):
+                break
+            operand = source.operands[1]
+        return None
+
+    def _follow_objects(self) -> tuple[dict[str, Operand], set[Operand]]:
+        objects: dict[str, Operand] = {}
+        escaped: set[Operand] = set()
+        blocks = [self.cfg.blocks[position] for position in self.cfg.reverse_post_order]
+        instructions = [each for block in blocks for each in block.instructions]
+
+        def object_of(operand: Operand) -> Operand | None:
+            if type(operand) is StackRef or type(operand) is ConstantRef:
+                return type(operand)(operand.id)
+            return objects.get(operand.name) if type(operand) is Register else None
+
+        derived: set[int] = set()
+        for instruction in instructions:
+            if instruction.opcode in ("G_FRAME_INDEX", "G_CONSTANT_POOL", "G_PTR_ADD", "COPY"):
+                result, source = instruction.defs[0], object_of(instruction.operands[1])
+                if source and result.is_virtual:
+                    objects[result.name] = source
+                    derived.add(id(instruction))
+        for instruction in instructions if objects else ():
+            if id(instruction) not in derived and not instruction.is_debug:
+                harmless = self._address_operands(instruction)
+                used = (op for at, op in enumerate(instruction.operands) if at not in harmless)
+                escaped.update(filter(None, map(object_of, used)))
+        return objects, escaped
+
+    def _address_operands(self, instruction: Instruction) -> Sequence[int]:
+        is_block = instruction.opcode.startswith(("G_MEM", "G_BZERO"))
+        if is_block and self.block_size(instruction) is None:
+            return ()
+        return _ADDRESS_OPERANDS.get(instruction.opcode, ())

@@ -1,0 +1,71 @@
+"""What lies outside a function: its inputs, and the way that its branches go."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from mirtool.semantics.domain.evaluator import Evaluator, Sample
+from mirtool.semantics.domain.primitives import Op
+from mirtool.semantics.domain.terms import Term, constant, make, variable
+
+
+class World(ABC):
+    """The machine computes with whatever terms its world gives it."""
+
+    def __init__(self, fuel: int) -> None:
+        self.fuel = fuel
+        """The number of instructions after which a run is cut short."""
+
+    @abstractmethod
+    def input(self, name: str, width: int) -> Term:
+        """The value of an input."""
+
+    @abstractmethod
+    def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        """The value of an unknown function, such as the initial contents of memory."""
+
+    @abstractmethod
+    def decide(self, condition: Term, times: int) -> bool | None:
+        """Whether a branch that was open `times` before is taken. None cuts the run short."""
+
+    def changes_memory(self, event: str) -> bool:
+        """Whether that call, or other event, leaves new contents in memory."""
+        return True
+
+
+class SymbolicWorld(World):
+    """A world whose inputs are variables. It ends a run at the first open branch."""
+
+    def input(self, name: str, width: int) -> Term:
+        return variable(Op.INPUT, name, width)
+
+    def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        return make(Op.APPLY, width, tuple(args), name) if args else self.input(name, width)
+
+    def decide(self, condition: Term, times: int) -> bool | None:
+        return None
+
+
+class ConcreteWorld(SymbolicWorld):
+    """A world whose inputs are those of one sample, which makes the machine an interpreter."""
+
+    def __init__(self, sample: Sample, fuel: int, busy_events: set[str] | None = None) -> None:
+        super().__init__(fuel)
+        self.sample = sample
+        self.evaluator = Evaluator([sample])
+        self._busy_events = busy_events
+        """The events that change memory; None stands for all."""
+
+    def input(self, name: str, width: int) -> Term:
+        return constant(self.sample.input(name, width), width)
+
+    def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        values = [arg.value for arg in args if arg.value is not None]
+        if args and len(values) == len(args):
+            return constant(self.sample.apply(name, values, width), width)
+        return super().apply(name, args, width)
+
+    def decide(self, condition: Term, times: int) -> bool | None:
+        return bool(self.evaluator.bits(condition).value)
+
+    def changes_memory(self, event: str) -> bool:
+        return self._busy_events is None or event in self._busy_events

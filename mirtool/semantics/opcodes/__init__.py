@@ -1,0 +1,35 @@
+"""The meaning of each generic opcode, by family.
+
+A meaning is a function over terms. With numbers for inputs it interprets the instruction, and with
+variables it describes the instruction to the solver.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from mirtool.semantics.machine.machine import Machine
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.run import Run
+from mirtool.semantics.machine.step import MEANINGS, Step
+from mirtool.semantics.machine.world import World
+from mirtool.semantics.opcodes import opaque
+
+# Importing a family enters its meanings in the table.
+for _family in iter_modules(__path__):
+    import_module(f"{__name__}.{_family.name}")
+
+OPCODES = frozenset((*MEANINGS, "G_PHI", "PHI"))
+"""The opcodes that have a meaning. Any other is opaque."""
+
+
+def run(program: Program, world: World, *, is_reference: bool) -> Run:
+    """Run a program along the path that the world decides on."""
+    return Machine(program, world, is_reference).execute(_perform)
+
+
+def _perform(machine: Machine) -> None:
+    step = Step(machine)
+    try:
+        MEANINGS.get(step.opcode, opaque.perform)(step)
+    except opaque.Opaque:
+        opaque.perform(step)

@@ -1,0 +1,117 @@
+"""A floating-point operand or result, with the rules for NaNs and for fast-math flags."""
+
+from typing import NamedTuple
+
+from mirtool.semantics.domain.primitives import FLOAT_OPS, Op
+from mirtool.semantics.domain.softfloat import BFLOAT, DOUBLE, HALF, QUAD, SINGLE, Format
+from mirtool.semantics.domain.terms import Term, concat, constant, make
+from mirtool.semantics.machine.step import Step
+from mirtool.semantics.opcodes.opaque import Opaque
+
+FORMATS = {each.width: each for each in (HALF, SINGLE, DOUBLE, QUAD)}
+_LIBERTIES = ("reassoc", "contract", "arcp", "afn")
+
+
+class Float(NamedTuple):
+    """A term that is read as a floating-point number."""
+
+    bits: Term
+    format: Format
+
+    @property
+    def magnitude(self) -> Term:
+        return self.bits.slice(0, self.format.width - 1)
+
+    @property
+    def is_nan(self) -> Term:
+        return self.number.magnitude.above(self.format.infinity)
+
+    @property
+    def is_signalling(self) -> Term:
+        return self.is_nan & ~self.bits.slice(self.format.fraction - 1, 1)
+
+    @property
+    def is_infinite(self) -> Term:
+        return self.number.magnitude.eq(self.format.infinity)
+
+    @property
+    def is_zero(self) -> Term:
+        return self.number.magnitude.eq(0)
+
+    @property
+    def number(self) -> "Float":
+        """The same number, without the arbitrary payload that `result` gave it if it is a NaN."""
+        bits, f = self
+        if bits.op is Op.ITE and bits.args[2].op in FLOAT_OPS and _is_any_nan(bits.args[1], f):
+            plain = Float(bits.args[2], f)
+            return plain if bits.args[0] is plain.is_nan else self
+        return Float(constant(f.nan, f.width), f) if _is_any_nan(bits, f) else self
+
+    @property
+    def rank(self) -> Term:
+        """An unsigned number that orders all but NaNs, with -0 below +0."""
+        bits = self.number.bits
+        return bits.sign.choose(~bits, bits ^ self.format.sign)
+
+    def __neg__(self) -> "Float":
+        return Float(self.number.bits ^ self.format.sign, self.format)
+
+    def compute(self, op: Op, *others: "Float") -> "Float":
+        args = tuple(each.number.bits for each in (self, *others))
+        return Float(make(op, self.format.width, args, self.format), self.format)
+
+
+def format_of(step: Step, index: int = 0) -> Format:
+    """The format of an operand. A plain `s16` is taken for IEEE half precision."""
+    shape = step.shape(index)
+    if shape.type and shape.type.kind == "bf":
+        return BFLOAT
+    if shape.width not in FORMATS:
+        raise Opaque
+    return FORMATS[shape.width]
+
+
+def operand(step: Step, bits: Term, index: int = 0) -> Float:
+    """A lane of a source, which has the type of operand `index`."""
+    return _checked(step, Float(bits, format_of(step, index)))
+
+
+def _checked(step: Step, number: Float) -> Float:
+    if step.has("nnan"):
+        step.poison_if(number.is_nan)
+    if step.has("ninf"):
+        step.poison_if(number.is_infinite)
+    return number
+
+
+def _nan(arbitrary: Term, f: Format, is_quiet: bool) -> Term:
+    fraction = arbitrary.slice(0, f.fraction)
+    fraction = fraction | f.quiet_bit if is_quiet else fraction.eq(0).choose(f.quiet_bit, fraction)
+    return concat((fraction, constant(-1, f.exponent), arbitrary.sign))
+
+
+def _is_any_nan(bits: Term, f: Format) -> bool:
+    """Whether `_nan` made the term."""
+    if bits.op is not Op.CONCAT or bits.sign.op is not Op.EXTRACT:
+        return False
+    arbitrary = bits.sign.args[0]
+    return arbitrary.width == f.width and bits in (
+        _nan(arbitrary, f, True),
+        _nan(arbitrary, f, False),
+    )
+
+
+def result(step: Step, number: Float) -> Term:
+    """The bits that an arithmetic operation gives for a number."""
+    machine, f, bits = step.machine, number.format, _checked(step, number).bits
+    for flag in filter(step.has, _LIBERTIES):
+        machine.run.liberty = f"the flag {flag} on {step.opcode} allows other results"
+    if step.has("nsz") and machine.is_reference:
+        either = machine.choose(f.width, origin=bits, guess=bits) & f.sign
+        bits = number.is_zero.choose(either, bits)
+    if step.has("nnan"):
+        return bits
+    # The sign and the payload of a NaN are arbitrary. Hardware makes it quiet, but an optimizer may
+    # drop the operation and so pass a signalling NaN on.
+    arbitrary = machine.choose(f.width, origin=number.bits, guess=number.bits)
+    return number.is_nan.choose(_nan(arbitrary, f, is_quiet=not machine.is_reference), bits)

@@ -1,0 +1,168 @@
+"""Loads, stores, and operations on blocks of memory."""
+
+from mirtool.model import LowLevelType, MemoryOperand
+from mirtool.semantics.domain.terms import Term, constant
+from mirtool.semantics.machine.memory import Stored
+from mirtool.semantics.machine.step import Step, meaning
+from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
+from mirtool.semantics.opcodes.casts import in_memory_order
+from mirtool.semantics.opcodes.objects import locate
+from mirtool.semantics.opcodes.opaque import Opaque
+
+
+def memory_operand(step: Step) -> tuple[MemoryOperand, Shape]:
+    """What an instruction says about its access, and the shape that the value has in memory."""
+    access = step.instruction.memory[0] if step.instruction.memory else None
+    if access is None or not access.size:
+        raise Unsupported(f"the size of the access of this {step.opcode} is not known")
+    if isinstance(access.size, LowLevelType):
+        return access, step.program.shape_of(access.size)
+    return access, Shape(1, 8 * access.size)
+
+
+def _alignment(access: MemoryOperand, size: int) -> int:
+    """The alignment that llc reads from a memory operand."""
+    if access.align and not access.base_align:
+        return access.align
+    promised = (access.base_align or 1 << (size - 1).bit_length()) | access.offset
+    return promised & -promised
+
+
+def read_bytes(step: Step, index: int, address: Term, count: int) -> Value:
+    memory, start = locate(step, index, address, count)
+    return [memory.read(start + offset) for offset in range(count)]
+
+
+def write_bytes(step: Step, index: int, address: Term, data: Value) -> None:
+    memory, start = locate(step, index, address, len(data))
+    for offset, byte in enumerate(data):
+        memory.write(Stored(start + offset, byte, step.instruction))
+
+
+def _begin_access(step: Step, address: Term, stored: Word | None) -> tuple[int, str | None]:
+    """Check an access. Returns its size in bytes, and its event if others can see it."""
+    access, shape = memory_operand(step)
+    size = (shape.size + 7) // 8
+    alignment = _alignment(access, size)
+    is_misaligned = (address & alignment - 1).ne(0)
+    step.machine.undefined_if(is_misaligned, f"its address is not a multiple of {alignment}")
+    is_ordered = access.ordering not in (None, "unordered")
+    if not is_ordered and "volatile" not in access.flags:
+        return size, None
+    kind = f"{access.ordering if is_ordered else 'volatile'} {'store' if stored else 'load'}"
+    operands = [("address", Word.of(address)), *([("value", stored)] if stored else [])]
+    # Only an ordered access makes the stores before it visible, and lets in those of others.
+    sees_memory = access.ordering not in (None, "unordered", "monotonic")
+    label = f"{kind} of {size} bytes"
+    return size, step.machine.emit(label, operands, sees_memory=sees_memory, is_understood=True)
+
+
+def load(step: Step, index: int, address: Term) -> Word:
+    """The bits that the instruction's memory operand covers, as one integer."""
+    size, event = _begin_access(step, address, None)
+    world = step.machine.world
+    data = read_bytes(step, index, address, size)
+    word = Word.join(in_memory_order(step, data))
+    if event and world.changes_memory(event):
+        word = Word.of(world.input(f"{event}.result0", word.width))
+    return word.slice(0, memory_operand(step)[1].size)
+
+
+def store(step: Step, index: int, address: Term, word: Word) -> None:
+    size, _ = _begin_access(step, address, word)
+    padded = step.any_extend(word, 8 * size)
+    write_bytes(step, index, address, in_memory_order(step, padded.split(8)))
+
+
+def _load_result(step: Step, index: int, address: Term) -> None:
+    word, shape, in_memory = load(step, index, address), step.shape(), memory_operand(step)[1]
+    # Where memory holds as many lanes as the register, each lane is extended by itself.
+    width = in_memory.width if in_memory.lanes == shape.lanes else min(shape.width, word.width)
+    if word.width % width:
+        raise Unsupported(f"this {step.opcode} loads part of a lane")
+    lanes = in_memory_order(step, word.split(width))
+    if step.opcode.endswith("EXTLOAD"):
+        lanes = [lane.resize(shape.width, signed="SEXT" in step.opcode) for lane in lanes]
+    step.write(
+        step.any_extend(Word.join(step.any_extend(w, shape.width) for w in lanes), shape.size)
+    )
+
+
+def _store_source(step: Step, source: int, index: int, address: Term) -> None:
+    lanes, in_memory = step.read(source), memory_operand(step)[1]
+    if in_memory.lanes == len(lanes):
+        lanes = [lane.resize(in_memory.width) for lane in lanes]
+    else:
+        lanes = lanes[: -(-in_memory.size // lanes[0].width)]
+    whole = Word.join(in_memory_order(step, lanes))
+    store(step, index, address, step.any_extend(whole, in_memory.size))
+
+
+@meaning("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD")
+def plain_load(step: Step) -> None:
+    _load_result(step, 1, step.defined(1, "address"))
+
+
+@meaning("G_STORE")
+def plain_store(step: Step) -> None:
+    _store_source(step, 0, 1, step.defined(1, "address"))
+
+
+def _indexed_address(step: Step, result: int) -> Term:
+    """Write the moved pointer to `result`, and return the address that is accessed."""
+    base, offset = step.defined(2, "address"), step.word(3)
+    moved = Word.of(base + offset.bits.resize(base.width, signed=True), offset.is_poison)
+    step.write(moved, result)
+    if not step.immediate(4):
+        return base
+    step.machine.undefined_if(offset.is_poison, "its address is poison")
+    return moved.bits
+
+
+@meaning("G_INDEXED_LOAD", "G_INDEXED_SEXTLOAD", "G_INDEXED_ZEXTLOAD")
+def indexed_load(step: Step) -> None:
+    _load_result(step, 2, _indexed_address(step, 1))
+
+
+@meaning("G_INDEXED_STORE")
+def indexed_store(step: Step) -> None:
+    _store_source(step, 1, 2, _indexed_address(step, 0))
+
+
+def _block_size(step: Step) -> int:
+    size = step.program.block_size(step.instruction)
+    if size is None:
+        raise Opaque
+    return size
+
+
+def _block_address(step: Step, index: int) -> Term:
+    address = step.defined(index, "address")
+    for access in step.instruction.memory:
+        if access.load == bool(index):
+            alignment = _alignment(access, 1)
+            is_misaligned = (address & alignment - 1).ne(0)
+            step.machine.undefined_if(
+                is_misaligned, f"its address is not a multiple of {alignment}"
+            )
+    return address
+
+
+@meaning("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE")
+def copy_block(step: Step) -> None:
+    if not (size := _block_size(step)):
+        return
+    target, source = _block_address(step, 0), _block_address(step, 1)
+    objects = [step.program.objects.get(register.name) for register in step.sources[:2]]
+    is_shared = objects[0] == objects[1] or step.program.escaped.issuperset(filter(None, objects))
+    if step.opcode != "G_MEMMOVE" and is_shared and target.width == source.width:
+        is_near = (target - source).below(size) | (source - target).below(size)
+        step.machine.undefined_if(is_near & target.ne(source), "its source and target overlap")
+    write_bytes(step, 0, target, read_bytes(step, 1, source, size))
+
+
+@meaning("G_MEMSET", "G_MEMSET_INLINE", "G_BZERO")
+def fill_block(step: Step) -> None:
+    if size := _block_size(step):
+        byte = Word.of(constant(0, 8)) if step.opcode == "G_BZERO" else step.word(1).resize(8)
+        write_bytes(step, 0, _block_address(step, 0), [byte] * size)

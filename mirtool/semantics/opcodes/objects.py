@@ -1,0 +1,112 @@
+"""The addresses of globals, stack objects and constants, and the memory that lies behind them."""
+
+from functools import cache
+
+from mirtool.model import ConstantRef, FixedStackRef, GlobalRef, Operand, Register, StackRef
+from mirtool.semantics.domain.terms import Term, constant
+from mirtool.semantics.literals import constant_lanes
+from mirtool.semantics.machine.memory import Memory, Stored
+from mirtool.semantics.machine.step import Step, meaning
+from mirtool.semantics.machine.values import Unsupported, Word
+from mirtool.semantics.opcodes.casts import in_memory_order
+from mirtool.semantics.opcodes.opaque import Opaque
+from mirtool.syntax import format_operand
+
+ADDRESS_BITS = 64
+"""All address spaces are one memory, into which narrower pointers are zero-extended."""
+_GLOBAL_SIZE = 256
+"""How many bytes of each global are taken to overlap no other object."""
+_INCOMING_ARGUMENTS = "%fixed-stack"
+_STACK_ALIGNMENT = 16
+
+
+def _address(step: Step, name: str, size: int, alignment: int) -> Term:
+    """The address of an object, which is an input."""
+    machine = step.machine
+    if name not in machine.objects:
+        start = (machine.world.input(name, step.width) & -alignment).resize(ADDRESS_BITS)
+        if machine.is_reference:
+            wraps = start.above((1 << step.width) - 1 - size)
+            machine.undefined_if(wraps, f"{name} lies at the end of memory")
+            for other, (other_start, other_size) in machine.objects.items():
+                overlap = (start - other_start).below(other_size) | (other_start - start).below(
+                    size
+                )
+                machine.undefined_if(overlap, f"{name} overlaps {other}")
+        machine.objects[name] = start, size
+    return machine.objects[name][0].resize(step.width)
+
+
+def _private_address(width: int) -> Term:
+    """Where each private object lies in its own memory. No result can depend on this."""
+    return constant(1 << width - 2, width)
+
+
+@meaning("G_GLOBAL_VALUE")
+def global_address(step: Step) -> None:
+    operand = step.instruction.operands[1]
+    if type(operand) is not GlobalRef:
+        raise Opaque
+    name = format_operand(GlobalRef(operand.name))
+    step.write(Word.of(_address(step, name, _GLOBAL_SIZE, 1) + operand.offset))
+
+
+@meaning("G_FRAME_INDEX")
+def frame_address(step: Step) -> None:
+    operand, function = step.instruction.operands[1], step.program.function
+    if type(operand) is FixedStackRef:
+        # llc renumbers fixed objects whenever it reads a file, so they are known by their offsets.
+        offset = next(each.offset for each in function.fixed_stack or () if each.id == operand.id)
+        address = _address(step, _INCOMING_ARGUMENTS, _GLOBAL_SIZE, _STACK_ALIGNMENT) + (
+            offset or 0
+        )
+    elif (slot := StackRef(step.operand(1, StackRef).id)) in step.program.escaped:
+        address = _address(step, format_operand(slot), *_size_and_alignment(step, slot))
+    else:
+        address = _private_address(step.width)
+    step.write(Word.of(address))
+
+
+@meaning("G_CONSTANT_POOL")
+def constant_address(step: Step) -> None:
+    operand = step.operand(1, ConstantRef)
+    if ConstantRef(operand.id) in step.program.escaped:
+        raise Opaque
+    step.write(Word.of(_private_address(step.width) + operand.offset))
+
+
+def _size_and_alignment(step: Step, slot: StackRef) -> tuple[int, int]:
+    found = next(each for each in step.program.function.stack or () if each.id == slot.id)
+    return found.size or 0, found.alignment or 1
+
+
+def locate(step: Step, index: int, address: Term, size: int) -> tuple[Memory, Term]:
+    """The memory that holds the bytes to which operand `index` points, and their place in it."""
+    machine = step.machine
+    target = step.program.objects.get(step.operand(index, Register).name)
+    if target is None or target in step.program.escaped:
+        wraps = address.above(-size) if size else constant(0, 1)
+        machine.undefined_if(wraps, "it accesses bytes past the end of memory")
+        return machine.run.memory, address.resize(ADDRESS_BITS)
+    offset = address - _private_address(address.width)
+    if type(target) is StackRef:
+        last = _size_and_alignment(step, target)[0] - size
+        is_outside = offset.at_least(last + 1) if last >= 0 else constant(1, 1)
+        machine.undefined_if(is_outside, f"it accesses bytes outside {format_operand(target)}")
+    if target not in machine.private_memory:
+        machine.private_memory[target] = _initial_contents(step, target)
+    return machine.private_memory[target], offset
+
+
+def _initial_contents(step: Step, target: Operand) -> Memory:
+    machine, name = step.machine, format_operand(target)
+    memory = Memory(cache(lambda _: Word.of(machine.choose(8, owner=name))))
+    if type(target) is ConstantRef:
+        text = next(c.value for c in step.program.function.constants or () if c.id == target.id)
+        lanes = constant_lanes(text or "")
+        if lanes is None:
+            raise Unsupported(f"the constant '{text}' has no meaning yet")
+        whole = Word.join(in_memory_order(step, [Word.of(lane) for lane in lanes]))
+        for offset, byte in enumerate(in_memory_order(step, whole.split(8))):
+            memory.write(Stored(constant(offset, step.shape(1).width), byte, step.instruction))
+    return memory

@@ -1,0 +1,122 @@
+"""Calls, returns, intrinsics and target instructions: all that has no meaning of its own.
+
+One without side effects is an unknown function of its operands, and any other is an event. Two of
+them are the same if they have the same label, so nothing needs to be known about what they do.
+"""
+
+from collections.abc import Container
+
+from mirtool.model import (
+    BlockRef,
+    CustomRegisterMask,
+    ExternalSymbol,
+    Operand,
+    Register,
+    RegisterMask,
+)
+from mirtool.semantics.domain.terms import any_of
+from mirtool.semantics.machine.machine import Halt
+from mirtool.semantics.machine.step import Step
+from mirtool.semantics.machine.values import Unsupported, Word
+from mirtool.syntax import format_operand
+from mirtool.target import OpcodeFlag
+
+_HAS_EFFECTS = (
+    OpcodeFlag.CALL
+    | OpcodeFlag.RETURN
+    | OpcodeFlag.MAY_LOAD
+    | OpcodeFlag.MAY_STORE
+    | OpcodeFlag.UNMODELED_SIDE_EFFECTS
+)
+_MASKS = (RegisterMask, CustomRegisterMask)
+
+
+class Opaque(Exception):
+    """A meaning does not cover this form of its opcode, and so the instruction is opaque."""
+
+
+def perform(step: Step) -> None:
+    machine, program, instruction = step.machine, step.program, step.instruction
+    subtarget, flags = program.subtarget, program.flags(step.opcode)
+    if subtarget and step.opcode in (subtarget.call_frame_setup, subtarget.call_frame_destroy):
+        return
+    if flags & OpcodeFlag.BRANCH or any(type(op) is BlockRef for op in instruction.operands):
+        raise Unsupported(f"the branch {step.opcode} has no meaning yet")
+    operands = [
+        (register.name, Word.join(machine.read(register)))
+        for register in instruction.uses
+        if register.is_virtual or register.is_physical
+    ]
+    results = [each for each in instruction.defs if each.is_virtual or each.is_physical]
+    if flags & _HAS_EFFECTS or step.opcode.startswith("INLINEASM") or not results:
+        _event(step, flags, operands, results)
+    else:
+        _function(step, [word for _, word in operands], results)
+
+
+def _label(step: Step) -> str:
+    """The instruction with sizes in place of its virtual registers, and with no side results."""
+
+    def describe(operand: Operand) -> str:
+        if not isinstance(operand, Register):
+            return format_operand(operand)
+        if not operand.is_virtual:
+            return operand.name
+        shape = step.machine.shape(operand)
+        # What an instruction does to a vector depends on how the bits are divided into lanes.
+        is_divided = shape.lanes > 1 and not operand.implicit
+        return f"<{shape.lanes} x s{shape.width}>" if is_divided else f"s{shape.size}"
+
+    operands = [
+        describe(operand)
+        for operand in step.instruction.operands
+        if not (isinstance(operand, Register) and operand.is_def and operand.implicit)
+        and not isinstance(operand, _MASKS)
+    ]
+    return f"{step.opcode} {', '.join(operands)}".strip()
+
+
+def _function(step: Step, operands: list[Word], results: list[Register]) -> None:
+    machine, label = step.machine, _label(step)
+    args = tuple(word.bits for word in operands)
+    poison = any_of(word.is_poison for word in operands)
+    machine.run.applications.append((label, args))
+    for index, register in enumerate(results):
+        shape = machine.shape(register)
+        name = f"{label}: result {register.name if register.implicit else index}"
+        bits = machine.world.apply(name, args, shape.size)
+        machine.write(register, Word.of(bits, poison).split(shape.width))
+
+
+def _event(
+    step: Step, flags: int, operands: list[tuple[str, Word]], results: list[Register]
+) -> None:
+    machine, instruction = step.machine, step.instruction
+    is_library_call = any(type(operand) is ExternalSymbol for operand in instruction.operands)
+    is_understood = bool(flags & (OpcodeFlag.CALL | OpcodeFlag.RETURN)) and not is_library_call
+    event = machine.emit(_label(step), operands, sees_memory=True, is_understood=is_understood)
+    if flags & OpcodeFlag.RETURN:
+        raise Halt
+    for operand in instruction.operands:
+        if isinstance(operand, _MASKS):
+            machine.run.registers.clobber(event, _preserved(step, operand))
+    layout = step.program.registers
+    for index, register in enumerate(results):
+        shape = machine.shape(register)
+        if register.is_virtual:
+            bits = machine.world.input(f"{event}.result{index}", shape.size)
+        elif layout.is_reserved(register.name):
+            continue
+        else:
+            root, low, width = layout.place(register.name)
+            whole = machine.world.input(f"{event}.{root}", layout.place(root).width)
+            bits = whole.slice(low, width)
+        machine.write(register, Word.of(bits).split(shape.width))
+
+
+def _preserved(step: Step, mask: RegisterMask | CustomRegisterMask) -> Container[str]:
+    if isinstance(mask, CustomRegisterMask):
+        return {name[1:] for name in mask.registers}
+    subtarget = step.program.subtarget
+    known = subtarget.target.register_masks.get(mask.name) if subtarget else None
+    return known.preserved if known else ()

@@ -1,0 +1,1 @@
+"""Deciding whether one function refines another, by testing and with the solver."""

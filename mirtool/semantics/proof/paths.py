@@ -1,0 +1,61 @@
+"""Walking the paths that two functions can take together."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from mirtool.semantics.domain.terms import TRUE, Term, settle
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.world import SymbolicWorld
+from mirtool.semantics.proof.refinement import Comparison
+from mirtool.semantics.proof.witnesses import as_input
+
+
+class _Path(SymbolicWorld):
+    """A world in which the first open branches go as told, and the others wherever they can."""
+
+    def __init__(
+        self, fuel: int, unroll: int, told: Sequence[bool], is_possible: Callable[[Term], bool]
+    ) -> None:
+        super().__init__(fuel)
+        self._unroll = unroll
+        self._told = told
+        self._is_possible = is_possible
+        self._taken: list[bool] = []
+        self._known: dict[Term, bool] = {}
+        self.condition = TRUE
+        """What the inputs satisfy on this path."""
+        self.forks: list[list[bool]] = []
+        """The beginnings of the other paths that were found."""
+
+    def decide(self, condition: Term, times: int) -> bool | None:
+        condition = settle(condition, as_input)
+        if times > self._unroll:
+            return None
+        if condition.value is not None:
+            return bool(condition.value)
+        if condition not in self._known:
+            taken = self._pick(condition)
+            self._taken.append(taken)
+            self._known.update({condition: taken, ~condition: not taken})
+            self.condition &= condition if taken else ~condition
+        return self._known[condition]
+
+    def _pick(self, condition: Term) -> bool:
+        if len(self._taken) < len(self._told):
+            return self._told[len(self._taken)]
+        if not self._is_possible(self.condition & condition):
+            return False
+        if self._is_possible(self.condition & ~condition):
+            self.forks.append([*self._taken, False])
+        return True
+
+
+def paths(
+    programs: tuple[Program, Program], fuel: int, unroll: int, is_possible: Callable[[Term], bool]
+) -> Iterator[tuple[Term, Comparison]]:
+    """Each path with its condition. A branch is followed `unroll` more times after the first."""
+    pending: list[list[bool]] = [[]]
+    while pending:
+        path = _Path(fuel, unroll, pending.pop(), is_possible)
+        comparison = Comparison(programs, path)
+        pending += path.forks
+        yield path.condition, comparison

@@ -1,0 +1,120 @@
+"""What two runs are compared by, and the conditions under which the second is at fault."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from mirtool.model import Instruction
+from mirtool.semantics.domain.terms import FALSE, TRUE, Term, all_of, any_of, pieces
+from mirtool.semantics.machine.memory import Memory
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.run import Event, Run
+from mirtool.semantics.machine.values import Word
+from mirtool.semantics.machine.world import World
+from mirtool.semantics.opcodes import run
+
+
+class Output(NamedTuple):
+    """A register, an operand of an event or a byte of memory, as both runs leave it."""
+
+    name: str
+    before: Word
+    after: Word
+    before_writer: Instruction | None
+    after_writer: Instruction | None
+    address: Term | None = None
+    stored: Term | None = None
+    """The byte that the function before stored at the address, which a later store may hide."""
+
+    @property
+    def is_wrong(self) -> Term:
+        cuts = {low for word in (self.before, self.after) for low, _ in pieces(word.bits)}
+        spans = [(low, end - low) for low, end in pairwise([*sorted(cuts), self.before.width])]
+        parts = ((self.before.slice(*span), self.after.slice(*span)) for span in spans)
+        return any_of(_differ(before, after) for before, after in parts)
+
+    @property
+    def is_more_poison(self) -> Term:
+        if self.after.poison is self.before.poison:
+            return FALSE
+        return (self.after.poison & ~self.before.poison).ne(0)
+
+
+def _differ(before: Word, after: Word) -> Term:
+    poison = before.poison | after.poison
+    if poison.value == 0:
+        return before.bits.ne(after.bits)
+    return ((before.bits ^ after.bits) & ~poison).ne(0)
+
+
+class Comparison:
+    """Both functions, run in one world."""
+
+    def __init__(self, programs: tuple[Program, Program], world: World) -> None:
+        self.before = run(programs[0], world, is_reference=True)
+        self.after = run(programs[1], world, is_reference=False)
+        self.is_complete = self.before.is_complete and self.after.is_complete
+        self.stray: tuple[Event | None, Event | None] | None = None
+        """The first events that are not the same. None stands for the end of the function."""
+        self.outputs = list(self._outputs(self.before, self.after))
+
+    def _outputs(self, before: Run, after: Run) -> Iterator[Output]:
+        for old, new in zip_longest(before.events, after.events):
+            if (not old and not before.is_complete) or (not new and not after.is_complete):
+                return
+            if not (old and new and old.label == new.label):
+                self.stray = old, new
+                return
+            for (_, a), (name, b) in zip(old.operands, new.operands, strict=True):
+                what = f"{name} at {new.instruction.opcode}"
+                yield Output(what, a, b, old.instruction, new.instruction)
+            if old.memory and new.memory:
+                yield from _stores(old.memory, new.memory)
+        if self.is_complete:
+            yield from _stores(before.memory, after.memory)
+            a, b = before.registers, after.registers
+            for name in {**a.written, **b.written}:
+                writers = a.written.get(name), b.written.get(name)
+                yield Output(name, a.read(name), b.read(name), *writers)
+
+    @cached_property
+    def is_wrong(self) -> Term:
+        differs = TRUE if self.stray else any_of(output.is_wrong for output in self.outputs)
+        return differs & ~self.before.is_undefined & ~self.after.is_undefined
+
+    @cached_property
+    def is_more_poison(self) -> Term:
+        poison = any_of(output.is_more_poison for output in self.outputs)
+        known = {hazard.condition for hazard in self.before.hazards}
+        # A run that was cut short might have come to the same undefined behaviour later.
+        hazards = self.after.hazards if self.before.is_complete else ()
+        undefined = any_of(each.condition for each in hazards if each.condition not in known)
+        return (poison | undefined) & ~self.before.is_undefined
+
+    @cached_property
+    def is_fault(self) -> Term:
+        return self.is_wrong | self.is_more_poison
+
+    @cached_property
+    def stays_on_path(self) -> Term:
+        """Whether the function before takes this path, which may depend on its choices."""
+        return all_of(self.before.path)
+
+    @cached_property
+    def shows_something(self) -> Term:
+        """Whether the function before is defined, and has an output that is not poison."""
+        events = self.before.events
+        has_event = len(events) > 1 or any(not event.is_return for event in events)
+        visible = any_of(output.before.poison.ne(-1) for output in self.outputs)
+        return (TRUE if has_event else visible) & ~self.before.is_undefined
+
+
+def _stores(before: Memory, after: Memory) -> Iterator[Output]:
+    old = {stored.address: stored for stored in before.stores()}
+    new = {stored.address: stored for stored in after.stores()}
+    for address in {**old, **new}:
+        a, b = old.get(address), new.get(address)
+        words = before.read(address), after.read(address)
+        writers = a.writer if a else None, b.writer if b else None
+        yield Output("memory", *words, *writers, address, a.byte.bits if a else None)

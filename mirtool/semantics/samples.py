@@ -1,0 +1,149 @@
+"""Values for a function's inputs: those that a user gives, and random ones near the boundaries.
+
+An input has a name: a register such as `$x0`, the address of an object such as `@table`, a byte of
+memory such as `memory(0x1000)`, or what follows from an event, such as `event1.$x0`.
+"""
+
+import random
+import zlib
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from mirtool.semantics.domain.evaluator import Sample
+from mirtool.semantics.domain.primitives import ones
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.opcodes.floats import FORMATS
+
+_PAGE = 1 << 12
+
+
+def application_name(function: str, args: Sequence[int]) -> str:
+    return f"{function}({', '.join(map(hex, args))})"
+
+
+def is_address(name: str) -> bool:
+    return name[0] in "@%"
+
+
+def is_memory(function: str) -> bool:
+    return function == "memory" or function.endswith(".memory")
+
+
+def default_address(name: str, width: int) -> int:
+    """A place for an object, which is very likely far from that of any other."""
+    scattered = zlib.crc32(name.encode())
+    return (
+        (1 << 28 | scattered & ones(28)) & -_PAGE if width >= 32 else scattered & ones(width) & -256
+    )
+
+
+class Given:
+    """The inputs that are named. An object lies at a default address, and all else is zero."""
+
+    def __init__(self, values: Mapping[str, int]) -> None:
+        self._values = values
+
+    def input(self, name: str, width: int) -> int:
+        default = default_address(name, width) if is_address(name) else 0
+        return self._values.get(name, default) & ones(width)
+
+    def apply(self, name: str, args: Sequence[int], width: int) -> int:
+        return self.input(application_name(name, args), width)
+
+
+class Recorded:
+    """Another sample, with a record of the inputs that were read from it."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self.values: dict[str, int] = {}
+
+    def input(self, name: str, width: int) -> int:
+        value = self._sample.input(name, width)
+        if value or not name.startswith("undefined."):
+            self.values[name] = value
+        return value
+
+    def apply(self, name: str, args: Sequence[int], width: int) -> int:
+        value = self.values[application_name(name, args)] = self._sample.apply(name, args, width)
+        return value
+
+
+class RandomSample:
+    """Inputs that are drawn when they are first read. Samples with low numbers have plain ones."""
+
+    def __init__(self, program: Program, seed: int, number: int) -> None:
+        self._random = random.Random(seed << 32 | number)
+        self._is_plain = number < 3
+        self._shapes = program.input_shapes
+        self._constants = program.constants or (0,)
+        self._drawn: dict[object, int] = {}
+        self._recent = [0]
+        self._pointers: list[int] = []
+
+    def input(self, name: str, width: int) -> int:
+        if name not in self._drawn:
+            self._drawn[name] = self._draw_input(name, width)
+        return self._drawn[name] & ones(width)
+
+    def apply(self, name: str, args: Sequence[int], width: int) -> int:
+        if not is_memory(name):
+            return self.input(application_name(name, args), width)
+        word, byte = divmod(args[0], 8)
+        if (name, word) not in self._drawn:
+            # What is loaded is often used as a pointer, and must then be aligned.
+            is_pointer = self._random.random() < 0.5
+            self._drawn[name, word] = self._pointer(64) if is_pointer else self._lanes(32, 64)
+        return self._drawn[name, word] >> 8 * byte & 0xFF
+
+    def _draw_input(self, name: str, width: int) -> int:
+        if is_address(name):
+            return default_address(name, width)
+        shape = self._shapes.get(name)
+        if shape is None and name.startswith("event") and self._random.random() < 0.5:
+            return self._pointer(width)
+        is_pointer = shape.type.kind == "p" if shape and shape.type else name.endswith("sp")
+        return self._lanes(min(shape.width, width) if shape else width, width, is_pointer)
+
+    def _lanes(self, lane: int, width: int, is_pointer: bool = False) -> int:
+        draw = self._pointer if is_pointer else self._number
+        return sum(draw(lane) << low for low in range(0, width, lane)) & ones(width)
+
+    def _pointer(self, width: int) -> int:
+        chance = self._random.random()
+        if self._pointers and chance < 0.15 and not self._is_plain:
+            return self._random.choice(self._pointers) + 16 * self._random.randrange(2) & ones(
+                width
+            )
+        if chance > 0.95:
+            return self._number(width)
+        self._pointers.append((self._random.getrandbits(12) + (1 << 17)) * _PAGE)
+        return self._pointers[-1] & ones(width) or self._random.getrandbits(width) & -64
+
+    def _number(self, width: int) -> int:
+        dice = self._random
+        chance, nudge = dice.random(), dice.getrandbits(8) % 3 - 1
+        if self._is_plain:
+            value = dice.getrandbits(4)
+        elif chance < 0.25:
+            value = dice.getrandbits(width)
+        elif chance < 0.45:
+            value = dice.getrandbits(int(dice.random() * min(width, 7)) + 1)
+        elif chance < 0.6:
+            value = dice.choice((0, 0, 1 << width - 1)) + nudge
+        elif chance < 0.68:
+            value = (1 << dice.randrange(width)) + nudge
+        elif chance < 0.76:
+            value = dice.choice(self._constants) + nudge
+        elif chance < 0.82:
+            value = dice.choice(self._recent) + nudge
+        elif chance < 0.9 or width not in FORMATS:
+            value = dice.getrandbits(dice.randrange(width) + 1) * (nudge or 1)
+        else:
+            f = FORMATS[width]
+            value = dice.choice(
+                (f.infinity, f.nan, *[f.encode(Fraction(dice.getrandbits(6), 4))] * 4)
+            )
+            value |= f.sign * (nudge < 0)
+        self._recent.append(value & ones(width))
+        return self._recent[-1]

@@ -1,0 +1,50 @@
+"""Values and inputs as text."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from mirtool.semantics.domain.evaluator import Evaluator
+from mirtool.semantics.domain.primitives import ones
+from mirtool.semantics.machine.values import Value, Word
+
+_BYTE = re.compile(r"(.*\bmemory)\((0x[0-9a-f]+)\)")
+
+
+def show_word(word: Word, evaluator: Evaluator) -> str:
+    """A word in hexadecimal, with `?` for a digit that has undefined bits and `P` for poison."""
+    (value, unknown), poison = evaluator.bits(word.bits), evaluator.bits(word.poison)
+    poisoned = poison.value | poison.unknown
+    if poisoned == ones(word.width):
+        return "poison"
+    digits = "".join(
+        "P" if poisoned >> at & 15 else "?" if unknown >> at & 15 else f"{value >> at & 15:x}"
+        for at in reversed(range(0, word.width, 4))
+    )
+    return f"0x{digits.lstrip('0') or '0'}"
+
+
+def show_value(value: Value, evaluator: Evaluator) -> str:
+    lanes = [show_word(lane, evaluator) for lane in value]
+    return lanes[0] if len(lanes) == 1 else f"<{', '.join(lanes)}>"
+
+
+def show_inputs(inputs: Mapping[str, int]) -> Iterator[str]:
+    """Each input with its value. Neighbouring bytes of memory are shown together."""
+    memories: dict[str, dict[int, str]] = {}
+    for name, value in inputs.items():
+        if byte := _BYTE.fullmatch(name):
+            memories.setdefault(byte[1], {})[int(byte[2], 16)] = f"{value:02x}"
+        else:
+            yield f"{name} = {value:#x}"
+    for name, contents in memories.items():
+        for address, data in byte_runs(contents):
+            yield f"{name}[{address:#x}] = {data}"
+
+
+def byte_runs(contents: Mapping[int, str]) -> Iterator[tuple[int, str]]:
+    """Each run of bytes that have consecutive addresses, with the address of the first."""
+    for start in sorted(address for address in contents if address - 1 not in contents):
+        end = start
+        while end in contents:
+            end += 1
+        yield start, " ".join(contents[address] for address in range(start, end))
