@@ -1,7 +1,7 @@
 """Make a fixture of each function of packets.c, for three targets and four passes, and run lit.
 
 Each must pass, and must fail with `-run-pass=none` unless it was warned of.
-Needs clang, llc, FileCheck and lit of one LLVM. usage: python benchmarks/fixtures.py
+Needs clang, llc, FileCheck and lit of LLVM 22. usage: python benchmarks/fixtures.py
 """
 
 import os
@@ -37,7 +37,7 @@ def passing(tests: dict[str, str], tools: Path) -> set[str]:
 
 
 def main() -> int:
-    llc = Llc.find()
+    llc = Llc(find_tool("llc", 22))
     tests: dict[str, str] = {}
     warned: set[str] = set()
     seconds = []

@@ -1,6 +1,7 @@
 """Warnings about the passes that a test's RUN lines name."""
 
 from collections.abc import Collection, Iterator
+from difflib import get_close_matches
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.lit import Role, Script, Word, read_check_lines
@@ -15,7 +16,7 @@ def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]
     for run in script.llc_runs:
         for flag, name in () if run.arguments(Role.LOADING) else run.named_passes():
             is_new = flag.name == "passes" or run.is_on("enable-new-pm")
-            known: Collection[str] = getattr(tables, "pipeline_passes" if is_new else "passes", ())
+            known: Collection[str] = tables.pipeline_passes if is_new else tables.passes
             if (
                 not known
                 or name.text in known
@@ -27,7 +28,13 @@ def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]
             if not run.must_succeed and any(name.text in each for each in _patterns(script)):
                 continue
             message = f"{selection.dialect.name} has no pass '{name.text}'"
-            yield warning_at(name, "unknown-pass", message + did_you_mean(name.text, known))
+            yield warning_at(name, "unknown-pass", message + _hint(name.text, known))
+
+
+def _hint(name: str, known: Collection[str]) -> str:
+    """A pass is often spelled out where its name is abbreviated, which makes a long misspelling."""
+    similar = get_close_matches(name, known, n=1, cutoff=0.8)
+    return did_you_mean(name, known) or "".join(f"; did you mean '{each}'?" for each in similar)
 
 
 def _patterns(script: Script) -> Iterator[str]:

@@ -141,9 +141,7 @@ def read_script(source: str | Iterable[str], path: str | os.PathLike[str] | None
     `path` gives `%S` its meaning. The result is shared between callers, who must not change it.
     """
     text = source if isinstance(source, str) else "\n".join(source)
-    if path is not None and ("%S" in text or "%p" in text):
-        return _script(text, str(Path(path).absolute().parent))
-    return _script(text, None)
+    return _script(text, str(Path(path).absolute().parent) if path and path != "-" else None)
 
 
 _script = lru_cache(maxsize=2)(Script)

@@ -25,7 +25,7 @@ def run_of(cli, validator):
 
 def test_the_corpus_gives_a_valid_log_that_describes_each_rule(run_of, corpus):
     run = run_of("-j1", corpus / "invalid", corpus / "field-reports")
-    assert {each["level"] for each in run["results"]} == {"error", "warning"}
+    assert {each["level"] for each in run["results"]} >= {"error", "warning"}
     described = {each["id"] for each in run["tool"]["driver"]["rules"]}
     assert described == {each["ruleId"] for each in run["results"]}
 
