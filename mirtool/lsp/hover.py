@@ -10,6 +10,7 @@ from mirtool.lsp.positions import Span
 from mirtool.lsp.scopes import Scope
 from mirtool.lsp.words import Role, Word
 from mirtool.selection import Selection
+from mirtool.syntax.parse_instructions import parts_of
 from mirtool.target.show import show_entry, show_name
 
 _MOST_DEFINITIONS = 5
@@ -27,12 +28,32 @@ def hover(buffer: Buffer, params: types.HoverParams) -> types.Hover | None:
     elif mention:
         text, span = _local(buffer, scope, mention.name), mention.span
     else:
-        return None
+        text, span = "", Span(line, offset, offset)
+    if line in scope.body and (slot := _operand_slot(buffer, scope, line, offset)):
+        text, span = slot[0] + text, span if text else slot[1]
     if not text:
         return None
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     content = types.MarkupContent(types.MarkupKind.Markdown, f"{fence}text\n{text}{fence}")
     return types.Hover(content, buffer.positions.of_span(span))
+
+
+def _operand_slot(buffer: Buffer, scope: Scope, line: int, offset: int) -> tuple[str, Span] | None:
+    """Which of its opcode's operands is under the pointer, with its name if LLVM has one."""
+    parts = parts_of(buffer.source.line(line))
+    index = next((part for part, at in parts.items() if at.start <= offset <= at.end), None)
+    if not isinstance(index, int):
+        return None
+    selection = buffer.selection_at(line)
+    subtarget = selection.subtarget(scope.function)
+    opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
+    opcode = opcodes.get(parts["opcode"].text)
+    if opcode is None or index >= len(opcode.operands):
+        return None
+    info = opcode.operands[index]
+    facts = ", ".join(filter(None, (info.name and f"${info.name}", info.register_class)))
+    text = f"operand {index} of {opcode.name}{facts and ': '}{facts}\n"
+    return text, Span(line, parts[index].start, parts[index].end)
 
 
 def spell_declaration(declaration: Declaration) -> str:

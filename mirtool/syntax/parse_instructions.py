@@ -120,16 +120,20 @@ def parse_attachments(cursor: Cursor, instruction: Instruction) -> None:
         raise cursor.mistake(f"'{cursor.token}' is out of order: {', '.join(ATTACHMENTS)}")
 
 
-def locate(line: str, part: int | str) -> Token | None:
-    """Where an operand, by its index, or the `opcode` stands in an instruction's line."""
-    cursor = Cursor(line)
+def parts_of(line: str) -> dict[int | str, Token]:
+    """Where the `opcode`, and each operand by its index, stands in an instruction's line."""
     marks: Marks = {}
     try:
-        parse_instruction(cursor, marks)
+        parse_instruction(Cursor(line), marks)
     except Mistake:
-        return None
-    if part not in marks:
-        return None
+        return {}
     tokens = [token for token in tokenize(line) if not is_comment(token.text)]
-    first, last = marks[part]
-    return Token(line[tokens[first].start : tokens[last].end], tokens[first].start)
+    return {
+        part: Token(line[tokens[first].start : tokens[last].end], tokens[first].start)
+        for part, (first, last) in marks.items()
+    }
+
+
+def locate(line: str, part: int | str) -> Token | None:
+    """One of the `parts_of` a line."""
+    return parts_of(line).get(part)

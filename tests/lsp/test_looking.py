@@ -32,6 +32,17 @@ def test_comments_and_ir_hold_no_names(editor, sample, place):
     assert not document.ask("definition", place)
 
 
+def test_hover_names_the_operand(editor):
+    document = editor.open(
+        "# RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\nname: f\nbody: |\n  bb.0:\n"
+        "    $vgpr0 = V_ADD_F32_e64 0, $vgpr1, 0, $vgpr2, 1, 3, implicit $mode, implicit $exec\n"
+    )
+    found = document.ask("hover", "$vgpr2, |1")
+    assert "operand 5 of V_ADD_F32_e64: $clamp" in found.contents.value
+    assert document.read(found.range) == "1"
+    assert "V_ADD_F32_e64: $src1" in document.ask("hover", "$vg|pr2").contents.value
+
+
 def test_a_comment_cannot_end_a_hover_s_code_block(editor, sample):
     document = editor.open(sample.replace("the argument", "``` **bold**"))
     assert document.ask("hover", "*/ %|0").contents.value.startswith("````text\n")
