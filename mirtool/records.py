@@ -10,6 +10,7 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import MISSING, Field, FrozenInstanceError, fields
 from functools import partial
+from types import MemberDescriptorType
 from typing import Any, TypeVar, dataclass_transform, overload
 
 C = TypeVar("C", bound=type)
@@ -53,9 +54,10 @@ class _Lazy:
         self.cls, self.name, self.write = cls, name, write
 
     def __get__(self, instance: object, owner: type) -> object:
-        scope: dict[str, Any] = {"_set": object.__setattr__, "_MISSING": MISSING}
+        scope: dict[str, Any] = {"_MISSING": MISSING}
         for field in fields(self.cls):
             scope[f"_{field.name}_"] = _default(field)
+            scope[f"_set_{field.name}"] = _setter(self.cls, field.name)
         exec(f"def {self.name}{self.write(self.cls)}", scope)
         method = scope[self.name]
         method.__qualname__ = f"{self.cls.__qualname__}.{self.name}"
@@ -65,6 +67,13 @@ class _Lazy:
 
 def _default(field: Field[Any]) -> object:
     return field.default if field.default_factory is MISSING else field.default_factory
+
+
+def _setter(cls: type, name: str) -> Callable[[object, object], None]:
+    """What sets a field of a frozen object. A slot's own setter is twice as quick as `object`'s."""
+    if isinstance(slot := getattr(cls, name, None), MemberDescriptorType):
+        return slot.__set__
+    return lambda self, value: object.__setattr__(self, name, value)
 
 
 def _init(frozen: bool, cls: type) -> str:
@@ -81,7 +90,7 @@ def _init(frozen: bool, cls: type) -> str:
             continue
         if field.init:
             (named if field.kw_only else positional).append(parameter)
-        lines.append(f"_set(self, '{name}', {value})" if frozen else f"self.{name} = {value}")
+        lines.append(f"_set_{name}(self, {value})" if frozen else f"self.{name} = {value}")
     lines.append("self.__post_init__()" if hasattr(cls, "__post_init__") else "pass")
     return f"({', '.join([*positional, '*', *named] if named else positional)}): {'; '.join(lines)}"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mirtool.diff.alignment import Alignment, in_names_of
-from mirtool.diff.outline import Outline, outline
+from mirtool.diff.normal_form import NormalForm, normal_form
 from mirtool.edit.memory import ir_of
 from mirtool.ir import IRIndex
 from mirtool.ir.descriptions import Descriptions
@@ -70,16 +70,16 @@ def compare(old: Module, new: Module, options: TargetOptions | None = None) -> l
             found.append(Difference(function.name, "removed"))
             continue
         pair = function, remaining[function.name].pop()
-        outlines = [
-            outline(each, target.subtarget(function), selection.ir)
+        forms = [
+            normal_form(each, target.subtarget(function), selection.ir)
             for each, selection in zip(pair, selections, strict=True)
         ]
         if old.ir != new.ir or pair[0].machine_metadata_nodes != pair[1].machine_metadata_nodes:
-            outlines = [
-                Outline(*map(Descriptions(selection.ir, each).spelled_out, lines))
-                for selection, each, lines in zip(selections, pair, outlines, strict=True)
+            forms = [
+                NormalForm(*map(Descriptions(selection.ir, each).spelled_out, lines))
+                for selection, each, lines in zip(selections, pair, forms, strict=True)
             ]
-        if difference := _difference(function.name, *outlines):
+        if difference := _difference(function.name, *forms):
             found.append(difference)
     added = {id(function) for functions in remaining.values() for function in functions}
     return found + [Difference(each.name, "added") for each in new.functions if id(each) in added]
@@ -89,7 +89,9 @@ def compare_functions(
     old: Function, new: Function, subtarget: Subtarget | None = None
 ) -> Difference | None:
     """How two functions differ, whatever their names; None if they mean the same."""
-    return _difference(old.name, *(outline(each, subtarget, ir_of(each)) for each in (old, new)))
+    return _difference(
+        old.name, *(normal_form(each, subtarget, ir_of(each)) for each in (old, new))
+    )
 
 
 def compare_ir(old: Module, new: Module) -> Difference | None:
@@ -105,7 +107,7 @@ def _ir_lines(index: IRIndex) -> list[str]:
     return [line for entity in kept for line in index.text_of(entity).split("\n") if line.strip()]
 
 
-def _difference(name: str, old: Outline, new: Outline) -> Difference | None:
+def _difference(name: str, old: NormalForm, new: NormalForm) -> Difference | None:
     if old == new:
         return None
     for key in _WORKED_OUT:

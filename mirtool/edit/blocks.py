@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mirtool.analysis import CFG
+from mirtool.analysis import CFG, LiveRegisters
 from mirtool.analysis.cfg import ends_in_barrier
+from mirtool.analysis.liveness import bundles_backwards
 from mirtool.edit.comments import leave_before
 from mirtool.edit.inferred import barriers, sure_successors
 from mirtool.edit.renaming import EditError, rename_in_header
@@ -19,6 +20,7 @@ from mirtool.model import (
     Successor,
 )
 from mirtool.model.probabilities import CERTAIN, probabilities
+from mirtool.syntax import parse_instruction
 from mirtool.target import OpcodeFlag, Subtarget, load_tables
 
 _JUMP = OpcodeFlag.BRANCH | OpcodeFlag.BARRIER
@@ -65,22 +67,17 @@ def _live_into(
     instructions: list[Instruction], successors: list[Block], subtarget: Subtarget | None
 ) -> list[BlockLiveIn]:
     """The physical registers that are read, here or in a successor, before they are written."""
-    known = subtarget.registers if subtarget else {}
-    live = {each.register: each for block in successors for each in block.liveins}
-    read: list[Register] = []
-    for instruction in reversed(instructions):
-        for operand in filter(lambda each: each.is_physical, instruction.defs):
-            live.pop(operand.name, None)
-            if written := known.get(operand.name[1:]):
-                for name in written.subregs:
-                    live.pop(f"${name}", None)
-        if not instruction.is_debug:
-            read += (each for each in instruction.uses if each.is_physical and each.reads)
-        if not instruction.in_bundle:  # A bundle reads all of its operands before it writes any.
-            live.update((each.name, BlockLiveIn(each.name)) for each in read)
-            read = []
-    reserved = subtarget.reserved if subtarget else ()
-    return [live[name] for name in sorted(live) if name[1:] not in reserved]
+    needed = {each.register: each for block in successors for each in block.liveins}
+    live = LiveRegisters(subtarget, needed)
+    for bundle in bundles_backwards(instructions):
+        live.step_back(bundle)
+    read = {each.name for instruction in instructions for each in instruction.uses}
+    # A register that only passes through keeps its lane mask.
+    return [
+        needed[name] if name in needed and name not in read else BlockLiveIn(name)
+        for name in sorted(live.names())
+        if name[0] == "$"
+    ]
 
 
 def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Block | None) -> None:
@@ -154,8 +151,13 @@ def _falls_into(before: Block, block: Block, subtarget: Subtarget | None) -> boo
 
 
 def _jump(function: Function, subtarget: Subtarget | None, source: Block, to: Block) -> Instruction:
-    """An unconditional branch to `to`, modelled on one that the function has."""
-    for model in function.instructions():
+    """An unconditional branch to `to`, generic or the target's own."""
+    if not function.selected and any(i.opcode.startswith("G_") for i in function.instructions()):
+        return Instruction("G_BR", [BlockRef(to.number)])
+    # One that the function has comes first, since its mode can differ from the subtarget's.
+    candidates = [*function.instructions()]
+    candidates += [parse_instruction(subtarget.jump)] if subtarget and subtarget.jump else []
+    for model in candidates:
         flags = _flags(subtarget, model)
         if flags & (_JUMP | OpcodeFlag.INDIRECT_BRANCH) == _JUMP and len(_targets(model)) == 1:
             operands = [
@@ -163,8 +165,6 @@ def _jump(function: Function, subtarget: Subtarget | None, source: Block, to: Bl
                 for each in model.operands
             ]
             return Instruction(model.opcode, operands)
-    if not function.selected and any(i.opcode.startswith("G_") for i in function.instructions()):
-        return Instruction("G_BR", [BlockRef(to.number)])
     raise EditError(f"bb.{source.number} needs a branch to bb.{to.number}: insert one first")
 
 

@@ -9,7 +9,7 @@ from mirtool.checking import Checker
 from mirtool.diagnostics import Diagnostic, MirtoolError, Severity, describe_bug
 from mirtool.lsp.positions import Positions
 from mirtool.lsp.scopes import Scope, find_scopes
-from mirtool.lsp.words import Word, word_in_body, word_in_header
+from mirtool.lsp.words import NameAtCursor, word_in_body, word_in_header
 from mirtool.model import Module
 from mirtool.model.fields import Source
 from mirtool.selection import Selection, select_target
@@ -57,7 +57,7 @@ class Buffer:
     def scope_at(self, line: int) -> Scope | None:
         return next((scope for scope in self.scopes if line in scope.lines), None)
 
-    def word_at(self, scope: Scope, line: int, offset: int) -> Word | None:
+    def word_at(self, scope: Scope, line: int, offset: int) -> NameAtCursor | None:
         find = word_in_body if line in scope.body else word_in_header
         return find(self.source.line(line), offset)
 

@@ -9,9 +9,9 @@ from lsprotocol.types import CompletionItemKind as ItemKind
 from mirtool.edit.registers import declarations
 from mirtool.lsp.buffer import Buffer
 from mirtool.lsp.hover import spell_declaration
-from mirtool.lsp.positions import Span
+from mirtool.lsp.positions import LineSpan
 from mirtool.lsp.scopes import Scope
-from mirtool.lsp.words import Role, Word
+from mirtool.lsp.words import NameAtCursor, NameKind
 from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.selection import Selection
 from mirtool.syntax import keywords
@@ -23,11 +23,11 @@ _MOST_ITEMS = 200
 """AMDGPU has 47,000 opcodes. The editor asks again as long as the list is marked incomplete."""
 _REGISTER_FLAGS = ("def", "implicit", "implicit-def", *keywords.REGISTER_FLAGS)
 _KEYWORDS = {
-    Role.OPCODE: (*INSTRUCTION_FLAGS, *_REGISTER_FLAGS, "successors", "liveins"),
-    Role.OPERAND: (*_REGISTER_FLAGS, *ATTACHMENTS),
-    Role.REGISTER: ("noreg",),
-    Role.INTEGER_PREDICATE: keywords.INTEGER_PREDICATES,
-    Role.FLOAT_PREDICATE: keywords.FLOAT_PREDICATES,
+    NameKind.OPCODE: (*INSTRUCTION_FLAGS, *_REGISTER_FLAGS, "successors", "liveins"),
+    NameKind.OPERAND: (*_REGISTER_FLAGS, *ATTACHMENTS),
+    NameKind.REGISTER: ("noreg",),
+    NameKind.INTEGER_PREDICATE: keywords.INTEGER_PREDICATES,
+    NameKind.FLOAT_PREDICATE: keywords.FLOAT_PREDICATES,
 }
 
 
@@ -43,9 +43,9 @@ def complete(buffer: Buffer, params: types.CompletionParams) -> types.Completion
     word = buffer.word_at(scope, line, offset) if scope else None
     if scope is None or word is None or word.start > offset:
         return None
-    span = Span(line, word.start, word.end)
+    span = LineSpan(line, word.start, word.end)
     groups = [_Names(ItemKind.Keyword, _KEYWORDS.get(word.role, ()))]
-    if word.role is Role.LOCAL:
+    if word.role is NameKind.LOCAL:
         groups.append(_local_names(scope, span))
     else:
         groups += _table_names(buffer.selection_at(line), scope, word)
@@ -67,7 +67,7 @@ def complete(buffer: Buffer, params: types.CompletionParams) -> types.Completion
     return types.CompletionList(is_incomplete=len(matches) > len(items), items=items)
 
 
-def _local_names(scope: Scope, typed: Span) -> _Names:
+def _local_names(scope: Scope, typed: LineSpan) -> _Names:
     others = (each.name for each in scope.mentions if each.span[:2] != typed[:2])
     declared = declarations(scope.function) if scope.function else {}
     return _Names(
@@ -77,25 +77,25 @@ def _local_names(scope: Scope, typed: Span) -> _Names:
     )
 
 
-def _table_names(selection: Selection, scope: Scope, word: Word) -> list[_Names]:
+def _table_names(selection: Selection, scope: Scope, word: NameAtCursor) -> list[_Names]:
     subtarget = selection.subtarget(scope.function)
-    if word.role is Role.OPCODE:
+    if word.role is NameKind.OPCODE:
         opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
         return [_Names(ItemKind.Function, opcodes, lambda name: _signature(opcodes[name]))]
-    if word.role is Role.INTRINSIC:
+    if word.role is NameKind.INTRINSIC:
         return [_Names(ItemKind.Function, selection.tables.intrinsics)]
     if subtarget is None:
         return []
     target = subtarget.target
     by_role = {
-        Role.REGISTER: [_Names(ItemKind.Constant, subtarget.registers)],
-        Role.CLASS: [
+        NameKind.REGISTER: [_Names(ItemKind.Constant, subtarget.registers)],
+        NameKind.CLASS: [
             _Names(ItemKind.Class, subtarget.classes),
             _Names(ItemKind.Class, subtarget.banks, lambda name: "bank"),
         ],
-        Role.SUBREGISTER: [_Names(ItemKind.Field, subtarget.subreg_indices)],
-        Role.OPERAND: [_Names(ItemKind.Constant, target.register_masks)],
-        Role.TARGET_FLAG: [
+        NameKind.SUBREGISTER: [_Names(ItemKind.Field, subtarget.subreg_indices)],
+        NameKind.OPERAND: [_Names(ItemKind.Constant, target.register_masks)],
+        NameKind.TARGET_FLAG: [
             _Names(ItemKind.EnumMember, [*target.direct_flags, *target.bitmask_flags])
         ],
     }

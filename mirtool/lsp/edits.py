@@ -9,7 +9,7 @@ from mirtool.diff.alignment import Alignment
 from mirtool.formatting import format_file
 from mirtool.lsp.buffer import Buffer
 from mirtool.lsp.findings import as_lsp
-from mirtool.lsp.positions import Span
+from mirtool.lsp.positions import LineSpan
 from mirtool.model.fields import Source
 
 _SUGGESTION = re.compile(r"did you mean '([^']+)'\?\Z")
@@ -60,7 +60,7 @@ def _respelling(buffer: Buffer, diagnostic: Diagnostic) -> Fix | None:
 
 
 def _action(buffer: Buffer, diagnostic: Diagnostic, fix: Fix) -> types.CodeAction:
-    span = Span(fix.line, fix.column - 1, fix.column - 1 + fix.length)
+    span = LineSpan(fix.line, fix.column - 1, fix.column - 1 + fix.length)
     text = fix.text.replace("\n", buffer.source.newline)
     return types.CodeAction(
         fix.title,

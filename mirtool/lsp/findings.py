@@ -4,7 +4,7 @@ from lsprotocol import types
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.positions import Span
+from mirtool.lsp.positions import LineSpan
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
@@ -16,7 +16,7 @@ _SEVERITIES = {
 def as_lsp(buffer: Buffer, diagnostic: Diagnostic) -> types.Diagnostic:
     """One that has no place goes on the first line."""
     start = diagnostic.column - 1
-    span = Span(diagnostic.line or 1, start, start + diagnostic.length)
+    span = LineSpan(diagnostic.line or 1, start, start + diagnostic.length)
     return types.Diagnostic(
         range=buffer.positions.of_span(span),
         message=diagnostic.message,

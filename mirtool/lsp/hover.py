@@ -6,9 +6,9 @@ from lsprotocol import types
 
 from mirtool.edit.registers import Declaration, declarations
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.positions import Span
+from mirtool.lsp.positions import LineSpan
 from mirtool.lsp.scopes import Scope
-from mirtool.lsp.words import Role, Word
+from mirtool.lsp.words import NameAtCursor, NameKind
 from mirtool.selection import Selection
 from mirtool.syntax.parse_instructions import parts_of
 from mirtool.target.show import show_entry, show_name
@@ -22,13 +22,13 @@ def hover(buffer: Buffer, params: types.HoverParams) -> types.Hover | None:
         return None
     mention = scope.mention_at(line, offset)
     word = buffer.word_at(scope, line, offset)
-    if word and word.role is not Role.LOCAL:
+    if word and word.role is not NameKind.LOCAL:
         text = _from_tables(buffer.selection_at(line), scope, word)
-        span = Span(line, word.start, word.end)
+        span = LineSpan(line, word.start, word.end)
     elif mention:
         text, span = _local(buffer, scope, mention.name), mention.span
     else:
-        text, span = "", Span(line, offset, offset)
+        text, span = "", LineSpan(line, offset, offset)
     if line in scope.body and (slot := _operand_slot(buffer, scope, line, offset)):
         text, span = slot[0] + text, span if text else slot[1]
     if not text:
@@ -38,7 +38,9 @@ def hover(buffer: Buffer, params: types.HoverParams) -> types.Hover | None:
     return types.Hover(content, buffer.positions.of_span(span))
 
 
-def _operand_slot(buffer: Buffer, scope: Scope, line: int, offset: int) -> tuple[str, Span] | None:
+def _operand_slot(
+    buffer: Buffer, scope: Scope, line: int, offset: int
+) -> tuple[str, LineSpan] | None:
     """Which of its opcode's operands is under the pointer, with its name if LLVM has one."""
     parts = parts_of(buffer.source.line(line))
     index = next((part for part, at in parts.items() if at.start <= offset <= at.end), None)
@@ -53,7 +55,7 @@ def _operand_slot(buffer: Buffer, scope: Scope, line: int, offset: int) -> tuple
     info = opcode.operands[index]
     facts = ", ".join(filter(None, (info.name and f"${info.name}", info.register_class)))
     text = f"operand {index} of {opcode.name}{facts and ': '}{facts}\n"
-    return text, Span(line, parts[index].start, parts[index].end)
+    return text, LineSpan(line, parts[index].start, parts[index].end)
 
 
 def spell_declaration(declaration: Declaration) -> str:
@@ -73,13 +75,15 @@ def _local(buffer: Buffer, scope: Scope, name: str) -> str:
     return "\n".join(lines if numbers else [*lines, "  nothing defines it"]) + "\n"
 
 
-def _from_tables(selection: Selection, scope: Scope, word: Word) -> str:
+def _from_tables(selection: Selection, scope: Scope, word: NameAtCursor) -> str:
     """What `mirtool target show` says of it."""
     tables, subtarget = selection.tables, selection.subtarget(scope.function)
-    if word.role is Role.INTRINSIC:
+    if word.role is NameKind.INTRINSIC:
         return show_name(tables, None, word.text) if tables.find_intrinsic(word.text) else ""
     if subtarget is None:
-        is_generic = word.role is Role.OPCODE and word.text in tables.generic_opcodes
+        is_generic = word.role is NameKind.OPCODE and word.text in tables.generic_opcodes
         return show_name(tables, None, word.text) if is_generic else ""
     text = show_entry(subtarget, word.role, word.text)
-    return text or (show_entry(subtarget, "banks", word.text) if word.role is Role.CLASS else "")
+    return text or (
+        show_entry(subtarget, "banks", word.text) if word.role is NameKind.CLASS else ""
+    )

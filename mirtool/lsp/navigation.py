@@ -3,11 +3,11 @@
 from lsprotocol import types
 
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.positions import Span
-from mirtool.lsp.scopes import Kind, Mention, Scope
+from mirtool.lsp.positions import LineSpan
+from mirtool.lsp.scopes import Access, Occurrence, Scope
 
 
-def mention_at(buffer: Buffer, position: types.Position) -> tuple[Scope, Mention] | None:
+def mention_at(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurrence] | None:
     line, offset = buffer.positions.place(position)
     scope = buffer.scope_at(line)
     mention = scope.mention_at(line, offset) if scope else None
@@ -26,7 +26,7 @@ def references(buffer: Buffer, params: types.ReferenceParams) -> list[types.Loca
     return [
         _location(buffer, each)
         for each in _namesakes(buffer, params.position)
-        if each.kind is Kind.USE or params.context.include_declaration
+        if each.kind is Access.USE or params.context.include_declaration
     ]
 
 
@@ -37,18 +37,18 @@ def highlights(
     return [
         types.DocumentHighlight(
             buffer.positions.of_span(each.span),
-            kinds.Read if each.kind is Kind.USE else kinds.Write,
+            kinds.Read if each.kind is Access.USE else kinds.Write,
         )
         for each in _namesakes(buffer, params.position)
     ]
 
 
-def _namesakes(buffer: Buffer, position: types.Position) -> list[Mention]:
+def _namesakes(buffer: Buffer, position: types.Position) -> list[Occurrence]:
     found = mention_at(buffer, position)
     return found[0].mentions_of(found[1].name) if found else []
 
 
-def _location(buffer: Buffer, mention: Mention) -> types.Location:
+def _location(buffer: Buffer, mention: Occurrence) -> types.Location:
     return types.Location(buffer.uri, buffer.positions.of_span(mention.span))
 
 
@@ -81,7 +81,7 @@ def _symbol(
     buffer: Buffer, name: str, kind: types.SymbolKind, lines: range, named_on: int
 ) -> types.DocumentSymbol:
     text = buffer.source.line(named_on)
-    naming = Span(named_on, len(text) - len(text.lstrip()), len(text))
+    naming = LineSpan(named_on, len(text) - len(text.lstrip()), len(text))
     return types.DocumentSymbol(
         name=name if name.strip() else repr(name),  # The protocol allows no blank name.
         kind=kind,

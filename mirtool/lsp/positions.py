@@ -9,7 +9,7 @@ from pygls.workspace import PositionCodec
 from mirtool.model.fields import Source
 
 
-class Span(NamedTuple):
+class LineSpan(NamedTuple):
     """Characters of one line. As in `Source`, lines count from 1, and no BOM is among them."""
 
     line: int
@@ -33,7 +33,7 @@ class Positions:
         units = len(before) if before.isascii() else self._codec.client_num_units(before)
         return types.Position(line - 1, units)
 
-    def of_span(self, span: Span) -> types.Range:
+    def of_span(self, span: LineSpan) -> types.Range:
         return types.Range(self.position(span.line, span.start), self.position(span.line, span.end))
 
     def of_lines(self, numbers: range) -> types.Range:

@@ -9,7 +9,7 @@ from mirtool.edit.renaming import check_new_name
 from mirtool.lsp.buffer import Buffer
 from mirtool.lsp.edits import replace_lines
 from mirtool.lsp.navigation import mention_at
-from mirtool.lsp.scopes import Kind, Mention, Scope
+from mirtool.lsp.scopes import Access, Occurrence, Scope
 from mirtool.syntax import dumps, loads
 from mirtool.syntax.keywords import OPERAND_PREFIXES
 
@@ -42,7 +42,7 @@ def rename(buffer: Buffer, params: types.RenameParams) -> types.WorkspaceEdit:
     return types.WorkspaceEdit({buffer.uri: edits})
 
 
-def _renamable(buffer: Buffer, position: types.Position) -> tuple[Scope, Mention]:
+def _renamable(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurrence]:
     found = mention_at(buffer, position)
     if found is None:
         raise MirtoolError("there is no virtual register or block here")
@@ -60,10 +60,10 @@ def _in_full(new: str, old: str) -> str:
     return f"{table}.{new}" if dot and new.isdigit() else f"%{new.removeprefix('%')}"
 
 
-def _spelling(name: str, mention: Mention) -> str:
-    if mention.kind is Kind.ENTRY:
+def _spelling(name: str, mention: Occurrence) -> str:
+    if mention.kind is Access.ENTRY:
         return name[1:].rpartition(".")[2]
-    is_label = mention.kind is Kind.DEFINITION and name.startswith("%bb.")
+    is_label = mention.kind is Access.DEFINITION and name.startswith("%bb.")
     return name[1:] if is_label else name
 
 

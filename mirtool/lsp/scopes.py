@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from mirtool.lsp.positions import Span
+from mirtool.lsp.positions import LineSpan
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
 from mirtool.model.header import TableEntry
@@ -20,7 +20,7 @@ from mirtool.syntax.documents import Document, scalar_end, split_documents
 from mirtool.syntax.parse_function import FunctionText, split_function
 from mirtool.syntax.parse_header import HeaderReader
 from mirtool.syntax.parse_operands import starts_register
-from mirtool.syntax.yaml_tree import Node, Pairs
+from mirtool.syntax.yaml_tree import Pairs, YamlNode
 
 _NAME = re.compile(
     r"(?P<table>%(?:bb|stack|fixed-stack|const|jump-table)\.|bb\.|%)0*(?P<number>\d+)"
@@ -29,7 +29,7 @@ _NAME = re.compile(
 )
 
 
-class Kind(Enum):
+class Access(Enum):
     USE = auto()
     DEFINITION = auto()
     """A label, a register that is written, or a live-in."""
@@ -37,13 +37,13 @@ class Kind(Enum):
     """The `id` of an entry in one of the header's tables."""
 
 
-class Mention(NamedTuple):
+class Occurrence(NamedTuple):
     """One place where a name is written."""
 
     name: str
     """As an operand spells it, without any IR name: `%bb.1` for the label `bb.1.loop`."""
-    span: Span
-    kind: Kind = Kind.USE
+    span: LineSpan
+    kind: Access = Access.USE
 
 
 class Scope:
@@ -73,7 +73,7 @@ class Scope:
         return self._parts.header is not None and bool(self.body or not any(self._parts.body))
 
     @cached_property
-    def mentions(self) -> list[Mention]:
+    def mentions(self) -> list[Occurrence]:
         """In the order of the text."""
         header = self._parts.header
         found = list(self._in_header(header, Function)) if header else []
@@ -81,16 +81,16 @@ class Scope:
             found += _in_line(self._source.line(number), number)
         return sorted(found, key=lambda mention: mention.span)
 
-    def mentions_of(self, name: str) -> list[Mention]:
+    def mentions_of(self, name: str) -> list[Occurrence]:
         return [mention for mention in self.mentions if mention.name == name]
 
-    def definitions_of(self, name: str) -> list[Mention]:
+    def definitions_of(self, name: str) -> list[Occurrence]:
         """Those in the body, or else its entry in the header."""
         mentions = self.mentions_of(name)
-        definitions = [each for each in mentions if each.kind is Kind.DEFINITION]
-        return definitions or [each for each in mentions if each.kind is Kind.ENTRY]
+        definitions = [each for each in mentions if each.kind is Access.DEFINITION]
+        return definitions or [each for each in mentions if each.kind is Access.ENTRY]
 
-    def mention_at(self, line: int, offset: int) -> Mention | None:
+    def mention_at(self, line: int, offset: int) -> Occurrence | None:
         """The IR name that may follow a number counts as a part of the mention."""
         tokens = tokenize(self._source.line(line)) if line in self.body else []
         ends = {token.start: token.end for token in tokens}
@@ -100,7 +100,7 @@ class Scope:
                 return mention
         return None
 
-    def _in_header(self, node: Node, model: type[YamlMapping]) -> Iterator[Mention]:
+    def _in_header(self, node: YamlNode, model: type[YamlMapping]) -> Iterator[Occurrence]:
         """The mentions in a mapping of that model, or in a list of them."""
         if type(node.value) is list:
             for item in node.value:
@@ -116,17 +116,17 @@ class Scope:
             for text, span in self._texts(value):
                 if field == "id" and issubclass(model, TableEntry):
                     if number := _yaml_number(text):
-                        yield Mention(model.prefix + number, span, Kind.ENTRY)
+                        yield Occurrence(model.prefix + number, span, Access.ENTRY)
                 elif key.refers in LOCAL_KINDS and (mention := _mention(text, *span[:2])):
                     yield mention
 
-    def _texts(self, node: Node) -> Iterator[tuple[str, Span]]:
+    def _texts(self, node: YamlNode) -> Iterator[tuple[str, LineSpan]]:
         """A scalar, or the scalars of a list, where they stand in the source as they read."""
         for item in node.value if type(node.value) is list else [node]:
             if isinstance(item.value, str) and (text := item.value.strip()):
                 start = self._source.line(item.line).find(text, item.column - 1)
                 if start >= 0:
-                    yield text, Span(item.line, start, start + len(text))
+                    yield text, LineSpan(item.line, start, start + len(text))
 
 
 def find_scopes(source: Source, module: Module) -> list[Scope]:
@@ -143,7 +143,7 @@ def find_scopes(source: Source, module: Module) -> list[Scope]:
     return scopes
 
 
-def _in_line(line: str, number: int) -> Iterator[Mention]:
+def _in_line(line: str, number: int) -> Iterator[Occurrence]:
     tokens = tokenize(line)
     texts = [token.text for token in tokens]
     # An `=` inside a metadata node or the like is no assignment, and has no register before it.
@@ -154,17 +154,17 @@ def _in_line(line: str, number: int) -> Iterator[Mention]:
             continue
         if mention := _mention(text, number, start):
             defines = is_def or index < equals or text[0] == "b" or texts[0] == "liveins"
-            yield mention._replace(kind=Kind.DEFINITION) if defines else mention
+            yield mention._replace(kind=Access.DEFINITION) if defines else mention
         is_flag = not mention and starts_register(text)
         is_def = is_flag and (is_def or text in ("def", "implicit-def"))
 
 
-def _mention(text: str, line: int, start: int) -> Mention | None:
+def _mention(text: str, line: int, start: int) -> Occurrence | None:
     match = _NAME.match(text)
     if match is None or text == "$noreg":
         return None
     name = f"%{match['table'].lstrip('%')}{match['number']}" if match["table"] else text
-    return Mention(name, Span(line, start, start + match.end()))
+    return Occurrence(name, LineSpan(line, start, start + match.end()))
 
 
 def _yaml_number(text: str) -> str | None:

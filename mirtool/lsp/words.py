@@ -11,7 +11,7 @@ from mirtool.syntax.parse_operands import starts_register
 from mirtool.syntax.tokens import is_comment, is_word
 
 
-class Role(StrEnum):
+class NameKind(StrEnum):
     """The values are those of `mirtool target list`, where it has such a list."""
 
     OPCODE = "opcodes"
@@ -29,10 +29,10 @@ class Role(StrEnum):
     """A virtual register, a block, or an entry of the header's tables."""
 
 
-class Word(NamedTuple):
+class NameAtCursor(NamedTuple):
     """A word without the sigil of its role: `x0` of `$x0`. A local name keeps its `%`."""
 
-    role: Role
+    role: NameKind
     text: str
     start: int
 
@@ -42,12 +42,12 @@ class Word(NamedTuple):
 
 
 _PUNCTUATION = frozenset(",:=(){}")
-_SIGILS = {"$": Role.REGISTER, "%subreg.": Role.SUBREGISTER, ".": Role.SUBREGISTER}
+_SIGILS = {"$": NameKind.REGISTER, "%subreg.": NameKind.SUBREGISTER, ".": NameKind.SUBREGISTER}
 _IN_PARENTHESES = {
-    "intrinsic": Role.INTRINSIC,
-    "target-flags": Role.TARGET_FLAG,
-    "intpred": Role.INTEGER_PREDICATE,
-    "floatpred": Role.FLOAT_PREDICATE,
+    "intrinsic": NameKind.INTRINSIC,
+    "target-flags": NameKind.TARGET_FLAG,
+    "intpred": NameKind.INTEGER_PREDICATE,
+    "floatpred": NameKind.FLOAT_PREDICATE,
 }
 _HALF_A_REFERENCE = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table)\.\Z")
 _HEADER_WORD = re.compile(
@@ -56,7 +56,7 @@ _HEADER_WORD = re.compile(
 )
 
 
-def word_in_body(line: str, offset: int) -> Word | None:
+def word_in_body(line: str, offset: int) -> NameAtCursor | None:
     """The word that holds `offset` or ends there; an empty one where a word could start."""
     tokens = [token for token in tokenize(line) if token.start <= offset]
     if tokens and tokens[-1].start == offset and not _is_name(tokens[-1].text):
@@ -67,26 +67,26 @@ def word_in_body(line: str, offset: int) -> Word | None:
         if not _is_name(text):
             return None
     if text == "." and (half := _HALF_A_REFERENCE.search(line, 0, start + 1)):
-        return Word(Role.LOCAL, half[0], half.start())
+        return NameAtCursor(NameKind.LOCAL, half[0], half.start())
     if text.startswith("bb."):
         return None
     for sigil, known in _SIGILS.items():
         if text.startswith(sigil):
-            return Word(known, text.removeprefix(sigil), start + len(sigil))
+            return NameAtCursor(known, text.removeprefix(sigil), start + len(sigil))
     if text.startswith("%"):
-        return Word(Role.LOCAL, text, start)
+        return NameAtCursor(NameKind.LOCAL, text, start)
     role = _role_after([token.text for token in tokens if not is_comment(token.text)])
     if text.startswith("@"):
-        return Word(role, text[1:], start + 1) if role is Role.INTRINSIC else None
-    return Word(role, text, start) if role and role is not Role.INTRINSIC else None
+        return NameAtCursor(role, text[1:], start + 1) if role is NameKind.INTRINSIC else None
+    return NameAtCursor(role, text, start) if role and role is not NameKind.INTRINSIC else None
 
 
-def word_in_header(line: str, offset: int) -> Word | None:
+def word_in_header(line: str, offset: int) -> NameAtCursor | None:
     """Likewise among the YAML, where only classes, registers and references are words."""
     for match in _HEADER_WORD.finditer(line.partition("#")[0]):
-        role = Role(str(match.lastgroup))
-        if match.start(role) - (role is Role.REGISTER) <= offset <= match.end():
-            return Word(role, match[role], match.start(role))
+        role = NameKind(str(match.lastgroup))
+        if match.start(role) - (role is NameKind.REGISTER) <= offset <= match.end():
+            return NameAtCursor(role, match[role], match.start(role))
     return None
 
 
@@ -94,7 +94,7 @@ def _is_name(token: str) -> bool:
     return is_word(token) or token[0] in "%$@."
 
 
-def _role_after(tokens: list[str]) -> Role | None:
+def _role_after(tokens: list[str]) -> NameKind | None:
     if "::" in tokens or (tokens and tokens[0].startswith(("bb.", "successors", "liveins"))):
         return None
     opened: list[str] = []  # The keyword before each parenthesis that is still open.
@@ -111,5 +111,5 @@ def _role_after(tokens: list[str]) -> Role | None:
     if opened:
         return _IN_PARENTHESES.get(opened[-1])
     if tokens[-1:] == [":"]:
-        return Role.CLASS
-    return Role.OPERAND if has_opcode else Role.OPCODE
+        return NameKind.CLASS
+    return NameKind.OPERAND if has_opcode else NameKind.OPCODE

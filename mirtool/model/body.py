@@ -6,12 +6,12 @@ from typing import Any, Literal
 from mirtool.model.fields import (
     NO_COMMENTS,
     Comments,
+    FrozenNode,
     Maybe,
     Node,
     Refers,
     Sparse,
     Unstored,
-    Value,
     Wide,
 )
 from mirtool.model.memory import MemoryOperand
@@ -34,7 +34,7 @@ BLOCK_FLAGS = (
 
 
 @dataclass(frozen=True, slots=True, repr=False, kw_only=True)
-class DILocation(Value):
+class DILocation(FrozenNode):
     """`!DILocation(line: 3, column: 7, scope: !4)`. Metadata is held by its id."""
 
     line: Wide
@@ -106,7 +106,7 @@ ATTACHMENTS = {keyword: keyword.replace("-", "_") for keyword in ATTACHMENT_KIND
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Successor(Value):
+class Successor(FrozenNode):
     """`%bb.1(0x40000000)`."""
 
     number: int
@@ -115,7 +115,7 @@ class Successor(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class BlockLiveIn(Value):
+class BlockLiveIn(FrozenNode):
     """`$x0`, or `$q0:0x0000000000000003` where only some lanes are live."""
 
     register: str

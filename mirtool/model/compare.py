@@ -10,7 +10,7 @@ from mirtool.model.fields import Node
 from mirtool.model.mapping import stored_fields
 
 
-class Difference(NamedTuple):
+class FieldDifference(NamedTuple):
     """One field that two models do not agree on."""
 
     path: str
@@ -23,7 +23,7 @@ class Difference(NamedTuple):
 
 def differences(
     ours: object, theirs: object, path: str = "", line: int = 0
-) -> Iterator[Difference]:
+) -> Iterator[FieldDifference]:
     """The innermost fields that differ. Where a node came from is not compared."""
     if ours == theirs:
         return
@@ -36,9 +36,9 @@ def differences(
         for index, (left, right) in enumerate(zip(ours, theirs, strict=False)):
             yield from differences(left, right, f"{path}[{index}]", line)
         if len(ours) != len(theirs):
-            yield Difference(path, ours, theirs, line)
+            yield FieldDifference(path, ours, theirs, line)
     else:
-        yield Difference(path, ours, theirs, line)
+        yield FieldDifference(path, ours, theirs, line)
 
 
 def _compared_fields(value: object) -> tuple[str, ...]:

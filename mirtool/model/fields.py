@@ -89,7 +89,7 @@ class Node:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-class Value(Node):
+class FrozenNode(Node):
     """An immutable node. One object stands for every use of a spelling, copies included."""
 
     __slots__ = ()
@@ -99,7 +99,7 @@ class Value(Node):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Comments(Value):
+class Comments(FrozenNode):
     """The comments of one line, each with its `;` or `#`."""
 
     above: Sparse[tuple[str, ...]] = ()

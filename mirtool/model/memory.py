@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mirtool.model.fields import Maybe, Sparse, Value, Wide
+from mirtool.model.fields import FrozenNode, Maybe, Sparse, Wide
 from mirtool.model.operands import ExternalSymbol, FixedStackRef, GlobalRef, StackRef
 from mirtool.model.types import LowLevelType
 from mirtool.records import dataclass
@@ -15,7 +15,7 @@ Area = Literal["stack", "got", "jump-table", "constant-pool", "unknown-address"]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class IRValue(Value):
+class IRValue(FrozenNode):
     """`%ir.p` or `%ir.0`."""
 
     name: str | int
@@ -23,7 +23,7 @@ class IRValue(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class IRConstant(Value):
+class IRConstant(FrozenNode):
     """A constant pointer in backquotes, such as `ptr poison`. Like all IR it stays text."""
 
     text: str
@@ -31,7 +31,7 @@ class IRConstant(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class MemoryArea(Value):
+class MemoryArea(FrozenNode):
     """Memory that has no IR value, such as `stack` or `got`."""
 
     name: Area
@@ -39,7 +39,7 @@ class MemoryArea(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class CallEntry(Value):
+class CallEntry(FrozenNode):
     """`call-entry @f`."""
 
     callee: GlobalRef | ExternalSymbol
@@ -47,7 +47,7 @@ class CallEntry(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class CustomArea(Value):
+class CustomArea(FrozenNode):
     """`custom "GWSResource"`."""
 
     name: str
@@ -68,7 +68,7 @@ Pointer = Annotated[
 
 
 @dataclass(frozen=True, slots=True, repr=False, kw_only=True)
-class MemoryOperand(Value):
+class MemoryOperand(FrozenNode):
     """`(volatile load (s32) from %ir.p + 4, align 2)`."""
 
     flags: Sparse[tuple[MemoryFlag, ...]] = ()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, field_validator
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.model import header
 from mirtool.model.body import Block, Instruction
-from mirtool.model.fields import Maybe, Refers, Source, Sparse, Unstored, Value
+from mirtool.model.fields import FrozenNode, Maybe, Refers, Source, Sparse, Unstored
 from mirtool.model.mapping import NEXT_LLVM, Alignment, YamlMapping, key, stored_fields
 from mirtool.model.target_info import MachineFunctionInfo
 from mirtool.records import dataclass
@@ -84,7 +84,7 @@ class Function(YamlMapping):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Layout(Value):
+class Layout(FrozenNode):
     """The habits of the llc release that wrote a file, so that its output prints back the same."""
 
     blank_before_end: Sparse[bool] = False

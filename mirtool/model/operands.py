@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from mirtool.model.fields import TEXT_IF_LARGE, Maybe, Sparse, Value, Wide
+from mirtool.model.fields import TEXT_IF_LARGE, FrozenNode, Maybe, Sparse, Wide
 from mirtool.model.types import LowLevelType
 from mirtool.records import dataclass
 
@@ -19,7 +19,7 @@ _WordOrNumber = Annotated[str | int, TEXT_IF_LARGE]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Register(Value):
+class Register(FrozenNode):
     """`%0`, `killed $eax` or `undef %sum.sub0:vreg_64`."""
 
     name: str
@@ -56,7 +56,7 @@ class Register(Value):
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Flagged(Value):
+class Flagged(FrozenNode):
     """What every operand but a register can carry."""
 
     _: KW_ONLY

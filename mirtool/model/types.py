@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from mirtool.model.fields import Maybe, Sparse, Value
+from mirtool.model.fields import FrozenNode, Maybe, Sparse
 from mirtool.records import dataclass
 
 TypeKind = Literal["s", "p", "i", "f", "bf"]
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class LowLevelType(Value):
+class LowLevelType(FrozenNode):
     """`s32`, `p0`, `<4 x f32>` or `<vscale x 2 x s64>`."""
 
     kind: TypeKind

@@ -17,7 +17,7 @@ from mirtool.syntax.documents import Document, is_directive, is_marker
 from mirtool.syntax.parse_function import split_function
 from mirtool.syntax.parse_header import BOOLEANS, NULLS, HeaderReader
 from mirtool.syntax.parse_module import ModuleParser
-from mirtool.syntax.yaml_tree import Node, Pairs
+from mirtool.syntax.yaml_tree import Pairs, YamlNode
 
 _BLOCK_START = re.compile(r"^[|>][-+0-9]*\s*")
 _NOTHING = Statement((), 0)
@@ -93,7 +93,7 @@ def _read(source: Source, span: range) -> _Tokens:
     return _Tokens(dict(_scalars(text.header, "", source)), statements, _words(comments))
 
 
-def _scalars(node: Node | None, path: str, source: Source) -> Iterator[tuple[str, _Value]]:
+def _scalars(node: YamlNode | None, path: str, source: Source) -> Iterator[tuple[str, _Value]]:
     if node is None or node.value is None:
         return
     if isinstance(node.value, str):

@@ -15,7 +15,7 @@ from mirtool.model.mapping import YamlMapping
 from mirtool.syntax.parse_header import NULLS, HeaderReader, blank_mapping, mapping_with
 from mirtool.syntax.plain_yaml import parse_plain_yaml
 from mirtool.syntax.spellings import Spellings
-from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake, parse_yaml
+from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode, parse_yaml
 
 _NAME = re.compile(r"name: +(\w[-\w.$]*) *", re.ASCII)
 _CUT_OUT_BODY = re.compile(r"body: +'' *")
@@ -145,7 +145,7 @@ def _parse_piece(text: str) -> _Piece | None:
     )
 
 
-def _through_the_library(text: str) -> Node | None:
+def _through_the_library(text: str) -> YamlNode | None:
     try:
         tree = parse_yaml(text, 0)
     except YamlMistake:

@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Module
-from mirtool.model.compare import Difference, differences
+from mirtool.model.compare import FieldDifference, differences
 from mirtool.syntax.parse_module import parse
 from mirtool.syntax.print_module import format_module
 
@@ -75,7 +75,7 @@ def _require_printable(module: Module) -> None:
             raise MirtoolError(f"{difference.path}: {ours} would read back from MIR as {theirs}")
 
 
-def _matters(difference: Difference) -> bool:
+def _matters(difference: FieldDifference) -> bool:
     """A program need not know llc's layout, its order of flags, or that IR ends with a newline."""
     path, ours, theirs, _ = difference
     if path.endswith(".flags") and isinstance(ours, tuple) and isinstance(theirs, tuple):

@@ -26,7 +26,7 @@ _BLOCK_ATTRIBUTES = (
 
 
 @dataclass(slots=True)
-class Body:
+class ParsedBody:
     """What was read of a body."""
 
     blocks: list[Block] = field(default_factory=list)
@@ -34,21 +34,21 @@ class Body:
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
-def parse_body(lines: Iterable[str], first_line: int) -> Body:
+def parse_body(lines: Iterable[str], first_line: int) -> ParsedBody:
     """Parse the lines of a body, the first of which has the number `first_line`."""
     return _BodyParser().parse(lines, first_line)
 
 
 class _BodyParser:
     def __init__(self) -> None:
-        self.body = Body()
+        self.body = ParsedBody()
         self.block: Block | None = None
         self.above: list[str] = []
         """The comments that wait for the next node."""
         self.bundle: tuple[Instruction | None, int] | None = None
         """While a `{` is open: the instruction before it, and its line."""
 
-    def parse(self, lines: Iterable[str], first_line: int) -> Body:
+    def parse(self, lines: Iterable[str], first_line: int) -> ParsedBody:
         above = self.above
         number = first_line
         for number, line in enumerate(lines, first_line):

@@ -12,7 +12,7 @@ from mirtool.syntax.header_comments import Comment, attach_comments, find_commen
 from mirtool.syntax.header_spellings import read_header
 from mirtool.syntax.parse_body import parse_body
 from mirtool.syntax.parse_header import HeaderReader
-from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake, parse_yaml
+from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode, parse_yaml
 
 _BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
 
@@ -20,7 +20,7 @@ _BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
 class FunctionText(NamedTuple):
     """A function's document, taken apart."""
 
-    header: Node | None
+    header: YamlNode | None
     """With an empty `body`; None if it is not YAML."""
     comments: list[Comment]
     body: list[str]
@@ -82,7 +82,7 @@ def parse_function(
     return function
 
 
-def _read_function(reader: HeaderReader, node: Node, name: str) -> Function:
+def _read_function(reader: HeaderReader, node: YamlNode, name: str) -> Function:
     return reader.mapping(Function, node, name)
 
 
@@ -106,7 +106,7 @@ def _cut_out_body(
     return lines, [], 0
 
 
-def _take_body(root: Node) -> Node | None:
+def _take_body(root: YamlNode) -> YamlNode | None:
     """The value of `body`, which the header's reader is left to see as empty."""
     if isinstance(root.value, Pairs):
         for key, value in root.value:
@@ -116,7 +116,7 @@ def _take_body(root: Node) -> Node | None:
     return None
 
 
-def _scalar_lines(node: Node, source: Source, reader: HeaderReader) -> tuple[list[str], int]:
+def _scalar_lines(node: YamlNode, source: Source, reader: HeaderReader) -> tuple[list[str], int]:
     """The lines of a body that is written in one of YAML's other forms of text."""
     if not isinstance(node.value, str):
         message = "'body' takes a block of text, which starts with '|'"

@@ -14,10 +14,10 @@ from pydantic import BaseModel, JsonValue
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.model.mapping import Range, YamlMapping, keys_of
-from mirtool.syntax.yaml_tree import Node, Pairs, YamlMistake
+from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode
 
 M = TypeVar("M", bound=YamlMapping)
-Read = Callable[["HeaderReader", Node, str], Any]
+Read = Callable[["HeaderReader", YamlNode, str], Any]
 
 BOOLEANS = {
     spelling: value
@@ -42,7 +42,7 @@ class HeaderReader:
     def report(self, code: str, message: str, line: int, column: int) -> None:
         self.diagnostics.append(Diagnostic(Severity.ERROR, code, message, line, column))
 
-    def mapping(self, model: type[M], node: Node, name: str, is_entry: bool = False) -> M:
+    def mapping(self, model: type[M], node: YamlNode, name: str, is_entry: bool = False) -> M:
         """Raises `YamlMistake` if the node is no mapping, or lacks a key that it must have."""
         pairs = Pairs() if node.value is None else node.value
         if not isinstance(pairs, Pairs):
@@ -69,13 +69,15 @@ class HeaderReader:
                 raise YamlMistake(message, node.line, node.column)
         return mapping
 
-    def lone_key(self, model: type[YamlMapping], key: Node, value: Node) -> tuple[str | None, Any]:
+    def lone_key(
+        self, model: type[YamlMapping], key: YamlNode, value: YamlNode
+    ) -> tuple[str | None, Any]:
         """The field and the value of one key; no field if the key is unknown."""
         name = str(key.value)
         field, read = _plan(model).readers.get(name, (None, None))
         return field, read and self.attempt(read, value, name)
 
-    def entries(self, pairs: Pairs, lines: dict[str, int]) -> Iterator[tuple[str, Node]]:
+    def entries(self, pairs: Pairs, lines: dict[str, int]) -> Iterator[tuple[str, YamlNode]]:
         """The values by their keys, whose lines go into `lines`. A bad key is reported instead."""
         for key, value in pairs:
             name = key.value
@@ -88,7 +90,7 @@ class HeaderReader:
                 lines[name] = key.line
                 yield name, value
 
-    def untyped(self, node: Node) -> JsonValue:
+    def untyped(self, node: YamlNode) -> JsonValue:
         """The value of a key that the model does not know."""
         if isinstance(node.value, Pairs):
             return {key: self.untyped(value) for key, value in self.entries(node.value, {})}
@@ -96,7 +98,7 @@ class HeaderReader:
             return [{} if item.value is None else self.untyped(item) for item in node.value]
         return node.value
 
-    def attempt(self, read: Read, node: Node, name: str) -> Any:
+    def attempt(self, read: Read, node: YamlNode, name: str) -> Any:
         """What `read` gives, or None after reporting why it cannot."""
         try:
             return read(self, node, name)
@@ -168,7 +170,7 @@ def _reader(annotation: Any, is_entry: bool = False) -> Read:
     return _boolean if annotation is bool else _text
 
 
-def _wrong(node: Node, name: str, wanted: str, hint: str = "") -> YamlMistake:
+def _wrong(node: YamlNode, name: str, wanted: str, hint: str = "") -> YamlMistake:
     value = node.value
     if isinstance(value, str):
         found = repr(value[:40])
@@ -177,20 +179,20 @@ def _wrong(node: Node, name: str, wanted: str, hint: str = "") -> YamlMistake:
     return YamlMistake(f"'{name}' takes {wanted}, not {found}{hint}", node.line, node.column)
 
 
-def _text(reader: HeaderReader, node: Node, name: str) -> str:
+def _text(reader: HeaderReader, node: YamlNode, name: str) -> str:
     if not isinstance(node.value, str):
         raise _wrong(node, name, "text")
     return node.value
 
 
-def _boolean(reader: HeaderReader, node: Node, name: str) -> bool:
+def _boolean(reader: HeaderReader, node: YamlNode, name: str) -> bool:
     if not isinstance(node.value, str) or node.value not in BOOLEANS:
         raise _wrong(node, name, "true or false")
     return BOOLEANS[node.value]
 
 
 def _integer(allowed: Range) -> Read:
-    def read(reader: HeaderReader, node: Node, name: str) -> int:
+    def read(reader: HeaderReader, node: YamlNode, name: str) -> int:
         text = node.value if isinstance(node.value, str) else ""
         if allowed.decimal:
             text = (text.lstrip("0") or text[:1]) if text.isdigit() else ""
@@ -206,7 +208,7 @@ def _integer(allowed: Range) -> Read:
 
 
 def _one_of(choices: tuple[str, ...]) -> Read:
-    def read(reader: HeaderReader, node: Node, name: str) -> str:
+    def read(reader: HeaderReader, node: YamlNode, name: str) -> str:
         text = _text(reader, node, name)
         if text not in choices:
             raise _wrong(node, name, f"one of {', '.join(choices)}", did_you_mean(text, choices))
@@ -221,14 +223,14 @@ def _optional(read: Read) -> Read:
 
 
 def _text_or_list(read_text: Read, read_list: Read) -> Read:
-    def read(reader: HeaderReader, node: Node, name: str) -> Any:
+    def read(reader: HeaderReader, node: YamlNode, name: str) -> Any:
         return (read_text if isinstance(node.value, str) else read_list)(reader, node, name)
 
     return read
 
 
 def _list(read_item: Read) -> Read:
-    def read(reader: HeaderReader, node: Node, name: str) -> list[Any]:
+    def read(reader: HeaderReader, node: YamlNode, name: str) -> list[Any]:
         if node.value in NULLS:
             return []
         if type(node.value) is not list:
@@ -240,7 +242,7 @@ def _list(read_item: Read) -> Read:
 
 
 def _dictionary(read_value: Read) -> Read:
-    def read(reader: HeaderReader, node: Node, name: str) -> dict[str, Any]:
+    def read(reader: HeaderReader, node: YamlNode, name: str) -> dict[str, Any]:
         pairs = Pairs() if node.value is None else node.value
         if not isinstance(pairs, Pairs):
             raise _wrong(node, name, "a mapping of keys to values")

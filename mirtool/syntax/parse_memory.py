@@ -6,7 +6,6 @@ from mirtool import model
 from mirtool.model.memory import MEMORY_METADATA, Area, MemoryFlag, Ordering
 from mirtool.model.names import unquote
 from mirtool.syntax import parse_values as values
-from mirtool.syntax.parse_operands import parse_fixed_stack_ref, parse_stack_ref
 from mirtool.syntax.tokens import Cursor, is_decimal, is_word
 
 _FLAGS: tuple[MemoryFlag, ...] = get_args(MemoryFlag)
@@ -75,9 +74,9 @@ def _parse_pointer(cursor: Cursor) -> model.Pointer:
     if token in _AREAS:
         return model.MemoryArea(cast(Area, cursor.take()))
     if token.startswith("%stack."):
-        return parse_stack_ref(cursor)
+        return model.StackRef(*values.parse_numbered(cursor, "%stack.", "a stack object"))
     if token.startswith("%fixed-stack."):
-        return parse_fixed_stack_ref(cursor)
+        return model.FixedStackRef(values.parse_numbered(cursor, "%fixed-stack.", "an object")[0])
     if token.startswith("@"):
         return model.GlobalRef(values.parse_global_name(cursor))
     if token.startswith("`") and len(token) > 1:

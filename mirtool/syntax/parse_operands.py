@@ -271,20 +271,14 @@ def _mnemonic(cursor: Cursor) -> Operand:
     return model.Mnemonic(cursor.take()[1:])
 
 
-def parse_stack_ref(cursor: Cursor) -> model.StackRef:
-    return model.StackRef(*values.parse_numbered(cursor, "%stack.", "a stack object"))
-
-
-def parse_fixed_stack_ref(cursor: Cursor) -> model.FixedStackRef:
-    return model.FixedStackRef(values.parse_numbered(cursor, "%fixed-stack.", "a stack object")[0])
-
-
 def _stack_operand(cursor: Cursor) -> Operand:
-    return replace(parse_stack_ref(cursor), offset=values.parse_offset(cursor))
+    number, name = values.parse_numbered(cursor, "%stack.", "a stack object")
+    return model.StackRef(number, name, values.parse_offset(cursor))
 
 
 def _fixed_stack_operand(cursor: Cursor) -> Operand:
-    return replace(parse_fixed_stack_ref(cursor), offset=values.parse_offset(cursor))
+    number, _ = values.parse_numbered(cursor, "%fixed-stack.", "a stack object")
+    return model.FixedStackRef(number, values.parse_offset(cursor))
 
 
 def _block_ref(cursor: Cursor) -> Operand:

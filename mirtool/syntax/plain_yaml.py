@@ -7,7 +7,7 @@ then reads the text.
 
 import re
 
-from mirtool.syntax.yaml_tree import Node, Pairs
+from mirtool.syntax.yaml_tree import Pairs, YamlNode
 
 _KEY = r"(?P<key>[A-Za-z][-\w]{0,99}):"
 _SCALAR = r"(?:(?P<plain>-?\w[-\w.]*)|'(?P<quoted>[ -&(-~]*)'|(?P<empty>\[ *\]|\{ *\}))"
@@ -23,7 +23,7 @@ class _NotPlain(Exception):
     """The text needs the YAML library."""
 
 
-def parse_plain_yaml(text: str, first_line: int) -> Node | None:
+def parse_plain_yaml(text: str, first_line: int) -> YamlNode | None:
     """The tree that `parse_yaml` would give, or None if it takes that to tell."""
     reader = _Reader(text, first_line)
     try:
@@ -42,15 +42,15 @@ class _Reader:
     def next_line(self) -> re.Match[str] | None:
         return _BLOCK_LINE.match(self.text, self.position)
 
-    def node(self, value: str | list[Node] | Pairs | None, start: int) -> Node:
-        return Node(value, self.line, start - self.line_start + 1)
+    def node(self, value: str | list[YamlNode] | Pairs | None, start: int) -> YamlNode:
+        return YamlNode(value, self.line, start - self.line_start + 1)
 
     def skip(self, match: re.Match[str]) -> None:
         self.position = match.end()
         if (newline := self.text.rfind("\n", match.start(), match.end())) >= 0:
             self.line, self.line_start = self.line + 1, newline + 1
 
-    def block(self, first: re.Match[str] | None, depth: int) -> Node:
+    def block(self, first: re.Match[str] | None, depth: int) -> YamlNode:
         """The keys, or the entries, that are indented as far as the first."""
         if first is None or depth > 3:
             raise _NotPlain
@@ -66,7 +66,7 @@ class _Reader:
         node.value = entries or Pairs(pairs)
         return node
 
-    def block_pair(self, match: re.Match[str], depth: int) -> tuple[Node, Node]:
+    def block_pair(self, match: re.Match[str], depth: int) -> tuple[YamlNode, YamlNode]:
         key, value = self.pair(match)
         if value.value is None:
             inner = self.next_line()
@@ -75,7 +75,7 @@ class _Reader:
             value = self.block(inner, depth + 1)
         return key, value
 
-    def entry(self, start: re.Match[str]) -> Node:
+    def entry(self, start: re.Match[str]) -> YamlNode:
         node = self.node(None, start.end())
         self.position = start.end() + len("{ ")
         pairs = []
@@ -86,7 +86,7 @@ class _Reader:
                 return node
         raise _NotPlain
 
-    def pair(self, match: re.Match[str]) -> tuple[Node, Node]:
+    def pair(self, match: re.Match[str]) -> tuple[YamlNode, YamlNode]:
         key = self.node(match["key"], match.start("key"))
         if match["quoted"] is not None:
             value = self.node(match["quoted"], match.start("quoted") - 1)

@@ -22,15 +22,15 @@ _RESTORED = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items
 
 
 @dataclass(slots=True)
-class Node:
+class YamlNode:
     """A scalar's text, a list, a mapping's pairs, or None where a value is left out."""
 
-    value: "str | list[Node] | Pairs | None"
+    value: "str | list[YamlNode] | Pairs | None"
     line: int
     column: int
 
 
-class Pairs(tuple[tuple[Node, Node], ...]):
+class Pairs(tuple[tuple[YamlNode, YamlNode], ...]):
     """The keys and values of a mapping, in order, duplicates included."""
 
 
@@ -44,10 +44,10 @@ class YamlMistake(Exception):
 
 
 @dataclass(slots=True)
-class Tree:
+class YamlTree:
     """One document."""
 
-    root: Node
+    root: YamlNode
     scalar_ends: dict[int, int] = field(default_factory=dict)
     """By line, where its last scalar ends. A `#` before that starts no comment."""
 
@@ -57,7 +57,7 @@ class Tree:
         return _WHOLE_LINE in self.scalar_ends.values()
 
 
-def parse_yaml(text: str, first_line: int) -> Tree:
+def parse_yaml(text: str, first_line: int) -> YamlTree:
     """Parse one document without its markers. Raises `YamlMistake`."""
     from ruamel.yaml.cyaml import CBaseLoader
     from ruamel.yaml.error import MarkedYAMLError
@@ -99,20 +99,20 @@ class _Builder:
         mark = self.token.start_mark
         return YamlMistake(message, self.first_line + mark.line, mark.column + 1)
 
-    def document(self) -> Tree:
+    def document(self) -> YamlTree:
         root = self.node(0)
         if self.kind != "StreamEndToken":
             raise self.mistake("this does not fit into the document; check its indentation")
-        return Tree(root, self.scalar_ends)
+        return YamlTree(root, self.scalar_ends)
 
-    def node(self, depth: int, entries: bool = True) -> Node:
+    def node(self, depth: int, entries: bool = True) -> YamlNode:
         """A value. With `entries`, a `- ` starts a list that has no indentation of its own."""
         if depth > MAX_DEPTH:
             raise self.mistake(f"the YAML nests deeper than the limit of {MAX_DEPTH}")
         while self.kind in ("AnchorToken", "TagToken"):  # llc ignores both.
             self.advance()
         mark = self.token.start_mark
-        node = Node(None, self.first_line + mark.line, mark.column + 1)
+        node = YamlNode(None, self.first_line + mark.line, mark.column + 1)
         if self.kind == "ScalarToken":
             node.value = self.scalar()
         elif self.accept("BlockMappingStartToken"):
@@ -142,15 +142,15 @@ class _Builder:
         self.advance()
         return text if text.isascii() else text.translate(_RESTORED)
 
-    def entries(self, depth: int) -> list[Node]:
+    def entries(self, depth: int) -> list[YamlNode]:
         items = []
         while self.accept("BlockEntryToken"):
             items.append(self.node(depth, entries=False))
         return items
 
-    def pair(self, depth: int) -> tuple[Node, Node]:
+    def pair(self, depth: int) -> tuple[YamlNode, YamlNode]:
         key = self.node(depth)
-        value = self.node(depth) if self.accept("ValueToken") else Node(None, 0, 0)
+        value = self.node(depth) if self.accept("ValueToken") else YamlNode(None, 0, 0)
         if value.value is None:
             value.line, value.column = key.line, key.column
         return key, value
@@ -175,12 +175,12 @@ class _Builder:
                 raise self.mistake("expected 'key: value', ',' or the '}' that closes the mapping")
         return Pairs(pairs)
 
-    def lone_pair(self, depth: int) -> Node:
+    def lone_pair(self, depth: int) -> YamlNode:
         """In brackets, a mapping with one key needs no braces."""
         key, value = self.pair(depth + 1)
-        return Node(Pairs([(key, value)]), key.line, key.column)
+        return YamlNode(Pairs([(key, value)]), key.line, key.column)
 
-    def flow_list(self, depth: int) -> list[Node]:
+    def flow_list(self, depth: int) -> list[YamlNode]:
         items = []
         while not self.accept("FlowSequenceEndToken"):
             if self.accept("FlowEntryToken"):

@@ -40,12 +40,12 @@ _STACK_SPACE = re.compile(r"(?:^|-)A(\d{1,8})")
 _ENTRY = re.compile(r"%(?:(?:stack|fixed-stack|const|jump-table)\.)?\d+")
 
 
-class Outline(NamedTuple):
+class NormalForm(NamedTuple):
     header: list[str]
     body: list[str]
 
 
-def outline(original: Function, subtarget: Subtarget | None, ir: IRIndex) -> Outline:
+def normal_form(original: Function, subtarget: Subtarget | None, ir: IRIndex) -> NormalForm:
     """The function's header and body, each spelled in the one way that `diff` compares."""
     function = _copy(original)
     edges = _edges(function, subtarget)
@@ -76,7 +76,7 @@ def outline(original: Function, subtarget: Subtarget | None, ir: IRIndex) -> Out
         (line.partition(": ") for line in header if line[0] == "%"),
         key=lambda parts: (rank.get(parts[0], len(rank)), parts[0].rstrip("0123456789"), parts[2]),
     )
-    return Outline([*(line for line in header if line[0] != "%"), *map("".join, entries)], body)
+    return NormalForm([*(line for line in header if line[0] != "%"), *map("".join, entries)], body)
 
 
 def _copy(function: Function) -> Function:
