@@ -1,14 +1,15 @@
 """The questions that a target answers, and the answers that many share."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from mirtool.backends import conventions, exits
-from mirtool.backends.exits import Branch, Exit, Role
+from mirtool.backends.exits import Exit, Role, Terminator
 from mirtool.backends.frame import Frame
-from mirtool.model import Block, Instruction
+from mirtool.model import Block, Instruction, MachineFunctionInfo
+from mirtool.model.mapping import YamlMapping
+from mirtool.model.memory import Pointer
 from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
@@ -16,28 +17,55 @@ if TYPE_CHECKING:
     from mirtool.rulekit.instruction import InstructionContext
 
 
+class StateRegister(NamedTuple):
+    """A register that `machineFunctionInfo` names."""
+
+    mapping: YamlMapping
+    key: str
+    text: str
+    register_class: str | None = None
+    """The class that llc asks it to be in, if any."""
+
+
 class Backend:
     """The answers for a target of which only the tables are known. Registers have no `$`."""
+
+    has_custom_memory = False
+    """Whether a memory operand may point to `custom` memory."""
 
     def reserved(self, context: "FunctionContext") -> frozenset[str]:
         """The registers that the function is sure to reserve."""
         return context.subtarget.reserved if context.subtarget else frozenset()
 
     def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
-        """Those, and the ones that it may reserve."""
+        """The registers that it is sure to reserve, and those that it may."""
         return context.subtarget.maybe_reserved if context.subtarget else frozenset()
 
     def callee_saved(self, context: "FunctionContext") -> frozenset[str]:
         """The registers that the function's calling convention may have it preserve."""
         return conventions.callee_saved(context)
 
-    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]:
+    def renamed_implicit_registers(
+        self, context: "FunctionContext | InstructionContext"
+    ) -> Mapping[str, str]:
         """By `$name`, what llc puts in place of an implicit operand once it has read a file."""
         return {}
 
     def allows_register_as_target(self, context: "InstructionContext", index: int) -> bool:
         """Whether a register can stand for an operand that is relative to the program counter."""
         return False
+
+    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
+        """The registers that the target reads from a function's state."""
+        return ()
+
+    def address_space_of(self, pointer: Pointer) -> int:
+        """The address space of memory that has no IR value, such as the stack."""
+        return 0
+
+    def mnemonic_fault(self, subtarget: Subtarget, opcode: str, words: str) -> str | None:
+        """Why an immediate that is written in words is none of this opcode's, if it is not."""
+        return None
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
         """How the block ends; None where llc cannot tell, or mirtool cannot tell what llc does."""
@@ -52,35 +80,46 @@ class KnownBackend(Backend):
     """A target of LLVM's own. A subclass says where it differs from the usual one."""
 
     stack_alignment = 16
-    jumps = ""
-    conditionals = ""
-    """Regular expressions for the opcodes of the branches that the target analyses."""
-
-    def __init__(self) -> None:
-        self._roles: dict[str, Role] = {}
+    base_pointer_flag = ""
+    """The flag of llc's that forbids a base pointer when it is cleared."""
+    convention_masks: ClassVar[Mapping[str, str]] = {}
+    """By calling convention or attribute, a regular expression for the register masks that it adds
+    to those of the C convention; an empty one if it preserves nothing at all."""
 
     def reserved(self, context: "FunctionContext") -> frozenset[str]:
         subtarget = subtarget_of(context)
         frame = Frame(context, self.alignment(context))
-        return _reserved(subtarget, tuple(self.function_kinds(frame, subtarget)))
+        kinds, named = self.function_kinds(frame, subtarget), self.set_aside(frame, subtarget)
+        return _reserved(subtarget, tuple(kinds), tuple(named))
 
     def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
         return context.reserved
 
+    def callee_saved(self, context: "FunctionContext") -> frozenset[str]:
+        return conventions.callee_saved(context, self.convention_masks)
+
+    def mnemonic_fault(self, subtarget: Subtarget, opcode: str, words: str) -> str | None:
+        return f"{opcode} takes no operand in words; write a number for '.{words}'"
+
     def alignment(self, context: "FunctionContext") -> int:
-        """That of the stack, in bytes."""
+        """The alignment of the stack, in bytes."""
         return self.stack_alignment
 
     def function_kinds(self, frame: Frame, subtarget: Subtarget) -> Iterator[str]:
         """Which kinds of `Subtarget.reserved_in` the function is of."""
         if self.reserves_frame_pointer(frame, subtarget):
             yield "frame-pointer"
-        if self.has_base_pointer(frame, subtarget):
+        may_have_base = frame.selection.is_on(self.base_pointer_flag, default=True)
+        if may_have_base and self.has_base_pointer(frame, subtarget):
             yield "base-pointer"
         if "speculative_load_hardening" in frame.attributes:
             yield "load-hardening"
         if frame.convention == "graalcc":
             yield "graal"
+
+    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+        """The registers that llc's flags or the function's header reserve beyond the tables."""
+        return ()
 
     def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         return frame.needs_pointer and not frame.is_naked
@@ -89,38 +128,53 @@ class KnownBackend(Backend):
         return frame.is_dynamic and frame.is_realigned
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
-        return exits.read_whole(self.branches(context, block))
+        return exits.read_whole(self.terminators(context, block))
 
-    def branches(self, context: "FunctionContext", block: Block) -> list[Branch]:
-        """The terminators that the analysis looks at."""
+    def terminators(self, context: "FunctionContext", block: Block) -> list[Terminator]:
+        """The terminators that the branch analysis looks at."""
         return [
-            Branch(instruction, role)
+            Terminator(instruction, role)
             for instruction in exits.terminators(context, block)
             if (role := self.role(context, instruction)) is not Role.IGNORED
         ]
 
     def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
-        opcode = instruction.opcode
-        if opcode not in self._roles:
-            patterns = {self.jumps: Role.JUMP, self.conditionals: Role.CONDITIONAL}
-            fitting = (role for text, role in patterns.items() if re.fullmatch(text, opcode))
-            self._roles[opcode] = next(fitting, Role.OPAQUE)
-        return self._roles[opcode]
+        """What a terminator is to the branch analysis. By default its opcode decides."""
+        branch = exits.branches_of(subtarget_of(context).target).get(instruction.opcode)
+        if branch is None:
+            return Role.OPAQUE
+        return Role.CONDITIONAL if branch.is_conditional else Role.JUMP
 
 
-def subtarget_of(context: "FunctionContext") -> Subtarget:
+class BackwardsBackend(KnownBackend):
+    """A target whose branch analysis starts from the end of a block, and takes any number."""
+
+    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+        return exits.read_backwards(self.terminators(context, block), self.joins)
+
+    def joins(self, branch: Instruction, found: Exit) -> bool:
+        """Whether a further conditional branch leaves the exit as it is."""
+        return exits.repeats(branch, found)
+
+
+def subtarget_of(context: "FunctionContext | InstructionContext") -> Subtarget:
     """The subtarget, in code that runs only for a known target."""
     assert context.subtarget is not None
     return context.subtarget
 
 
 @lru_cache(maxsize=512)
-def _reserved(subtarget: Subtarget, kinds: tuple[str, ...]) -> frozenset[str]:
-    reserved = subtarget.reserved_in("plain")
+def _reserved(
+    subtarget: Subtarget, kinds: tuple[str, ...], named: tuple[str, ...]
+) -> frozenset[str]:
+    def with_superregs(names: Iterable[str]) -> frozenset[str]:
+        known = [subtarget.registers[name] for name in names if name in subtarget.registers]
+        return frozenset(name for each in known for name in (each.name, *each.superregs))
+
+    reserved = subtarget.reserved_in("plain") | with_superregs(named)
     for kind in kinds:
         added = subtarget.reserved_in(kind)
         if kind == "base-pointer":  # The tables' function has a frame pointer as well.
-            own = added - subtarget.reserved_in("frame-pointer")
-            added &= own.union(*(subtarget.registers[name].superregs for name in own))
+            added &= with_superregs(added - subtarget.reserved_in("frame-pointer"))
         reserved |= added
     return reserved

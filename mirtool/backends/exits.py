@@ -1,11 +1,13 @@
 """How a block ends, as `analyzeBranch` sees it. The targets have three ways of reading that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from mirtool.model import Block, BlockRef, Instruction, Operand, Register
-from mirtool.target import OpcodeFlag, OperandKind
+from mirtool.target import OpcodeFlag, OperandKind, Target, load_tables
+from mirtool.target.records import Branch
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
@@ -21,7 +23,7 @@ class Role(Enum):
     IGNORED = auto()
 
 
-class Branch(NamedTuple):
+class Terminator(NamedTuple):
     """A terminator with its role."""
 
     instruction: Instruction
@@ -40,6 +42,14 @@ class Exit(NamedTuple):
     @property
     def falls_through(self) -> bool:
         return self.taken is None or (self.condition is not None and self.otherwise is None)
+
+
+@lru_cache(maxsize=64)
+def branches_of(target: Target) -> Mapping[str, Branch]:
+    """The branches that a target analyses. Tables that do not say take those of a release."""
+    if not target.branches and target.name in (bundled := load_tables(target.version)).target_names:
+        return bundled.target(target.name).branches
+    return target.branches
 
 
 def explicit_operands(instruction: Instruction) -> list[Operand]:
@@ -77,7 +87,7 @@ def terminators(context: "FunctionContext", block: Block) -> list[Instruction]:
     return found[::-1]
 
 
-def read_whole(branches: list[Branch], *, allows_dead_jump: bool = True) -> Exit | None:
+def read_whole(branches: list[Terminator], *, allows_dead_jump: bool = True) -> Exit | None:
     """Know only the usual endings, of at most two branches."""
     match branches:
         case []:
@@ -93,14 +103,14 @@ def read_whole(branches: list[Branch], *, allows_dead_jump: bool = True) -> Exit
     return None
 
 
-def read_forwards(branches: list[Branch]) -> Exit | None:
+def read_forwards(branches: list[Terminator]) -> Exit | None:
     """Stop at the first jump, whatever follows it."""
     jumps = (index for index, branch in enumerate(branches) if branch.role is Role.JUMP)
     return read_whole(branches[: next(jumps, len(branches)) + 1])
 
 
 def read_backwards(
-    branches: list[Branch], joins: Callable[[Instruction, Exit], bool]
+    branches: list[Terminator], joins: Callable[[Instruction, Exit], bool]
 ) -> Exit | None:
     """Start from the end. `joins` says if a further conditional branch leaves the exit as it is."""
     found = Exit()

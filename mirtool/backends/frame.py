@@ -1,6 +1,5 @@
 """What a function's header and IR say about its frame when llc fixes the reserved registers."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from mirtool.model import FrameInfo
@@ -18,9 +17,10 @@ class Frame:
 
     def __init__(self, context: "FunctionContext", stack_alignment: int) -> None:
         self.function = function = context.function
-        self.llvm = context.llvm
+        self.selection = context.selection
+        self.dialect = context.dialect
         self.info = function.frame_info or _NO_INFO
-        self.attributes: Mapping[str, str] = context.ir.attributes if context.ir else {}
+        self.attributes = context.selection.attributes(function)
         self.convention = context.ir.calling_convention if context.ir else "ccc"
         self.is_dynamic = any(each.type == "variable-sized" for each in function.stack or ())
         self._stack_alignment = stack_alignment
@@ -49,8 +49,8 @@ class Frame:
 
     @property
     def is_naked(self) -> bool:
-        """From LLVM 20, such a function has no frame pointer whatever else is true."""
-        return self.llvm >= 20 and "naked" in self.attributes
+        """Whether it is naked, and so has no frame pointer whatever else is true."""
+        return "naked" in self.attributes and self.dialect.has("naked functions have no frame")
 
     @property
     def has_stack_maps(self) -> bool:

@@ -2,4 +2,110 @@
 
 from mirtool.dialect.feature import Feature
 
-TARGET_CHECKS: dict[str, Feature] = {}
+_AARCH64 = "-mtriple=aarch64"
+_RISCV = "-mtriple=riscv64 -mattr=+v"
+_X86 = "-mtriple=x86_64"
+_BAD = "Bad machine code"
+_UNDEFINED = "Using an undefined physical register"
+
+
+def _gpu(name: str) -> str:
+    return f"-mtriple=amdgcn-amd-amdhsa -mcpu={name}"
+
+
+def _reading(register: str, signature: str = "void @f()", header: str = "") -> str:
+    """A file that is valid only if its function reserves a register, which it never defines."""
+    return (
+        f"--- |\n  define {signature} {{ unreachable }}\n...\n---\nname: f\n"
+        f"tracksRegLiveness: true\n{header}\nbody: |\n  bb.0:\n    KILL implicit ${register}\n"
+    )
+
+
+_RESERVED_REGISTERS = {
+    "naked functions have no frame": Feature(
+        _reading("rbp", 'void @f() naked "frame-pointer"="non-leaf"', "hasEHFunclets: true"),
+        _X86,
+        _UNDEFINED,
+        since=20,
+    ),
+    "X86 reserves an unused frame pointer": Feature(
+        _reading("rbp", 'void @f() "frame-pointer"="reserved"'), _X86, since=21
+    ),
+    "AArch64 reserves an unused frame pointer": Feature(
+        _reading("fp", header="frameInfo: {maxCallFrameSize: 0}"),
+        "-mtriple=aarch64-windows",
+        since=21,
+    ),
+    "AMDGPU realigns by a base pointer": Feature(
+        _reading("sgpr34", 'void @f() "stackrealign"'), _gpu("gfx900"), since=21
+    ),
+    "an attribute divides VGPRs from AGPRs": Feature(
+        _reading("agpr9", 'void @f() "amdgpu-agpr-alloc"="4"'), _gpu("gfx90a"), since=21
+    ),
+    "a kernel sets up flat scratch unless told not to": Feature(
+        _reading("sgpr101", "amdgpu_kernel void @f()"), _gpu("bonaire"), since=20
+    ),
+}
+
+_INSTRUCTIONS = {
+    "AArch64 checks offsets": Feature("$x0 = LDRXui $x1, -1", _AARCH64, _BAD, since=20),
+    "AArch64 checks typed immediates": Feature("$d0 = MOVIv2s_msl 1, 8", _AARCH64, _BAD, since=22),
+    "RISC-V refuses a register as an immediate": Feature(
+        "$x10 = ADDI $x11, $x12", _RISCV, _BAD, since=20
+    ),
+    "RISC-V checks symbols": Feature("$x10 = SLLI $x11, &a", _RISCV, _BAD, since=22),
+    "RISC-V checks fixed-point rounding modes": Feature(
+        "$v8 = PseudoVAADD_VV_M1 $v8, $v9, $v10, 4, 4, 5, 0", _RISCV, _BAD, since=20
+    ),
+    "RISC-V checks vector lengths": Feature(
+        "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 32, 5, 0", _RISCV, _BAD, since=22
+    ),
+    "AMDGPU checks packed inline constants": Feature(
+        "$vgpr0 = V_DOT2_F32_F16_dpp $vgpr0, 8, $vgpr1, 8, 1234, 8, $vgpr2, 0, 0, 0, 0, 0, 1, 15, "
+        "15, 1, implicit $mode, implicit $exec",
+        _gpu("gfx1200"),
+        "Illegal immediate value",
+        since=22,
+    ),
+    "AMDGPU refuses copies to scalars": Feature(
+        "%0:sgpr_32 = COPY $vgpr0\n%0 = COPY $vgpr0", _gpu("gfx900"), _BAD, since=20
+    ),
+    "AMDGPU refuses the $vcc_lo that it prints": Feature(
+        "V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec",
+        _gpu("gfx1100"),
+        "missing implicit register operand",
+        until=22,
+    ),
+    "AMDGPU counts a stack object as a register": Feature(
+        "stack: [{id: 0, size: 4}]\nbody: |\n  bb.0:\n    $sgpr0 = S_MUL_I32 100, %stack.0",
+        _gpu("gfx900"),
+        since=20,
+    ),
+    "AMDGPU checks scaled offsets": Feature(
+        "$vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, 2048, implicit $exec",
+        _gpu("gfx1200"),
+        _BAD,
+        since=22,
+    ),
+    "AMDGPU checks SDWA selections": Feature(
+        "$vgpr0 = V_MOV_B32_sdwa 0, $vgpr1, 0, 7, 0, 4, implicit $exec",
+        _gpu("gfx900"),
+        _BAD,
+        since=20,
+    ),
+    "AMDGPU has a bit of its own for sext": Feature(
+        "$vgpr0 = V_CVT_F32_FP8_sdwa 16, $vgpr1, 0, 0, 4, implicit $mode, implicit $exec",
+        _gpu("gfx942"),
+        "sext, abs and neg",
+        since=21,
+    ),
+    "AMDGPU checks 64-bit DPP on every GPU": Feature(
+        "$vgpr0_vgpr1 = V_CEIL_F64_dpp $vgpr0_vgpr1, 0, $vgpr2_vgpr3, 1, 15, 15, 0, "
+        "implicit $mode, implicit $exec",
+        _gpu("gfx900"),
+        "DP ALU dpp",
+        until=21,
+    ),
+}
+
+TARGET_CHECKS: dict[str, Feature] = {**_RESERVED_REGISTERS, **_INSTRUCTIONS}

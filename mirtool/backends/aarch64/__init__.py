@@ -1,7 +1,8 @@
 """AArch64's frame registers and branches."""
 
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
@@ -18,8 +19,10 @@ _STREAMING = ("aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body")
 
 
 class AArch64(KnownBackend):
-    jumps = "B"
-    conditionals = "Bcc|[CT]BN?Z[WX]|CB[WX]Pr[ri]|CB[BH]AssertExt"
+    convention_masks: ClassVar[Mapping[str, str]] = {
+        "aarch64_sve_vector_pcs": "sve_aapcs$",
+        "aarch64_vector_pcs": "aavpcs$",
+    }
 
     def reserved(self, context: "FunctionContext") -> frozenset[str]:
         """The tables' plain function has not sized its call frames, and so has a frame pointer."""
@@ -32,7 +35,8 @@ class AArch64(KnownBackend):
         system = subtarget.triple.os
         if system == "darwin":
             return True
-        if frame.llvm >= 21 and (system == "windows" or frame.reserves_pointer):
+        is_asked_for = system == "windows" or frame.reserves_pointer
+        if is_asked_for and frame.dialect.has("AArch64 reserves an unused frame pointer"):
             return True
         size = frame.max_call_frame_size
         return not frame.is_naked and (
@@ -56,7 +60,7 @@ class AArch64(KnownBackend):
         return is_streaming or sizes - {None} != {0}
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
-        branches = self.branches(context, block)
+        branches = self.terminators(context, block)
         if branches and branches[-1].instruction.opcode.startswith("SpeculationBarrier"):
             branches.pop()
         return exits.read_whole(branches)

@@ -60,7 +60,7 @@ def _check_offset(context: InstructionContext) -> Iterator[Finding]:
         yield from check_range(context, index, "the offset", offsets)
 
 
-@instruction_rule(when=_has_offset, target="AArch64", since=20)
+@instruction_rule(when=_has_offset, target="AArch64", needs="AArch64 checks offsets")
 def aarch64_offset_range(context: InstructionContext) -> Iterator[Finding]:
     """The offset of a load or store fits its encoding. Most count in units of the access, and
     not in bytes: `LDRXui $x1, 2` reads at x1 + 16.
@@ -79,7 +79,9 @@ def _has_typed_immediate(opcode: Opcode) -> bool:
     )
 
 
-@instruction_rule(when=_has_typed_immediate, target="AArch64", since=22)
+@instruction_rule(
+    when=_has_typed_immediate, target="AArch64", needs="AArch64 checks typed immediates"
+)
 def aarch64_immediate(context: InstructionContext) -> Iterator[Finding]:
     """Some immediates have only one or two values, such as the `msl` shift of a vector move.
 
@@ -88,7 +90,7 @@ def aarch64_immediate(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $d0 = MOVIv2s_msl 1, 264
     """
-    subtarget = subtarget_of(context.function)
+    subtarget = subtarget_of(context)
     for index, declared in enumerate(context.description.operands):
         if ranges := subtarget.immediate_ranges(declared):
             if (value := context.immediate(index)) is None:
@@ -120,7 +122,7 @@ def aarch64_truncated_immediate(context: InstructionContext) -> Iterator[Finding
         $x0 = ADDXri $x1, 1, 12
     """
     if _has_offset(context.description):
-        if context.function.llvm < 20:
+        if not context.dialect.has("AArch64 checks offsets"):
             yield from _check_offset(context)
     elif (limit := _unchecked(context.opcode)) and not _is_in_frame(context, limit[0]):
         yield from check_range(context, limit[0], "the immediate", limit[1])

@@ -1,24 +1,25 @@
 """AMDGPU's reserved registers and branches."""
 
 import re
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import chain, dropwhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
-from mirtool.backends.amdgpu import budget
-from mirtool.backends.amdgpu.budget import Budget, Demands
+from mirtool.backends.amdgpu import isa, mnemonics, state
+from mirtool.backends.amdgpu.budget import ENTRY_POINTS, Budget, Demands
 from mirtool.backends.amdgpu.isa import File, files_of
-from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.base import KnownBackend, StateRegister, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, MachineFunctionInfo
 from mirtool.model.mapping import keys_of
-from mirtool.target import Target
+from mirtool.model.memory import Pointer
+from mirtool.target import Subtarget, Target
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
-
-__all__ = ["AMDGPU"]
+    from mirtool.rulekit.instruction import InstructionContext
 
 _FRAME_KEYS = ("scratch_rsrc_reg", "frame_offset_reg", "stack_ptr_offset_reg")
 _STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in _FRAME_KEYS)
@@ -26,8 +27,13 @@ _NO_BUDGET, _WHOLE_FILES = Budget(0, 0, 0), Budget(1024, 1024, 1024)
 
 
 class AMDGPU(KnownBackend):
-    jumps = "S_BRANCH"
-    conditionals = "S_CBRANCH_(SCC[01]|(VCC|EXEC)N?Z)"
+    has_custom_memory = True
+    convention_masks: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys((*ENTRY_POINTS, "amdgpu_cs_chain"), ""),
+        "amdgpu_cs_chain_preserve": "chainpreserve",
+        "amdgpu_gfx": "si_gfx",
+        "amdgpu_gfx_whole_wave": "si_gfx",
+    }
 
     def reserved(self, context: "FunctionContext") -> frozenset[str]:
         return self._reserved(context, _WHOLE_FILES)
@@ -38,23 +44,44 @@ class AMDGPU(KnownBackend):
     def _reserved(self, context: "FunctionContext", when_unsure: Budget) -> frozenset[str]:
         subtarget, frame = subtarget_of(context), Frame(context, self.stack_alignment)
         features = f"{frame.attributes.get('target-features')},{context.selection.features}"
-        uses_agprs = context.llvm < 21 and _uses_agprs(context, frame)
-        demands = Demands(frame.convention, frame.attributes, uses_agprs, "-xnack" in features)
+        uses_agprs = subtarget.has("gfx90a-insts") and _uses_agprs(context, frame)
         named = _named_registers(frame)
-        if not budget.is_sure(subtarget, demands):
+        limits = Demands(
+            subtarget,
+            context.dialect,
+            frame.convention,
+            frame.attributes,
+            may_use_agprs=uses_agprs,
+            forbids_xnack="-xnack" in features,
+        ).budget()
+        if limits is None:
             return _reserved(subtarget.target, when_unsure, named)
-        limits = budget.budget(subtarget, context.llvm, demands)
         if subtarget.has("mai-insts") and not subtarget.has("gfx90a-insts"):
             # Here a copy between AGPRs has to go through a VGPR.
             info = frame.function.machine_function_info
             named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{limits.vgpr - 1}",)
         return _reserved(subtarget.target, limits, named)
 
-    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]:
+    def renamed_implicit_registers(
+        self, context: "FunctionContext | InstructionContext"
+    ) -> Mapping[str, str]:
         return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
 
+    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
+        return state.state_registers(info)
+
+    def address_space_of(self, pointer: Pointer) -> int:
+        return isa.address_space_of(pointer)
+
+    def mnemonic_fault(self, subtarget: Subtarget, opcode: str, words: str) -> str | None:
+        if opcode == "S_DELAY_ALU":
+            return mnemonics.delay_fault(words)
+        if counters := mnemonics.counters_of(opcode, subtarget):
+            return mnemonics.wait_fault(opcode, counters, words)
+        return super().mnemonic_fault(subtarget, opcode, words)
+
     def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
-        branches = self.branches(context, block)
+        branches = self.terminators(context, block)
         # The opcodes that end in `_term` change EXEC, and are terminators only to stay in place.
         rest = dropwhile(lambda branch: branch.instruction.opcode.endswith("_term"), branches)
         return exits.read_forwards(list(rest))
@@ -73,14 +100,19 @@ def _named_registers(frame: Frame) -> tuple[str, ...]:
             *(info.wwm_reserved_regs or ()),
         )
     is_bottom = (info and info.is_entry_function) or "_cs_chain" in frame.convention
-    needs_base = frame.llvm >= 21 or frame.function.fixed_stack
+    needs_base = frame.function.fixed_stack or frame.dialect.has(
+        "AMDGPU realigns by a base pointer"
+    )
     if needs_base and not is_bottom and frame.wants_realignment:
         named += ("$sgpr34",)
     return named
 
 
 def _uses_agprs(context: "FunctionContext", frame: Frame) -> bool:
-    if frame.convention not in budget.ENTRY_POINTS:
+    """Whether llc finds a use of AGPRs, in the versions in which it looks for one."""
+    if context.dialect.has("an attribute divides VGPRs from AGPRs"):
+        return False
+    if frame.convention not in ENTRY_POINTS:
         return True
     if "amdgpu-no-agpr" in frame.attributes:
         return False

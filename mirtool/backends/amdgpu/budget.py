@@ -1,164 +1,164 @@
 """How many registers an AMDGPU function may use. All the others are reserved.
 
-A compute unit shares its registers among the waves that run on it, so the budget follows from
-the fewest waves that the function has to leave room for.
+The waves that run on one SIMD share its register files. A function is given the largest
+allocation with which as many waves still fit as its work group, or its attributes, call for.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 from mirtool.backends.amdgpu.isa import generation
+from mirtool.dialect import Dialect
 from mirtool.target import Subtarget
 
-_SHADERS = frozenset(f"amdgpu_{stage}s" for stage in "vlhegp")
+_GRAPHICS_STAGES = frozenset(f"amdgpu_{stage}s" for stage in "vlhegp")
 _KERNELS = frozenset(("amdgpu_kernel", "spir_kernel"))
-ENTRY_POINTS = _SHADERS | _KERNELS | {"amdgpu_cs"}
-_LARGEST_GROUP = 1024
-_FILE_SIZE = 256
-_UNMODELLED = ("amdgpu-lds-size", "amdgpu-dynamic-vgpr-block-size", "amdgpu-num-sgpr")
+ENTRY_POINTS = _GRAPHICS_STAGES | _KERNELS | {"amdgpu_cs"}
+_MOST_WORK_ITEMS = 1024
+_NAMES_PER_FILE = 256
 
 
 class Budget(NamedTuple):
-    """The registers of each file that are not reserved."""
+    """The number of registers in each file that are not reserved."""
 
     sgpr: int
     vgpr: int
     agpr: int
 
 
-class Demands(NamedTuple):
-    """What a function asks for."""
+class RegisterFile(NamedTuple):
+    """One of a SIMD's register files."""
 
+    size: int
+    block: int
+    """A wave is given registers in blocks of this many."""
+    most: int
+    """The largest allocation that one wave can have."""
+
+    def allocation(self, waves: int, overhead: int = 0) -> int:
+        """The largest allocation that leaves room for so many waves, each with some overhead."""
+        blocks = range(0, self.size + 1, self.block)
+        return min(self.most, max(n for n in blocks if (n + overhead) * waves <= self.size))
+
+
+def _vector_file(subtarget: Subtarget) -> RegisterFile:
+    """A register of a wave of 32 lanes is half as large, so there are twice as many."""
+    if subtarget.has("gfx90a-insts"):
+        return RegisterFile(512, 8, 512)
+    if subtarget.has("allocate1_5xvgprs") or subtarget.has("1536-physical-vgprs"):
+        size, block = 768, 12
+    else:
+        size = 512 if generation(subtarget) >= 10 else 256
+        block = 8 if subtarget.has("gfx10-3-insts") else 4
+    scale = 2 if subtarget.wave_size == 32 else 1
+    most = 512 * scale if subtarget.has("1024-addressable-vgprs") else _NAMES_PER_FILE
+    return RegisterFile(size * scale, block * scale, most)
+
+
+@dataclass(frozen=True)
+class Demands:
+    """A function, as far as it decides its budget."""
+
+    subtarget: Subtarget
+    dialect: Dialect
     convention: str
     attributes: Mapping[str, str]
-    uses_agprs: bool
-    """This matters up to LLVM 20."""
+    may_use_agprs: bool
     forbids_xnack: bool
 
-    def pair(self, attribute: str, default: tuple[int, int]) -> tuple[int, int]:
-        """An attribute such as `"2,4"`, whose second number may be left out."""
-        first, _, second = (
-            part.strip() for part in self.attributes.get(attribute, "").partition(",")
-        )
-        if not first.isdecimal():
-            return default
-        return int(first), int(second) if second.isdecimal() else default[1]
+    def budget(self) -> Budget | None:
+        """The function's budget; None if it has attributes whose effect we do not follow."""
+        given = {name.removeprefix("amdgpu-") for name in self.attributes}
+        if self.subtarget.has("dynamic-vgpr") or given & {
+            *("lds-size", "dynamic-vgpr-block-size", "num-sgpr")
+        }:
+            return None
+        # A request is dropped if it contradicts the most waves that the function can have.
+        limits_waves = len(self._numbers("amdgpu-waves-per-eu")) > 1 and "num-vgpr" in given
+        has_large_groups = min(self._numbers("amdgpu-flat-work-group-size"), default=1) > 64
+        if limits_waves or (has_large_groups and given & {"waves-per-eu", "num-vgpr"}):
+            return None
+        waves = self._waves()
+        return Budget(self._sgprs(waves), *self._vgprs_and_agprs(waves))
+
+    def _numbers(self, attribute: str) -> list[int]:
+        """The numbers of an attribute such as `"2,4"`; none if it is absent or malformed."""
+        parts = [part.strip() for part in self.attributes.get(attribute, "").split(",")]
+        return list(map(int, parts)) if all(map(str.isdecimal, parts)) else []
+
+    def _waves(self) -> int:
+        """The number of waves that must fit on one SIMD."""
+        subtarget, lanes = self.subtarget, self.subtarget.wave_size or 64
+        match self._numbers("amdgpu-flat-work-group-size"):
+            case [least, most] if 1 <= least <= most <= _MOST_WORK_ITEMS:
+                work_items = most
+            case _:
+                work_items = lanes if self.convention in _GRAPHICS_STAGES else _MOST_WORK_ITEMS
+        has_two_simds = generation(subtarget) >= 10 and subtarget.has("cumode")
+        simds = 2 if has_two_simds and not subtarget.has("gfx1250-insts") else 4
+        needed = ceil(work_items / lanes / simds)
+        asked = self._numbers("amdgpu-waves-per-eu")
+        is_possible = asked and needed <= asked[0] <= asked[-1] <= _wave_slots(subtarget)
+        return asked[0] if is_possible else needed
+
+    def _vgprs_and_agprs(self, waves: int) -> tuple[int, int]:
+        subtarget = self.subtarget
+        is_one_file = subtarget.has("gfx90a-insts")
+        total = _vector_file(subtarget).allocation(waves)
+        if asked := sum(self._numbers("amdgpu-num-vgpr")[:1]):
+            total = min(total, 2 * asked if is_one_file else asked)
+        if not is_one_file:
+            return total, total if subtarget.has("mai-insts") else 0
+        kept, wanted = self._agprs_asked_for(total)
+        vgprs = min(total - kept, _NAMES_PER_FILE)
+        return vgprs, min(total - vgprs, wanted)
+
+    def _agprs_asked_for(self, total: int) -> tuple[int, int]:
+        """Of a file that holds both kinds, the registers that AGPRs must have, and may have."""
+        if not self.dialect.has("an attribute divides VGPRs from AGPRs"):
+            return (total // 2, total // 2) if self.may_use_agprs else (0, total)
+        if not (asked := self._numbers("amdgpu-agpr-alloc")):
+            return total // 2, total // 2
+        kept = min(ceil(asked[0] / 4) * 4, _NAMES_PER_FILE, total)
+        return kept, max(kept, asked[1] if asked[1:] else total)
+
+    def _sgprs(self, waves: int) -> int:
+        """From gfx10 on, each wave has a full set. Before, special registers take the last ones."""
+        subtarget, family = self.subtarget, generation(self.subtarget)
+        if family >= 10:
+            return 106
+        file = RegisterFile(800, 16, 112) if family >= 8 else RegisterFile(512, 8, 104)
+        allocation = file.allocation(waves, overhead=16 if subtarget.has("trap-handler") else 0)
+        if self._has_flat_scratch():
+            special = 6 if family >= 8 else 4
+        else:
+            special = 4 if subtarget.has("xnack-support") and not self.forbids_xnack else 2
+        if subtarget.has("sgpr-init-bug"):  # These GPUs always allocate 96.
+            return min(96 - special, allocation)
+        return min(allocation - special, 102 if family >= 8 else 104)
+
+    def _has_flat_scratch(self) -> bool:
+        """Whether the function has the FLAT_SCRATCH register pair."""
+        has, attributes = self.subtarget.has, self.attributes
+        if has("architected-flat-scratch"):
+            return True
+        if self.convention not in ENTRY_POINTS or not has("flat-address-space"):
+            return False
+        if has("enable-flat-scratch") and has("flat-scratch-insts"):
+            return True
+        if self.convention not in _KERNELS or self.subtarget.triple.os not in ("amdhsa", "mesa3d"):
+            return False
+        if self.dialect.has("a kernel sets up flat scratch unless told not to"):
+            return "amdgpu-no-flat-scratch-init" not in attributes
+        return "amdgpu-calls" in attributes or "amdgpu-stack-objects" in attributes
 
 
-def is_sure(subtarget: Subtarget, demands: Demands) -> bool:
-    """Whether nothing that `budget` leaves out could make it smaller or larger."""
-    attributes = demands.attributes
-    if subtarget.has("dynamic-vgpr") or any(name in attributes for name in _UNMODELLED):
-        return False
-    # Large work groups lower the most waves, against which other requests are checked.
-    has_large_groups = demands.pair("amdgpu-flat-work-group-size", (1, 1))[0] > 64
-    has_requests = "amdgpu-waves-per-eu" in attributes or "amdgpu-num-vgpr" in attributes
-    return not (has_large_groups and has_requests)
-
-
-def budget(subtarget: Subtarget, llvm: int, demands: Demands) -> Budget:
-    waves = _waves(subtarget, llvm, demands)
-    vectors = _vector_registers(subtarget, llvm, demands, waves)
-    if subtarget.has("gfx90a-insts"):
-        vgprs, agprs = _shared_out(vectors, llvm, demands)
-    else:
-        vgprs, agprs = vectors, vectors if subtarget.has("mai-insts") else 0
-    return Budget(_sgprs(subtarget, llvm, demands, waves[0]), vgprs, agprs)
-
-
-def _most_waves(subtarget: Subtarget) -> int:
+def _wave_slots(subtarget: Subtarget) -> int:
+    """The most waves that a SIMD can hold, however few registers they use."""
     if subtarget.has("gfx90a-insts"):
         return 8
-    return 10 if generation(subtarget) < 10 else 16 if subtarget.has("gfx10-3-insts") else 20
-
-
-def _waves(subtarget: Subtarget, llvm: int, demands: Demands) -> tuple[int, int]:
-    """The fewest and the most waves on one execution unit."""
-    lanes = subtarget.wave_size or 64
-    default = 1, lanes if demands.convention in _SHADERS else _LARGEST_GROUP
-    smallest, group = demands.pair("amdgpu-flat-work-group-size", default)
-    if not 1 <= smallest <= group <= _LARGEST_GROUP:
-        group = default[1]
-    is_halved = generation(subtarget) >= 10 and subtarget.has("cumode")
-    units = 2 if is_halved and not (llvm >= 22 and subtarget.has("gfx1250-insts")) else 4
-    fewest, most = -(-group // (lanes * units)), _most_waves(subtarget)
-    low, high = demands.pair("amdgpu-waves-per-eu", (fewest, most))
-    return (low, high) if fewest <= low <= high <= most else (fewest, most)
-
-
-def _vector_registers(
-    subtarget: Subtarget, llvm: int, demands: Demands, waves: tuple[int, int]
-) -> int:
-    total, granule, addressable = _vector_file(subtarget)
-
-    def share(count: int) -> int:
-        return total // count // granule * granule
-
-    most, least = min(share(waves[0]), addressable), 0
-    if share(waves[1]) != share(_most_waves(subtarget)):
-        count = max(waves[1], total // (-(-addressable // granule) * granule))
-        least = min(1 + min(share(count) - granule, share(count + 1)), addressable)
-    asked = demands.pair("amdgpu-num-vgpr", (most, 0))[0]
-    if asked != most and subtarget.has("gfx90a-insts"):
-        asked *= 2
-    if llvm >= 21:
-        return min(max(asked, least), most)
-    return asked if asked and least <= asked <= most else most
-
-
-def _vector_file(subtarget: Subtarget) -> tuple[int, int, int]:
-    """Its registers, how many are handed out at a time, and how many one wave can name."""
-    if subtarget.has("gfx90a-insts"):
-        return 512, 8, 512
-    halves = 2 if subtarget.wave_size == 32 else 1
-    addressable = 512 * halves if subtarget.has("1024-addressable-vgprs") else _FILE_SIZE
-    if subtarget.has("allocate1_5xvgprs"):
-        return 768 * halves, 12 * halves, addressable
-    total = 512 * halves if generation(subtarget) >= 10 else _FILE_SIZE
-    return total, (8 if subtarget.has("gfx10-3-insts") else 4) * halves, addressable
-
-
-def _shared_out(vectors: int, llvm: int, demands: Demands) -> tuple[int, int]:
-    """From gfx90a on, VGPRs and AGPRs come out of one file."""
-    half = vectors // 2
-    if llvm < 21:
-        least, most = (half, half) if demands.uses_agprs else (0, vectors)
-    elif "amdgpu-agpr-alloc" in demands.attributes:
-        least, most = demands.pair("amdgpu-agpr-alloc", (0, vectors))
-        least = min(-(-least // 4) * 4, _FILE_SIZE, vectors)
-        most = max(least, most)
-    else:
-        least = most = half
-    vgprs = min(vectors - least, _FILE_SIZE)
-    return vgprs, min(vectors - vgprs, most)
-
-
-def _sgprs(subtarget: Subtarget, llvm: int, demands: Demands, waves: int) -> int:
-    family = generation(subtarget)
-    if family >= 10:
-        return 106
-    total, granule, usable, addressable = (800, 16, 112, 102) if family >= 8 else (512, 8, 104, 104)
-    share = total // waves - (16 if subtarget.has("trap-handler") else 0)
-    share = share // granule * granule
-    if subtarget.has("sgpr-init-bug"):
-        return min(96 - _special_sgprs(subtarget, llvm, demands), share)
-    return min(min(share, usable) - _special_sgprs(subtarget, llvm, demands), share, addressable)
-
-
-def _special_sgprs(subtarget: Subtarget, llvm: int, demands: Demands) -> int:
-    """Before gfx10, VCC, XNACK_MASK and FLAT_SCRATCH take the place of the last SGPRs."""
-    if subtarget.has("architected-flat-scratch") or _sets_up_flat_scratch(subtarget, llvm, demands):
-        return 6 if generation(subtarget) >= 8 else 4
-    return 4 if subtarget.has("xnack-support") and not demands.forbids_xnack else 2
-
-
-def _sets_up_flat_scratch(subtarget: Subtarget, llvm: int, demands: Demands) -> bool:
-    if demands.convention not in ENTRY_POINTS or not subtarget.has("flat-address-space"):
-        return False
-    if subtarget.has("enable-flat-scratch") and subtarget.has("flat-scratch-insts"):
-        return True
-    if demands.convention not in _KERNELS or subtarget.triple.os not in ("amdhsa", "mesa3d"):
-        return False
-    if llvm < 20:
-        return "amdgpu-calls" in demands.attributes or "amdgpu-stack-objects" in demands.attributes
-    return "amdgpu-no-flat-scratch-init" not in demands.attributes
+    if generation(subtarget) < 10:
+        return 10
+    return 16 if subtarget.has("gfx10-3-insts") else 20

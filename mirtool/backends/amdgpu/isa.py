@@ -4,11 +4,13 @@ from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
 
+from mirtool import model
+from mirtool.model.memory import Pointer
 from mirtool.target import Opcode, RegisterClass, Subtarget
 
 
 class Encoding:
-    """The bits of `Opcode.ts_flags`, which LLVM 19 to 22 agree on."""
+    """The bits of `Opcode.ts_flags`, which the bundled releases agree on."""
 
     SALU = 1 << 0
     VALU = 1 << 1
@@ -56,6 +58,14 @@ def generation(subtarget: Subtarget) -> int:
     if named or subtarget.has("southern-islands"):
         return max(named, default=6)
     return 7 if subtarget.triple.os == "amdhsa" else 6
+
+
+def address_space_of(pointer: Pointer) -> int:
+    """The stack is private memory, and what else has no IR value is constant memory."""
+    if isinstance(pointer, model.CustomArea):
+        return 0
+    is_stack_object = isinstance(pointer, model.StackRef | model.FixedStackRef)
+    return 5 if is_stack_object or pointer == model.MemoryArea("stack") else 4
 
 
 def processor(subtarget: Subtarget) -> str:

@@ -30,13 +30,14 @@ class OperandType(NamedTuple):
     takes: str = "anything"
     """Or `inline` for a register or an inline constant, `constant` for only such a constant,
     or `literal` for a number."""
-    since: int = 0
-    """The first LLVM version that refuses anything else."""
+    needs: str | None = None
+    """The feature that an LLVM must have to refuse anything else."""
     is_packed: bool = False
     checks_alignment: bool = False
     """Whether llc looks at a register's alignment, beyond what its class says."""
 
 
+_PACKED = "AMDGPU checks packed inline constants"
 _EXAMPLES = {
     OperandType("f32", checks_alignment=True): "S_OR_B32 S_ADD_F32 S_FMAAK_F32 V_PK_ADD_F32",
     OperandType("f32"): "V_PK_MOV_B32",
@@ -44,12 +45,12 @@ _EXAMPLES = {
     OperandType("i16"): "V_ADD_U16_e64",
     OperandType("f16"): "S_ADD_F16 V_FMAAK_F16",
     OperandType("bf16"): "V_DOT2_BF16_BF16_e64.src2",
-    OperandType("bf16", "inline", since=22): "V_DOT2_BF16_BF16_e64_dpp.src2",
+    OperandType("bf16", "inline", needs=_PACKED): "V_DOT2_BF16_BF16_e64_dpp.src2",
     OperandType("f32", is_packed=True): "V_PK_ADD_I16",
     OperandType("f16", is_packed=True): "V_PK_ADD_F16",
-    OperandType("f16", "inline", is_packed=True, since=22): "V_DOT2_F32_F16_dpp.src1",
+    OperandType("f16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_F16_dpp.src1",
     OperandType("bf16", is_packed=True): "V_DOT2_F32_BF16",
-    OperandType("bf16", "inline", is_packed=True, since=22): "V_DOT2_F32_BF16_dpp.src1",
+    OperandType("bf16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_BF16_dpp.src1",
     OperandType("i16", "inline", checks_alignment=True): "V_ADD_U16_sdwa",
     OperandType("f16", "inline", checks_alignment=True): "V_FMA_MIX_F32",
     OperandType("f32", "inline", checks_alignment=True): (
@@ -81,7 +82,7 @@ def operand_types(target: Target) -> dict[int, OperandType]:
 
 def is_inline_constant(context: "InstructionContext", index: int) -> bool:
     """Whether the operand is a number that its own field encodes, and so needs no literal."""
-    value, subtarget = context.immediate(index), subtarget_of(context.function)
+    value, subtarget = context.immediate(index), subtarget_of(context)
     if value is None:
         return False
     kind = operand_types(subtarget.target).get(context.description.operands[index].raw_type)
@@ -108,7 +109,7 @@ def files(context: "InstructionContext", index: int | None) -> int:
     if index is None or register is None:
         return File.NONE
     if register.name[0] == "$":
-        return _physical_file(subtarget_of(context.function), register.name[1:])
+        return _physical_file(subtarget_of(context), register.name[1:])
     register_class = context.register_class(index)
     return files_of(register_class) if register_class else File.NONE
 

@@ -1,6 +1,7 @@
 """The frame registers, predication and branches of ARM and Thumb."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
@@ -16,14 +17,18 @@ _ALWAYS = 14
 
 
 class ARM(KnownBackend):
-    jumps = "B|tB|t2B"
-    conditionals = "Bcc|tBcc|t2Bcc"
-
     def alignment(self, context: "FunctionContext") -> int:
-        subtarget = subtarget_of(context)
+        subtarget, abi = subtarget_of(context), context.selection.flag_value("target-abi")
+        if abi:
+            return 16 if abi == "aapcs16" else 8 if abi.startswith("aapcs") else 4
         if subtarget.triple.subarch == "v7k" or subtarget.triple.os == "nacl":
             return 16
         return 8 if "-S64" in subtarget.data_layout else 4
+
+    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+        """With position-independent data, r9 holds the static base."""
+        model = frame.selection.flag_value("relocation-model")
+        return ("r9",) if model in ("rwpi", "ropi-rwpi") else ()
 
     def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         return frame.reserves_pointer or super().reserves_frame_pointer(frame, subtarget)
@@ -54,7 +59,7 @@ class ARM(KnownBackend):
         return super().role(context, instruction)
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
-        branches = self.branches(context, block)
+        branches = self.terminators(context, block)
         for index, (instruction, role) in enumerate(branches):
             if role is Role.JUMP and not self.is_predicated(context, instruction):
                 # What follows a sure jump must be understood, and is then forgotten.
@@ -62,5 +67,5 @@ class ARM(KnownBackend):
         return _read(branches)
 
 
-def _read(branches: list[exits.Branch]) -> exits.Exit | None:
+def _read(branches: list[exits.Terminator]) -> exits.Exit | None:
     return exits.read_backwards(branches, lambda branch, found: False)

@@ -60,7 +60,7 @@ def arm_low_move(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $r0 = tMOVSr $r1, implicit-def $cpsr
     """
-    subtarget = subtarget_of(context.function)
+    subtarget = subtarget_of(context)
     high = subtarget.classes["hgpr"].member_set
     if not subtarget.has("v6") and high.isdisjoint(context.name(index)[1:] for index in (0, 1)):
         yield context.finding("before ARMv6, tMOVr needs one of $r8 to $pc; use tMOVSr")

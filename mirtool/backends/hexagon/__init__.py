@@ -1,12 +1,14 @@
 """Hexagon's reserved registers, predication and branches."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
-from mirtool.backends.base import KnownBackend, subtarget_of
-from mirtool.backends.exits import Branch, Role
-from mirtool.model import Block, Instruction
-from mirtool.target import OpcodeFlag
+from mirtool.backends.base import KnownBackend, StateRegister
+from mirtool.backends.exits import Role, Terminator
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Instruction, MachineFunctionInfo
+from mirtool.target import OpcodeFlag, Subtarget
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
@@ -16,14 +18,17 @@ _NEW_VALUE = 1 << 14
 
 
 class Hexagon(KnownBackend):
-    jumps = "J2_jump"
-    conditionals = "J2_jump[tf](new)?(pt)?|ENDLOOP[01]"
+    def function_kinds(self, frame: Frame, subtarget: Subtarget) -> Iterator[str]:
+        """The frame pointer is always reserved, and the header names the base pointer."""
+        return iter(())
 
-    def reserved(self, context: "FunctionContext") -> frozenset[str]:
-        subtarget, info = subtarget_of(context), context.function.machine_function_info
-        reserved = subtarget.reserved_in("plain")
-        base = subtarget.registers.get((info.stack_align_base_reg or "")[1:]) if info else None
-        return reserved | {base.name} | base.superregs if base else reserved
+    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+        info = frame.function.machine_function_info
+        return (info.stack_align_base_reg[1:],) if info and info.stack_align_base_reg else ()
+
+    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
+        base = info.stack_align_base_reg
+        return [StateRegister(info, "stackAlignBaseReg", base)] if base else []
 
     def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
         return bool(context.opcodes[instruction.opcode].ts_flags & _PREDICATED)
@@ -44,7 +49,7 @@ class Hexagon(KnownBackend):
         if not instructions or not self._ends_block(context, instructions[-1]):
             return exits.Exit()
         ends = (each for each in instructions if self._ends_block(context, each))
-        return exits.read_whole([Branch(each, self.role(context, each)) for each in ends])
+        return exits.read_whole([Terminator(each, self.role(context, each)) for each in ends])
 
     def _ends_block(self, context: "FunctionContext", instruction: Instruction) -> bool:
         flags = context.flags(instruction)

@@ -1,6 +1,7 @@
 """The frame registers and branches of Mips."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
@@ -13,12 +14,6 @@ if TYPE_CHECKING:
 
 
 class Mips(KnownBackend):
-    jumps = "[BJ](_MM)?|BC(_MMR6)?"
-    conditionals = (
-        "B(EQ|NE)(_MM|64)?|B[GL][TE]Z(64)?|BC1[TF]|B(EQ|NE)ZC_MM|BBIT[01](32)?"
-        "|B(EQZ?|NEZ?|LTU?|GEU?|[GL][TE]Z)C(64|_MMR6)?"
-    )
-
     def alignment(self, context: "FunctionContext") -> int:
         return 16 if "-S128" in subtarget_of(context).data_layout else 8
 
@@ -28,6 +23,11 @@ class Mips(KnownBackend):
         if "mips16" in attributes or "saveS2" in attributes:
             return context.reserved | {"ra", "ra_64", "t0", "t1", "s0", "s2"}
         return context.reserved
+
+    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+        """Code that does not use `$gp` for calls may use it to reach small data."""
+        uses_small_data = frame.selection.is_on("mgpopt") and subtarget.has("noabicalls")
+        return ("gp",) if uses_small_data else ()
 
     def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         if not subtarget.has("mips16"):
@@ -43,4 +43,4 @@ class Mips(KnownBackend):
             context.ir and "mips16" in context.ir.attributes
         ):
             return None
-        return exits.read_whole(self.branches(context, block), allows_dead_jump=False)
+        return exits.read_whole(self.terminators(context, block), allows_dead_jump=False)

@@ -55,6 +55,6 @@ def mips_unguarded_jump(context: InstructionContext) -> Iterator[Finding]:
     Good:
         JR_HB $t9
     """
-    if subtarget_of(context.function).has("use-indirect-jump-hazard"):
+    if subtarget_of(context).has("use-indirect-jump-hazard"):
         advice = "use its form with a hazard barrier, such as JR_HB or JALR_HB"
         yield context.finding(f"+use-indirect-jump-hazard forbids {context.opcode}; {advice}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from mirtool.backends.base import subtarget_of
@@ -11,7 +12,7 @@ from mirtool.rulekit import repairs
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import instruction_rule
-from mirtool.target import Opcode, OperandKind
+from mirtool.target import Opcode, OperandKind, Target
 
 _RELOCATABLE = ("ADDI", "LUI", "AUIPC", "QC_E_LI")
 """The last operand of each has a type that may also be a symbol."""
@@ -30,9 +31,19 @@ class _VectorOperands(NamedTuple):
     rounds_fixed_point: bool
 
 
+@lru_cache(maxsize=8)
+def _first_vector_bit(target: Target) -> int:
+    """Where `ts_flags` says that a pseudo has a width, a length and a policy. That moves
+    between versions, so it is found from pseudos that are known to have all, one and two of them."""
+    names = ("PseudoVADD_VV_M1", "PseudoVMV_X_S", "PseudoVMV_S_X")
+    if not all(name in target.opcodes for name in names):
+        return 12
+    flags = [target.opcodes[name].ts_flags for name in names]
+    return next((n for n in range(8, 20) if [each >> n & 7 for each in flags] == [7, 1, 3]), 12)
+
+
 def _vector_operands(context: InstructionContext) -> _VectorOperands:
-    # A bit of `ts_flags` below these was dropped in LLVM 21.
-    bits = context.description.ts_flags >> (12 if context.function.llvm >= 21 else 13)
+    bits = context.description.ts_flags >> _first_vector_bit(subtarget_of(context).target)
     has_width, has_length, has_policy = bits & 1, bits & 2, bits & 4
     last = len(context.description.operands) - 1
     width = last - bool(has_policy)
@@ -64,7 +75,7 @@ def riscv_immediate(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x10 = ADDI $x11, 2047
     """
-    subtarget, vector = subtarget_of(context.function), _vector_operands(context)
+    subtarget, vector = subtarget_of(context), _vector_operands(context)
     for index, declared in enumerate(context.description.operands):
         if declared.kind is not OperandKind.TARGET or declared.register_class:
             continue
@@ -72,18 +83,18 @@ def riscv_immediate(context: InstructionContext) -> Iterator[Finding]:
             message = f"operand {index} of {context.opcode} is a number"
             yield context.finding(f"{message}, not {context.name(index)}", index)
         elif index == vector.rounding and vector.rounds_fixed_point:
-            if context.function.llvm >= 20:
+            if context.dialect.has("RISC-V checks fixed-point rounding modes"):
                 yield from check_range(context, index, "the rounding mode", unsigned(2))
         elif ranges := subtarget.immediate_ranges(declared):
             yield from check_range(context, index, f"operand {index}", *ranges)
 
 
 def _is_wrong_kind(context: InstructionContext, index: int) -> bool:
-    """LLVM 20 began to refuse registers, and 22 symbols where no relocation fits."""
-    llvm, opcodes = context.function.llvm, context.function.opcodes
+    """Whether it is a register, or a symbol where no relocation fits."""
+    opcodes = subtarget_of(context).opcodes
     if context.register(index):
-        return llvm >= 20
-    if llvm < 22 or context.immediate(index) is not None:
+        return context.dialect.has("RISC-V refuses a register as an immediate")
+    if context.immediate(index) is not None or not context.dialect.has("RISC-V checks symbols"):
         return False
     relocatable = (opcodes[name].operands[-1].raw_type for name in _RELOCATABLE if name in opcodes)
     return context.description.operands[index].raw_type not in relocatable
@@ -105,7 +116,7 @@ def riscv_vector_operand(context: InstructionContext) -> Iterator[Finding]:
     if vector.length is not None and not _is_length(context, vector.length):
         message = f"the length of {context.opcode} is a number, a virtual GPR or $noreg"
         yield context.finding(f"{message}, not {context.name(vector.length)}", vector.length)
-    elif vector.length is not None and context.function.llvm >= 22:
+    elif vector.length is not None and context.dialect.has("RISC-V checks vector lengths"):
         yield from check_range(context, vector.length, "the length", range(-1, 32))
     numbers = {
         "the width": (vector.width, _ELEMENT_WIDTHS),
@@ -126,7 +137,7 @@ def _is_length(context: InstructionContext, index: int) -> bool:
     if context.name(index)[0] == "$":
         return context.name(index) == NO_REGISTER
     register_class = context.register_class(index)
-    general = subtarget_of(context.function).classes["gpr"]
+    general = subtarget_of(context).classes["gpr"]
     return register_class is None or general.has_subclass(register_class)
 
 

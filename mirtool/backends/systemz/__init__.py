@@ -1,1 +1,32 @@
-"""The SystemZ back end."""
+"""SystemZ's frame pointer and branches."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from mirtool.backends import exits
+from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
+from mirtool.backends.exits import Exit, Role
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Immediate, Instruction
+from mirtool.target import OpcodeFlag, Subtarget
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+    from mirtool.rulekit.instruction import InstructionContext
+
+
+class SystemZ(BackwardsBackend):
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        is_kept = frame.keeps_pointer and subtarget.triple.os != "zos"
+        return (frame.is_dynamic or is_kept) and not frame.is_naked
+
+    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+        role = super().role(context, instruction)
+        if exits.placed_target(context, instruction) is None:
+            return Role.OPAQUE
+        takes_all = exits.explicit_operands(instruction)[1:2] == [Immediate(15)]
+        return Role.JUMP if role is Role.CONDITIONAL and takes_all else role
+
+    def joins(self, branch: Instruction, found: Exit) -> bool:
+        return exits.goes_to(branch, found.taken)

@@ -1,8 +1,9 @@
 """X86's frame registers and branches."""
 
 import re
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
@@ -22,8 +23,14 @@ _OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
 
 
 class X86(KnownBackend):
-    jumps = "JMP_1"
-    conditionals = "JCC_[124]"
+    base_pointer_flag = "x86-use-base-pointer"
+    convention_masks: ClassVar[Mapping[str, str]] = {
+        "coldcc": "csr_64_mostregs",
+        "intel_ocl_bicc": "intel_ocl_bi",
+        "x86_64_sysvcc": "csr_64$",
+        "x86_intrcc": "(?<!rt)_allregs",
+        "x86_regcallcc": "regcall",
+    }
 
     def alignment(self, context: "FunctionContext") -> int:
         if context.function.stack or context.function.frame_info:
@@ -33,7 +40,7 @@ class X86(KnownBackend):
         return 16 if triple.arch == "x86_64" or triple.os in _ALIGNED_SYSTEMS else 4
 
     def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
-        if frame.llvm >= 21 and frame.reserves_pointer:
+        if frame.reserves_pointer and frame.dialect.has("X86 reserves an unused frame pointer"):
             return True
         function = frame.function
         return not frame.is_naked and bool(
@@ -59,7 +66,7 @@ class X86(KnownBackend):
         return role
 
     def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
-        branches = self.branches(context, block)
+        branches = self.terminators(context, block)
         conditionals = [each for each, role in branches if role is Role.CONDITIONAL]
         conditions = set(map(_condition, conditionals))
 

@@ -1,1 +1,3 @@
 """The rules of AMDGPU."""
+
+PARTS = ("state", "operands", "sources", "lanes", "memory")

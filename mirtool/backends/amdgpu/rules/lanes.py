@@ -33,13 +33,14 @@ def amdgpu_sdwa_operand(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_MOV_B32_sdwa 0, $vgpr1, 0, 6, 0, 4, implicit $exec
     """
-    subtarget = subtarget_of(context.function)
+    subtarget = subtarget_of(context)
     if not subtarget.has("sdwa"):
         yield context.finding(f"{processor(subtarget)} has no SDWA, and so no {context.opcode}")
         return
     takes_scalars = subtarget.has("sdwa-scalar")
+    checks_selections = context.dialect.has("AMDGPU checks SDWA selections")
     for index, declared in enumerate(context.description.operands):
-        if declared.name in ("src0_sel", "src1_sel", "dst_sel") and context.function.llvm >= 20:
+        if declared.name in ("src0_sel", "src1_sel", "dst_sel") and checks_selections:
             yield from check_range(context, index, declared.name, _SELECTIONS)
         elif declared.name in ("vdst", "src0", "src1", "src2"):
             if not (
@@ -60,7 +61,7 @@ def amdgpu_sdwa_modifier(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_FLOOR_F32_sdwa 0, $vgpr1, 0, 0, 6, 0, 4, implicit $mode, implicit $exec
     """
-    opcode, subtarget = context.opcode, subtarget_of(context.function)
+    opcode, subtarget = context.opcode, subtarget_of(context)
     is_comparison = opcode.startswith("V_CMP") and opcode.endswith("_sdwa")
     lacks_both = is_comparison and not subtarget.has("sdwa-out-mods-vopc")
     for name, is_lacking in (
@@ -72,9 +73,8 @@ def amdgpu_sdwa_modifier(context: InstructionContext) -> Iterator[Finding]:
                 context, name, f"on {processor(subtarget)}, {name} of {opcode} must be 0"
             )
     if re.fullmatch("V_CVT_(PK_)?F32_(FP|BF)8_sdwa", opcode):
-        if number(context, "src0_modifiers") & (
-            _NEG_ABS | (_SEXT if context.function.llvm >= 21 else 0)
-        ):
+        sext = _SEXT if context.dialect.has("AMDGPU has a bit of its own for sext") else 0
+        if number(context, "src0_modifiers") & (_NEG_ABS | sext):
             yield fault_of(
                 context, "src0_modifiers", f"{opcode} cannot take 'neg', 'abs' or 'sext'"
             )
@@ -108,8 +108,9 @@ def amdgpu_sdwa_preserve(context: InstructionContext) -> Iterator[Finding]:
 
 def _is_64_bit(context: InstructionContext) -> bool:
     opcode = context.description
-    if context.function.llvm >= 22 and not subtarget_of(context.function).has("dpp-64bit"):
-        return False
+    if not subtarget_of(context).has("dpp-64bit"):
+        if not context.dialect.has("AMDGPU checks 64-bit DPP on every GPU"):
+            return False
     return opcode.name != "V_MOV_B64_DPP_PSEUDO" and any(
         each.name in ("vdst", "src0", "src1", "src2")
         and (each.register_class or "").startswith("vreg_64")
@@ -133,7 +134,7 @@ def amdgpu_dpp_control(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_MOV_B32_dpp $vgpr0, $vgpr1, 257, 15, 15, 0, implicit $exec
     """
-    subtarget, control = subtarget_of(context.function), number(context, "dpp_ctrl") % 2**32
+    subtarget, control = subtarget_of(context), number(context, "dpp_ctrl") % 2**32
     if control not in _EVERYWHERE and not _has_control(subtarget, control):
         message = f"{control} ({control:#x}) is no dpp_ctrl on {processor(subtarget)}"
         yield fault_of(context, "dpp_ctrl", message)

@@ -29,7 +29,7 @@ def amdgpu_addressing(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = FLAT_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec, implicit $flat_scr
     """
-    description, subtarget = context.description, subtarget_of(context.function)
+    description, subtarget = context.description, subtarget_of(context)
     if description.ts_flags & Encoding.SMRD:
         index = description.operand_index("soffset")
         is_limited = description.flags & OpcodeFlag.MAY_STORE and generation(subtarget) == 8
@@ -53,7 +53,9 @@ def _can_scale(opcode: Opcode) -> bool:
 
 
 @instruction_rule(
-    when=lambda opcode: opcode.operand_index("cpol") is not None, target="AMDGPU", since=22
+    when=lambda opcode: opcode.operand_index("cpol") is not None,
+    target="AMDGPU",
+    needs="AMDGPU checks scaled offsets",
 )
 def amdgpu_scaled_offset(context: InstructionContext) -> Iterator[Finding]:
     """Bit 11 of the cache policy scales an offset by the size of the access. Only gfx125x has it,
@@ -65,7 +67,7 @@ def amdgpu_scaled_offset(context: InstructionContext) -> Iterator[Finding]:
         $vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, 2048, implicit $exec
     """
     if number(context, "cpol") & _SCALE_OFFSET:
-        subtarget = subtarget_of(context.function)
+        subtarget = subtarget_of(context)
         if not (subtarget.has("gfx1250-insts") and _can_scale(context.description)):
             message = f"on {processor(subtarget)}, {context.opcode} cannot scale its offset"
             yield fault_of(context, "cpol", f"{message}; clear bit 11 ({_SCALE_OFFSET}) of cpol")
@@ -95,7 +97,7 @@ def amdgpu_agpr_access(context: InstructionContext) -> Iterator[Finding]:
     agpr = next((index for index, is_agpr in data.items() if is_agpr), None)
     if agpr is None:
         return
-    subtarget, name = subtarget_of(context.function), context.name(agpr)
+    subtarget, name = subtarget_of(context), context.name(agpr)
     others = [index for index, is_agpr in data.items() if not is_agpr and context.register(index)]
     if not subtarget.has("gfx90a-insts"):
         message = f"{processor(subtarget)} cannot load or store the AGPR {name}; use a VGPR"
@@ -126,7 +128,7 @@ def amdgpu_image_memory(context: InstructionContext) -> Iterator[Finding]:
 def _words(context: InstructionContext, index: int) -> int:
     """How many 32-bit registers an operand is declared to have."""
     name = context.description.operands[index].register_class
-    return subtarget_of(context.function).classes[name].size // 32 if name else 0
+    return subtarget_of(context).classes[name].size // 32 if name else 0
 
 
 @instruction_rule(when=_is_image, target="AMDGPU")
@@ -151,7 +153,7 @@ def amdgpu_image_result(context: InstructionContext) -> Iterator[Finding]:
         return
     is_gather = description.ts_flags & Encoding.GATHER4
     needed = 4 if is_gather else (number(context, "dmask") % 2**64).bit_count()
-    if number(context, "d16") and not subtarget_of(context.function).has("unpacked-d16-vmem"):
+    if number(context, "d16") and not subtarget_of(context).has("unpacked-d16-vmem"):
         needed = (needed + 1) // 2
     needed += bool(number(context, "tfe") or number(context, "lwe"))
     if needed > (room := _words(context, index)):
@@ -190,7 +192,7 @@ def amdgpu_image_address(context: InstructionContext) -> Iterator[Finding]:
         %0:sgpr_256 = IMPLICIT_DEF
         $vgpr0 = IMAGE_GET_RESINFO_V1_V1_gfx10 $vgpr0, %0, 1, 1, 0, 0, 0, 0, 0, 0, implicit $exec
     """
-    description, subtarget = context.description, subtarget_of(context.function)
+    description, subtarget = context.description, subtarget_of(context)
     names = [each.name for each in description.operands]
     dimension = number(context, "dim") % 256  # llc reads one byte of it.
     if dimension >= len(_DIMENSIONS):

@@ -48,14 +48,15 @@ def amdgpu_operand_kind(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_MOV_B32_e32 1065353216, implicit $exec
     """
-    types = operand_types(subtarget_of(context.function).target)
+    types = operand_types(subtarget_of(context).target)
     for index, declared in enumerate(context.description.operands):
         operand = context.operands[index]
         if declared.kind is OperandKind.IMMEDIATE:
             takes = "literal"
         else:
             kind = types.get(declared.raw_type)
-            takes = kind.takes if kind and context.function.llvm >= kind.since else "anything"
+            is_checked = kind and (kind.needs is None or context.dialect.has(kind.needs))
+            takes = kind.takes if kind and is_checked else "anything"
         if type(operand) is FloatImmediate:
             wanted = "the bits of a floating-point number as an integer"
         elif takes == "literal" and not isinstance(operand, _NUMBERS + _FRAME_INDICES):
@@ -79,7 +80,7 @@ def _needs_alignment(subtarget: Subtarget) -> bool:
 
 def _is_aligned(context: InstructionContext, index: int, *, even_if_single: bool) -> bool:
     """Whether a vector register is sure to start at an even number."""
-    subtarget, register = subtarget_of(context.function), context.register(index)
+    subtarget, register = subtarget_of(context), context.register(index)
     if register is None:
         return True
     if register.name[0] == "$":
@@ -115,7 +116,7 @@ def amdgpu_unaligned_register(context: InstructionContext) -> Iterator[Finding]:
     Good:
         DS_GWS_INIT $vgpr2, 0, implicit $m0, implicit $exec
     """
-    subtarget = subtarget_of(context.function)
+    subtarget = subtarget_of(context)
     if not _needs_alignment(subtarget):
         return
     types, single = operand_types(subtarget.target), _single_aligned_operand(context.description)
@@ -130,7 +131,7 @@ def amdgpu_unaligned_register(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@instruction_rule("COPY", target="AMDGPU", since=20)
+@instruction_rule("COPY", target="AMDGPU", needs="AMDGPU refuses copies to scalars")
 def amdgpu_copy_to_scalar(context: InstructionContext) -> Iterator[Finding]:
     """A vector register holds a value for each lane, and so cannot be copied to a scalar one. In
     SSA form such a copy may still stand, since a later pass removes it.
@@ -146,7 +147,7 @@ def amdgpu_copy_to_scalar(context: InstructionContext) -> Iterator[Finding]:
           bb.0:
             $sgpr0 = V_READFIRSTLANE_B32 $vgpr0, implicit $exec
     """
-    if context.function.properties.is_ssa:
+    if context.is_ssa:
         return
     if files(context, 1) in (File.VGPR, File.AGPR) and files(context, 0) == File.SGPR:
         message = f"the vector {context.name(1)} cannot be copied to the scalar {context.name(0)}"
@@ -174,7 +175,7 @@ def amdgpu_unread_exec(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0, $vgpr1 = V_SWAPREL_B32 $vgpr1, $vgpr0, implicit $m0, implicit $exec
     """
-    if context.opcode in context.function.selection.tables.generic_opcodes:
+    if context.opcode in context.tables.generic_opcodes:
         return
     if not any(use.implicit and use.name == "$exec" for use in context.instruction.uses):
         repair = repairs.add_operands(context.instruction, "implicit $exec")
@@ -233,12 +234,14 @@ def _needs_whole_vcc(opcode: Opcode | None) -> bool:
     return "vcc" in opcode.implicit_uses or "vcc" in opcode.implicit_defs
 
 
-@function_rule(target="AMDGPU", until=22, severity=Severity.WARNING)
+@function_rule(
+    target="AMDGPU", needs="AMDGPU refuses the $vcc_lo that it prints", severity=Severity.WARNING
+)
 def amdgpu_vcc_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     """In wave32, llc turns an implicit `$vcc` into `$vcc_lo`, but cannot read that back. So what
     one llc prints of this function cannot go to another as it is. This is said once a function.
 
-    Bad (-mtriple=amdgcn -mcpu=gfx1100):
+    Bad (-mtriple=amdgcn -mcpu=gfx1100 -llvm=22):
         V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc, implicit $exec
     Good:
         $vcc_lo = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec

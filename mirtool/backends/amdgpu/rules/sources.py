@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from mirtool.backends.amdgpu import AMDGPU
 from mirtool.backends.amdgpu.isa import Encoding, File, encoded_as, generation, processor
 from mirtool.backends.amdgpu.operands import fault_of, files, is_inline_constant, number
 from mirtool.backends.base import subtarget_of
@@ -29,12 +30,12 @@ def _sources(opcode: Opcode) -> list[int]:
 
 
 def _is_literal(context: InstructionContext, index: int) -> bool:
-    """From LLVM 20, a stack object counts as the register that it may turn into."""
+    """A stack object may count as the register that it may turn into."""
     operand = context.operands[index]
     if type(operand) is Register:
         return False
     if isinstance(operand, StackRef | FixedStackRef):
-        return context.function.llvm < 20
+        return not context.dialect.has("AMDGPU counts a stack object as a register")
     return not is_inline_constant(context, index)
 
 
@@ -64,7 +65,7 @@ def _scalars(context: InstructionContext, sources: list[int]) -> list[str]:
             if name[0] == "%":
                 is_scalar = files(context, index) == File.SGPR
             else:
-                is_scalar = name[1:] in _on_bus(subtarget_of(context.function).target)
+                is_scalar = name[1:] in _on_bus(subtarget_of(context).target)
             if is_scalar:
                 found.append(name)
     return found
@@ -72,11 +73,10 @@ def _scalars(context: InstructionContext, sources: list[int]) -> list[str]:
 
 def _implicit_scalar(context: InstructionContext, explicit: list[str]) -> list[str]:
     """The first scalar that is read implicitly, unless a source overlaps it."""
-    function = context.function
     for operand in context.operands[len(context.explicit) :]:
         if type(operand) is Register and operand.name in _IMPLICIT_SCALARS and not operand.is_def:
-            registers = subtarget_of(function).registers
-            renamed = function.backend.renamed_implicit_registers(function)
+            registers = subtarget_of(context).registers
+            renamed = AMDGPU().renamed_implicit_registers(context)
             units = registers[renamed.get(operand.name, operand.name)[1:]].units
             physical = (registers[name[1:]] for name in explicit if name[0] == "$")
             return [] if any(each.units & units for each in physical) else [operand.name]
@@ -94,7 +94,7 @@ def amdgpu_constant_bus(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_AND_B32_e64 $sgpr0, $vgpr1, implicit $exec
     """
-    opcode, subtarget = context.opcode, subtarget_of(context.function)
+    opcode, subtarget = context.opcode, subtarget_of(context)
     sources = _sources(context.description)
     scalars = _scalars(context, sources)
     if opcode == "V_WRITELANE_B32":
@@ -210,7 +210,7 @@ def amdgpu_relative_move(context: InstructionContext) -> Iterator[Finding]:
 def _is_part(context: InstructionContext, element: Register, vector: Register) -> bool:
     if element.is_virtual:
         return element.subreg is not None and element.name == vector.name
-    whole = subtarget_of(context.function).registers.get(vector.name[1:])
+    whole = subtarget_of(context).registers.get(vector.name[1:])
     return vector.is_physical and whole is not None and element.name[1:] in whole.subregs
 
 
@@ -223,7 +223,7 @@ def amdgpu_scalar_to_agpr(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $agpr0 = V_ACCVGPR_WRITE_B32_e64 $vgpr0, implicit $exec
     """
-    subtarget = subtarget_of(context.function)
+    subtarget = subtarget_of(context)
     if files(context, 1) == File.SGPR and not subtarget.has("gfx90a-insts"):
         message = f"on {processor(subtarget)}, {context.opcode} cannot read {context.name(1)}"
         yield context.finding(f"{message}; move it into a VGPR first", 1)

@@ -1,0 +1,17 @@
+"""MSP430's frame pointer."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from mirtool.backends import exits
+from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
+from mirtool.backends.exits import Exit, Role
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Immediate, Instruction
+from mirtool.target import OpcodeFlag, Subtarget
+
+
+class MSP430(BackwardsBackend):
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        return frame.needs_pointer_unaligned and not frame.is_naked

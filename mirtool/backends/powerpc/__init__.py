@@ -1,0 +1,44 @@
+"""PowerPC's frame registers and branches."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, ClassVar
+
+from mirtool.backends import exits
+from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
+from mirtool.backends.exits import Exit, Role
+from mirtool.backends.frame import Frame
+from mirtool.model import Block, Immediate, Instruction
+from mirtool.target import OpcodeFlag, Subtarget
+
+if TYPE_CHECKING:
+    from mirtool.rulekit.context import FunctionContext
+    from mirtool.rulekit.instruction import InstructionContext
+
+
+class PowerPC(KnownBackend):
+    base_pointer_flag = "ppc-use-base-pointer"
+
+    def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        return "naked" not in frame.attributes and (
+            frame.keeps_pointer
+            or frame.is_dynamic
+            or frame.has_stack_maps
+            or bool(frame.function.exposes_returns_twice)
+        )
+
+    def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
+        return frame.is_realigned or frame.selection.is_on("ppc-always-use-base-pointer")
+
+    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+        """Position-independent code for 32-bit ELF keeps the address of the GOT in r30."""
+        is_elf32 = subtarget.pointer_size == 32 and subtarget.triple.os != "aix"
+        if not (is_elf32 and frame.selection.flag_value("relocation-model") == "pic"):
+            return ()
+        return (
+            ("r30", "r29") if "base-pointer" in self.function_kinds(frame, subtarget) else ("r30",)
+        )
+
+    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+        has_block = exits.placed_target(context, instruction)
+        return super().role(context, instruction) if has_block else Role.OPAQUE
