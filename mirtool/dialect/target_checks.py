@@ -23,7 +23,7 @@ def _reading(register: str, signature: str = "void @f()", header: str = "") -> s
 
 _RESERVED_REGISTERS = {
     "naked functions have no frame": Feature(
-        _reading("rbp", 'void @f() naked "frame-pointer"="non-leaf"', "hasEHFunclets: true"),
+        _reading("rbp", "void @f() naked", "hasEHFunclets: true"),
         _X86,
         _UNDEFINED,
         since=20,
@@ -37,13 +37,13 @@ _RESERVED_REGISTERS = {
         since=21,
     ),
     "AMDGPU realigns by a base pointer": Feature(
-        _reading("sgpr34", 'void @f() "stackrealign"'), _gpu("gfx900"), since=21
+        _reading("sgpr34", 'void @f() "stackrealign"'), _gpu("gfx900"), since=20
     ),
     "an attribute divides VGPRs from AGPRs": Feature(
         _reading("agpr9", 'void @f() "amdgpu-agpr-alloc"="4"'), _gpu("gfx90a"), since=21
     ),
     "a kernel sets up flat scratch unless told not to": Feature(
-        _reading("sgpr101", "amdgpu_kernel void @f()"), _gpu("bonaire"), since=20
+        _reading("sgpr101", "amdgpu_kernel void @f()"), _gpu("bonaire"), since=21
     ),
 }
 
@@ -74,7 +74,7 @@ _INSTRUCTIONS = {
         "V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec",
         _gpu("gfx1100"),
         "missing implicit register operand",
-        until=22,
+        until=23,
     ),
     "AMDGPU counts a stack object as a register": Feature(
         "stack: [{id: 0, size: 4}]\nbody: |\n  bb.0:\n    $sgpr0 = S_MUL_I32 100, %stack.0",
@@ -91,13 +91,28 @@ _INSTRUCTIONS = {
         "$vgpr0 = V_MOV_B32_sdwa 0, $vgpr1, 0, 7, 0, 4, implicit $exec",
         _gpu("gfx900"),
         _BAD,
-        since=20,
+        since=21,
     ),
     "AMDGPU has a bit of its own for sext": Feature(
         "$vgpr0 = V_CVT_F32_FP8_sdwa 16, $vgpr1, 0, 0, 4, implicit $mode, implicit $exec",
         _gpu("gfx942"),
         "sext, abs and neg",
         since=21,
+    ),
+    "AMDGPU checks reads of the scratch base": Feature(
+        "$sgpr0_sgpr1 = S_BFM_B64 $sgpr4, $src_flat_scratch_base_hi",
+        _gpu("gfx1250"),
+        _BAD,
+        since=22,
+    ),
+    "AMDGPU checks 64-bit literals": Feature(
+        "$sgpr0_sgpr1 = S_MOV_B64_term 4294967296", _gpu("gfx1250"), _BAD, since=23
+    ),
+    "AMDGPU checks the second source of DPP": Feature(
+        "$vgpr0 = V_AND_B32_e64_dpp $vgpr0, $vgpr1, $sgpr0, 1, 15, 15, 1, implicit $exec",
+        _gpu("gfx1100"),
+        "DPP src1",
+        since=23,
     ),
     "AMDGPU checks 64-bit DPP on every GPU": Feature(
         "$vgpr0_vgpr1 = V_CEIL_F64_dpp $vgpr0_vgpr1, 0, $vgpr2_vgpr3, 1, 15, 15, 0, "

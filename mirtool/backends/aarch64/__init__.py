@@ -1,6 +1,6 @@
 """AArch64's frame registers and branches."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 

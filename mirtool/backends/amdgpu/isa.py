@@ -19,6 +19,7 @@ class Encoding:
     SOPK = 1 << 5
     VOP3 = 1 << 10
     SDWA = 1 << 14
+    DPP = 1 << 15
     SMRD = 1 << 19
     MIMG = 1 << 20
     VSAMPLE = 1 << 22

@@ -19,6 +19,7 @@ _FLOATS = {
     "f32": (32, (0x3F00 << 16, 0x3F80 << 16, 0x4000 << 16, 0x4080 << 16), 0x3E22F983),
     "f64": (64, (0x3FE0 << 48, 0x3FF0 << 48, 0x4000 << 48, 0x4010 << 48), 0x3FC45F306DC9C882),
 }
+_FLOATS["i64"] = _FLOATS["f64"]  # The hardware does not know what the bits are used as.
 """By format: its size, the bits of 0.5, 1, 2 and 4, and those of 1/(2 pi)."""
 
 
@@ -41,7 +42,8 @@ _PACKED = "AMDGPU checks packed inline constants"
 _EXAMPLES = {
     OperandType("f32", checks_alignment=True): "S_OR_B32 S_ADD_F32 S_FMAAK_F32 V_PK_ADD_F32",
     OperandType("f32"): "V_PK_MOV_B32",
-    OperandType("f64"): "S_OR_B64 V_ADD_F64_e64",
+    OperandType("i64"): "S_OR_B64",
+    OperandType("f64"): "V_ADD_F64_e64",
     OperandType("i16"): "V_ADD_U16_e64",
     OperandType("f16"): "S_ADD_F16 V_FMAAK_F16",
     OperandType("bf16"): "V_DOT2_BF16_BF16_e64.src2",
@@ -120,6 +122,12 @@ def _physical_file(subtarget: Subtarget, name: str) -> int:
     register = subtarget.registers.get(name)
     classes = map(subtarget.classes.__getitem__, register.classes if register else ())
     return File.SGPR if any(files_of(each) == File.SGPR for each in classes) else File.NONE
+
+
+def words(context: "InstructionContext", index: int) -> int:
+    """How many 32-bit registers an operand is declared to have."""
+    name = context.description.operands[index].register_class
+    return subtarget_of(context).classes[name].size // 32 if name else 0
 
 
 def number(context: "InstructionContext", name: str) -> int:

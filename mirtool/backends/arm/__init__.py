@@ -1,7 +1,7 @@
 """The frame registers, predication and branches of ARM and Thumb."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of

@@ -1,15 +1,9 @@
 """AVR's calling conventions."""
 
-import re
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Mapping
+from typing import ClassVar
 
-from mirtool.backends import exits
-from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
-from mirtool.backends.exits import Exit, Role
-from mirtool.backends.frame import Frame
-from mirtool.model import Block, Immediate, Instruction
-from mirtool.target import OpcodeFlag, Subtarget
+from mirtool.backends.base import BackwardsBackend
 
 
 class AVR(BackwardsBackend):

@@ -1,19 +1,15 @@
 """LoongArch's branches."""
 
-import re
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
-from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
+from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit, Role
-from mirtool.backends.frame import Frame
-from mirtool.model import Block, Immediate, Instruction
-from mirtool.target import OpcodeFlag, Subtarget
+from mirtool.model import Block, Instruction
+from mirtool.target import OpcodeFlag
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
-    from mirtool.rulekit.instruction import InstructionContext
 
 
 class LoongArch(KnownBackend):

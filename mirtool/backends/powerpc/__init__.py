@@ -1,19 +1,17 @@
 """PowerPC's frame registers and branches."""
 
-import re
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
-from mirtool.backends.base import Backend, BackwardsBackend, KnownBackend, subtarget_of
-from mirtool.backends.exits import Exit, Role
+from mirtool.backends.base import KnownBackend
+from mirtool.backends.exits import Role
 from mirtool.backends.frame import Frame
-from mirtool.model import Block, Immediate, Instruction
-from mirtool.target import OpcodeFlag, Subtarget
+from mirtool.model import Instruction
+from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
-    from mirtool.rulekit.instruction import InstructionContext
 
 
 class PowerPC(KnownBackend):

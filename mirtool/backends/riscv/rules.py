@@ -34,7 +34,7 @@ class _VectorOperands(NamedTuple):
 @lru_cache(maxsize=8)
 def _first_vector_bit(target: Target) -> int:
     """Where `ts_flags` says that a pseudo has a width, a length and a policy. That moves
-    between versions, so it is found from pseudos that are known to have all, one and two of them."""
+    between versions, so it is found from pseudos that have all, one and two of them."""
     names = ("PseudoVADD_VV_M1", "PseudoVMV_X_S", "PseudoVMV_S_X")
     if not all(name in target.opcodes for name in names):
         return 12

@@ -106,6 +106,26 @@ def amdgpu_sdwa_preserve(context: InstructionContext) -> Iterator[Finding]:
         yield Finding(message, context.instruction, tied[0])
 
 
+@instruction_rule(
+    when=lambda opcode: opcode.ts_flags & Encoding.DPP and opcode.operand_index("src1"),
+    target="AMDGPU",
+    needs="AMDGPU checks the second source of DPP",
+)
+def amdgpu_dpp_source(context: InstructionContext) -> Iterator[Finding]:
+    """Before gfx115x, the second source of a DPP instruction is a vector register.
+
+    Bad (-mtriple=amdgcn -mcpu=gfx1100):
+        $vgpr0 = V_AND_B32_e64_dpp $vgpr0, $vgpr1, $sgpr0, 1, 15, 15, 1, implicit $exec
+    Good:
+        $vgpr0 = V_AND_B32_e64_dpp $vgpr0, $vgpr1, $vgpr2, 1, 15, 15, 1, implicit $exec
+    """
+    subtarget, index = subtarget_of(context), context.description.operand_index("src1") or 0
+    is_scalar = files(context, index) == File.SGPR or context.immediate(index) is not None
+    if is_scalar and not subtarget.has("dpp-src1-sgpr"):
+        message = f"on {processor(subtarget)}, src1 of {context.opcode} must be a VGPR"
+        yield context.finding(f"{message}, not {context.name(index)}", index)
+
+
 def _is_64_bit(context: InstructionContext) -> bool:
     opcode = context.description
     if not subtarget_of(context).has("dpp-64bit"):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mirtool.backends.amdgpu.isa import Encoding, File, encoded_as, generation, processor
-from mirtool.backends.amdgpu.operands import fault_of, files, number
+from mirtool.backends.amdgpu.operands import fault_of, files, number, words
 from mirtool.backends.base import subtarget_of
 from mirtool.backends.ranges import check_range
 from mirtool.rulekit.finding import Finding
@@ -125,12 +125,6 @@ def amdgpu_image_memory(context: InstructionContext) -> Iterator[Finding]:
         )
 
 
-def _words(context: InstructionContext, index: int) -> int:
-    """How many 32-bit registers an operand is declared to have."""
-    name = context.description.operands[index].register_class
-    return subtarget_of(context).classes[name].size // 32 if name else 0
-
-
 @instruction_rule(when=_is_image, target="AMDGPU")
 def amdgpu_image_result(context: InstructionContext) -> Iterator[Finding]:
     """The result of an image instruction has a register for each bit of `dmask` (four for a
@@ -156,7 +150,7 @@ def amdgpu_image_result(context: InstructionContext) -> Iterator[Finding]:
     if number(context, "d16") and not subtarget_of(context).has("unpacked-d16-vmem"):
         needed = (needed + 1) // 2
     needed += bool(number(context, "tfe") or number(context, "lwe"))
-    if needed > (room := _words(context, index)):
+    if needed > (room := words(context, index)):
         message = f"dmask, d16, tfe and lwe ask for {needed} registers"
         yield context.finding(f"{message}, but the result of {context.opcode} has {room}", index)
 
@@ -166,11 +160,11 @@ def _address_words(opcode: str, dimension: int, is_16_bit: bool, subtarget: Subt
     parts = set(re.split(r"_V\d", opcode)[0].split("_"))
     coordinates, gradients = _DIMENSIONS[dimension]
     coordinates = 1 if "RESINFO" in parts else coordinates + bool(parts & {"L", "CL", "MIP"})
-    words = len(parts & {"O", "B", "C"}) + ((coordinates + 1) // 2 if is_16_bit else coordinates)
+    count = len(parts & {"O", "B", "C"}) + ((coordinates + 1) // 2 if is_16_bit else coordinates)
     if parts.isdisjoint(("D", "CD")):
-        return words
+        return count
     is_packed = "G16" in parts or (is_16_bit and not subtarget.has("g16"))
-    return words + 2 * ((gradients + 1) // 2 if is_packed else gradients)
+    return count + 2 * ((gradients + 1) // 2 if is_packed else gradients)
 
 
 def _most_separate_words(opcode: Opcode, subtarget: Subtarget) -> int:
@@ -206,11 +200,11 @@ def amdgpu_image_address(context: InstructionContext) -> Iterator[Finding]:
     needed = _address_words(context.opcode, dimension, bool(number(context, flag)), subtarget)
     given = end - first
     if given == 1:
-        given, needed = _words(context, first), 16 if needed > 12 else needed
+        given, needed = words(context, first), 16 if needed > 12 else needed
     elif subtarget.has("partial-nsa-encoding") and needed > _most_separate_words(
         description, subtarget
     ):
-        given += _words(context, end - 1) - 1
+        given += words(context, end - 1) - 1
     if given != needed:
         message = f"with dim {dimension}, the address takes {needed} register{'s' * (needed != 1)}"
         yield context.finding(f"{message}, but {context.opcode} has {given}", first)

@@ -241,7 +241,7 @@ def amdgpu_vcc_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     """In wave32, llc turns an implicit `$vcc` into `$vcc_lo`, but cannot read that back. So what
     one llc prints of this function cannot go to another as it is. This is said once a function.
 
-    Bad (-mtriple=amdgcn -mcpu=gfx1100 -llvm=22):
+    Bad (-mtriple=amdgcn -mcpu=gfx1100):
         V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc, implicit $exec
     Good:
         $vcc_lo = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec

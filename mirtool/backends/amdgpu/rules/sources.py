@@ -7,7 +7,14 @@ from functools import lru_cache
 
 from mirtool.backends.amdgpu import AMDGPU
 from mirtool.backends.amdgpu.isa import Encoding, File, encoded_as, generation, processor
-from mirtool.backends.amdgpu.operands import fault_of, files, is_inline_constant, number
+from mirtool.backends.amdgpu.operands import (
+    fault_of,
+    files,
+    is_inline_constant,
+    number,
+    operand_types,
+    words,
+)
 from mirtool.backends.base import subtarget_of
 from mirtool.backends.ranges import check_range, signed, unsigned
 from mirtool.model import BlockRef, FixedStackRef, Operand, Register, StackRef
@@ -158,6 +165,55 @@ def amdgpu_short_immediate(context: InstructionContext) -> Iterator[Finding]:
         )
     elif not isinstance(context.operands[index], BlockRef):
         yield context.finding(f"{opcode} branches to a block, not to {context.name(index)}", index)
+
+
+@instruction_rule(when=_sources, target="AMDGPU", needs="AMDGPU checks 64-bit literals")
+def amdgpu_long_literal(context: InstructionContext) -> Iterator[Finding]:
+    """gfx125x has 64-bit literals, but only in the 32-bit encodings. In any other, a 64-bit integer
+    must fit in 32 bits, and a double must have zeros in its low half.
+
+    Bad (-mtriple=amdgcn -mcpu=gfx1250):
+        $vgpr0_vgpr1 = V_CEIL_F64_e64 0, 4613937818241073153, 0, 0, implicit $mode, implicit $exec
+    Good:
+        $vgpr0_vgpr1 = V_CEIL_F64_e32 4613937818241073153, implicit $mode, implicit $exec
+    """
+    subtarget, description = subtarget_of(context), context.description
+    if description.size == 4 or not subtarget.has("64-bit-literals"):
+        return
+    types = operand_types(subtarget.target)
+    for index in _sources(description):
+        kind, value = types.get(description.operands[index].raw_type), context.immediate(index)
+        if value is None or kind is None or is_inline_constant(context, index):
+            continue
+        is_long = value % 2**32 if kind.format == "f64" else not -(2**31) <= value < 2**32
+        if is_long and kind.format in ("i64", "f64"):
+            message = f"{context.opcode} has no room for the 64-bit literal {value}"
+            yield context.finding(f"{message}; move it into a register first", index)
+
+
+@instruction_rule(
+    when=encoded_as(Encoding.SALU), target="AMDGPU", needs="AMDGPU checks reads of the scratch base"
+)
+def amdgpu_scratch_base_read(context: InstructionContext) -> Iterator[Finding]:
+    """On gfx125x, a 64-bit scalar instruction cannot read the high half of the flat scratch base.
+
+    Bad (-mtriple=amdgcn -mcpu=gfx1250):
+        $sgpr0_sgpr1 = S_BFM_B64 $sgpr4, $src_flat_scratch_base_hi
+    Good:
+        $sgpr5 = S_MOV_B32 $src_flat_scratch_base_hi
+        $sgpr0_sgpr1 = S_BFM_B64 $sgpr4, $sgpr5
+    """
+    subtarget, result = subtarget_of(context), context.description.operand_index("sdst")
+    if not subtarget.has("gfx1250-insts") or generation(subtarget) > 12:
+        return
+    is_64_bit = context.opcode in ("S_BITCMP0_B64", "S_BITCMP1_B64") or (
+        result is not None and words(context, result) == 2
+    )
+    for index in range(len(context.operands)) if is_64_bit else ():
+        register = context.register(index)
+        if register and register.name == "$src_flat_scratch_base_hi" and not register.is_def:
+            message = f"on {processor(subtarget)}, the 64-bit {context.opcode} cannot read this"
+            yield context.finding(f"{message}; move {register.name} into an SGPR first", index)
 
 
 @instruction_rule("V_DIV_SCALE_F32_e64", "V_DIV_SCALE_F64_e64", target="AMDGPU")
