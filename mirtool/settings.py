@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.dialect import MAIN
 from mirtool.files import read_text
+from mirtool.records import dataclass
 
 FILE_NAME = "mirtool.toml"
 

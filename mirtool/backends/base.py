@@ -2,29 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 from mirtool.backends import conventions, exits
 from mirtool.backends.exits import Exit, Role, Terminator
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Instruction, MachineFunctionInfo
-from mirtool.model.mapping import YamlMapping
 from mirtool.model.memory import Pointer
+from mirtool.model.references import HeaderReference
 from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
     from mirtool.rulekit.instruction import InstructionContext
-
-
-class StateRegister(NamedTuple):
-    """A register that `machineFunctionInfo` names."""
-
-    mapping: YamlMapping
-    key: str
-    text: str
-    register_class: str | None = None
-    """The class that llc asks it to be in, if any."""
 
 
 class Backend:
@@ -55,9 +45,9 @@ class Backend:
         """Whether a register can stand for an operand that is relative to the program counter."""
         return False
 
-    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
-        """The registers that the target reads from a function's state."""
-        return ()
+    def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
+        """The class that a register in the function's state must be in, if any."""
+        return None
 
     def address_space_of(self, pointer: Pointer) -> int:
         """The address space of memory that has no IR value, such as the stack."""

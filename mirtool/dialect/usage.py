@@ -1,16 +1,14 @@
 """Which of the dialect table's forms a piece of a function is written in."""
 
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
 
 from mirtool import model
 from mirtool.dialect.forms import FORMS
 from mirtool.model import Block, Function, Instruction, LowLevelType, MemoryOperand, Operand
 from mirtool.model.mapping import YamlMapping
 from mirtool.model.names import quote_symbol
-from mirtool.syntax.keywords import ATTACHMENTS
+from mirtool.model.references import NO_ATTACHMENTS, attached, attachments_of
 
-_ATTACHED = attrgetter(*ATTACHMENTS.values())
 SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
 """The opcodes whose operands are laid out differently from one version to another."""
 
@@ -28,9 +26,8 @@ def instruction_forms(instruction: Instruction) -> Iterator[tuple[str, int | Non
 def annotation_forms(instruction: Instruction) -> list[str]:
     """The forms of an instruction's flags, attachments and memory operands."""
     words = list(instruction.flags)
-    if (attached := _ATTACHED(instruction)).count(None) < len(attached):
-        pairs = zip(ATTACHMENTS, attached, strict=True)
-        words += (word for word, value in pairs if value is not None)
+    if attachments_of(instruction) != NO_ATTACHMENTS:
+        words += (word for word, _ in attached(instruction))
     for memory in instruction.memory:
         words += _memory_forms(memory)
     return [word for word in words if word in FORMS]

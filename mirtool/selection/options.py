@@ -1,7 +1,8 @@
 """What the user says about the target."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from mirtool.records import dataclass
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -21,7 +21,7 @@ _ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
 """llc gives each function the attribute of the same name, unless it has one."""
 _FLAGS_OF_RULES = re.compile(
     "frame-pointer|stackrealign|target-abi|relocation-model|exception-model|mgpopt"
-    "|.*-base-pointer|.*-app-registers"
+    "|emit-call-site-info|call-graph-section|.*-base-pointer|.*-app-registers"
 )
 """The flags that may change llc's verdict on a file before any pass has run."""
 
@@ -32,9 +32,7 @@ class Reading:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.ir = index_of(module.ir)
-        source = module.source
-        text, path = (source.text, source.path) if source else (module.comments, None)
-        self.script = read_script(text, path)
+        self.script = read_script(module.lit_text, module.source and module.source.path)
         self.assumed_version: str | None = None
         """Why a version other than the newest was chosen for it, if one was."""
 
@@ -132,7 +130,14 @@ class Selection:
     def misfits(self) -> list[str]:
         """Describe each key, form of syntax and name of the file that this LLVM does not have."""
         found = list(self._reading.evidence.misfits(self.dialect, self.tables, self.target))
+        if self.run:
+            named = (word.text for flag, word in self.run.named_passes() if flag.name != "passes")
+            found += (f"the pass '{name}'" for name in named if not self._has_pass(name))
         return ["its target", *found] if self._is_target_missing else found
+
+    def _has_pass(self, name: str) -> bool:
+        passes = getattr(self.tables, "passes", None)
+        return name == "none" or not passes or name in passes
 
     @cached_property
     def notes(self) -> list[Diagnostic]:

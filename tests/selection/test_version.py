@@ -113,3 +113,9 @@ def test_a_fork_may_have_its_own_syntax_and_state_but_a_known_target_may_not():
 def test_llvm_23_cannot_read_the_memory_group_that_it_prints():
     line = 'INLINEASM &"", sideeffect mayload attdialect, mem:m, $rdi, 1, $noreg, 0, $noreg'
     assert found(function(line, run="llc -mtriple=x86_64 %s")) == [("error", "unsupported-syntax")]
+
+
+def test_a_run_line_that_was_edited_in_the_model_counts():
+    module = mirtool.loads(function())
+    module.comments[0] = module.comments[0].replace("aarch64", "riscv64")
+    assert select_target(module).triple == "riscv64"

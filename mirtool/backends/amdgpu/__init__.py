@@ -1,7 +1,7 @@
 """AMDGPU's reserved registers and branches."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain, dropwhile
 from typing import TYPE_CHECKING, ClassVar
@@ -10,19 +10,19 @@ from mirtool.backends import exits
 from mirtool.backends.amdgpu import isa, mnemonics, state
 from mirtool.backends.amdgpu.budget import ENTRY_POINTS, Budget, Demands
 from mirtool.backends.amdgpu.isa import File, files_of
-from mirtool.backends.base import KnownBackend, StateRegister, subtarget_of
+from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, MachineFunctionInfo
 from mirtool.model.mapping import keys_of
 from mirtool.model.memory import Pointer
+from mirtool.model.references import HeaderReference
 from mirtool.target import Subtarget, Target
 
 if TYPE_CHECKING:
     from mirtool.rulekit.context import FunctionContext
     from mirtool.rulekit.instruction import InstructionContext
 
-_FRAME_KEYS = ("scratch_rsrc_reg", "frame_offset_reg", "stack_ptr_offset_reg")
-_STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in _FRAME_KEYS)
+_STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in state.FRAME_CLASSES)
 _NO_BUDGET, _WHOLE_FILES = Budget(0, 0, 0), Budget(1024, 1024, 1024)
 
 
@@ -67,8 +67,8 @@ class AMDGPU(KnownBackend):
     ) -> Mapping[str, str]:
         return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
 
-    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
-        return state.state_registers(info)
+    def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
+        return state.class_of(info, reference)
 
     def address_space_of(self, pointer: Pointer) -> int:
         return isa.address_space_of(pointer)
@@ -92,7 +92,7 @@ def _named_registers(frame: Frame) -> tuple[str, ...]:
     info = frame.function.machine_function_info
     named = _STAND_INS
     if info:
-        given = (getattr(info, name) for name in _FRAME_KEYS)
+        given = (getattr(info, name) for name in state.FRAME_CLASSES)
         others = info.long_branch_reserved_reg, info.sgpr_for_exec_copy
         named = (
             *(register or default for register, default in zip(given, _STAND_INS, strict=True)),

@@ -5,12 +5,12 @@ allocation with which as many waves still fit as its work group, or its attribut
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
 from mirtool.backends.amdgpu.isa import generation
 from mirtool.dialect import Dialect
+from mirtool.records import dataclass
 from mirtool.target import Subtarget
 
 _GRAPHICS_STAGES = frozenset(f"amdgpu_{stage}s" for stage in "vlhegp")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
-from mirtool.backends.base import KnownBackend, StateRegister
+from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Role, Terminator
 from mirtool.backends.frame import Frame
-from mirtool.model import Block, Instruction, MachineFunctionInfo
+from mirtool.model import Block, Instruction
 from mirtool.target import OpcodeFlag, Subtarget
 
 if TYPE_CHECKING:
@@ -25,10 +25,6 @@ class Hexagon(KnownBackend):
     def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         info = frame.function.machine_function_info
         return (info.stack_align_base_reg[1:],) if info and info.stack_align_base_reg else ()
-
-    def state_registers(self, info: MachineFunctionInfo) -> Iterable[StateRegister]:
-        base = info.stack_align_base_reg
-        return [StateRegister(info, "stackAlignBaseReg", base)] if base else []
 
     def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
         return bool(context.opcodes[instruction.opcode].ts_flags & _PREDICATED)

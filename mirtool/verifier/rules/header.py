@@ -1,19 +1,23 @@
 """Rules about a function's header."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from mirtool.diagnostics import Severity
 from mirtool.dialect.keys import TARGET_STATE, mappings_of, prefixes, written_keys
 from mirtool.model import CalledGlobal, CallSite, Register
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.names import escape
+from mirtool.model.references import table_entries
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.target import OpcodeFlag
 
 T = TypeVar("T")
+
+_SITE_FLAGS = ("emit-call-site-info", "call-graph-section")
 
 
 @function_rule(stage=Stage.PARSER, needs_whole_body=False)
@@ -129,25 +133,17 @@ def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
     """
     function = context.function
-    lists: dict[str, Sequence[Any] | None] = {
-        "%": function.registers,
-        "%stack.": function.stack,
-        "%fixed-stack.": function.fixed_stack,
-        "%const.": function.constants,
-        "%jump-table.": function.jump_table.entries if function.jump_table else None,
-    }
-    for prefix, entries in lists.items():
-        for first, entry in _repeats(entries, attrgetter("id")) if entries else ():
-            message = f"{prefix}{entry.id} is defined on line {first.line_of('id')} already"
-            yield Finding(message, entry, "id", str(entry.id))
+    for first, entry in _repeats(table_entries(function), attrgetter("reference")):
+        message = f"{entry.reference} is defined on line {first.line_of('id')} already"
+        yield Finding(message, entry, "id", str(entry.id))
     for first, block in _repeats(function.blocks, attrgetter("number")):
         message = f"bb.{block.number} is defined on line {first.line} already"
         yield Finding(message, block, text=f"bb.{block.number}")
 
 
-def _repeats(items: Iterable[T], key: Callable[[T], int]) -> Iterator[tuple[T, T]]:
+def _repeats(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterator[tuple[T, T]]:
     """Each item whose key has come before, after the first item that had it."""
-    seen: dict[int, T] = {}
+    seen: dict[Hashable, T] = {}
     for item in items:
         if (first := seen.setdefault(key(item), item)) is not item:
             yield first, item
@@ -214,6 +210,35 @@ def invalid_call_site(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, site, "offset")
         elif isinstance(site, CalledGlobal) and not context.has_global(escape(site.callee)):
             yield Finding(f"the LLVM IR has no global '{site.callee}'", site, "callee", site.callee)
+
+
+@function_rule("call_sites", severity=Severity.WARNING, needs_whole_body=False)
+def call_sites_need_flag(context: FunctionContext) -> Iterator[Finding]:
+    """llc reads `callSites` only with `-emit-call-site-info`, so a RUN line without it fails.
+
+    Bad:
+        # RUN: llc -mtriple=aarch64 -run-pass=none %s -o -
+        ---
+        name: f
+        callSites:
+          - { bb: 0, offset: 0 }
+        body: |
+          bb.0:
+            BLR $x0
+    Good:
+        # RUN: llc -mtriple=aarch64 -emit-call-site-info -run-pass=none %s -o -
+        ---
+        name: f
+        callSites:
+          - { bb: 0, offset: 0 }
+        body: |
+          bb.0:
+            BLR $x0
+    """
+    selection = context.selection
+    if selection.run and selection.run.reads_test and not any(map(selection.is_on, _SITE_FLAGS)):
+        message = f"without -{_SITE_FLAGS[0]} on line {selection.run.line}, llc refuses 'callSites'"
+        yield Finding(message, context.function, "callSites")
 
 
 @function_rule("constants", stage=Stage.PARSER, needs_whole_body=False)

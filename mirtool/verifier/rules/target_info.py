@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from mirtool.backends import backend_for
+from mirtool.model.fields import Refers
+from mirtool.model.references import header_references
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
@@ -26,8 +28,15 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
     info, subtarget = context.function.machine_function_info, context.subtarget
     if info is None or subtarget is None:
         return
-    for mapping, key, text, class_name in backend_for(subtarget.target.name).state_registers(info):
-        text = text.strip()
+    target = subtarget.target.name
+    for reference in header_references(info):
+        if reference.key.refers is not Refers.PHYSICAL or reference.key.target not in (
+            None,
+            target,
+        ):
+            continue
+        mapping, key, text = reference.mapping, reference.key.name, reference.text.strip()
+        class_name = backend_for(target).state_class(info, reference)
         if not text.startswith("$"):
             message = f"'{key}' takes a physical register, with its '$', and not '{text}'"
             yield Finding(message, mapping, key, text or None)
