@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from mirtool.backends import conventions, exits
 from mirtool.backends.exits import Exit, Role, Terminator
@@ -10,11 +10,9 @@ from mirtool.backends.frame import Frame
 from mirtool.model import Block, Instruction, MachineFunctionInfo
 from mirtool.model.memory import Pointer
 from mirtool.model.references import HeaderReference
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.instruction import InstructionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
-    from mirtool.rulekit.instruction import InstructionContext
 
 
 class Backend:
@@ -23,25 +21,25 @@ class Backend:
     has_custom_memory = False
     """Whether a memory operand may point to `custom` memory."""
 
-    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def reserved(self, context: FunctionContext) -> frozenset[str]:
         """The registers that the function is sure to reserve."""
         return context.subtarget.reserved if context.subtarget else frozenset()
 
-    def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
         """The registers that it is sure to reserve, and those that it may."""
         return context.subtarget.maybe_reserved if context.subtarget else frozenset()
 
-    def callee_saved(self, context: "FunctionContext") -> frozenset[str]:
+    def callee_saved(self, context: FunctionContext) -> frozenset[str]:
         """The registers that the function's calling convention may have it preserve."""
         return conventions.callee_saved(context)
 
     def renamed_implicit_registers(
-        self, context: "FunctionContext | InstructionContext"
-    ) -> Mapping[str, str]:
+        self, context: FunctionContext | InstructionContext
+    ) -> dict[str, str]:
         """By `$name`, what llc puts in place of an implicit operand once it has read a file."""
         return {}
 
-    def allows_register_as_target(self, context: "InstructionContext", index: int) -> bool:
+    def allows_register_as_target(self, context: InstructionContext, index: int) -> bool:
         """Whether a register can stand for an operand that is relative to the program counter."""
         return False
 
@@ -57,11 +55,11 @@ class Backend:
         """Why an immediate that is written in words is none of this opcode's, if it is not."""
         return None
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         """How the block ends; None where llc cannot tell, or mirtool cannot tell what llc does."""
         return None
 
-    def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
+    def is_predicated(self, context: FunctionContext, instruction: Instruction) -> bool:
         """Whether the instruction only runs on a condition."""
         return False
 
@@ -76,22 +74,22 @@ class KnownBackend(Backend):
     """By calling convention or attribute, a regular expression for the register masks that it adds
     to those of the C convention; an empty one if it preserves nothing at all."""
 
-    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def reserved(self, context: FunctionContext) -> frozenset[str]:
         subtarget = subtarget_of(context)
         frame = Frame(context, self.alignment(context))
         kinds, named = self.function_kinds(frame, subtarget), self.set_aside(frame, subtarget)
         return _reserved(subtarget, tuple(kinds), tuple(named))
 
-    def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
         return context.reserved
 
-    def callee_saved(self, context: "FunctionContext") -> frozenset[str]:
+    def callee_saved(self, context: FunctionContext) -> frozenset[str]:
         return conventions.callee_saved(context, self.convention_masks)
 
     def mnemonic_fault(self, subtarget: Subtarget, opcode: str, words: str) -> str | None:
         return f"{opcode} takes no operand in words; write a number for '.{words}'"
 
-    def alignment(self, context: "FunctionContext") -> int:
+    def alignment(self, context: FunctionContext) -> int:
         """The alignment of the stack, in bytes."""
         return self.stack_alignment
 
@@ -117,10 +115,10 @@ class KnownBackend(Backend):
     def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         return frame.is_dynamic and frame.is_realigned
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         return exits.read_whole(self.terminators(context, block))
 
-    def terminators(self, context: "FunctionContext", block: Block) -> list[Terminator]:
+    def terminators(self, context: FunctionContext, block: Block) -> list[Terminator]:
         """The terminators that the branch analysis looks at."""
         return [
             Terminator(instruction, role)
@@ -128,7 +126,7 @@ class KnownBackend(Backend):
             if (role := self.role(context, instruction)) is not Role.IGNORED
         ]
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         """What a terminator is to the branch analysis. By default its opcode decides."""
         branch = exits.branches_of(subtarget_of(context).target).get(instruction.opcode)
         if branch is None:
@@ -139,7 +137,7 @@ class KnownBackend(Backend):
 class BackwardsBackend(KnownBackend):
     """A target whose branch analysis starts from the end of a block, and takes any number."""
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         return exits.read_backwards(self.terminators(context, block), self.joins)
 
     def joins(self, branch: Instruction, found: Exit) -> bool:
@@ -147,7 +145,7 @@ class BackwardsBackend(KnownBackend):
         return exits.repeats(branch, found)
 
 
-def subtarget_of(context: "FunctionContext | InstructionContext") -> Subtarget:
+def subtarget_of(context: FunctionContext | InstructionContext) -> Subtarget:
     """The subtarget, in code that runs only for a known target."""
     assert context.subtarget is not None
     return context.subtarget

@@ -8,12 +8,9 @@ all of them count.
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 _SAVES_NOTHING = ""
 _MASKS = {
@@ -33,7 +30,7 @@ _MASKS = {
 
 
 def callee_saved(
-    context: "FunctionContext", own_masks: Mapping[str, str] | None = None
+    context: FunctionContext, own_masks: Mapping[str, str] | None = None
 ) -> frozenset[str]:
     """The registers that the function may have to preserve."""
     if context.subtarget is None:

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mirtool.model import Block, BlockRef, Instruction, Operand, Register
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import OpcodeFlag, OperandKind, Target, load_tables
 from mirtool.target.records import Branch
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 
 class Role(Enum):
@@ -61,19 +59,19 @@ def target_of(branch: Instruction) -> BlockRef | None:
     return next((each for each in branch.operands if type(each) is BlockRef), None)
 
 
-def place_of_target(context: "FunctionContext", branch: Instruction) -> int | None:
+def place_of_target(context: FunctionContext, branch: Instruction) -> int | None:
     kinds = [operand.kind for operand in context.opcodes[branch.opcode].operands]
     return kinds.index(OperandKind.PCREL) if OperandKind.PCREL in kinds else None
 
 
-def placed_target(context: "FunctionContext", branch: Instruction) -> BlockRef | None:
+def placed_target(context: FunctionContext, branch: Instruction) -> BlockRef | None:
     """A branch's block, if it stands where the opcode declares it."""
     found, place = target_of(branch), place_of_target(context, branch)
     is_in_place = place is None or found in explicit_operands(branch)[place : place + 1]
     return found if is_in_place else None
 
 
-def terminators(context: "FunctionContext", block: Block) -> list[Instruction]:
+def terminators(context: FunctionContext, block: Block) -> list[Instruction]:
     """The terminators that end a block, in order. A bundle is given by its first instruction."""
     found = []
     flags = 0

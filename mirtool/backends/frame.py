@@ -1,12 +1,8 @@
 """What a function's header and IR say about its frame when llc fixes the reserved registers."""
 
-from typing import TYPE_CHECKING
-
 from mirtool.model import FrameInfo
 from mirtool.model.mapping import keys_of
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.context import FunctionContext
 
 _UNKNOWN_SIZE = keys_of(FrameInfo)["max_call_frame_size"].default
 _NO_INFO = FrameInfo.model_construct()
@@ -15,7 +11,7 @@ _NO_INFO = FrameInfo.model_construct()
 class Frame:
     """The facts by which a target decides on a frame pointer and a base pointer."""
 
-    def __init__(self, context: "FunctionContext", stack_alignment: int) -> None:
+    def __init__(self, context: FunctionContext, stack_alignment: int) -> None:
         self.function = function = context.function
         self.selection = context.selection
         self.dialect = context.dialect

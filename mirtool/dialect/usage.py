@@ -89,11 +89,9 @@ def shape_forms(instruction: Instruction) -> Iterator[tuple[str, int]]:
             if _starts_long_group(operands[index : index + 3]):
                 yield "a group of several operands in words", index
         return
-    match operands[1:4]:
-        case [model.Immediate(), model.Register(), model.SubRegisterIndex() | model.Immediate()]:
-            yield "SUBREG_TO_REG with an immediate", 1
-        case [model.Register(), model.SubRegisterIndex() | model.Immediate(), *_]:
-            yield "SUBREG_TO_REG without an immediate", 1
+    count = sum(not (type(each) is model.Register and each.implicit) for each in operands)
+    if count in (3, 4):
+        yield f"SUBREG_TO_REG {'with' if count == 4 else 'without'} an immediate", 1
 
 
 def _starts_long_group(operands: Sequence[Operand]) -> bool:

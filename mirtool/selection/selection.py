@@ -3,11 +3,11 @@
 import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.dialect import Dialect
-from mirtool.ir import DataLayout, index_of
+from mirtool.ir import index_of
 from mirtool.lit import Flag, LlcRun, read_script
 from mirtool.model import Function, Module
 from mirtool.model.names import escape
@@ -214,12 +214,3 @@ class Selection:
         if triple and (abi := self.flag_value("target-abi")):
             triple = triple_with_abi(triple, abi)
         return self.target.subtarget(triple, cpu, features)
-
-    def data_layout(self, subtarget: Subtarget | None) -> DataLayout:
-        """That of the target, which llc puts in place of the IR's."""
-        if subtarget:
-            return _data_layout(subtarget.data_layout)
-        return self.ir.data_layout or _data_layout("")
-
-
-_data_layout = lru_cache(maxsize=64)(DataLayout)

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 _NEAR_SP = 255
 """How far an unscaled load reaches, and so the emergency spill slot may be from its base."""
@@ -24,7 +22,7 @@ class AArch64(KnownBackend):
         "aarch64_vector_pcs": "aavpcs$",
     }
 
-    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def reserved(self, context: FunctionContext) -> frozenset[str]:
         """The tables' plain function has not sized its call frames, and so has a frame pointer."""
         reserved, subtarget = super().reserved(context), subtarget_of(context)
         if self.reserves_frame_pointer(Frame(context, self.stack_alignment), subtarget):
@@ -59,7 +57,7 @@ class AArch64(KnownBackend):
         sizes = {info.stack_size_sve, info.stack_size_zpr, info.stack_size_ppr} if info else set()
         return is_streaming or sizes - {None} != {0}
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
         if branches and branches[-1].instruction.opcode.startswith("SpeculationBarrier"):
             branches.pop()

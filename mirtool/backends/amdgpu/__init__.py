@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import chain, dropwhile
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.amdgpu import isa, mnemonics, state
@@ -16,11 +16,9 @@ from mirtool.model import Block, MachineFunctionInfo
 from mirtool.model.mapping import keys_of
 from mirtool.model.memory import Pointer
 from mirtool.model.references import HeaderReference
+from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.instruction import InstructionContext
 from mirtool.target import Subtarget, Target
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
-    from mirtool.rulekit.instruction import InstructionContext
 
 _STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in state.FRAME_CLASSES)
 _NO_BUDGET, _WHOLE_FILES = Budget(0, 0, 0), Budget(1024, 1024, 1024)
@@ -35,13 +33,13 @@ class AMDGPU(KnownBackend):
         "amdgpu_gfx_whole_wave": "si_gfx",
     }
 
-    def reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def reserved(self, context: FunctionContext) -> frozenset[str]:
         return self._reserved(context, _WHOLE_FILES)
 
-    def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
         return self._reserved(context, _NO_BUDGET)
 
-    def _reserved(self, context: "FunctionContext", when_unsure: Budget) -> frozenset[str]:
+    def _reserved(self, context: FunctionContext, when_unsure: Budget) -> frozenset[str]:
         subtarget, frame = subtarget_of(context), Frame(context, self.stack_alignment)
         features = f"{frame.attributes.get('target-features')},{context.selection.features}"
         uses_agprs = subtarget.has("gfx90a-insts") and _uses_agprs(context, frame)
@@ -63,8 +61,8 @@ class AMDGPU(KnownBackend):
         return _reserved(subtarget.target, limits, named)
 
     def renamed_implicit_registers(
-        self, context: "FunctionContext | InstructionContext"
-    ) -> Mapping[str, str]:
+        self, context: FunctionContext | InstructionContext
+    ) -> dict[str, str]:
         return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
@@ -80,7 +78,7 @@ class AMDGPU(KnownBackend):
             return mnemonics.wait_fault(opcode, counters, words)
         return super().mnemonic_fault(subtarget, opcode, words)
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
         # The opcodes that end in `_term` change EXEC, and are terminators only to stay in place.
         rest = dropwhile(lambda branch: branch.instruction.opcode.endswith("_term"), branches)
@@ -108,7 +106,7 @@ def _named_registers(frame: Frame) -> tuple[str, ...]:
     return named
 
 
-def _uses_agprs(context: "FunctionContext", frame: Frame) -> bool:
+def _uses_agprs(context: FunctionContext, frame: Frame) -> bool:
     """Whether llc finds a use of AGPRs, in the versions in which it looks for one."""
     if context.dialect.has("an attribute divides VGPRs from AGPRs"):
         return False

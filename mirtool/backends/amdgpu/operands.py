@@ -1,16 +1,14 @@
 """AMDGPU's operands: which register file they are in, and which constants cost nothing."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mirtool.backends.amdgpu.isa import File, files_of
 from mirtool.backends.base import subtarget_of
 from mirtool.backends.ranges import as_signed
+from mirtool.rulekit.finding import Finding
+from mirtool.rulekit.instruction import InstructionContext
 from mirtool.target import OperandKind, Subtarget, Target
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.finding import Finding
-    from mirtool.rulekit.instruction import InstructionContext
 
 INLINE_INTEGERS = range(-16, 65)
 _FLOATS = {
@@ -82,7 +80,7 @@ def operand_types(target: Target) -> dict[int, OperandType]:
     return types
 
 
-def is_inline_constant(context: "InstructionContext", index: int) -> bool:
+def is_inline_constant(context: InstructionContext, index: int) -> bool:
     """Whether the operand is a number that its own field encodes, and so needs no literal."""
     value, subtarget = context.immediate(index), subtarget_of(context)
     if value is None:
@@ -105,7 +103,7 @@ def is_inline_constant(context: "InstructionContext", index: int) -> bool:
     )
 
 
-def files(context: "InstructionContext", index: int | None) -> int:
+def files(context: InstructionContext, index: int | None) -> int:
     """The `File` bits of a register operand; none for any other, or if there is no operand."""
     register = None if index is None else context.register(index)
     if index is None or register is None:
@@ -124,18 +122,18 @@ def _physical_file(subtarget: Subtarget, name: str) -> int:
     return File.SGPR if any(files_of(each) == File.SGPR for each in classes) else File.NONE
 
 
-def words(context: "InstructionContext", index: int) -> int:
+def words(context: InstructionContext, index: int) -> int:
     """How many 32-bit registers an operand is declared to have."""
     name = context.description.operands[index].register_class
     return subtarget_of(context).classes[name].size // 32 if name else 0
 
 
-def number(context: "InstructionContext", name: str) -> int:
+def number(context: InstructionContext, name: str) -> int:
     """The immediate of that name; 0 if the opcode has none."""
     index = context.description.operand_index(name)
     return 0 if index is None else context.immediate(index) or 0
 
 
-def fault_of(context: "InstructionContext", name: str, message: str) -> "Finding":
+def fault_of(context: InstructionContext, name: str, message: str) -> Finding:
     """A finding about the operand of that name."""
     return context.finding(message, context.description.operand_index(name))

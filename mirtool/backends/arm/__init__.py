@@ -1,23 +1,20 @@
 """The frame registers, predication and branches of ARM and Thumb."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.exits import Role
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Immediate, Instruction
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 _ALWAYS = 14
 
 
 class ARM(KnownBackend):
-    def alignment(self, context: "FunctionContext") -> int:
+    def alignment(self, context: FunctionContext) -> int:
         subtarget, abi = subtarget_of(context), context.selection.flag_value("target-abi")
         if abi:
             return 16 if abi == "aapcs16" else 8 if abi.startswith("aapcs") else 4
@@ -42,14 +39,14 @@ class ARM(KnownBackend):
             return True
         return is_thumb and frame.is_dynamic and (frame.info.local_frame_size or 0) >= 128
 
-    def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
+    def is_predicated(self, context: FunctionContext, instruction: Instruction) -> bool:
         declared = context.opcodes[instruction.opcode].operands
         for info, operand in zip(declared, exits.explicit_operands(instruction), strict=False):
             if info.is_predicate:
                 return not (isinstance(operand, Immediate) and operand.value == _ALWAYS)
         return False
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         opcode, subtarget = instruction.opcode, subtarget_of(context)
         if opcode == "t2DoLoopStartTP" or "SpeculationBarrier" in opcode:
             return Role.IGNORED
@@ -58,7 +55,7 @@ class ARM(KnownBackend):
             return Role.CONDITIONAL if subtarget.cpu.startswith("cortex-m") else Role.OPAQUE
         return super().role(context, instruction)
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
         for index, (instruction, role) in enumerate(branches):
             if role is Role.JUMP and not self.is_predicated(context, instruction):

@@ -1,17 +1,14 @@
 """Hexagon's reserved registers, predication and branches."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Role, Terminator
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Instruction
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import OpcodeFlag, Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 _PREDICATED = 1 << 10
 _NEW_VALUE = 1 << 14
@@ -26,10 +23,10 @@ class Hexagon(KnownBackend):
         info = frame.function.machine_function_info
         return (info.stack_align_base_reg[1:],) if info and info.stack_align_base_reg else ()
 
-    def is_predicated(self, context: "FunctionContext", instruction: Instruction) -> bool:
+    def is_predicated(self, context: FunctionContext, instruction: Instruction) -> bool:
         return bool(context.opcodes[instruction.opcode].ts_flags & _PREDICATED)
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         description = context.opcodes[instruction.opcode]
         if exits.target_of(instruction) is None:
             return Role.OPAQUE
@@ -37,7 +34,7 @@ class Hexagon(KnownBackend):
             return Role.CONDITIONAL
         return super().role(context, instruction)
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         """This looks inside packets, and takes a block to fall through unless a branch is last."""
         instructions = block.instructions
         if any(each.opcode == "EH_LABEL" for each in instructions):
@@ -47,7 +44,7 @@ class Hexagon(KnownBackend):
         ends = (each for each in instructions if self._ends_block(context, each))
         return exits.read_whole([Terminator(each, self.role(context, each)) for each in ends])
 
-    def _ends_block(self, context: "FunctionContext", instruction: Instruction) -> bool:
+    def _ends_block(self, context: FunctionContext, instruction: Instruction) -> bool:
         flags = context.flags(instruction)
         if not flags & OpcodeFlag.TERMINATOR:
             return False

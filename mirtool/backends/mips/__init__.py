@@ -1,23 +1,20 @@
 """The frame registers and branches of Mips."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 
 class Mips(KnownBackend):
-    def alignment(self, context: "FunctionContext") -> int:
+    def alignment(self, context: FunctionContext) -> int:
         return 16 if "-S128" in subtarget_of(context).data_layout else 8
 
-    def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]:
+    def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
         """These attributes change the subtarget in ways that the tables do not follow."""
         attributes = context.ir.attributes if context.ir else {}
         if "mips16" in attributes or "saveS2" in attributes:
@@ -38,7 +35,7 @@ class Mips(KnownBackend):
         can_realign = not (frame.is_naked or subtarget.has("mips16"))
         return can_realign and super().has_base_pointer(frame, subtarget)
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> exits.Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         if subtarget_of(context).has("mips16") or (
             context.ir and "mips16" in context.ir.attributes
         ):

@@ -1,17 +1,14 @@
 """PowerPC's frame registers and branches."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Role
 from mirtool.backends.frame import Frame
 from mirtool.model import Instruction
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 
 class PowerPC(KnownBackend):
@@ -37,6 +34,6 @@ class PowerPC(KnownBackend):
             ("r30", "r29") if "base-pointer" in self.function_kinds(frame, subtarget) else ("r30",)
         )
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         has_block = exits.placed_target(context, instruction)
         return super().role(context, instruction) if has_block else Role.OPAQUE

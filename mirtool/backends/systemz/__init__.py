@@ -1,16 +1,12 @@
 """SystemZ's frame pointer and branches."""
 
-from typing import TYPE_CHECKING
-
 from mirtool.backends import exits
 from mirtool.backends.base import BackwardsBackend
 from mirtool.backends.exits import Exit, Role
 from mirtool.backends.frame import Frame
 from mirtool.model import Immediate, Instruction
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 
 class SystemZ(BackwardsBackend):
@@ -18,7 +14,7 @@ class SystemZ(BackwardsBackend):
         is_kept = frame.keeps_pointer and subtarget.triple.os != "zos"
         return (frame.is_dynamic or is_kept) and not frame.is_naked
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         role = super().role(context, instruction)
         if exits.placed_target(context, instruction) is None:
             return Role.OPAQUE

@@ -1,18 +1,14 @@
 """WebAssembly's branches."""
 
-from typing import TYPE_CHECKING
-
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit
 from mirtool.model import Block
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
+from mirtool.rulekit.context import FunctionContext
 
 
 class WebAssembly(KnownBackend):
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         info = context.function.machine_function_info
         if info and info.is_cfg_stackified:
             return None

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.exits import Exit, Role
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Immediate, Instruction
+from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
-
-if TYPE_CHECKING:
-    from mirtool.rulekit.context import FunctionContext
 
 _E, _NE, _P, _NP = 4, 5, 10, 11
 _INVALID = 18
@@ -32,7 +30,7 @@ class X86(KnownBackend):
         "x86_regcallcc": "regcall",
     }
 
-    def alignment(self, context: "FunctionContext") -> int:
+    def alignment(self, context: FunctionContext) -> int:
         if context.function.stack or context.function.frame_info:
             if override := _overriding_alignment(context.selection.ir.text or ""):
                 return override
@@ -57,7 +55,7 @@ class X86(KnownBackend):
         moves_sp = frame.is_dynamic or bool(frame.info.has_opaque_sp_adjustment)
         return moves_sp and frame.is_realigned
 
-    def role(self, context: "FunctionContext", instruction: Instruction) -> Role:
+    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
         role = super().role(context, instruction)
         if role is Role.CONDITIONAL:
             flags = next((each for each in instruction.uses if each.name == "$eflags"), None)
@@ -65,7 +63,7 @@ class X86(KnownBackend):
                 return Role.OPAQUE
         return role
 
-    def analyze_branch(self, context: "FunctionContext", block: Block) -> Exit | None:
+    def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         branches = self.terminators(context, block)
         conditionals = [each for each, role in branches if role is Role.CONDITIONAL]
         conditions = set(map(_condition, conditionals))

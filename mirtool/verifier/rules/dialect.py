@@ -34,7 +34,7 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s1) = samesign G_IMPLICIT_DEF
     """
     for form, index in instruction_forms(context.instruction):
-        if message := _objection(form, context.function.dialect, context.function.subtarget):
+        if message := _objection(form, context.dialect, context.subtarget):
             if index is None:
                 yield Finding(message, context.instruction, text=form)
             else:
@@ -52,12 +52,12 @@ def unknown_flag(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s32) = nsw G_IMPLICIT_DEF
     """
     for flag in context.instruction.flags:
-        if flag not in INSTRUCTION_FLAGS and context.function.subtarget:
+        if flag not in INSTRUCTION_FLAGS and context.subtarget:
             message = f"there is no instruction flag '{flag}'"
             yield Finding.unknown(message, flag, INSTRUCTION_FLAGS, context.instruction)
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule(model.MemoryOperand, stage=Stage.PARSER)
 def comment_before_memory_operand(context: FunctionContext) -> Iterator[Finding]:
     """Up to LLVM 19, llc prints a space between an operand's comment and `::`, and cannot read it.
 
@@ -121,7 +121,7 @@ def inexact_float(context: InstructionContext) -> Iterator[Finding]:
     Good:
         %0:_(s32) = G_FCONSTANT float 0x3FB99999A0000000
     """
-    if context.function.dialect.has("a float that its type cannot hold"):
+    if context.dialect.has("a float that its type cannot hold"):
         return
     for index, operand in enumerate(context.operands):
         if isinstance(operand, model.FloatImmediate) and not _is_exact(operand):

@@ -54,8 +54,8 @@ def _refused_key(
     else:
         others = known.keys() - {name}
         finding = Finding.unknown(f"there is no key '{name}' here", name, others, mapping, name)
-    is_certain = dialect.is_certain_of_keys(target if path.startswith(TARGET_STATE) else None)  # noqa: F841
-    return finding
+    is_certain = dialect.is_certain_of_keys(target if path.startswith(TARGET_STATE) else None)
+    return finding._replace(certain=is_certain)
 
 
 @function_rule("stack", "fixed_stack", stage=Stage.PARSER, needs_whole_body=False)
