@@ -71,7 +71,9 @@ def _read(path: Path) -> Settings:
         values["target"] = str(path.parent / values["target"])
     if "/" in values.get("llc", ""):
         values["llc"] = str(path.parent / values["llc"])
-    lists = {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
+    lists: dict[str, Any] = {
+        key: tuple(value) for key, value in values.items() if isinstance(value, list)
+    }
     return Settings(path, **(values | lists))
 
 

@@ -14,7 +14,8 @@ from hypothesis import HealthCheck, settings
 from mirtool.llvm import Llc, ToolNotFoundError, find_tool
 
 ROOT = Path(__file__).parent.parent
-LLVM_VERSIONS = (19, 21, 22)
+LLVM_VERSIONS = (19, 21, 22, 23)
+CORPUS_VERSION = 22
 
 settings.register_profile(
     "quick",
@@ -68,8 +69,8 @@ def llc_of(llvm_tool):
 def llc(llvm_tool):
     """The newest `Llc`, which must be able to read the corpus."""
     newest = Llc(llvm_tool("llc"))
-    if newest.version < LLVM_VERSIONS[-1]:
-        absent(f"the newest llc on PATH is {newest.version}, not {LLVM_VERSIONS[-1]}")
+    if newest.version < CORPUS_VERSION:
+        absent(f"the newest llc on PATH is {newest.version}, older than {CORPUS_VERSION}")
     return newest
 
 

@@ -1,5 +1,6 @@
 """The questions that a target answers, and the answers that many share."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import ClassVar
@@ -67,7 +68,6 @@ class Backend:
 class KnownBackend(Backend):
     """A target of LLVM's own. A subclass says where it differs from the usual one."""
 
-    stack_alignment = 16
     base_pointer_flag = ""
     """The flag of llc's that forbids a base pointer when it is cleared."""
     convention_masks: ClassVar[Mapping[str, str]] = {}
@@ -90,8 +90,12 @@ class KnownBackend(Backend):
         return f"{opcode} takes no operand in words; write a number for '.{words}'"
 
     def alignment(self, context: FunctionContext) -> int:
-        """The alignment of the stack, in bytes."""
-        return self.stack_alignment
+        """The alignment of the stack, in bytes. Tables that do not say have a data layout."""
+        subtarget = subtarget_of(context)
+        if subtarget.stack_alignment:
+            return subtarget.stack_alignment
+        in_layout = re.search(r"-S(\d+)", subtarget.data_layout)
+        return int(in_layout[1]) // 8 if in_layout else 16
 
     def function_kinds(self, frame: Frame, subtarget: Subtarget) -> Iterator[str]:
         """Which kinds of `Subtarget.reserved_in` the function is of."""

@@ -44,8 +44,8 @@ class Exit(NamedTuple):
 
 @lru_cache(maxsize=64)
 def branches_of(target: Target) -> Mapping[str, Branch]:
-    """The branches that a target analyses. Tables that do not say take those of a release."""
-    if not target.branches and target.name in (bundled := load_tables(target.version)).target_names:
+    """The branches that a target analyses. Tables that do not say take the newest release's."""
+    if not target.branches and target.name in (bundled := load_tables()).target_names:
         return bundled.target(target.name).branches
     return target.branches
 

@@ -125,7 +125,7 @@ def _sample(model: type[YamlMapping], path: list[str]) -> dict[str, Any]:
     }
     name, *rest = path
     if rest and (inner := mapping_in(annotation := fields[name].annotation)):
-        is_list = list in map(get_origin, get_args(annotation))
+        is_list = any(get_origin(each) is list for each in get_args(annotation))
         sample[name] = [_sample(inner, rest)] if is_list else _sample(inner, rest)
     return {name: 0, **sample}
 

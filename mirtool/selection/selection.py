@@ -32,7 +32,7 @@ class Reading:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.ir = index_of(module.ir)
-        self.script = read_script(module.lit_text, module.source and module.source.path)
+        self.script = read_script(module.lit_text, module.source.path if module.source else None)
         self.assumed_version: str | None = None
         """Why a version other than the newest was chosen for it, if one was."""
 
@@ -136,7 +136,7 @@ class Selection:
         return ["its target", *found] if self._is_target_missing else found
 
     def _has_pass(self, name: str) -> bool:
-        passes = getattr(self.tables, "passes", None)
+        passes = self.tables.passes
         return name == "none" or not passes or name in passes
 
     @cached_property

@@ -45,8 +45,7 @@ def stated_dialect(options: TargetOptions) -> Dialect | None:
 
 @lru_cache(maxsize=8)
 def _imported_dialect(tables: Tables) -> Dialect:
-    answers = getattr(tables, "dialect", None)
-    return Dialect(tables.version, answers) if answers else dialect_of(tables.version)
+    return Dialect(tables.version, tables.dialect) if tables.dialect else dialect_of(tables.version)
 
 
 def _best_fit(reading: Reading, options: TargetOptions, run: LlcRun | None) -> Selection:

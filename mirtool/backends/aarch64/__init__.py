@@ -25,7 +25,7 @@ class AArch64(KnownBackend):
     def reserved(self, context: FunctionContext) -> frozenset[str]:
         """The tables' plain function has not sized its call frames, and so has a frame pointer."""
         reserved, subtarget = super().reserved(context), subtarget_of(context)
-        if self.reserves_frame_pointer(Frame(context, self.stack_alignment), subtarget):
+        if self.reserves_frame_pointer(Frame(context, self.alignment(context)), subtarget):
             return reserved
         return _without_frame_pointer(subtarget, reserved)
 

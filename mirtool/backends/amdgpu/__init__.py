@@ -40,7 +40,7 @@ class AMDGPU(KnownBackend):
         return self._reserved(context, _NO_BUDGET)
 
     def _reserved(self, context: FunctionContext, when_unsure: Budget) -> frozenset[str]:
-        subtarget, frame = subtarget_of(context), Frame(context, self.stack_alignment)
+        subtarget, frame = subtarget_of(context), Frame(context, self.alignment(context))
         features = f"{frame.attributes.get('target-features')},{context.selection.features}"
         uses_agprs = subtarget.has("gfx90a-insts") and _uses_agprs(context, frame)
         named = _named_registers(frame)

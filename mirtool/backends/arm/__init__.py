@@ -15,12 +15,9 @@ _ALWAYS = 14
 
 class ARM(KnownBackend):
     def alignment(self, context: FunctionContext) -> int:
-        subtarget, abi = subtarget_of(context), context.selection.flag_value("target-abi")
-        if abi:
+        if abi := context.selection.flag_value("target-abi"):
             return 16 if abi == "aapcs16" else 8 if abi.startswith("aapcs") else 4
-        if subtarget.triple.subarch == "v7k" or subtarget.triple.os == "nacl":
-            return 16
-        return 8 if "-S64" in subtarget.data_layout else 4
+        return super().alignment(context)
 
     def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         """With position-independent data, r9 holds the static base."""

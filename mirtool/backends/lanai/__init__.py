@@ -1,4 +1,4 @@
-"""Lanai's stack and branches."""
+"""Lanai's branches."""
 
 from mirtool.backends.base import BackwardsBackend
 from mirtool.backends.exits import Exit
@@ -6,7 +6,5 @@ from mirtool.model import Instruction
 
 
 class Lanai(BackwardsBackend):
-    stack_alignment = 8
-
     def joins(self, branch: Instruction, found: Exit) -> bool:
         return False

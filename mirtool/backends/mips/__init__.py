@@ -11,9 +11,6 @@ from mirtool.target import Subtarget
 
 
 class Mips(KnownBackend):
-    def alignment(self, context: FunctionContext) -> int:
-        return 16 if "-S128" in subtarget_of(context).data_layout else 8
-
     def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
         """These attributes change the subtarget in ways that the tables do not follow."""
         attributes = context.ir.attributes if context.ir else {}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from mirtool.backends import exits
-from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit
 from mirtool.backends.frame import Frame
 from mirtool.model import Block
@@ -16,9 +16,8 @@ class RISCV(KnownBackend):
     convention_masks: ClassVar[Mapping[str, str]] = {"riscv_vector_cc": "lp64._v$|lp64_v$"}
 
     def alignment(self, context: FunctionContext) -> int:
-        subtarget, abi = subtarget_of(context), context.selection.flag_value("target-abi")
-        is_embedded = subtarget.has("e") or abi in ("ilp32e", "lp64e")
-        return subtarget.pointer_size // 8 if is_embedded else 16
+        embedded = {"ilp32e": 4, "lp64e": 8}.get(context.selection.flag_value("target-abi") or "")
+        return embedded or super().alignment(context)
 
     def has_base_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         if not frame.is_realigned:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from mirtool.backends import exits
-from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit, Role
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Immediate, Instruction
@@ -16,7 +16,6 @@ from mirtool.target import Subtarget
 _E, _NE, _P, _NP = 4, 5, 10, 11
 _INVALID = 18
 """The one condition at which the analysis gives up."""
-_ALIGNED_SYSTEMS = ("darwin", "linux", "nacl")
 _OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
 
 
@@ -34,8 +33,7 @@ class X86(KnownBackend):
         if context.function.stack or context.function.frame_info:
             if override := _overriding_alignment(context.selection.ir.text or ""):
                 return override
-        triple = subtarget_of(context).triple
-        return 16 if triple.arch == "x86_64" or triple.os in _ALIGNED_SYSTEMS else 4
+        return super().alignment(context)
 
     def reserves_frame_pointer(self, frame: Frame, subtarget: Subtarget) -> bool:
         if frame.reserves_pointer and frame.dialect.has("X86 reserves an unused frame pointer"):

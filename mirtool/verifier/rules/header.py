@@ -136,8 +136,8 @@ def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
     for first, entry in _repeats(table_entries(function), attrgetter("reference")):
         message = f"{entry.reference} is defined on line {first.line_of('id')} already"
         yield Finding(message, entry, "id", str(entry.id))
-    for first, block in _repeats(function.blocks, attrgetter("number")):
-        message = f"bb.{block.number} is defined on line {first.line} already"
+    for earlier, block in _repeats(function.blocks, attrgetter("number")):
+        message = f"bb.{block.number} is defined on line {earlier.line} already"
         yield Finding(message, block, text=f"bb.{block.number}")
 
 
