@@ -6,8 +6,9 @@
 True
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from mirtool.lazy import exports
 
 if TYPE_CHECKING:
     from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
@@ -34,21 +35,17 @@ __all__ = [
     "verify",
 ]
 
-_HOMES = {
-    **dict.fromkeys(("Diagnostic", "MirtoolError", "ParseError", "Severity"), "diagnostics"),
-    **dict.fromkeys(("Block", "Function", "Instruction", "Module"), "model"),
-    **dict.fromkeys(("load", "loads", "parse"), "syntax"),
-    "TargetOptions": "selection",
-    "dumps": "formatting",
-    "verify": "verifier",
-}
-
-
-def __getattr__(name: str) -> object:
-    """Import a name on its first use, so that a command pays only for what it needs."""
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mirtool' has no attribute {name!r}")
-    return getattr(import_module(f"mirtool.{_HOMES[name]}"), name)
+__getattr__ = exports(
+    __name__,
+    {
+        "diagnostics": ("Diagnostic", "MirtoolError", "ParseError", "Severity"),
+        "model": ("Block", "Function", "Instruction", "Module"),
+        "syntax": ("load", "loads", "parse"),
+        "selection": ("TargetOptions",),
+        "formatting": ("dumps",),
+        "verifier": ("verify",),
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -2,10 +2,12 @@
 
 import re
 
+from mirtool.lazy import regex
+
 _ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
 _NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
-_PLAIN = re.compile(r"[-a-zA-Z._][-a-zA-Z._0-9]*")
-_PLAIN_SYMBOL = re.compile(r"[-a-zA-Z._$0-9]*")
+_PLAIN = regex(r"[-a-zA-Z._][-a-zA-Z._0-9]*")
+_PLAIN_SYMBOL = regex(r"[-a-zA-Z._$0-9]*")
 
 
 def _to_bytes(escaped: str) -> bytes:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from types import NoneType
 from typing import Any, NamedTuple
 
+from mirtool.lazy import regex
 from mirtool.model import Function
 from mirtool.model.mapping import YamlMapping
 from mirtool.syntax.parse_header import NULLS, HeaderReader, blank_mapping, mapping_with
@@ -17,16 +18,14 @@ from mirtool.syntax.plain_yaml import parse_plain_yaml
 from mirtool.syntax.spellings import Spellings
 from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode, parse_yaml
 
-_NAME = re.compile(r"name: +(\w[-\w.$]*) *", re.ASCII)
-_CUT_OUT_BODY = re.compile(r"body: +'' *")
+_NAME = regex(r"name: +(\w[-\w.$]*) *", re.ASCII)
+_CUT_OUT_BODY = regex(r"body: +'' *")
 _CONTAINERS = (list, YamlMapping)
 _SCALARS = frozenset((NoneType, bool, int, str))
 _TABLES = {"registers:": "registers", "stack:": "stack", "fixedStack:": "fixed_stack"}
 _ENTRY_START = "\n  - { id: "
-_ENTRY = re.compile(
-    r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL
-)
-_NEEDS_THE_WHOLE = re.compile(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
+_ENTRY = regex(r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL)
+_NEEDS_THE_WHOLE = regex(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
 """A comment after a value, a block of text, or what else may make a `#` more than it seems."""
 
 

@@ -4,7 +4,6 @@ To LLVM the key says what type a scalar has, so `name: 010` is a name and `size:
 The readers are therefore derived from the models' own annotations.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from types import NoneType, UnionType
@@ -13,6 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 from pydantic import BaseModel, JsonValue
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
+from mirtool.lazy import regex
 from mirtool.model.mapping import Range, YamlMapping, keys_of
 from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode
 
@@ -26,7 +26,7 @@ BOOLEANS = {
     for spelling in (word, word.capitalize(), word.upper())
 }
 NULLS = (None, "null", "Null", "NULL", "~")
-_INTEGER = re.compile(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
+_INTEGER = regex(r"-?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0o[0-7]+|(0[0-7]+)|0|[1-9][0-9]{0,99})")
 _SET_STATE = vars(BaseModel)["__dict__"].__set__
 _SET_FIELDS_SET = vars(BaseModel)["__pydantic_fields_set__"].__set__
 _SET_EXTRA = vars(BaseModel)["__pydantic_extra__"].__set__

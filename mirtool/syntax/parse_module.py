@@ -7,6 +7,7 @@ from dataclasses import field
 
 from mirtool.diagnostics import Diagnostic, ParseError, Severity
 from mirtool.files import read_text
+from mirtool.lazy import regex
 from mirtool.model import Comments, Function, Layout, Module
 from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Source
@@ -15,9 +16,9 @@ from mirtool.records import dataclass
 from mirtool.syntax.documents import Document, fold, indent_of, scalar_end, split_documents
 from mirtool.syntax.parse_function import parse_function
 
-_IR_START = re.compile(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
-_PADDED = re.compile(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
+_IR_START = regex(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
+_PADDED = regex(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
+_CONTROL = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _NOT_CONTROL = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 _OTHER_FORMATS = (
     (

@@ -1,11 +1,11 @@
 """Parse one machine operand."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from mirtool import model
+from mirtool.lazy import regex
 from mirtool.model import NO_REGISTER, Operand, Register
 from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.model.names import unquote
@@ -20,8 +20,8 @@ _FLAG_FIELDS = {
     **{keyword: (field,) for keyword, field in keywords.REGISTER_FLAGS.items()},
 }
 _NOT_MASKS = (*keywords.INTEGER_PREDICATES, *keywords.FLOAT_PREDICATES, *INSTRUCTION_FLAGS)
-_INTEGER_TYPE = re.compile(r"i[0-9]{1,7}")
-_FLOAT = re.compile(r"-?[0-9]+\..*|0[xX].+|f0x.+|[-+]?(inf|[qs]?nan(\(.+\))?)")
+_INTEGER_TYPE = regex(r"i[0-9]{1,7}")
+_FLOAT = regex(r"-?[0-9]+\..*|0[xX].+|f0x.+|[-+]?(inf|[qs]?nan(\(.+\))?)")
 
 
 def starts_register(token: str) -> bool:

@@ -7,14 +7,13 @@ then reads the text.
 
 import re
 
+from mirtool.lazy import regex
 from mirtool.syntax.yaml_tree import Pairs, YamlNode
 
 _KEY = r"(?P<key>[A-Za-z][-\w]{0,99}):"
 _SCALAR = r"(?:(?P<plain>-?\w[-\w.]*)|'(?P<quoted>[ -&(-~]*)'|(?P<empty>\[ *\]|\{ *\}))"
-_BLOCK_LINE = re.compile(
-    rf"(?P<margin> *)(?:{_KEY}(?: +{_SCALAR})? *(?:\n|\Z)|- (?=\{{ ))", re.ASCII
-)
-_FLOW_PAIR = re.compile(
+_BLOCK_LINE = regex(rf"(?P<margin> *)(?:{_KEY}(?: +{_SCALAR})? *(?:\n|\Z)|- (?=\{{ ))", re.ASCII)
+_FLOW_PAIR = regex(
     rf"{_KEY} {_SCALAR}(?:, ?(?P<wrapped>\n +)?| ?(?P<closed>\}}) *(?:\n|\Z))", re.ASCII
 )
 

@@ -1,20 +1,20 @@
 """Print a header with llc's key order, padding, quoting and wrapping."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from mirtool.lazy import regex
 from mirtool.model.fields import NO_COMMENTS
 from mirtool.model.mapping import Key, YamlMapping, keys_of
 from mirtool.syntax.print_body import Chunk
 
 _WRAP_COLUMN = 70
-_PLAIN = re.compile(r"[A-Za-z0-9_^.](?:[-A-Za-z0-9_^., \t]*[-A-Za-z0-9_^.,])?")
-_OTHER_TYPE = re.compile(
+_PLAIN = regex(r"[A-Za-z0-9_^.](?:[-A-Za-z0-9_^., \t]*[-A-Za-z0-9_^.,])?")
+_OTHER_TYPE = regex(
     r"null|Null|NULL|true|True|TRUE|false|False|FALSE|\.(?:nan|NaN|NAN|inf|Inf|INF)"
     r"|0o[0-7]+|0x[0-9a-fA-F]+|(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?"
 )
-_SINGLE_QUOTABLE = re.compile(r"[\t -~]*")
+_SINGLE_QUOTABLE = regex(r"[\t -~]*")
 _ESCAPES = {
     **dict(zip('\0\a\b\t\n\v\f\r\x1b"\\\x85\xa0', '0abtnvfre"\\N_', strict=True)),
     "\u2028": "L",

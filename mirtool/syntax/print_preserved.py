@@ -5,6 +5,7 @@ as the node that was read from its line does. So no edit, however it is made, ca
 """
 
 from collections.abc import Iterable
+from typing import Literal
 
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
@@ -14,8 +15,10 @@ from mirtool.syntax.print_edited import merge_function
 from mirtool.syntax.print_module import format_module, function_lines, ir_lines
 
 
-def format_preserved(module: Module) -> str:
-    if module.source is None and not any(function.source for function in module.functions):
+def dumps(module: Module, style: Literal["preserve", "canonical"] = "preserve") -> str:
+    """A module's text. `mirtool.dumps` adds the `simple` style, which needs a target."""
+    has_source = module.source or any(function.source for function in module.functions)
+    if style != "preserve" or not has_source:
         return format_module(module)
     return _Printer(module).text()
 

@@ -7,11 +7,12 @@ just sends the line to the full parser.
 
 import re
 from collections.abc import Callable
-from dataclasses import field, fields, make_dataclass
+from dataclasses import fields
 from typing import TypeVar
 
 from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
 from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
+from mirtool.records import dataclass
 from mirtool.syntax.parse_instructions import INLINE_ASM, parse_flags
 from mirtool.syntax.parse_memory import parse_memory_operand
 from mirtool.syntax.parse_operands import parse_operand, parse_register
@@ -41,13 +42,13 @@ class Spellings(dict[str, T]):
         return value
 
 
-_DraftRegister = make_dataclass(
-    "_DraftRegister",
-    [(each.name, object, field(default=each.default)) for each in fields(Register)],
-    bases=Register.__bases__,
-    slots=True,
-    eq=False,
-    repr=False,
+_DraftRegister = dataclass(slots=True, eq=False, repr=False)(
+    type(
+        "_DraftRegister",
+        Register.__bases__,
+        {each.name: each.default for each in fields(Register)}
+        | {"__annotations__": Register.__annotations__},
+    )
 )
 """Laid out like `Register`, so that it can become one. Not being frozen, it is quick to make."""
 

@@ -8,14 +8,15 @@ import re
 from dataclasses import field
 from typing import Any
 
+from mirtool.lazy import regex
 from mirtool.records import dataclass
 
 MAX_DEPTH = 32
 """How deep lists and mappings may nest."""
 
 _WHOLE_LINE = 2**31
-_TABBED_INDENT = re.compile(r"^[- ]*\t[-\t ]*", re.MULTILINE)
-_TEXT_TO_LLVM = re.compile(r"[:?\x85\u2028\u2029](?:(?<![:?])|(?<![\"'\]}]:)(?=[^\s,\[\]{}]))")
+_TABBED_INDENT = regex(r"^[- ]*\t[-\t ]*", re.MULTILINE)
+_TEXT_TO_LLVM = regex(r"[:?\x85\u2028\u2029](?:(?<![:?])|(?<![\"'\]}]:)(?=[^\s,\[\]{}]))")
 """Characters that LLVM reads as part of a scalar, and libyaml as syntax or as a line's end."""
 _STAND_INS = dict(zip(":?\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))
 _RESTORED = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items()})

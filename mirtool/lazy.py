@@ -1,0 +1,34 @@
+"""Putting off what is costly at start-up until it is used. Most runs of a command use little."""
+
+import re
+from collections.abc import Callable
+from importlib import import_module
+from typing import cast
+
+
+class _Regex:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._arguments = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        value = self.__dict__[name] = getattr(re.compile(*self._arguments), name)
+        return value
+
+
+def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Like `re.compile`, but the pattern is compiled when one of its methods is first used."""
+    return cast("re.Pattern[str]", _Regex(pattern, flags))
+
+
+def exports(package: str, homes: dict[str, tuple[str, ...]]) -> Callable[[str], object]:
+    """A package's `__getattr__`, which imports each name from the module that `homes` gives."""
+
+    def find(name: str) -> object:
+        for home, names in homes.items():
+            if name in names:
+                value = getattr(import_module(f"{package}.{home}"), name)
+                setattr(import_module(package), name, value)
+                return value
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+
+    return find
