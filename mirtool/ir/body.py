@@ -5,7 +5,7 @@ One reading gives both the names that MIR can refer to and the mistakes in their
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 
 from mirtool.ir import opcodes, types
@@ -13,6 +13,7 @@ from mirtool.ir.faults import Fault, FaultKind
 from mirtool.ir.statements import statements, swallowed_opcode
 from mirtool.ir.tokens import Name, Span, name_of, outer_spans, split_at_commas
 from mirtool.model.names import quote
+from mirtool.records import dataclass
 
 _PLAIN_VOID_CALL = re.compile(r"(?:\s++[a-z]++)*?\s++void\s++[@%a]")
 _ADDRESS_SPACE = re.compile(r",\s*addrspace\s*(\([^()]*\))")

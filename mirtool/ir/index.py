@@ -4,7 +4,6 @@ It never fails, whatever the text. `mirtool.ir.checks` finds the mistakes in wha
 """
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 
@@ -13,6 +12,7 @@ from mirtool.ir.data_layout import DataLayout
 from mirtool.ir.function import IRFunction, dummy_function, function_name
 from mirtool.ir.tokens import NAME, STRING, WORD, Name, blank_comments, keyword, name_of, spans_from
 from mirtool.model.names import escape
+from mirtool.records import dataclass
 
 
 class EntityKind(StrEnum):

@@ -2,7 +2,7 @@
 
 from itertools import pairwise, takewhile
 
-from mirtool.ir.attributes import ONLY_ON_DEFINITIONS, group_attributes, header_attributes
+from mirtool.ir.attributes import ONLY_ON_DEFINITIONS
 from mirtool.ir.function import outline
 from mirtool.ir.text import without
 from mirtool.ir.tokens import Span, outer_spans, spans_from
@@ -104,11 +104,3 @@ def external_variable(variable: str) -> str:
     alignment = tokens[tokens.index("align") :][:2] if "align" in tokens else []
     rest = f", {' '.join(alignment)}" if alignment else ""
     return f"{tokens[0]} = external {_external(variable, kept)}{rest}"
-
-
-def attribute_spans(text: str, is_group: bool) -> list[tuple[str, Span]]:
-    """The attributes of a function or of a group, each with its name; `#0` is one too."""
-    spans = (
-        group_attributes(text) if is_group else header_attributes(text, outline(text).arguments_end)
-    )
-    return [(span.token, span) for span in spans]

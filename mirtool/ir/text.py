@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from mirtool.ir.index import SIGILS, IREntity, IRIndex
 from mirtool.ir.tokens import COMMENT, NAME, STRING, Name, Span, name_of
-from mirtool.ir.tokens import outer_spans as outer_spans
 from mirtool.model import Module
 
 Reference = tuple[str, Name]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from mirtool.ir.checks import find_faults
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.rulekit.context import ModuleContext
 from mirtool.rulekit.finding import Finding
@@ -11,7 +10,11 @@ from mirtool.rulekit.rule import Stage, module_rule
 
 def _faults(context: ModuleContext, *kinds: FaultKind) -> list[Fault]:
     ir = context.selection.ir
-    return [fault for fault in find_faults(ir) if fault.kind in kinds] if ir.text else []
+    if not ir.text:
+        return []
+    from mirtool.ir.checks import find_faults  # A file without IR starts faster without it.
+
+    return [fault for fault in find_faults(ir) if fault.kind in kinds]
 
 
 def _findings(context: ModuleContext, faults: Iterable[Fault]) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from mirtool.ir import IRFunction
 from mirtool.model.names import escape, quote
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
-from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.rule import Stage, function_rule
 
 
 def _missing(
@@ -35,7 +35,7 @@ def undefined_global(context: FunctionContext) -> Iterator[Finding]:
             yield _missing("the LLVM IR has no global", "@", operand.name, known, instruction)
 
 
-@function_rule(Has.LABELS, model.BlockAddress, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     """A label's name, and `%ir-block.name`, must be a block of the function in the LLVM IR.
 
@@ -98,7 +98,7 @@ def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, slot.name or "", known, slot, "name")
 
 
-@function_rule(Has.LABELS)
+@function_rule()
 def block_address_not_taken(context: FunctionContext) -> Iterator[Finding]:
     """`ir-block-address-taken` needs a `blockaddress` of that block, in the IR or in an operand.
 

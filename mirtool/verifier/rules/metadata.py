@@ -10,11 +10,13 @@ from typing import NamedTuple
 from mirtool.diagnostics import Severity
 from mirtool.ir import EntityKind, IRIndex
 from mirtool.model import DIExpression, DILocation, MetadataRef
+from mirtool.model.fields import Refers
 from mirtool.model.memory import MEMORY_METADATA
+from mirtool.model.references import attached
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
 from mirtool.rulekit.header_operands import DEBUG_INFO_KINDS
-from mirtool.rulekit.rule import Has, Stage, function_rule
+from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.tokens import Cursor, Mistake
 
@@ -24,8 +26,6 @@ _SCOPES = (
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
-_USERS = Has.ANNOTATIONS, MetadataRef, "stack", "fixed_stack", "entry_values"
-"""The topics that can refer to metadata."""
 _ID = re.compile(r"!(\d{1,10})")
 
 
@@ -39,13 +39,21 @@ class _Use(NamedTuple):
     """What the node must be, if that matters."""
 
 
+def _may_use_metadata(context: FunctionContext) -> bool:
+    function, survey = context.function, context.survey
+    tables = function.stack or function.fixed_stack or function.entry_values
+    return bool(survey.annotated or tables or MetadataRef in survey.others)
+
+
 def _uses(context: FunctionContext) -> Iterator[_Use]:
     for instruction, operand in context.survey.others.get(MetadataRef, ()):
         yield _Use(instruction, None, operand.id)
     for instruction in context.survey.annotated:
-        yield from _location_uses(instruction, None, instruction.debug_location)
-        ids = instruction.heap_alloc_marker, instruction.pcsections, instruction.mmra
-        yield from (_Use(instruction, None, each) for each in ids if each is not None)
+        for keyword, value in attached(instruction, Refers.METADATA, Refers.LOCATION):
+            if keyword == "debug-location":
+                yield from _location_uses(instruction, None, value)
+            else:
+                yield _Use(instruction, None, value)
     for mapping, key, _, _, value in context.header_operands:
         if isinstance(value, MetadataRef):
             yield _Use(mapping, key, value.id, (DEBUG_INFO_KINDS[key],))
@@ -133,7 +141,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, function, "machineMetadataNodes", text)
 
 
-@function_rule(*_USERS, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(stage=Stage.PARSER, needs_whole_body=False)
 def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
     that its place calls for.
@@ -143,6 +151,8 @@ def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     Good:
         RET_ReallyLR
     """
+    if not _may_use_metadata(context):
+        return
     ir, machine_ids = context.selection.ir, _machine_node_ids(context)
     for node, key, number, kinds in chain(_uses(context), _memory_uses(context)):
         if number not in ir.metadata and number not in machine_ids:
@@ -175,10 +185,10 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(*_USERS, severity=Severity.WARNING)
+@function_rule(severity=Severity.WARNING)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
-    """llc numbers only the metadata that the IR leads to. It prints any other node of an operand
-    as an address, and cannot read that back. List the node under some named metadata.
+    """A released llc numbers only the metadata that the IR leads to. It prints any other node of
+    an operand as an address, and cannot read that back. List the node under some named metadata.
 
     Bad:
         --- |
@@ -201,6 +211,8 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
             RET_ReallyLR !0
     """
     ir = context.selection.ir
+    if context.dialect.is_newer or not ir.metadata or not _may_use_metadata(context):
+        return
     reported: set[int] = set()
     for node, key, number, _ in _uses(context):
         if number in ir.metadata and number not in _reachable_ids(ir):
@@ -214,7 +226,7 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding(f"{message}, which it cannot read", node, key, f"!{number}")
 
 
-@function_rule(Has.ANNOTATIONS)
+@function_rule()
 def duplicate_instruction_number(context: FunctionContext) -> Iterator[Finding]:
     """In a function with debug information, each `debug-instr-number` is given once.
 
