@@ -13,12 +13,20 @@ from mirtool.records import dataclass
 _COMMENT = re.compile(r"^[ \t]*[;#]+[ \t]*(?P<word>[A-Za-z][\w-]*)(?P<rest>.*)", re.MULTILINE)
 _SUFFIX = re.compile(rf"-(?:{'|'.join(SUFFIXES)})(?:-\d+)?$")
 _PREFIX_OPTION = re.compile(r"check-prefix(?:es)?[= ]['\"]?([\w,-]+)")
-_DISABLED = re.compile(r"(?i)TODO|FIXME|DISABLE|^COM\b|^X+-?CHECK|^NO-?CHECK")
+_NO_CHECK = re.compile(
+    r"(?i)TODO|FIXME|DISABLE|^X+-?CHECK|^NO-?CHECK"
+    r"|^(?:COM|NOTE|RUN|(?:RE)?DEFINE|XFAIL|REQUIRES|UNSUPPORTED)\b"
+)
+"""First words of comments that FileCheck is meant to ignore."""
 _PROSE = re.compile(r"[^\s;]|\s*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
 """What follows a prefix that only starts a sentence, as in `GFX9 has no such hazard`."""
+_PATTERN = re.compile(r"^\s+\w+ .*%bb\.\d|^:?\s+(?:\w+ )?[$%]\S+ = |\[\[\w+[]:]|\{\{")
+"""What shows that a comment holds a pattern: a branch, a definition, a variable or a regex."""
 _LABEL = re.compile(r"name: +['\"]?([\w.$-]+)['\"]?")
 _FUNCTION_NAME = re.compile(r"^ *(?:name *: *['\"]?|define [^@\n]*@\"?)([\w.$-]+)", re.MULTILINE)
 _MADE_BY_PASSES = ("OUTLINED_FUNCTION", "__llvm_")
+_MOST_HINTS = 20
+"""Each suggestion of a name takes a search through all functions."""
 
 
 @dataclass
@@ -30,11 +38,11 @@ class CheckLints:
     def __iter__(self) -> Iterator[Diagnostic]:
         script = self.script
         arguments = (word for run in script.file_checks for word in run.command.arguments)
-        is_unknown = any(line.obstacle for line in script.run_lines) or any(
+        has_unknown_prefixes = any(line.obstacle for line in script.run_lines) or any(
             "%" in word and word != "%s" and not re.search(r"%[tS]|^--?(D|implicit)", word)
             for word in arguments
         )
-        if script.run_lines and not is_unknown:
+        if script.run_lines and not has_unknown_prefixes:
             yield from self._unused_prefixes()
             yield from self._ignored_comments()
             yield from self._unknown_labels()
@@ -74,37 +82,41 @@ class CheckLints:
         given = set(self.script.check_prefixes)
         # A RUN line that is commented out accounts for its prefixes.
         mentioned = {*given, *",".join(_PREFIX_OPTION.findall(self.script.text)).split(",")}
-        orphans: dict[str, list[Word]] = {}
+        live = given | ({"CHECK"} - mentioned)
+        accounted = live | mentioned
+        orphans: dict[str, list[tuple[Word, str]]] = {}
         for word, rest in self._comments:
-            if _DISABLED.search(word.text):
+            prefix = _SUFFIX.sub("", word.text)
+            if _NO_CHECK.search(word.text):
                 continue
-            prefix, has_colon = _SUFFIX.sub("", word.text), rest.startswith((":", "{"))
-            stems = given | {"CHECK"} - mentioned
-            if prefix in stems and not has_colon:
-                if prefix != word.text or not _PROSE.match(rest):
+            if not rest.startswith((":", "{")):
+                is_prose = _PROSE.match(rest) and not _PATTERN.search(rest)
+                if prefix in live and (prefix != word.text or not is_prose):
                     yield _misspelt(word, "lacks its colon", None)
-            elif has_colon and prefix not in mentioned:
-                if prefix not in stems and (meant := _meant_directive(word.text, stems)):
-                    yield _misspelt(word, f"is no directive; did you mean '{meant}'?", meant)
-                elif not prefix.islower():
-                    orphans.setdefault(prefix, []).append(word)
-        for prefix, words in orphans.items():
-            if prefix.startswith("CHECK") or any(word.text != prefix for word in words):
-                count = f"{len(words)} lines check" if len(words) > 1 else "this line checks"
+            elif prefix not in accounted and (meant := _meant_directive(word.text, live)):
+                yield _misspelt(word, f"is no directive; did you mean '{meant}'?", meant)
+            elif prefix not in mentioned and prefix.isupper():
+                orphans.setdefault(prefix, []).append((word, rest))
+        for prefix, lines in orphans.items():
+            if prefix.startswith("CHECK") or any(
+                word.text != prefix or _PATTERN.search(rest) for word, rest in lines
+            ):
+                count = f"{len(lines)} lines check" if len(lines) > 1 else "this line checks"
                 message = f"no RUN line gives FileCheck the prefix {prefix}, so {count} nothing"
-                yield warning_at(words[0], "unchecked-prefix", message)
+                yield warning_at(lines[0][0], "unchecked-prefix", message)
 
     def _unknown_labels(self) -> Iterator[Diagnostic]:
         labels = [check for check in self._checks if check.suffix == "LABEL"]
         names = set(_FUNCTION_NAME.findall(self.script.text)) if labels else set()
         if any(run.obstacle for run in self.script.llc_runs):
             return
+        hints = _MOST_HINTS
         for check in labels:
             found = _LABEL.fullmatch(check.pattern)
             if found and (name := found[1]) not in names and not name.startswith(_MADE_BY_PASSES):
                 word = Word.at(name, check.line, check.pattern_column + found.start(1))
-                message = f"there is no function '{name}'{did_you_mean(name, names)}"
-                yield warning_at(word, "unknown-label", message)
+                hint, hints = did_you_mean(name, names) if hints > 0 else "", hints - 1
+                yield warning_at(word, "unknown-label", f"there is no function '{name}'{hint}")
 
 
 def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:

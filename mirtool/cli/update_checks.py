@@ -60,8 +60,8 @@ def _filter(option: str, expression: str) -> tuple[str, str]:
 def run(args: argparse.Namespace) -> int:
     CheckOptions(filters=tuple(args.filters))  # A wrong regex is one error, not one for each file.
     llc = None
-    if options.llc_program(args) or args.llc_arg:
-        llc = options.find_llc(args).with_flags(trusted(args.llc_arg))
+    if (program := options.llc_program(args)) or args.llc_arg:
+        llc = Llc.find(program).with_flags(trusted(args.llc_arg))
     return rewrite_files(args, partial(_update, args, llc))
 
 

@@ -73,10 +73,13 @@ def read_directives(text: str) -> Iterator[Directive]:
 
 
 def _with_line_numbers(value: Word, line: int) -> Word:
+    parts, done = [], 0
     for found in _LINE_NUMBER.finditer(value.text):
         offset = int(found[1] + found[2]) if found[1] else 0
-        value = value.replace(found[0], value.respelled(str(line + offset)))
-    return value
+        number = value[slice(*found.span())].respelled(str(line + offset))
+        parts += [value[done : found.start()], number]
+        done = found.end()
+    return Word.join((*parts, value[done:])) if parts else value
 
 
 def expand_run_lines(directives: list[Directive]) -> Iterator[RunLine]:
@@ -98,14 +101,22 @@ class _TooLargeError(Exception):
 
 def _variants(run: Directive, definitions: dict[str, Word]) -> Iterator[RunLine]:
     text = run.value
+    _check_length(len(text.text))
     for name, value in reversed(definitions.items()):  # A definition may use earlier ones.
-        if len(text.text) + text.text.count(name) * len(value.text) > MAX_LENGTH:
-            raise _TooLargeError(f"it expands to more than {MAX_LENGTH:,} characters")
-        text = text.replace(name, value)
+        if uses := text.text.count(name):
+            _check_length(len(text.text) + uses * len(value.text))
+            text = text.replace(name, value)
+        if "%{" not in text.text:
+            break
     if len(_IF.findall(text.text)) > MAX_CONDITIONS:
         raise _TooLargeError(f"it has more than {MAX_CONDITIONS} %if conditions")
     for branch, conditions in _branches(text, ()):
         yield RunLine(run.line, branch.text.strip(), read_pipelines(branch), conditions)
+
+
+def _check_length(length: int) -> None:
+    if length > MAX_LENGTH:
+        raise _TooLargeError(f"it expands to more than {MAX_LENGTH:,} characters")
 
 
 def _branches(line: Word, conditions: tuple[str, ...]) -> Iterator[tuple[Word, tuple[str, ...]]]:

@@ -20,7 +20,7 @@ from mirtool.syntax import dumps
 from mirtool.syntax.parse_instructions import locate
 
 _MARK = "mirtool.line."
-_UNJUDGED = (ComplaintKind.USAGE, ComplaintKind.TIMEOUT)
+_UNJUDGED = (ComplaintKind.USAGE, ComplaintKind.TIMEOUT, ComplaintKind.MEMORY)
 
 
 def diagnostic_for(llc: Llc, complaint: Complaint, line: int = 0) -> Diagnostic:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile, takewhile
 
+from mirtool.dialect import Dialect
 from mirtool.syntax import parse
 from mirtool.syntax.documents import indent_of
 from mirtool.update_checks.options import CheckOptions
@@ -50,7 +51,7 @@ class Expected:
                 yield f"{suffix}: {{{{{line.pattern}$}}}}"
 
 
-def read_output(output: str, options: CheckOptions) -> dict[str, Expected]:
+def read_output(output: str, dialect: Dialect, options: CheckOptions) -> dict[str, Expected]:
     """The functions that llc printed, by name."""
     module, _ = parse(output)  # An operand that llc cannot read back can still be checked.
     lines = module.source.lines if module.source else []
@@ -61,15 +62,15 @@ def read_output(output: str, options: CheckOptions) -> dict[str, Expected]:
         fixed_stack = tuple(map(literal, _value(lines, function.lines.get("fixedStack"))))
         expected[function.name] = Expected(
             _label(lines[start - 1], passed_over=lines[previous : start - 1]),
-            _body(_value(lines, function.lines.get("body")), options),
+            _body(_value(lines, function.lines.get("body")), dialect, options),
             fixed_stack if "fixedStack" in function.lines else None,
         )
         previous = start
     return expected
 
 
-def _body(lines: list[str], options: CheckOptions) -> tuple[_Line, ...]:
-    patterns = body_patterns(lines, options.forward_references)
+def _body(lines: list[str], dialect: Dialect, options: CheckOptions) -> tuple[_Line, ...]:
+    patterns = body_patterns(lines, dialect, options.forward_references)
     kept: dict[int, str] = {}
     for index in options.chosen(patterns):
         if patterns[index].strip() or index - 1 in kept:  # Only -NEXT can match an empty line.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mirtool.diagnostics import Diagnostic, MirtoolError
+from mirtool.dialect import dialect_of
 from mirtool.lit import CheckLine, LlcRun, read_check_lines, read_script
 from mirtool.lit.features import holds
 from mirtool.lit.line_edits import LineEdits, Updated, warning
@@ -149,7 +150,7 @@ class _Test:
             failure = f"for the RUN line at line {run.line}, {llc.path.name}"
             if not result.ok:
                 raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
-            if not (functions := read_output(result.output, options)):
+            if not (functions := read_output(result.output, dialect_of(llc.version), options)):
                 raise MirtoolError(f"{failure} prints no machine function")
             yield Output(run, functions)
 

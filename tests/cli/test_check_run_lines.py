@@ -106,6 +106,8 @@ def test_a_run_line_that_cannot_be_followed_is_a_note():
         ("CHEKC-NOT: RET", "misspelt-directive", "did you mean 'CHECK-NOT'"),
         ("CHECK LDPXi", "misspelt-directive", "lacks its colon"),
         ("CHECK-NEXT; ret", "misspelt-directive", "lacks its colon"),
+        ("CHECK B %bb.1", "misspelt-directive", "lacks its colon"),
+        ("RV32: $x10 = COPY", "unchecked-prefix", "the prefix RV32"),
         ("CHECK : ret", "misspelt-directive", "lacks its colon"),
         ("RV32-NEXT: RET", "unchecked-prefix", "the prefix RV32"),
         ("CHECK-RV32: RET", "unchecked-prefix", "the prefix CHECK-RV32"),

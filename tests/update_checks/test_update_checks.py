@@ -5,6 +5,7 @@ import re
 import pytest
 
 from mirtool import MirtoolError
+from mirtool.dialect import dialect_of
 from mirtool.llvm import run_process
 from mirtool.update_checks import is_generated, update_checks
 from mirtool.update_checks.patterns import body_patterns
@@ -291,7 +292,15 @@ def test_field_report_redefined_register(llc, corpus, file_check):
     ],
 )
 def test_variables(line, pattern):
-    assert body_patterns([line], forward_references=False) == [pattern]
+    assert body_patterns([line], dialect_of(22), forward_references=False) == [pattern]
+
+
+def test_the_script_of_llvm_21_gives_no_variable_after_a_newer_flag():
+    lines = ["%1:_(s64) = nneg G_ZEXT %0", "%2:_(s64) = nuw G_ADD %1, %1"]
+    assert body_patterns(lines, dialect_of(21), forward_references=False) == [
+        lines[0],
+        "[[ADD:%[0-9]+]]:_(s64) = nuw G_ADD %1, %1",
+    ]
 
 
 def test_forward_references_leave_no_number(llc, corpus, file_check):
