@@ -20,7 +20,7 @@ _NO_CHECK = re.compile(
 """First words of comments that FileCheck is meant to ignore."""
 _PROSE = re.compile(r"[^\s;]|\s*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
 """What follows a prefix that only starts a sentence, as in `GFX9 has no such hazard`."""
-_PATTERN = re.compile(r"^\s+\w+ .*%bb\.\d|^:?\s+(?:\w+ )?[$%]\S+ = |\[\[\w+[]:]|\{\{")
+_PATTERN = re.compile(r"^\s+\w+ .*%bb\.\d|^:?\s+(?:\w+ )?[$%]\S+ = \w|\[\[\w+[]:]|\{\{")
 """What shows that a comment holds a pattern: a branch, a definition, a variable or a regex."""
 _LABEL = re.compile(r"name: +['\"]?([\w.$-]+)['\"]?")
 _FUNCTION_NAME = re.compile(r"^ *(?:name *: *['\"]?|define [^@\n]*@\"?)([\w.$-]+)", re.MULTILINE)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mirtool.checking.fixes import apply_fixes, safe_fixes
 from mirtool.checking.run_lines import (
-    Input,
+    LlcInput,
     expects_failure,
     inputs_to_check,
     merge,
@@ -98,7 +98,7 @@ class Checker:
             found += (each for each in lints if not is_silenced(each, source))
         return module, chosen(found, self.select, self.ignore)
 
-    def _selections(self, module: Module, source: Input) -> list[Selection]:
+    def _selections(self, module: Module, source: LlcInput) -> list[Selection]:
         """One for each RUN line, unless the options name the target."""
         selection = select_target(module, self.options, next(iter(source.runs), None))
         if self.options.mtriple or self.options.march:

@@ -9,7 +9,7 @@ from mirtool.lit import LlcRun, Part, Script
 from mirtool.lit.features import holds
 
 
-class Input(NamedTuple):
+class LlcInput(NamedTuple):
     """Text that llc reads: the whole file, or a part that `split-file` cuts from it."""
 
     text: str
@@ -18,22 +18,22 @@ class Input(NamedTuple):
     """The calls of llc to check it under. With none, the file itself says what it is for."""
 
 
-def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[Input]:
+def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[LlcInput]:
     """What each llc that must succeed reads. Unless `as_lit_test`, the first llc always counts."""
     runs = [run for run in script.llc_runs if _must_succeed(run) and not _obstacle(run)]
     first = script.first_run
     if first and not as_lit_test and first not in runs[:1]:
         runs.insert(0, first)
-    inputs: dict[Part | None, Input] = {}
+    inputs: dict[Part | None, LlcInput] = {}
     for run in runs:
         if run.part is None:
-            inputs.setdefault(None, Input(text, [])).runs.append(run)
+            inputs.setdefault(None, LlcInput(text, [])).runs.append(run)
         elif not run.reads_ir:
             padded = "\n" * (run.part.first_line - 1) + run.part.text
-            inputs.setdefault(run.part, Input(padded, [])).runs.append(run)
+            inputs.setdefault(run.part, LlcInput(padded, [])).runs.append(run)
     if inputs or (as_lit_test and (first or expects_failure(script))):
         return list(inputs.values())
-    return [Input(text, [])]
+    return [LlcInput(text, [])]
 
 
 def expects_failure(script: Script) -> bool:

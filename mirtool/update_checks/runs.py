@@ -11,7 +11,7 @@ _LAYOUT_OPTIONS = ("match-full-lines", "strict-whitespace")
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class CheckedRun:
     """One pipeline of a RUN line that ends in FileCheck."""
 
     file_check: FileCheckRun
@@ -43,14 +43,14 @@ class Run:
         return self.llc.arguments(*roles) if self.llc else ()
 
 
-def read_runs(text: str, path: str | os.PathLike[str] | None = None) -> Iterator[Run]:
+def read_runs(text: str, path: str | os.PathLike[str] | None = None) -> Iterator[CheckedRun]:
     """Every call of FileCheck in a test, in order."""
     script = read_script(text, path)
     calls = {id(run.command): run for run in script.llc_runs}
     for file_check in script.file_checks:
         before = file_check.pipeline[file_check.index - 1] if file_check.index else None
         llc = calls.get(id(before))
-        yield Run(file_check, llc, _obstacle(file_check, llc))
+        yield CheckedRun(file_check, llc, _obstacle(file_check, llc))
 
 
 def _obstacle(file_check: FileCheckRun, llc: LlcRun | None) -> str | None:

@@ -16,8 +16,8 @@ from mirtool.update_checks.expected import read_output
 from mirtool.update_checks.note import disabled_lines, read_note, spell_note
 from mirtool.update_checks.options import CheckOptions, Filter
 from mirtool.update_checks.places import Places, places_in_ir, places_in_mir
-from mirtool.update_checks.runs import Run, read_runs
-from mirtool.update_checks.writer import Output, Writer
+from mirtool.update_checks.runs import CheckedRun, read_runs
+from mirtool.update_checks.writer import RunOutput, Writer
 
 _GENERATED_SUFFIXES = ("", "NEXT", "LABEL")
 
@@ -63,7 +63,7 @@ class _Test:
         self.disabled = disabled_lines(self.edits.lines)
 
     @cached_property
-    def usable_runs(self) -> list[Run]:
+    def usable_runs(self) -> list[CheckedRun]:
         return [run for run in self.runs if not run.obstacle]
 
     @cached_property
@@ -133,7 +133,7 @@ class _Test:
     def _llc_for(self, run: LlcRun) -> Llc:
         return self.given_llc or Llc(find_tool("llc", run.version))
 
-    def _outputs(self, options: CheckOptions) -> Iterator[Output]:
+    def _outputs(self, options: CheckOptions) -> Iterator[RunOutput]:
         if not self.usable_runs:
             reasons = "".join(f"\n  line {run.line}: {run.obstacle}" for run in self.runs)
             model = "RUN: llc -mtriple=TRIPLE -run-pass=PASS %s -o - | FileCheck %s"
@@ -152,7 +152,7 @@ class _Test:
                 raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
             if not (functions := read_output(result.output, dialect_of(llc.version), options)):
                 raise MirtoolError(f"{failure} prints no machine function")
-            yield Output(run, functions)
+            yield RunOutput(run, functions)
 
     def _remove_old_checks(self, inside: set[int]) -> list[CheckLine]:
         """Remove the checks and the bare `;` on those lines, and give the checks that stay."""

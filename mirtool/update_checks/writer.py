@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from mirtool.diagnostics import Diagnostic
 from mirtool.lit.line_edits import LineEdits, warning
 from mirtool.update_checks.expected import Expected
-from mirtool.update_checks.places import Place
-from mirtool.update_checks.runs import Run
+from mirtool.update_checks.places import CheckPlace
+from mirtool.update_checks.runs import CheckedRun
 
 
 @dataclass(frozen=True, slots=True)
-class Output:
+class RunOutput:
     """What the llc of a RUN line printed."""
 
-    run: Run
+    run: CheckedRun
     functions: dict[str, Expected]
 
 
 class Writer:
     """Adds CHECK lines for the outputs, and gathers warnings about what it could not check."""
 
-    def __init__(self, edits: LineEdits, outputs: list[Output], fixed_stack: bool) -> None:
+    def __init__(self, edits: LineEdits, outputs: list[RunOutput], fixed_stack: bool) -> None:
         self.edits = edits
         self.outputs = outputs
         self.fixed_stack = fixed_stack
@@ -33,7 +33,7 @@ class Writer:
         self.used: set[str] = set()
         self.warnings: list[Diagnostic] = []
 
-    def add(self, place: Place) -> None:
+    def add(self, place: CheckPlace) -> None:
         if place.before is None:
             self._warn(place, "it has no body to hold them")
             return
@@ -56,7 +56,7 @@ class Writer:
                 message = f"FileCheck will fail, as no line has the prefix {', '.join(unused)}"
                 yield warning("unused-prefix", message, run.line)
 
-    def _choose_prefixes(self, place: Place) -> Iterator[tuple[str, Expected]]:
+    def _choose_prefixes(self, place: CheckPlace) -> Iterator[tuple[str, Expected]]:
         """For each run one prefix: the most widely shared on which all of its runs agree."""
         printed = [output.functions.get(place.function) for output in self.outputs]
         covered: set[int] = set()
@@ -77,7 +77,7 @@ class Writer:
                 reason = f"the RUN line at line {run.line} differs from others with its prefixes"
                 self._warn(place, f"{reason}; give it a prefix of its own")
 
-    def _warn(self, place: Place, reason: str) -> None:
+    def _warn(self, place: CheckPlace, reason: str) -> None:
         message = f"'{place.function}' gets no CHECK lines: {reason}"
         found = warning("unchecked-function", message, place.name_line)
         self.warnings.append(replace(found, function=place.function))
