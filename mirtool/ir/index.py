@@ -4,6 +4,7 @@ It never fails, whatever the text. `mirtool.ir.checks` finds the mistakes in wha
 """
 
 import re
+from bisect import bisect_right
 from enum import StrEnum
 from functools import lru_cache
 
@@ -111,6 +112,11 @@ class IRIndex:
     def text_of(self, entity: IREntity) -> str:
         """An entity as it is written."""
         return (self.text or "")[entity.start : entity.end]
+
+    def entity_at(self, offset: int) -> IREntity | None:
+        """The last entity that starts at or before an offset."""
+        position = bisect_right(self.entities, offset, key=lambda entity: entity.start)
+        return self.entities[position - 1] if position else None
 
     def code_of(self, entity: IREntity) -> str:
         """An entity with spaces in place of its comments."""

@@ -1,6 +1,7 @@
 """Rules about the embedded LLVM IR itself. `mirtool.ir.checks` finds the faults."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter, methodcaller
 
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.rulekit.context import ModuleContext
@@ -190,3 +191,37 @@ def ir_wrong_type(context: ModuleContext) -> Iterator[Finding]:
         name: f
     """
     return _findings(context, _faults(context, FaultKind.TYPE))
+
+
+@module_rule(stage=Stage.PARSER)
+def ir_unsupported_form(context: ModuleContext) -> Iterator[Finding]:
+    """The LLVM IR has an attribute, a flag or some other form that this version of LLVM does not
+    read. `mirtool migrate` translates most of them.
+
+    Bad:
+        --- |
+          declare x86_mmx @g()
+          define void @f() { ret void }
+        ---
+        name: f
+    Good:
+        --- |
+          declare <1 x i64> @g()
+          define void @f() { ret void }
+        ---
+        name: f
+    """
+    selection, dialect = context.selection, context.selection.dialect
+    if not selection.ir.text or (selection.run and selection.run.is_on("opaque-pointers")):
+        return iter(())
+    from mirtool.ir.forms import FORMS, find_form
+
+    faults = []
+    target = selection.target.name if selection.target else None
+    for name in FORMS:
+        is_refused = dialect.is_certain(name) and not dialect.has(name)
+        if is_refused and (first := next(find_form(selection.ir, name, target), None)):
+            reason = dialect.why_not(methodcaller("has", name))
+            text = first.token.strip(", \n(")
+            faults.append(Fault(FaultKind.SYNTAX, f"{name} {reason}", first.start, text))
+    return _findings(context, sorted(faults, key=attrgetter("offset")))

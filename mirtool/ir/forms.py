@@ -1,0 +1,146 @@
+"""Finding the forms of IR that some versions of LLVM read and others refuse.
+
+Each has the name of its row in `mirtool.dialect.ir`. `mirtool.migrate.embedded_ir` translates them.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from math import prod
+from typing import NamedTuple
+
+from mirtool.ir import floats
+from mirtool.ir.index import IRIndex
+from mirtool.ir.tokens import STRING, Span, group_end, keyword
+
+_GROUP = r"\s*+\([^()]*+\)"
+_NESTED_GROUP = r"\s*+\((?:[^()]|\([^()]*+\))*+\)"
+_LAST_OPERAND = r"(?:\s++(?:nuw|nsw|exact|[a-z]{2,3}))*+\s*+\("
+WORK_GROUP_ATTRIBUTE = "amdgpu-flat-work-group-size"
+
+
+class Form(NamedTuple):
+    """How to find one form."""
+
+    hint: str
+    """Some text without which the form cannot occur, and which is quick to look for."""
+    pattern: str
+    """It matches the form, or has a group `form` that does."""
+    applies: Callable[[IRIndex, re.Match[str]], object] = lambda index, match: True
+    target: str | None = None
+
+
+def _word(word: str, after: str = "") -> Form:
+    return Form(word, keyword(word) + after)
+
+
+def _flag(opcode: str, flags: str) -> Form:
+    return Form(opcode, rf"{keyword(opcode)}(?:\s++inbounds)?(?P<form>(?:\s++(?:{flags})\b)++)")
+
+
+def _field(name: str) -> Form:
+    return Form(f"{name}:", rf",\s*+{name}:\s*+\w++")
+
+
+def _location(name: str, suffix: str = "") -> Form:
+    effect = rf"{name}{suffix}:\s*+\w++"
+    return Form(name, rf",\s*+{effect}|(?<=\(){effect}(?:,\s*+{effect})*+(?:,\s*+)?")
+
+
+def _lacks_type(index: IRIndex, match: re.Match[str]) -> bool:
+    fields = index.code[match.end() : group_end(index.code, match.end())]
+    return not re.search(r"[(,]\s*+type:(?!\s*+null\b)", re.sub(STRING, "", fields))
+
+
+def _is_no_location(index: IRIndex, match: re.Match[str]) -> bool:
+    kind = index.metadata_kind(int(match["node"]))
+    return kind not in (None, "DILocation", "DIGlobalVariableExpression")
+
+
+def _has_unsigned_feature(index: IRIndex, match: re.Match[str]) -> bool:
+    features = match["form"][1:-1]
+    return bool(features) and not all(each[:1] in ("+", "-") for each in features.split(","))
+
+
+def work_group_size(index: IRIndex, node: int) -> str:
+    """The value that `WORK_GROUP_ATTRIBUTE` must have beside a `!reqd_work_group_size`."""
+    text = index.code_of(index.metadata[node]) if node in index.metadata else ""
+    size = prod(map(int, re.findall(r"\bi\d+\s+(\d{1,10})", text)))
+    return f"{size},{size}"
+
+
+def _lacks_work_group_size(index: IRIndex, match: re.Match[str]) -> bool:
+    entity = index.entity_at(match.start())
+    if entity is None or not entity.is_function:
+        return False
+    given = index.function_of(entity).attributes.get(WORK_GROUP_ATTRIBUTE, "").replace(" ", "")
+    return given != work_group_size(index, int(match["node"]))
+
+
+def _is_rounded(index: IRIndex, match: re.Match[str]) -> bool:
+    return floats.is_rounded(floats.type_before(index.code, match.start()), match["form"])
+
+
+_RETIRED_EXPRESSIONS = (
+    *("udiv", "sdiv", "urem", "srem", "fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "select"),
+    *("extractvalue", "insertvalue", "and", "or", "lshr", "ashr", "zext", "sext", "fptrunc"),
+    *("fpext", "fptoui", "fptosi", "uitofp", "sitofp", "icmp", "fcmp", "shl", "mul"),
+)
+_NEW_ATTRIBUTES = ("allocalign", "allocptr", "dead_on_unwind", "writable", "nocreateundeforpoison")
+
+FORMS: dict[str, Form] = {
+    **{f"the constant expression '{each}'": _word(each, _LAST_OPERAND) for each in _RETIRED_EXPRESSIONS},
+    **{f"the attribute '{each}'": _word(each) for each in _NEW_ATTRIBUTES},
+    **{
+        f"the attribute '{each}'": _word(each, _NESTED_GROUP)
+        for each in ("allockind", "nofpclass", "range", "initializes", "captures", "denormal_fpenv")
+    },
+    "the attribute 'dead_on_return'": _word("dead_on_return", f"(?:{_GROUP})?"),
+    "a kind of 'uwtable'": _word("uwtable", f"(?P<form>{_GROUP})"),
+    "the memory location 'target_mem'": _location("target_mem"),
+    "a numbered memory location 'target_mem'": _location("target_mem", r"\d"),
+    "the memory location 'errnomem'": _location("errnomem"),
+    "the attribute 'memory'": _word("memory", _GROUP),
+    "the type 'ptr'": _word("ptr"),
+    "the type 'x86_mmx'": _word("x86_mmx"),
+    "the instruction 'ptrtoaddr'": _word("ptrtoaddr"),
+    "the flag 'disjoint' of 'or'": _flag("or", "disjoint"),
+    "the flag 'nneg' of 'zext'": _flag("zext", "nneg"),
+    "the flag 'nneg' of 'uitofp'": _flag("uitofp", "nneg"),
+    "the flag 'samesign' of 'icmp'": _flag("icmp", "samesign"),
+    "a flag of 'trunc'": _flag("trunc", "nuw|nsw"),
+    "a wrapping flag of 'getelementptr'": _flag("getelementptr", "nuw|nusw"),
+    "a 'splat' constant": _word("splat", _GROUP),
+    "a debug record": Form("#dbg_", r"#dbg_\w++"),
+    **{f"the field '{each}'": _field(each) for each in ("keyInstructions", "atomGroup", "atomRank")},
+    "a lifetime marker without a size": Form(
+        "@llvm.lifetime.", r"@llvm\.lifetime\.(?:start|end)[\w.]*+\((?P<form>ptr)\b"
+    ),
+    "an IR float written as bits or as a word": Form(
+        "", r"(?<=[ ,])(?:f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))(?![-\w$.:]))"
+    ),
+    "an IR float that its type cannot hold": Form(
+        ".", r" (?P<form>-?\d++\.\d*+(?:[eE][-+]?\d++)?)(?![-\w$.:])", _is_rounded
+    ),
+    "a DISubprogram without a type": Form("!DISubprogram", r"!DISubprogram(?=\()", _lacks_type),
+    "a !dbg that is not a DILocation": Form("!dbg", r",\s*+!dbg\s++!(?P<node>\d{1,10})", _is_no_location),
+    "a target feature without a sign": Form(
+        '"target-features"', rf'"target-features"\s*+=\s*+(?P<form>{STRING})', _has_unsigned_feature
+    ),
+    "a required work-group size without a flat one": Form(
+        "!reqd_work_group_size",
+        r"!reqd_work_group_size\s++!(?P<node>\d{1,10})",
+        _lacks_work_group_size,
+        "AMDGPU",
+    ),
+}
+
+
+def find_form(index: IRIndex, name: str, target: str | None) -> Iterator[Span]:
+    """Each place where the IR has one of `FORMS`."""
+    form, code = FORMS[name], index.code
+    if form.target not in (None, target) or form.hint not in code:
+        return
+    for match in re.finditer(rf"{form.pattern}|{STRING}(?P<skipped>)", code):
+        if match["skipped"] is None and form.applies(index, match):
+            part = "form" if "form" in match.re.groupindex else 0
+            yield Span(match[part], *match.span(part))
