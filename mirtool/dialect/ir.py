@@ -94,7 +94,9 @@ IR_FORMS = {
         ),
         since=19,
     ),
-    "the field 'keyInstructions'": Feature(_subprogram(f"{_TYPE}, keyInstructions: true"), since=21),
+    "the field 'keyInstructions'": Feature(
+        _subprogram(f"{_TYPE}, keyInstructions: true"), since=21
+    ),
     "the field 'atomGroup'": Feature(_subprogram(_TYPE, _LOCATION.format("atomGroup")), since=21),
     "the field 'atomRank'": Feature(_subprogram(_TYPE, _LOCATION.format("atomRank")), since=21),
     "a lifetime marker without a size": Feature(
@@ -114,7 +116,9 @@ IR_FORMS = {
         _module('define void @f() "target-features"="," { ret void }'), until=21
     ),
     "a required work-group size without a flat one": Feature(
-        _module("define void @f() !reqd_work_group_size !0 { ret void }", "!0 = !{i32 1, i32 1, i32 1}"),
+        _module(
+            "define void @f() !reqd_work_group_size !0 { ret void }", "!0 = !{i32 1, i32 1, i32 1}"
+        ),
         "-mtriple=amdgcn",
         until=22,
     ),

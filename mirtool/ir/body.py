@@ -12,11 +12,12 @@ from mirtool.ir import opcodes, types
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.ir.statements import statements, swallowed_opcode
 from mirtool.ir.tokens import Name, Span, name_of, outer_spans, split_at_commas
+from mirtool.lazy import regex
 from mirtool.model.names import quote
 from mirtool.records import dataclass
 
-_PLAIN_VOID_CALL = re.compile(r"(?:\s++[a-z]++)*?\s++void\s++[@%a]")
-_ADDRESS_SPACE = re.compile(r",\s*addrspace\s*(\([^()]*\))")
+_PLAIN_VOID_CALL = regex(r"(?:\s++[a-z]++)*?\s++void\s++[@%a]")
+_ADDRESS_SPACE = regex(r",\s*addrspace\s*(\([^()]*\))")
 
 
 @dataclass(frozen=True, slots=True)

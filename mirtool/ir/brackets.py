@@ -4,11 +4,12 @@ import re
 
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.ir.tokens import STRING
+from mirtool.lazy import regex
 
 _CLOSER = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _OPENER = {closer: opener for opener, closer in _CLOSER.items()}
-_MARK = re.compile(rf'{STRING}|[][(){{}}<>"]')
-_STRING = re.compile(STRING)
+_MARK = regex(rf'{STRING}|[][(){{}}<>"]')
+_STRING = regex(STRING)
 _OTHER_BYTES = bytes(set(range(256)) - set(b'()[]{}<>"'))
 _USUAL_DEPTH = 8
 

@@ -13,16 +13,17 @@ from mirtool.ir.faults import Fault, FaultKind
 from mirtool.ir.function_checks import function_faults, outline_fault, undefined
 from mirtool.ir.index import BLOCK_ADDRESS, SIGILS, EntityKind, IREntity, IRIndex
 from mirtool.ir.tokens import NAME, STRING, TOKEN, Name, keyword, name_of
+from mirtool.lazy import regex
 from mirtool.model.names import quote
 
-_GLOBAL = re.compile(rf"{STRING}|@({NAME})")
-_NODE = re.compile(rf"{STRING}|!(\d++)")
-_COMDAT = re.compile(rf"{STRING}|{keyword('comdat')}\s*+\(\s*+\$({NAME})")
-_TYPE = re.compile(rf"{STRING}|{keyword('blockaddress')}[^()]*+\([^()]*+\)|%({NAME})")
-_STRUCTURE = re.compile(r"[^=]*+=\s*+type\s*+(?:<?\s*+\{|opaque)")
-_CHARACTERS = re.compile(r'\[\s*+(\d{1,10})\s*+x\s*+i8\s*+\]\s*+c"([^"]*+)"')
-_ESCAPE = re.compile(r"\\(?:\\|[0-9a-fA-F]{2})")
-_FOREIGN_COMMENT = re.compile(rf"{STRING}|(#(?!\d|\s*+dbg_)|//)")
+_GLOBAL = regex(rf"{STRING}|@({NAME})")
+_NODE = regex(rf"{STRING}|!(\d++)")
+_COMDAT = regex(rf"{STRING}|{keyword('comdat')}\s*+\(\s*+\$({NAME})")
+_TYPE = regex(rf"{STRING}|{keyword('blockaddress')}[^()]*+\([^()]*+\)|%({NAME})")
+_STRUCTURE = regex(r"[^=]*+=\s*+type\s*+(?:<?\s*+\{|opaque)")
+_CHARACTERS = regex(r'\[\s*+(\d{1,10})\s*+x\s*+i8\s*+\]\s*+c"([^"]*+)"')
+_ESCAPE = regex(r"\\(?:\\|[0-9a-fA-F]{2})")
+_FOREIGN_COMMENT = regex(rf"{STRING}|(#(?!\d|\s*+dbg_)|//)")
 
 
 @lru_cache(maxsize=2)

@@ -1,8 +1,8 @@
 """What MIR needs of a data layout: byte order, and the width of pointers."""
 
-import re
+from mirtool.lazy import regex
 
-_POINTER = re.compile(r"p[a-z]*(\d{0,9})(?:\(\w+\))?:(\d{1,9})(?::\d+){0,2}(?::(\d{1,9}))?")
+_POINTER = regex(r"p[a-z]*(\d{0,9})(?:\(\w+\))?:(\d{1,9})(?::\d+){0,2}(?::(\d{1,9}))?")
 
 
 class DataLayout:

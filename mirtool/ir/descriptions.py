@@ -5,10 +5,11 @@ import re
 from mirtool.ir.index import IRIndex
 from mirtool.ir.text import substitute
 from mirtool.ir.tokens import STRING
+from mirtool.lazy import regex
 from mirtool.model import Function
 
-_FIELD = re.compile(rf"\b(?:name|line|column): (?:{STRING}|[1-9]\d*)")
-_ELEMENT = re.compile(rf"!(\d+)|!({STRING})|\bi\d+ (-?\d+)")
+_FIELD = regex(rf"\b(?:name|line|column): (?:{STRING}|[1-9]\d*)")
+_ELEMENT = regex(rf"!(\d+)|!({STRING})|\bi\d+ (-?\d+)")
 _NODE = r"!(?P<id>\d+)|!DILocation\((?P<place>[^!]*)(?:[^()]|\([^()]*\))*\)"
 _DEPTH = 3
 

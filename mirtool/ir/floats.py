@@ -1,13 +1,16 @@
 """Floating-point literals, which the IR and MIR spell alike."""
 
 import math
-import re
 import struct
 
-LITERAL = r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))|-?\d++\.\d*+(?:[eE][-+]?\d++)?"
+from mirtool.lazy import regex
+
+LITERAL = (
+    r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))|-?\d++\.\d*+(?:[eE][-+]?\d++)?"
+)
 """The spellings that may need `in_hexadecimal`."""
 
-_TYPE = re.compile(r"(?<![-\w$.%@])(?:half|bfloat|float|double|fp128|x86_fp80|ppc_fp128)\b")
+_TYPE = regex(r"(?<![-\w$.%@])(?:half|bfloat|float|double|fp128|x86_fp80|ppc_fp128)\b")
 _WIDTHS = {"half": (16, 10), "bfloat": (16, 7), "float": (32, 23), "double": (64, 52)}
 """The bits of each type, and those of its fraction."""
 _FARTHEST_TYPE = 500

@@ -88,7 +88,10 @@ _RETIRED_EXPRESSIONS = (
 _NEW_ATTRIBUTES = ("allocalign", "allocptr", "dead_on_unwind", "writable", "nocreateundeforpoison")
 
 FORMS: dict[str, Form] = {
-    **{f"the constant expression '{each}'": _word(each, _LAST_OPERAND) for each in _RETIRED_EXPRESSIONS},
+    **{
+        f"the constant expression '{each}'": _word(each, _LAST_OPERAND)
+        for each in _RETIRED_EXPRESSIONS
+    },
     **{f"the attribute '{each}'": _word(each) for each in _NEW_ATTRIBUTES},
     **{
         f"the attribute '{each}'": _word(each, _NESTED_GROUP)
@@ -111,7 +114,9 @@ FORMS: dict[str, Form] = {
     "a wrapping flag of 'getelementptr'": _flag("getelementptr", "nuw|nusw"),
     "a 'splat' constant": _word("splat", _GROUP),
     "a debug record": Form("#dbg_", r"#dbg_\w++"),
-    **{f"the field '{each}'": _field(each) for each in ("keyInstructions", "atomGroup", "atomRank")},
+    **{
+        f"the field '{each}'": _field(each) for each in ("keyInstructions", "atomGroup", "atomRank")
+    },
     "a lifetime marker without a size": Form(
         "@llvm.lifetime.", r"@llvm\.lifetime\.(?:start|end)[\w.]*+\((?P<form>ptr)\b"
     ),
@@ -122,7 +127,9 @@ FORMS: dict[str, Form] = {
         ".", r" (?P<form>-?\d++\.\d*+(?:[eE][-+]?\d++)?)(?![-\w$.:])", _is_rounded
     ),
     "a DISubprogram without a type": Form("!DISubprogram", r"!DISubprogram(?=\()", _lacks_type),
-    "a !dbg that is not a DILocation": Form("!dbg", r",\s*+!dbg\s++!(?P<node>\d{1,10})", _is_no_location),
+    "a !dbg that is not a DILocation": Form(
+        "!dbg", r",\s*+!dbg\s++!(?P<node>\d{1,10})", _is_no_location
+    ),
     "a target feature without a sign": Form(
         '"target-features"', rf'"target-features"\s*+=\s*+(?P<form>{STRING})', _has_unsigned_feature
     ),

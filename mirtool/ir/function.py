@@ -1,6 +1,5 @@
 """One function of the embedded IR. Each part of it is read when it is first asked for."""
 
-import re
 from collections.abc import Callable, Mapping, Set
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
@@ -10,14 +9,15 @@ from mirtool.ir.attributes import attribute_value, header_attributes
 from mirtool.ir.body import Body, IRBlock, IRLocal
 from mirtool.ir.brackets import bracket_fault
 from mirtool.ir.tokens import NAME, STRING, Name, group_end, keyword, name_of, spans_from, tokenize
+from mirtool.lazy import regex
 
-_UP_TO_ARGUMENTS = re.compile(rf'(?:[^"@;]++|{STRING}|;[^\n]*+)*+@(?P<name>{NAME})\s*+(?=(\()?)')
-_UP_TO_PLAIN_BODY = re.compile(r"(?:[\s#\d]++|[a-oq-z_]\w*+|![a-z]++ !\d)*+(?=\{)")
-_CONVENTION = re.compile(
+_UP_TO_ARGUMENTS = regex(rf'(?:[^"@;]++|{STRING}|;[^\n]*+)*+@(?P<name>{NAME})\s*+(?=(\()?)')
+_UP_TO_PLAIN_BODY = regex(r"(?:[\s#\d]++|[a-oq-z_]\w*+|![a-z]++ !\d)*+(?=\{)")
+_CONVENTION = regex(
     r"\w*cc|cc\d+|(?:amdgpu|ptx|spir)_\w+|aarch64_\w+|\w+_vector_cc|hhvm_c|riscv_vls_cc"
 )
-_SUBPROGRAM = re.compile(r"!dbg\s*!(\d{1,10})\b")
-_PERSONALITY = re.compile(rf"{STRING}|{keyword('personality')}[^@]*+@({NAME})")
+_SUBPROGRAM = regex(r"!dbg\s*!(\d{1,10})\b")
+_PERSONALITY = regex(rf"{STRING}|{keyword('personality')}[^@]*+@({NAME})")
 
 
 class Outline(NamedTuple):

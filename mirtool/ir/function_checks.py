@@ -1,20 +1,20 @@
 """The mistakes inside one function of the IR. Offsets count from the start of its text."""
 
-import re
 from collections.abc import Collection, Container, Iterator
 
 from mirtool.ir import types
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.ir.function import IRFunction
 from mirtool.ir.tokens import NAME, STRING, TOKEN, Name, keyword, name_of
+from mirtool.lazy import regex
 from mirtool.model.names import quote
 
-_USE = re.compile(
+_USE = regex(
     rf"{STRING}|{keyword('blockaddress')}\s*+\([^()]*+\)"
     rf"|{keyword('label')}\s++%(?P<block>{NAME})|%(?P<local>{NAME})(?P<last>\s*+\])?"
 )
 """A name that ends a list in square brackets may be a PHI's block as well as a value or a type."""
-_STRUCT_RETURN = re.compile(rf"{STRING}|({keyword('sret')})")
+_STRUCT_RETURN = regex(rf"{STRING}|({keyword('sret')})")
 
 
 def function_faults(

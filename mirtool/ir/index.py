@@ -12,6 +12,7 @@ from mirtool.ir.attributes import attribute_value, group_attributes
 from mirtool.ir.data_layout import DataLayout
 from mirtool.ir.function import IRFunction, dummy_function, function_name
 from mirtool.ir.tokens import NAME, STRING, WORD, Name, blank_comments, keyword, name_of, spans_from
+from mirtool.lazy import regex
 from mirtool.model.names import escape
 from mirtool.records import dataclass
 
@@ -63,7 +64,7 @@ class IREntity:
 
 
 # None of these can occur inside a function or a constant, so brackets need no counting.
-_LANDMARK = re.compile(
+_LANDMARK = regex(
     rf"{STRING}"
     rf"|{keyword('define')}(?P<define>)|{keyword('declare')}(?P<declare>)"
     rf"|@(?P<variable>{NAME})\s*+=|!(?P<metadata>{NAME})\s*+="
@@ -72,10 +73,10 @@ _LANDMARK = re.compile(
     rf"|{keyword('target')}\s++(?P<target>triple|datalayout)\b"
     rf"|{keyword('module')}\s++(?P<module>asm)\b|{keyword('source_filename')}(?P<source>)"
 )
-BLOCK_ADDRESS = re.compile(
+BLOCK_ADDRESS = regex(
     rf"{STRING}|{keyword('blockaddress')}\s*+\(\s*+@(?P<owner>{NAME})\s*+,\s*+%(?P<block>{NAME})"
 )
-_NODE = re.compile(r"[^=]*+=\s*+(?:distinct\s*+)?!(\w*)")
+_NODE = regex(r"[^=]*+=\s*+(?:distinct\s*+)?!(\w*)")
 _KINDS = {kind.value: kind for kind in EntityKind}
 
 

@@ -11,6 +11,7 @@ from mirtool.diagnostics import closest
 from mirtool.ir.opcodes import CALL_MARKERS, CLAUSES, CONSTANT_FLAGS, OPCODES
 from mirtool.ir.tokens import NAME, STRING, WORD, Span, outer_spans
 from mirtool.ir.types import starts_type
+from mirtool.lazy import regex
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -30,22 +31,22 @@ _OPERAND = "|".join(
         r'[^-\w$.\\%#"\s]',
     )
 )
-_STATEMENT = (
+_STATEMENT = regex(
     rf"\s*+(?:(?P<label>{NAME}):"
     rf"|(?:%(?P<result>{NAME})\s*+=\s*+)?(?:{_any_of(CALL_MARKERS)}\s*+)?"
     rf"(?P<opcode>[#%@!]?{WORD}++|\S)"
     # The operation of an atomicrmw is spelt like an opcode.
-    rf"(?P<operands>(?:(?<=atomicrmw)(?:\s++[a-z_]++(?!{WORD}))*+)?(?:\s*+(?:{_OPERAND}))*+))"
+    rf"(?P<operands>(?:(?<=atomicrmw)(?:\s++[a-z_]++(?!{WORD}))*+)?(?:\s*+(?:{_OPERAND}))*+))",
+    re.ASCII,
 )
-"""This is slow to compile, and so is left to the first file that has a function in its IR."""
-_WORD_FIRST_ON_LINE = re.compile(rf"\n[ \t]*+(?!{_any_of(CLAUSES)}|i\d)[A-Za-z_]")
+_WORD_FIRST_ON_LINE = regex(rf"\n[ \t]*+(?!{_any_of(CLAUSES)}|i\d)[A-Za-z_]")
 
 
 def statements(code: str, start: int, end: int) -> Iterator[re.Match[str]]:
     """Each statement of a body without comments. It has a `label`, or else a `result` (or None),
     an `opcode` and `operands`. Whatever stands where an instruction must is taken as an opcode."""
     end = start + len(code[start:end].rstrip())
-    return re.compile(_STATEMENT, re.ASCII).finditer(code, start, end)
+    return _STATEMENT.finditer(code, start, end)
 
 
 def swallowed_opcode(operands: str) -> Span | None:

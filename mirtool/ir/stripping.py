@@ -6,9 +6,10 @@ from collections.abc import Callable
 from mirtool.ir.index import EntityKind, IREntity, IRIndex, index_of
 from mirtool.ir.text import rewrite, substitute
 from mirtool.ir.tokens import STRING, outer_spans
+from mirtool.lazy import regex
 from mirtool.model import Module
 
-_DEBUG_FLAG = re.compile(r'!"(?:Debug Info Version|Dwarf Version|CodeView|debug-info-[-\w]*)"')
+_DEBUG_FLAG = regex(r'!"(?:Debug Info Version|Dwarf Version|CodeView|debug-info-[-\w]*)"')
 _DEBUG_RECORD = r"(?:#dbg_\w+|(?:tail +)?call +void +@llvm\.dbg\.\w+)(?=\()"
 _ATTACHMENT = r"(?:,\s*| )!(?P<kind>[-A-Za-z_.][-\w.]*) +!(?P<node>\d+)"
 _INLINE_LOCATION = r"(?:,\s*| )!dbg +!DILocation\([^()]*\)"

@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator
 
 from mirtool.ir.index import SIGILS, IREntity, IRIndex
 from mirtool.ir.tokens import COMMENT, NAME, STRING, Name, Span, name_of
+from mirtool.lazy import regex
 from mirtool.model import Module
 
 Reference = tuple[str, Name]
 """A sigil, and the name that follows it."""
 
-_REFERENCE = re.compile(
+_REFERENCE = regex(
     rf"{STRING}|{COMMENT}|intrinsic\(@|([@%$])({NAME})|([!#])(\d+)|\b(comdat)\b(?!\s*\()"
 )
-_GENERATED_COMMENT = re.compile(r"^ *; (?:Function Attrs:|ModuleID =).*\n", re.MULTILINE)
+_GENERATED_COMMENT = regex(r"^ *; (?:Function Attrs:|ModuleID =).*\n", re.MULTILINE)
 
 
 def without(text: str, spans: list[Span]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mirtool.lazy import regex
 from mirtool.model.names import unquote
 
 Name = str | int
@@ -14,12 +15,12 @@ COMMENT = r";[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 WORD = r"[-A-Za-z0-9_$.\\]"
 NAME = rf"(?:{WORD}++|{STRING})"
 
-TOKEN = re.compile(rf"\s*+(?:{COMMENT}|([%@!#]?{NAME}:?|\S)|\Z)")
+TOKEN = regex(rf"\s*+(?:{COMMENT}|([%@!#]?{NAME}:?|\S)|\Z)")
 OPENERS = frozenset("([{<")
 CLOSERS = frozenset(")]}>")
 
-_STRING_OR_COMMENT = re.compile(rf"{STRING}|{COMMENT}")
-_STRING_OR_BRACKET = re.compile(rf"{STRING}|{COMMENT}|[][(){{}}<>]")
+_STRING_OR_COMMENT = regex(rf"{STRING}|{COMMENT}")
+_STRING_OR_BRACKET = regex(rf"{STRING}|{COMMENT}|[][(){{}}<>]")
 
 
 class Span(NamedTuple):

@@ -3,12 +3,13 @@
 import re
 
 from mirtool.ir.tokens import spans_from
+from mirtool.lazy import regex
 
-_START = re.compile(
+_START = regex(
     r"ptr|void|[ib]\d+|half|bfloat|float|double|fp128|x86_fp80|ppc_fp128|x86_mmx|x86_amx"
     r"|token|label|metadata|target|[\[{<]|%.*"
 )
-_POINTER = re.compile(r"ptr(?:addrspace\(([^()]*)\))?|.*?(?:addrspace\(([^()]*)\))?\*", re.DOTALL)
+_POINTER = regex(r"ptr(?:addrspace\(([^()]*)\))?|.*?(?:addrspace\(([^()]*)\))?\*", re.DOTALL)
 
 
 def starts_type(token: str) -> bool:

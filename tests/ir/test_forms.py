@@ -33,7 +33,7 @@ def test_what_only_looks_like_a_form_is_none():
 
 
 def test_check_names_the_versions_that_read_a_form():
-    module = mirtool.loads("--- |\n  !0 = !{}\n  !1 = distinct !DISubprogram(name: \"f\")\n...\n")
+    module = mirtool.loads('--- |\n  !0 = !{}\n  !1 = distinct !DISubprogram(name: "f")\n...\n')
     errors = {
         llvm: [(each.line, each.message) for each in found if each.severity == "error"]
         for llvm in (22, 23)

@@ -1,6 +1,5 @@
 """Rules about metadata."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from mirtool.diagnostics import Severity
 from mirtool.ir import EntityKind, IRIndex
+from mirtool.lazy import regex
 from mirtool.model import DIExpression, DILocation, MetadataRef
 from mirtool.model.fields import Refers
 from mirtool.model.memory import MEMORY_METADATA
@@ -26,7 +26,7 @@ _SCOPES = (
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
-_ID = re.compile(r"!(\d{1,10})")
+_ID = regex(r"!(\d{1,10})")
 
 
 class _Use(NamedTuple):
