@@ -1,13 +1,23 @@
 """What one LLVM reads and checks."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
+from operator import attrgetter
 
 from mirtool.dialect.answers import RELEASES, Answers, release_answers
 from mirtool.dialect.feature import MAIN, NEVER
-from mirtool.dialect.keys import TARGET_STATE, answer_about, has_key_by_number
+from mirtool.dialect.keys import (
+    TARGET_STATE,
+    answer_about,
+    has_key_by_number,
+    key_paths,
+    mapping_groups,
+    prefixes,
+)
 from mirtool.dialect.table import FEATURES
+from mirtool.model import Function
+from mirtool.model.mapping import YamlMapping
 
 OLDEST = 7
 """The oldest release whose files the parser reads."""
@@ -38,6 +48,7 @@ class Dialect:
         """Whether this LLVM has a feature of the dialect table."""
         self.has_key = cache(self._has_key)
         """Whether it has the key with some path, such as `frameInfo.hasCalls`, on some target."""
+        self._lacking_fields = cache(self._find_lacking_fields)
 
     def __repr__(self) -> str:
         return f"<Dialect of {self.name}>"
@@ -63,6 +74,23 @@ class Dialect:
         if self.answers and (own := answer_about(self.answers, path, target)) is not None:
             return own
         return any(has_key_by_number(each, path, target) for each in {self._like, self._previous})
+
+    def refused_keys(
+        self, function: Function, target: str | None
+    ) -> Iterator[tuple[YamlMapping, str]]:
+        """Each key in a function's header that this LLVM lacks: its mapping, and its path."""
+        for mappings in mapping_groups(function):
+            model = type(mappings[0])
+            for field, path in self._lacking_fields(model, target):
+                yield from ((each, path) for each in mappings if vars(each)[field] is not None)
+            for mapping in filter(attrgetter("unknown"), mappings):
+                paths = (prefixes()[model] + name for name in mapping.unknown)
+                yield from ((mapping, path) for path in paths if not self.has_key(path, target))
+
+    def _find_lacking_fields(
+        self, model: type[YamlMapping], target: str | None
+    ) -> list[tuple[str, str]]:
+        return [pair for pair in key_paths(model).items() if not self.has_key(pair[1], target)]
 
     def is_certain_of_keys(self, target: str | None) -> bool:
         """Whether llc is sure to refuse a key that `has_key` denies."""

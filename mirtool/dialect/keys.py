@@ -4,13 +4,13 @@ The model lists the keys, and llc is asked about each of them. So only the histo
 that are too old to have been asked is written here.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import get_args
 
 from mirtool.dialect.answers import RELEASES, Answers, release_answers
 from mirtool.model import Function
-from mirtool.model.mapping import YamlMapping, keys_of, nested_mappings
+from mirtool.model.mapping import YamlMapping, keys_of, nested_fields
 
 TARGET_STATE = "machineFunctionInfo."
 """The start of the paths of the keys that belong to one target."""
@@ -65,12 +65,15 @@ def key_paths(model: type[YamlMapping]) -> Mapping[str, str]:
     return {field: prefixes()[model] + key.name for field, key in keys_of(model).items()}
 
 
-def mappings_of(root: YamlMapping) -> list[YamlMapping]:
-    """A mapping, and all that are inside it."""
-    found = [root]
-    for mapping in found:
-        found += nested_mappings(mapping)
-    return found
+def mapping_groups(function: Function) -> list[Sequence[YamlMapping]]:
+    """All the mappings of a header. The entries of a list, which are of one kind, stay together."""
+    groups: list[Sequence[YamlMapping]] = [[function]]
+    for group in groups:
+        for field in nested_fields(type(group[0])):
+            values = (vars(mapping)[field] for mapping in group)
+            nested = (value for value in values if value and not isinstance(value, str))
+            groups += (value if isinstance(value, list) else [value] for value in nested)
+    return groups
 
 
 def written_keys(mapping: YamlMapping) -> Iterator[str]:

@@ -49,6 +49,9 @@ _RESERVED_REGISTERS = {
 
 _INSTRUCTIONS = {
     "AArch64 checks offsets": Feature("$x0 = LDRXui $x1, -1", _AARCH64, _BAD, since=20),
+    "AArch64 checks multi-vector offsets": Feature(
+        "ST1W_2Z_IMM $z0_z1, $pn9, $x0, 8", _AARCH64, _BAD, since=23
+    ),
     "AArch64 checks typed immediates": Feature("$d0 = MOVIv2s_msl 1, 8", _AARCH64, _BAD, since=22),
     "RISC-V refuses a register as an immediate": Feature(
         "$x10 = ADDI $x11, $x12", _RISCV, _BAD, since=20

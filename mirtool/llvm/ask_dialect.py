@@ -13,8 +13,8 @@ from mirtool.dialect.feature import Feature
 from mirtool.dialect.keys import (
     TARGET_STATE,
     key_paths,
+    mapping_groups,
     mapping_in,
-    mappings_of,
     prefixes,
     written_keys,
 )
@@ -90,7 +90,7 @@ def _ask_keys(llc: Llc, target: str | None, mentioned: set[str]) -> dict[str, bo
     if not result.ok:
         return None
     printed = parse(result.output)[0].functions
-    mappings = (mapping for function in printed for mapping in mappings_of(function))
+    mappings = (group[0] for function in printed for group in mapping_groups(function))
     answers = {path: True for each in mappings for path in written_keys(each) if is_wanted(path)}
     known = [path for path in _known_paths(Function, target) if is_wanted(path)]
     answers |= {path: takes(path) for path in known if path not in answers}

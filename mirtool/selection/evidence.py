@@ -5,7 +5,6 @@ from itertools import filterfalse
 
 from mirtool import model
 from mirtool.dialect import Dialect
-from mirtool.dialect.keys import mappings_of, written_keys
 from mirtool.dialect.usage import (
     SHAPED_OPCODES,
     annotation_forms,
@@ -22,7 +21,7 @@ class Evidence:
     """What a module uses. It says nothing of whether the module obeys any rule."""
 
     def __init__(self, module: Module) -> None:
-        self.keys: set[str] = set()
+        self._functions = module.functions
         self.forms: set[str] = set()
         self.opcodes: set[str] = set()
         self.registers: set[str] = set()
@@ -43,8 +42,6 @@ class Evidence:
         self.classes.discard("_")
 
     def _add_header(self, function: Function) -> None:
-        for mapping in mappings_of(function):
-            self.keys.update(written_keys(mapping))
         self.forms.update(form for form, _, _ in value_forms(function))
         self.classes.update(entry.register_class for entry in function.registers or ())
 
@@ -80,7 +77,7 @@ class Evidence:
     def misfits(self, dialect: Dialect, tables: Tables, target: Target | None) -> Iterator[str]:
         """Describe each key, form and name that an LLVM does not have."""
         owner = target.name if target else None
-        keys = (path for path in self.keys if not dialect.has_key(path, owner))
+        keys = {path for each in self._functions for _, path in dialect.refused_keys(each, owner)}
         yield from _named("key", (path.rpartition(".")[2] for path in keys))
         for form in sorted(form for form in self.forms if not dialect.has(form)):
             yield form if " " in form else f"'{form}'"

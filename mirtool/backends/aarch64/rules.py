@@ -13,6 +13,7 @@ from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import instruction_rule
 from mirtool.target import Opcode, OperandKind
 
+_MULTI_VECTOR = "(LD|ST)(NT)?1[BHWD]_[24]Z(_STRIDED)?_IMM(_PSEUDO)?"
 _OFFSETS = (
     (unsigned(12), "(LDR|STR)([BHSDQWX]|BB|HH|S[BH][WX]|SW)ui|PRFMui|StoreSwiftAsyncContext"),
     (signed(9), "(LDR|STR)([BHSDWX]|BB|HH)(pre|post)|LDRQpost|STRQpre"),
@@ -24,6 +25,7 @@ _OFFSETS = (
     (range(-256, 253), "(LDR|STR)_ZZZZXI(_STRIDED_CONTIGUOUS)?"),
     (signed(7), "(LD|ST)N?P[SDQWX](i|pre|post)|STGP(i|pre|post)"),
     (signed(4), "(LD|ST|LDNF)[1-4]S?[BHWD](_[HSD])?_IMM|(LD|ST)NT1[BHWD]_ZRI"),
+    (signed(4), _MULTI_VECTOR),
     (unsigned(6), "LD1RS?[BHWD](_[HSD])?_IMM|ADDG"),
     (range(-63, 64), "TAGPstack"),
 )
@@ -53,6 +55,12 @@ def _is_in_frame(context: InstructionContext, index: int) -> bool:
     return isinstance(context.operands[index - 1], StackRef | FixedStackRef)
 
 
+def _llc_checks_offset(context: InstructionContext) -> bool:
+    if re.fullmatch(_MULTI_VECTOR, context.opcode):
+        return context.dialect.has("AArch64 checks multi-vector offsets")
+    return context.dialect.has("AArch64 checks offsets")
+
+
 def _check_offset(context: InstructionContext) -> Iterator[Finding]:
     index = 2 if context.opcode in _TAGS_POINTER else len(context.description.operands) - 1
     offsets = _offsets(context.opcode)
@@ -60,7 +68,7 @@ def _check_offset(context: InstructionContext) -> Iterator[Finding]:
         yield from check_range(context, index, "the offset", offsets)
 
 
-@instruction_rule(when=_has_offset, target="AArch64", needs="AArch64 checks offsets")
+@instruction_rule(when=_has_offset, target="AArch64")
 def aarch64_offset_range(context: InstructionContext) -> Iterator[Finding]:
     """The offset of a load or store fits its encoding. Most count in units of the access, and
     not in bytes: `LDRXui $x1, 2` reads at x1 + 16.
@@ -70,7 +78,8 @@ def aarch64_offset_range(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = LDURXi $x1, -8
     """
-    return _check_offset(context)
+    if _llc_checks_offset(context):
+        yield from _check_offset(context)
 
 
 def _has_typed_immediate(opcode: Opcode) -> bool:
@@ -122,7 +131,7 @@ def aarch64_truncated_immediate(context: InstructionContext) -> Iterator[Finding
         $x0 = ADDXri $x1, 1, 12
     """
     if _has_offset(context.description):
-        if not context.dialect.has("AArch64 checks offsets"):
+        if not _llc_checks_offset(context):
             yield from _check_offset(context)
     elif (limit := _unchecked(context.opcode)) and not _is_in_frame(context, limit[0]):
         yield from check_range(context, limit[0], "the immediate", limit[1])

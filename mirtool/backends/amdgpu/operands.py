@@ -39,6 +39,7 @@ class OperandType(NamedTuple):
 _PACKED = "AMDGPU checks packed inline constants"
 _EXAMPLES = {
     OperandType("f32", checks_alignment=True): "S_OR_B32 S_ADD_F32 S_FMAAK_F32 V_PK_ADD_F32",
+    OperandType("f64", is_packed=True, checks_alignment=True): "V_PK_ADD_NC_U64 V_PK_ADD_F64",
     OperandType("f32"): "V_PK_MOV_B32",
     OperandType("i64"): "S_OR_B64",
     OperandType("f64"): "V_ADD_F64_e64",
@@ -94,7 +95,7 @@ def is_inline_constant(context: InstructionContext, index: int) -> bool:
     has_inverse = kind.is_packed or subtarget.has("inv-2pi-inline-imm")
     if bits == 16 and not kind.is_packed and not (has_inverse and -(2**15) <= value < 2**16):
         return False
-    width = 32 if kind.is_packed else bits
+    width = max(bits, 32) if kind.is_packed else bits
     pattern = value % 2**width
     return (
         as_signed(value, width) in INLINE_INTEGERS

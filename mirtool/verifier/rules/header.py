@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import TypeVar
 
 from mirtool.diagnostics import Severity
-from mirtool.dialect.keys import TARGET_STATE, mappings_of, prefixes, written_keys
+from mirtool.dialect.keys import TARGET_STATE, prefixes
 from mirtool.model import CalledGlobal, CallSite, Register
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.names import escape
@@ -34,11 +34,8 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
         body: |
     """
     target = context.subtarget.target.name if context.subtarget else None
-    has_key = context.dialect.has_key
-    for mapping in mappings_of(context.function):
-        for path in written_keys(mapping):
-            if not has_key(path, target):
-                yield _refused_key(context, mapping, path, target)
+    for mapping, path in context.dialect.refused_keys(context.function, target):
+        yield _refused_key(context, mapping, path, target)
 
 
 def _refused_key(

@@ -144,7 +144,7 @@ def _has_control(subtarget: Subtarget, control: int) -> bool:
     return control in _BEFORE_GFX10 or (control in _ROW_SHARES and subtarget.has("gfx90a-insts"))
 
 
-@instruction_rule(when=lambda opcode: opcode.operand_index("dpp_ctrl"), target="AMDGPU")
+@instruction_rule(when=lambda opcode: opcode.operand_index("dpp_ctrl") is not None, target="AMDGPU")
 def amdgpu_dpp_control(context: InstructionContext) -> Iterator[Finding]:
     """`dpp_ctrl` is a pattern that the GPU has. gfx10 dropped the shifts of a whole wave and the
     broadcasts, and added `row_share` and `row_xmask`. 64-bit operations only take 336 to 351.

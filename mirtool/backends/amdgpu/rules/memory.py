@@ -46,7 +46,7 @@ def amdgpu_addressing(context: InstructionContext) -> Iterator[Finding]:
 
 def _can_scale(opcode: Opcode) -> bool:
     if opcode.ts_flags & Encoding.SMRD:
-        return not opcode.name.startswith("S_BUFFER_LOAD")
+        return not opcode.name.startswith(("S_BUFFER", "S_ATOMIC"))
     needed = ["vaddr"] if opcode.name.startswith("SCRATCH") else ["vaddr", "saddr"]
     has_offset = all(opcode.operand_index(name) is not None for name in needed)
     return bool(opcode.ts_flags & Encoding.FLAT) and has_offset

@@ -1,5 +1,6 @@
 """AMDGPU's rules about single operands: their kind, register file and alignment."""
 
+import re
 from collections.abc import Iterator
 
 from mirtool.backends.amdgpu.isa import Encoding, File, files_of, processor
@@ -105,7 +106,13 @@ def _single_aligned_operand(opcode: Opcode) -> int | None:
     return opcode.operand_index("vaddr") if opcode.ts_flags & Encoding.MIMG else None
 
 
-@instruction_rule(when=_is_own, target="AMDGPU")
+def _checks_alignment(opcode: Opcode) -> bool:
+    """Spills and 64-bit moves are split later. Where they must be aligned, their classes say so."""
+    is_move = re.fullmatch(r"A?V_MOV_B64(_IMM)?_PSEUDO", opcode.name)
+    return _is_own(opcode) and not (is_move or opcode.ts_flags & Encoding.SPILL)
+
+
+@instruction_rule(when=_checks_alignment, target="AMDGPU")
 def amdgpu_unaligned_register(context: InstructionContext) -> Iterator[Finding]:
     """On gfx90a, gfx94x, gfx950 and gfx125x, a tuple of vector registers starts at an even one. So
     a virtual register needs a class in `_align2`. The data of DS_GWS_INIT and its like, and an

@@ -167,7 +167,11 @@ def amdgpu_short_immediate(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"{opcode} branches to a block, not to {context.name(index)}", index)
 
 
-@instruction_rule(when=_sources, target="AMDGPU", needs="AMDGPU checks 64-bit literals")
+@instruction_rule(
+    when=encoded_as(Encoding.SALU | Encoding.VALU),
+    target="AMDGPU",
+    needs="AMDGPU checks 64-bit literals",
+)
 def amdgpu_long_literal(context: InstructionContext) -> Iterator[Finding]:
     """gfx125x has 64-bit literals, but only in the 32-bit encodings. In any other, a 64-bit integer
     must fit in 32 bits, and a double must have zeros in its low half.
@@ -181,12 +185,12 @@ def amdgpu_long_literal(context: InstructionContext) -> Iterator[Finding]:
     if description.size == 4 or not subtarget.has("64-bit-literals"):
         return
     types = operand_types(subtarget.target)
-    for index in _sources(description):
-        kind, value = types.get(description.operands[index].raw_type), context.immediate(index)
+    for index, declared in enumerate(description.operands):
+        kind, value = types.get(declared.raw_type), context.immediate(index)
         if value is None or kind is None or is_inline_constant(context, index):
             continue
         is_long = value % 2**32 if kind.format == "f64" else not -(2**31) <= value < 2**32
-        if is_long and kind.format in ("i64", "f64"):
+        if is_long and kind.format in ("i64", "f64") and not kind.is_packed:
             message = f"{context.opcode} has no room for the 64-bit literal {value}"
             yield context.finding(f"{message}; move it into a register first", index)
 
