@@ -11,9 +11,11 @@ from fractions import Fraction
 
 from mirtool.semantics.domain.evaluator import Sample
 from mirtool.semantics.domain.primitives import ones
-from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.values import Shape
 from mirtool.semantics.opcodes.floats import FORMATS
 
+HEAP = range(0x2000_0000, 0x7000_0000)
+"""Where random pointers point."""
 _PAGE = 1 << 12
 
 
@@ -72,11 +74,20 @@ class Recorded:
 class RandomSample:
     """Inputs that are drawn when they are first read. Samples with low numbers have plain ones."""
 
-    def __init__(self, program: Program, seed: int, number: int) -> None:
+    def __init__(
+        self,
+        shapes: Mapping[str, Shape],
+        constants: Sequence[int],
+        seed: int,
+        number: int,
+        *,
+        may_alias: bool = True,
+    ) -> None:
         self._random = random.Random(seed << 32 | number)
         self._is_plain = number < 3
-        self._shapes = program.input_shapes
-        self._constants = program.constants or (0,)
+        self._shapes = shapes
+        self._may_alias = may_alias and not self._is_plain
+        self._constants = constants or (0,)
         self._drawn: dict[object, int] = {}
         self._recent = [0]
         self._pointers: list[int] = []
@@ -100,7 +111,7 @@ class RandomSample:
         if is_address(name):
             return default_address(name, width)
         shape = self._shapes.get(name)
-        if shape is None and name.startswith("event") and self._random.random() < 0.5:
+        if shape is None and "$" in name and width == 64 and self._random.random() < 0.5:
             return self._pointer(width)
         is_pointer = shape.type.kind == "p" if shape and shape.type else name.endswith("sp")
         return self._lanes(min(shape.width, width) if shape else width, width, is_pointer)
@@ -111,13 +122,13 @@ class RandomSample:
 
     def _pointer(self, width: int) -> int:
         chance = self._random.random()
-        if self._pointers and chance < 0.15 and not self._is_plain:
+        if self._pointers and chance < 0.15 and self._may_alias:
             return self._random.choice(self._pointers) + 16 * self._random.randrange(2) & ones(
                 width
             )
         if chance > 0.95:
             return self._number(width)
-        self._pointers.append((self._random.getrandbits(12) + (1 << 17)) * _PAGE)
+        self._pointers.append(self._random.choice(HEAP[::_PAGE]))
         return self._pointers[-1] & ones(width) or self._random.getrandbits(width) & -64
 
     def _number(self, width: int) -> int:

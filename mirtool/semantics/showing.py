@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from operator import or_
 
-from mirtool.semantics.domain.evaluator import Evaluator
+from mirtool.semantics.domain.evaluator import Bits, Evaluator
 from mirtool.semantics.domain.primitives import ones
 from mirtool.semantics.machine.values import Value, Word
 
 _BYTE = re.compile(r"(.*\bmemory)\((0x[0-9a-f]+)\)")
 
 
-def show_word(word: Word, evaluator: Evaluator) -> str:
-    """A word in hexadecimal, with `?` for a digit that has undefined bits and `P` for poison."""
-    (value, unknown), poison = evaluator.bits(word.bits), evaluator.bits(word.poison)
-    poisoned = poison.value | poison.unknown
-    if poisoned == ones(word.width):
-        return "poison"
+def show_bits(bits: Bits, poison: int = 0) -> str:
+    """Bits in hexadecimal, with `?` for a digit that has undefined bits and `P` for poison."""
+    value, unknown = bits
     digits = "".join(
-        "P" if poisoned >> at & 15 else "?" if unknown >> at & 15 else f"{value >> at & 15:x}"
-        for at in reversed(range(0, word.width, 4))
+        "P" if poison >> at & 15 else "?" if unknown >> at & 15 else f"{value >> at & 15:x}"
+        for at in reversed(range(0, (value | unknown | poison).bit_length(), 4))
     )
-    return f"0x{digits.lstrip('0') or '0'}"
+    return f"0x{digits or '0'}"
+
+
+def show_word(word: Word, evaluator: Evaluator) -> str:
+    poison = or_(*evaluator.bits(word.poison))
+    return "poison" if poison == ones(word.width) else show_bits(evaluator.bits(word.bits), poison)
 
 
 def show_value(value: Value, evaluator: Evaluator) -> str:

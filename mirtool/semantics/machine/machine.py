@@ -22,6 +22,10 @@ class Halt(Exception):
     """The run ends here."""
 
 
+class Cut(Halt):
+    """The run is given up here, although the function would go on."""
+
+
 class Machine:
     """One run of a program.
 
@@ -61,8 +65,8 @@ class Machine:
                     position += 1
                 else:
                     break
-        except Halt:
-            pass
+        except Halt as halt:
+            self.run.is_complete = not isinstance(halt, Cut)
         return self.run
 
     def _run_block(
@@ -77,7 +81,7 @@ class Machine:
             if instruction.is_debug:
                 continue
             if len(self.run.steps) >= self.world.fuel:
-                self.cut_short()
+                raise Cut
             self.instruction, self._written = instruction, {}
             self.run.steps.append((instruction, self._written))
             if instruction.is_phi:
@@ -93,10 +97,6 @@ class Machine:
             if type(source) is Register and type(block) is BlockRef and block.number == previous:
                 return self.read(source)
         raise Unsupported("a PHI has no value for one of its block's predecessors")
-
-    def cut_short(self) -> None:
-        self.run.is_complete = False
-        raise Halt
 
     def shape(self, register: Register) -> Shape:
         if not register.is_virtual:
@@ -177,9 +177,9 @@ class Machine:
             return bool(condition.value)
         taken = self.world.decide(condition, self._count(id(self.instruction)))
         if taken is None:
-            self.cut_short()
+            raise Cut
         self.run.path.append(condition if taken else ~condition)
-        return bool(taken)
+        return taken
 
     def emit(
         self,

@@ -45,6 +45,7 @@ class Program:
         self.layout = selection.data_layout(subtarget)
         self._opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
         self.cfg = CFG(function, lambda opcode: bool(self.flags(opcode) & OpcodeFlag.BARRIER))
+        self.size = sum(len(block.instructions) for block in function.blocks)
         self.definitions: dict[str, Instruction] = {}
         self.physical_registers: set[str] = set()
         self._types: dict[str, LowLevelType] = {}
@@ -109,7 +110,7 @@ class Program:
         for instruction in self.function.instructions():
             if instruction.opcode == "COPY":
                 result, source = instruction.defs[0], instruction.uses[0]
-                if source.is_physical and result.is_virtual:
+                if source.is_physical and result.name in self._types and not result.subreg:
                     shapes.setdefault(
                         self.registers.place(source.name).root, self.shape(result.name)
                     )

@@ -16,7 +16,7 @@ ADDRESS_BITS = 64
 """All address spaces are one memory, into which narrower pointers are zero-extended."""
 _GLOBAL_SIZE = 256
 """How many bytes of each global are taken to overlap no other object."""
-_INCOMING_ARGUMENTS = "%fixed-stack"
+INCOMING_ARGUMENTS = "%fixed-stack"
 _STACK_ALIGNMENT = 16
 
 
@@ -57,9 +57,7 @@ def frame_address(step: Step) -> None:
     if type(operand) is FixedStackRef:
         # llc renumbers fixed objects whenever it reads a file, so they are known by their offsets.
         offset = next(each.offset for each in function.fixed_stack or () if each.id == operand.id)
-        address = _address(step, _INCOMING_ARGUMENTS, _GLOBAL_SIZE, _STACK_ALIGNMENT) + (
-            offset or 0
-        )
+        address = _address(step, INCOMING_ARGUMENTS, _GLOBAL_SIZE, _STACK_ALIGNMENT) + (offset or 0)
     elif (slot := StackRef(step.operand(1, StackRef).id)) in step.program.escaped:
         address = _address(step, format_operand(slot), *_size_and_alignment(step, slot))
     else:

@@ -4,8 +4,6 @@ One without side effects is an unknown function of its operands, and any other i
 them are the same if they have the same label, so nothing needs to be known about what they do.
 """
 
-from collections.abc import Container
-
 from mirtool.model import (
     BlockRef,
     CustomRegisterMask,
@@ -19,7 +17,7 @@ from mirtool.semantics.machine.machine import Halt
 from mirtool.semantics.machine.step import Step
 from mirtool.semantics.machine.values import Unsupported, Word
 from mirtool.syntax import format_operand
-from mirtool.target import OpcodeFlag
+from mirtool.target import OpcodeFlag, Subtarget
 
 _HAS_EFFECTS = (
     OpcodeFlag.CALL
@@ -99,7 +97,7 @@ def _event(
         raise Halt
     for operand in instruction.operands:
         if isinstance(operand, _MASKS):
-            machine.run.registers.clobber(event, _preserved(step, operand))
+            machine.run.registers.clobber(event, preserved_by(operand, step.program.subtarget))
     layout = step.program.registers
     for index, register in enumerate(results):
         shape = machine.shape(register)
@@ -114,9 +112,11 @@ def _event(
         machine.write(register, Word.of(bits).split(shape.width))
 
 
-def _preserved(step: Step, mask: RegisterMask | CustomRegisterMask) -> Container[str]:
+def preserved_by(
+    mask: RegisterMask | CustomRegisterMask, subtarget: Subtarget | None
+) -> frozenset[str]:
+    """The registers that a call with this mask keeps, without their `$`."""
     if isinstance(mask, CustomRegisterMask):
-        return {name[1:] for name in mask.registers}
-    subtarget = step.program.subtarget
+        return frozenset(name[1:] for name in mask.registers)
     known = subtarget.target.register_masks.get(mask.name) if subtarget else None
-    return known.preserved if known else ()
+    return known.preserved if known else frozenset()

@@ -72,7 +72,7 @@ class _Prover:
         self._programs = programs
         self._effort = effort
         self._name = programs[1].function.name
-        self._fuel = 1000 + 2 * max(len([*each.function.instructions()]) for each in programs)
+        self._fuel = 1000 + 2 * max(each.size for each in programs)
         self._deadline = 0.0
         self._tested = 0
         """The number of samples on which the function before showed something."""
@@ -101,7 +101,10 @@ class _Prover:
 
     def _samples(self) -> list[RandomSample]:
         before, seed = self._programs[0], self._effort.seed
-        return [RandomSample(before, seed, at) for at in range(self._effort.samples)]
+        return [
+            RandomSample(before.input_shapes, before.constants, seed, at)
+            for at in range(self._effort.samples)
+        ]
 
     def _test_at_once(self, path: Comparison) -> Proof | None:
         """Compute the terms of a function's only path on all samples together."""

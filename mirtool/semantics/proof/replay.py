@@ -93,7 +93,7 @@ class Replay:
             return self._about_output(Verdict.WRONG_VALUE, output)
         assert self.comparison.stray
         old, new = self.comparison.stray
-        lines = (event.instruction.line if event else 0 for event in (old, new))
+        lines = old.instruction.line if old else 0, new.instruction.line if new else 0
         example = Counterexample(
             self._sample.values, "the next event", _show_event(old), _show_event(new), *lines
         )
@@ -124,9 +124,7 @@ class Replay:
         if output.address:
             name = f"the byte at {evaluator.bits(output.address).value:#x}"
         before, after = show_word(output.before, evaluator), show_word(output.after, evaluator)
-        lines = (
-            writer.line if writer else 0 for writer in (output.before_writer, output.after_writer)
-        )
+        lines = _line(output.before_writer), _line(output.after_writer)
         first = self._first_difference(output.after_writer)
         example = Counterexample(self._sample.values, name, before, after, *lines, first)
         return Proof(self._name, verdict, f"{name} is {after}, and was {before}", example)
@@ -167,3 +165,7 @@ class Replay:
 
 def _show_event(event: Event | None) -> str:
     return f"'{event.label}'" if event else "the end of the function"
+
+
+def _line(instruction: Instruction | None) -> int:
+    return instruction.line if instruction else 0

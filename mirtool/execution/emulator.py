@@ -1,0 +1,222 @@
+"""One function in the emulator Unicorn, which stops whenever control leaves the function."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from unicorn import Uc, UcError
+from unicorn import unicorn_const as uc
+
+from mirtool.execution.surroundings import (
+    ENTRY_STACK,
+    PAGE,
+    RETURN_ADDRESS,
+    STACK,
+    Registers,
+    Surroundings,
+)
+from mirtool.execution.trace import Failure, Site, Stuck
+from mirtool.semantics.domain.primitives import ones
+
+_MAX_PAGES = 256
+_MAX_ADDRESS = 1 << 40
+_CODE_CACHE = 1 << 22
+"""Unicorn would reserve a gigabyte."""
+_X86_DIVIDE_ERROR = 0
+_STACK_SHIFT = 0x55 * PAGE
+_JUNK = 0xDEAD_BEEF_F00D_CAFE_0BAD_C0DE_FEED_FACE
+
+
+class Emulator:
+    """A processor that holds one function. Other memory is mapped as it is touched."""
+
+    def __init__(self, registers: Registers, function: range, is_recursive: bool) -> None:
+        self._registers = registers
+        self._architecture = architecture = registers.architecture
+        self._function = function
+        self._is_recursive = is_recursive
+        family = architecture.family
+        self._names = import_module(f"unicorn.{family.lower()}_const")
+        mode = getattr(uc, f"UC_MODE_{architecture.mode}")
+        self._cpu: Any = Uc(getattr(uc, f"UC_ARCH_{family}"), mode)  # type: ignore[no-untyped-call]
+        if architecture.model:
+            self._cpu.ctl_set_cpu_model(
+                getattr(self._names, f"UC_CPU_{family}_{architecture.model}")
+            )
+        self._cpu.ctl_set_tcg_buffer_size(_CODE_CACHE)
+        for name, value in architecture.controls.items():
+            self._set(name, value)
+        self._cpu.hook_add(uc.UC_HOOK_BLOCK, self._on_block)
+        self._cpu.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_missing_page)
+        self._cpu.hook_add(uc.UC_HOOK_MEM_WRITE, self._on_store, begin=0, end=STACK.start - 1)
+        self._cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
+        self._contexts: dict[int, Any] = {}
+        self._surroundings: Surroundings | None = None
+        self._pages: set[int] = set()
+        self._stored: set[int] = set()
+        self._outcome: int | Exception | None = None
+        self._next = self._fuel = self._junk = self._calls = self._blocks = 0
+        self.entry_stack = ENTRY_STACK
+        self.strayed = False
+        """Whether it has touched memory that no program owns."""
+
+    def start(self, surroundings: Surroundings, site: Site, fuel: int, junk: int) -> None:
+        """Begin a trial of `fuel` blocks. `junk` picks the stack, and fills unused registers."""
+        if self._surroundings is None:
+            for start in range(self._function.start & -PAGE, self._function.stop + PAGE, PAGE):
+                self._cpu.mem_map(start, PAGE, uc.UC_PROT_READ | uc.UC_PROT_EXEC)
+                self._cpu.mem_write(start, surroundings.page(start))
+        for start in self._pages:
+            self._cpu.mem_unmap(start, PAGE)
+        self._surroundings, self._pages, self._stored = surroundings, set(), set()
+        self._next, self._fuel, self._junk = self._function.start, fuel, junk
+        self._calls, self._blocks, self.strayed = 0, 0, False
+        if junk not in self._contexts:
+            self._scramble(self._architecture.registers)
+            self._contexts[junk] = self._cpu.context_save()
+        self._cpu.context_restore(self._contexts[junk])
+        self._define(site)
+        self.entry_stack = stack = ENTRY_STACK - junk * _STACK_SHIFT
+        if link := self._architecture.link_register:
+            self._set(link, RETURN_ADDRESS)
+        else:
+            stack -= 8
+            self.store(stack, RETURN_ADDRESS.to_bytes(8, "little"))
+        self._set(self._architecture.stack_pointer, stack)
+
+    def proceed(self) -> int:
+        """Run until control leaves the function, and return where it goes."""
+        self._outcome = None
+        if self._next not in self._function:  # A library routine was reached by a tail call.
+            return self._next
+        try:
+            self._cpu.emu_start(self._next, -1 & ones(64))
+        except UcError as error:
+            if self._outcome is None:
+                raise Stuck(f"the emulator stopped: {error}") from None
+        if isinstance(self._outcome, int):
+            return self._outcome
+        raise self._outcome or Stuck("the emulator stopped")
+
+    def come_back(self, site: Site | None) -> None:
+        """Return from the call that `proceed` stopped at. Without a `site`, registers stay."""
+        architecture = self._architecture
+        if architecture.link_register:
+            self._next = self._get(architecture.link_register)
+        else:
+            self._next = int.from_bytes(self.load(self.stack_pointer, 8), "little")
+            self._set(architecture.stack_pointer, self.stack_pointer + 8)
+        if site:
+            self._calls += any(map(self._registers.place, site.defs))
+            self._scramble(self._registers.clobbered(site.preserved or frozenset()))
+            self._define(site)
+
+    @property
+    def stack_pointer(self) -> int:
+        return self._get(self._architecture.stack_pointer)
+
+    def read(self, register: str) -> int | None:
+        """What a register holds, if it is one that holds data."""
+        place = self._registers.place(register)
+        if place is None:
+            return None
+        return self._get(self._architecture.registers[place.root][0]) >> place.low & ones(
+            place.width
+        )
+
+    def write(self, whole_register: str, value: int) -> None:
+        name, width = self._architecture.registers[whole_register]
+        self._set(name, value & ones(width))
+
+    def load(self, address: int, size: int) -> bytes:
+        self._map(address, size)
+        return bytes(self._cpu.mem_read(address, size))
+
+    def store(self, address: int, data: bytes) -> None:
+        self._map(address, len(data))
+        self._cpu.mem_write(address, data)
+        if address not in STACK:
+            self._stored.update(range(address, address + len(data)))
+
+    def stores(self) -> dict[int, int]:
+        """The bytes that have been stored outside the stack, by their addresses."""
+        pages = {start: self.load(start, PAGE) for start in {at & -PAGE for at in self._stored}}
+        return {address: pages[address & -PAGE][address % PAGE] for address in self._stored}
+
+    def _get(self, name: str) -> int:
+        return int(self._cpu.reg_read(self._number(name)))
+
+    def _set(self, name: str, value: int) -> None:
+        self._cpu.reg_write(self._number(name), value)
+
+    def _number(self, name: str) -> int:
+        return int(getattr(self._names, f"UC_{self._architecture.family}_REG_{name}"))
+
+    def _scramble(self, registers: Iterable[str]) -> None:
+        for at, register in enumerate(registers, 1):
+            self.write(register, _JUNK * (at + 64 * self._junk))
+
+    def _define(self, site: Site) -> None:
+        assert self._surroundings
+        for name in sorted(site.defs):
+            if place := self._registers.place(name):
+                width = self._architecture.registers[place.root][1]
+                value = self._surroundings.register(place.root, width, self._calls)
+                is_boxed = name.endswith(self._architecture.boxed_suffixes)
+                self.write(place.root, value | ~ones(place.width) if is_boxed else value)
+
+    def _map(self, address: int, size: int) -> None:
+        assert self._surroundings
+        for start in range(address & -PAGE, address + size, PAGE):
+            is_code = self._function.start - PAGE < start < self._function.stop + PAGE
+            if start in self._pages or is_code:
+                continue
+            if start >= _MAX_ADDRESS or len(self._pages) >= _MAX_PAGES:
+                raise Stuck(f"the emulator has no memory at {address:#x}")
+            self.strayed |= not self._surroundings.is_valid(start)
+            self._cpu.mem_map(start, PAGE, uc.UC_PROT_READ | uc.UC_PROT_WRITE)
+            self._cpu.mem_write(start, self._initial(start))
+            self._pages.add(start)
+
+    def _initial(self, start: int) -> bytes:
+        """Each variation finds the same arguments on its stack, and other junk below them."""
+        assert self._surroundings
+        if start in STACK and start >= self.entry_stack:
+            return self._surroundings.page(start - self.entry_stack + ENTRY_STACK)
+        return self._surroundings.page(start)
+
+    def _stop(self, outcome: int | Exception) -> None:
+        if self._outcome is None:
+            self._outcome = outcome
+        self._cpu.emu_stop()
+
+    def _on_block(self, cpu: object, address: int, size: int, data: object) -> None:
+        self._blocks += 1
+        is_reentered = self._is_recursive and address == self._function.start and self._blocks > 1
+        if address not in self._function or is_reentered:
+            self._stop(address)
+        elif self._blocks > self._fuel:
+            self._stop(Failure("it does not come to an end"))
+
+    def _on_missing_page(
+        self, cpu: object, access: int, address: int, size: int, value: int, data: object
+    ) -> bool:
+        if access in (uc.UC_MEM_FETCH_UNMAPPED, uc.UC_MEM_FETCH_PROT):
+            self._outcome = address
+        elif access in (uc.UC_MEM_READ_UNMAPPED, uc.UC_MEM_WRITE_UNMAPPED):
+            with suppress(Stuck):
+                self._map(address, size)
+                return True
+        return False
+
+    def _on_store(
+        self, cpu: object, access: int, address: int, size: int, value: int, data: object
+    ) -> None:
+        self._stored.update(range(address, address + size))
+
+    def _on_exception(self, cpu: object, number: int, data: object) -> None:
+        if self._architecture.family == "X86" and number == _X86_DIVIDE_ERROR:
+            self._stop(Failure("a division traps"))
+        else:
+            self._stop(Stuck("the code traps, or has an instruction that the emulator lacks"))

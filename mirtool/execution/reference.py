@@ -1,0 +1,135 @@
+"""What the interpreter says that compiled code must do."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from mirtool.execution.surroundings import ENTRY_STACK, STACK, Registers, Surroundings
+from mirtool.execution.trace import Observation, Site, Stuck, callee_name
+from mirtool.model import GlobalRef
+from mirtool.model.names import unescape
+from mirtool.semantics.domain.evaluator import Bits
+from mirtool.semantics.domain.primitives import Op, ones
+from mirtool.semantics.domain.terms import Term, concat, constant, variable
+from mirtool.semantics.machine.machine import Cut
+from mirtool.semantics.machine.memory import Memory
+from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.run import Event
+from mirtool.semantics.machine.values import Word
+from mirtool.semantics.machine.world import ConcreteWorld
+from mirtool.semantics.opcodes import run
+from mirtool.semantics.opcodes.objects import INCOMING_ARGUMENTS
+from mirtool.semantics.samples import Given, application_name, is_memory
+from mirtool.syntax import parse_operand
+from mirtool.target import OpcodeFlag
+
+_FUEL = 600
+_FRAME = 1 << 62
+"""The interpreter's stack objects lie above this, where the emulator has nothing."""
+
+
+class Reference(ConcreteWorld):
+    """The world of one trial. What the interpreter cannot know of it is left as a choice."""
+
+    def __init__(self, program: Program, registers: Registers, surroundings: Surroundings) -> None:
+        super().__init__(Given({}), _FUEL + program.size, busy_events=set())
+        self._program = program
+        self._registers = registers
+        self._surroundings = surroundings
+        self._frame_objects: dict[str, int] = {}
+        self._calls = {"": 0}
+        """The number of calls up to each event that has defined a register."""
+        self._unknowns = count()
+        self.inputs: dict[str, int] = {}
+        """The inputs that the function has read."""
+        self._run = run(program, self, is_reference=True)
+
+    def input(self, name: str, width: int) -> Term:
+        event, dollar, register = name.partition("$")
+        if name == INCOMING_ARGUMENTS:
+            value = ENTRY_STACK
+        elif name.startswith("%") or register == self._registers.subtarget.stack_pointer:
+            return self._frame_address(name)
+        elif name.startswith("@") and (address := self._address_of(name)):
+            value = address
+        elif dollar and (place := self._registers.place(dollar + register)):
+            whole_width = self._registers.architecture.registers[place.root][1]
+            calls = self._calls.setdefault(event, len(self._calls))
+            value = self._surroundings.register(place.root, whole_width, calls) >> place.low
+        else:
+            return self._unknown(width)
+        self.inputs[name] = value & ones(width)
+        return constant(value, width)
+
+    def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        address = args[0].value if is_memory(name) else None
+        if address is None:
+            return self._unknown(width)
+        if not self._surroundings.is_valid(address):
+            raise Cut
+        self.inputs[application_name(name, [address])] = byte = self._surroundings.byte(address)
+        return constant(byte, 8)
+
+    def decide(self, condition: Term, times: int) -> bool | None:
+        value, unknown = self.evaluator.bits(condition)
+        return None if unknown else bool(value)
+
+    def _unknown(self, width: int) -> Term:
+        return variable(Op.CHOICE, f"unknown.{next(self._unknowns)}", width)
+
+    def _frame_address(self, name: str) -> Term:
+        """Nothing is known of it but that it is aligned, and far from every other address."""
+        number = self._frame_objects.setdefault(name, len(self._frame_objects))
+        region = constant(_FRAME >> 32 | 3 * (number + 1), 32)
+        return concat((constant(0, 4), variable(Op.CHOICE, name, 26), constant(2, 2), region))
+
+    def _address_of(self, name: str) -> int | None:
+        operand = parse_operand(name)
+        assert isinstance(operand, GlobalRef)
+        symbol = self._surroundings.image.symbols.get(unescape(str(operand.name)))
+        return symbol.address if symbol else None
+
+    def observations(self) -> Iterator[Observation]:
+        """The calls and the return, for as long as they are certain."""
+        if any(self.evaluator.bits(hazard.condition).unknown for hazard in self._run.hazards):
+            return
+        stores: dict[int, Bits] = {}
+        for event in self._run.events:
+            if event.memory and not self._add_stores(event.memory, stores):
+                return
+            flags = self._program.flags(event.instruction.opcode)
+            if flags & (OpcodeFlag.CALL | OpcodeFlag.RETURN):
+                is_call = bool(flags & OpcodeFlag.CALL)
+                callee = self._callee(event) if is_call else None
+                if is_call and callee is None:
+                    return
+                site = Site.of(event.instruction, self._registers.subtarget)
+                values = {name: self._bits(w) for name, w in event.operands if name in site.uses}
+                yield Observation(callee, site, values, dict(stores), event.instruction.line)
+            elif not event.is_understood:
+                raise Stuck(f"'{event.label}' has no meaning yet")
+
+    def _callee(self, event: Event) -> int | None:
+        if name := callee_name(event.instruction):
+            symbol = self._surroundings.image.symbols.get(name)
+            return symbol.address if symbol else None
+        target = event.instruction.uses[0]
+        value, unknown = self._bits(dict(event.operands)[target.name])
+        is_plausible = self._surroundings.is_valid(value) and not value % 4
+        return value if is_plausible and not (unknown or target.implicit) else None
+
+    def _bits(self, word: Word) -> Bits:
+        """Poison may be any bits."""
+        bits, poison = self.evaluator.bits(word.bits), self.evaluator.bits(word.poison)
+        return Bits(bits.value, bits.unknown | poison.value | poison.unknown)
+
+    def _add_stores(self, memory: Memory, stores: dict[int, Bits]) -> bool:
+        """Returns False if one of them goes to an address that is not certain or not valid."""
+        for stored in memory.stores():
+            address, unknown = self.evaluator.bits(stored.address)
+            if address & ~unknown & _FRAME and stored.address.has_choice:
+                continue
+            if unknown or not self._surroundings.is_valid(address, for_store=True):
+                return False
+            if address not in STACK:
+                stores[address] = self._bits(stored.byte)
+        return True
