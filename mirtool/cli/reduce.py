@@ -1,7 +1,8 @@
 """Shrink a MIR file for as long as a script finds it interesting, or llc fails in the same way.
 
 Without --test, the failure to keep is that of the llc command after --, or else of the file's first
-RUN line. The best result so far is always on disk, and the input is never changed.
+RUN line. If llc succeeds, it is a wrong value or more poison after its passes. The best result
+so far is always on disk, and the input is never changed.
 
 examples:
   mirtool reduce crash.mir -o small.mir -- llc -run-pass=machine-sink -verify-machineinstrs
@@ -12,8 +13,6 @@ import argparse
 import os
 import shlex
 import sys
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from tempfile import mkstemp
 
@@ -21,7 +20,7 @@ from mirtool.cli import options
 from mirtool.cli.output import write_output
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
-from mirtool.llvm import Llc
+from mirtool.fuzz.meaning import MeaningTest
 from mirtool.model import Module
 from mirtool.reduce import LlcTest, Reduction, ScriptTest, reduce
 from mirtool.reduce.llc_command import read_command, with_target
@@ -37,12 +36,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--test", metavar="SCRIPT", help="gets a file, and exits with 0 if it is interesting")
     add("--test-arg", metavar="ARG", action="append", default=[], help="goes before the file")
     options.add_output(parser)
-    seconds = partial(add, type=options.positive, metavar="SECONDS")
-    seconds("--timeout", default=60, help="for one call of the test (default: 60)")
-    seconds("--time", help="stop after this long")
+    add("--time", type=options.positive, metavar="SECONDS", help="stop after this long")
     add("--max-calls", type=options.positive, metavar="N", help="stop after so many calls")
     add("-q", "--quiet", action="store_true", help="show no progress")
     options.add_llc(parser)
+    options.add_llc_limits(parser)
     options.add_jobs(parser)
     options.add_target_options(parser)
 
@@ -60,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
         max_calls=args.max_calls,
         time_limit=args.time,
         on_better=store.keep,
+        keep_defined=isinstance(test, MeaningTest),
     )
     if store.path and not output:
         write_output(result.text)
@@ -75,19 +74,29 @@ def _script_test(args: argparse.Namespace) -> tuple[ScriptTest, TargetOptions]:
     if args.command:
         raise MirtoolError("give either --test or an llc command, not both")
     script = Path(args.test).absolute() if Path(args.test).is_file() else args.test
-    test = ScriptTest([script, *args.test_arg], args.timeout)
+    test = ScriptTest([script, *args.test_arg], args.timeout, args.memory_limit)
     if test(""):
         raise MirtoolError(f"{args.test} finds an empty file interesting, so it would keep nothing")
-    return test, options.target_options(args, Llc.find(args.llc) if args.llc else None)
+    return test, options.target_options(args, options.find_llc(args) if args.llc else None)
 
 
-def _llc_test(args: argparse.Namespace, module: Module) -> tuple[LlcTest, TargetOptions]:
+def _llc_test(
+    args: argparse.Namespace, module: Module
+) -> tuple[LlcTest | MeaningTest, TargetOptions]:
     command = read_command(args.command or (), module, args.path)
-    llc = Llc.find(args.llc or command.program or None, timeout=args.timeout)
+    args.llc = args.llc or command.program
+    llc = options.find_llc(args)
     flags, target = with_target(command, module, options.target_options(args, llc))
+    _say(args.quiet, f"running: {shlex.join([str(llc.path), *flags])}")
     # llc refuses a last `...` without a line end, which is not the failure that is meant.
-    test = LlcTest.for_failure(replace(llc, flags=flags), dumps(module).removesuffix("\n") + "\n")
-    _say(args.quiet, f"running: {shlex.join([str(llc.path), *flags])}\nkeeping: {test.signature}")
+    text = dumps(module).removesuffix("\n") + "\n"
+    test: LlcTest | MeaningTest
+    if command.run.passes and llc.run(text, *flags).ok:
+        others = (flag for flag in flags if not flag.startswith("-run-pass="))
+        test = MeaningTest.for_fault(llc.with_flags(others), command.run.passes, text, target)
+    else:
+        test = LlcTest.for_failure(llc.with_flags(flags), text)
+    _say(args.quiet, f"keeping: {test.signature}")
     return test, target
 
 

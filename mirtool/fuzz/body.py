@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from mirtool.fuzz import generic_code, target_code
-from mirtool.fuzz.draft import Draft, Values
 from mirtool.fuzz.generic_code import kind_of
 from mirtool.fuzz.stages import Stage
+from mirtool.fuzz.writer import FunctionWriter, Values
 
 _MOST_BLOCKS = 5
 _CERTAIN = 2**31
@@ -22,54 +22,58 @@ class _Block:
     lines: list[str] = field(default_factory=list)
     terminators: list[str] = field(default_factory=list)
     values: Values = field(default_factory=dict)
-    """Those at its end."""
+    """The virtual registers that hold a value at its end."""
 
 
-def write_body(draft: Draft, most_steps: int) -> list[str]:
+def write_body(writer: FunctionWriter, most_steps: int) -> list[str]:
     """The lines under `body:`, with up to `most_steps` instructions and what those need."""
-    dice = draft.dice
-    blocks = _lay_out(draft)
-    carried = _carried_registers(draft)
+    dice = writer.dice
+    blocks = _lay_out(writer)
+    carried = _carried_registers(writer)
     for block in blocks:
         block.values = dict(blocks[_dominator(blocks, block.number)].values)
-        draft.start_block(block.lines, block.values, list(carried))
-        if block.number and draft.stage is not Stage.ALLOCATED:
-            kinds = [_phi_kind(draft) for _ in range(dice.below(3))]
-            block.phis = [(draft.define(kind), kind) for kind in kinds]
+        writer.start_block(block.lines, block.values, list(carried))
+        if block.number and writer.stage is not Stage.ALLOCATED:
+            kinds = [_phi_kind(writer) for _ in range(dice.below(3))]
+            block.phis = [(writer.define(kind), kind) for kind in kinds]
         for _ in range(dice.between(0, max(1, most_steps // len(blocks)))):
-            (generic_code if draft.stage.is_generic else target_code).emit_step(draft)
-        draft.may_end_registers = False
-        block.terminators = _terminators(draft, block)
+            (generic_code if writer.stage.is_generic else target_code).emit_step(writer)
+        writer.may_end_registers = False
+        block.terminators = _terminators(writer, block)
         for name in carried:
-            draft.make_live(name)
-    phis = [[_phi(draft, blocks, block, *phi) for phi in block.phis] for block in blocks]
+            writer.make_live(name)
+    phis = [[_phi(writer, blocks, block, *phi) for phi in block.phis] for block in blocks]
     lines = []
     for block, its_phis in zip(blocks, phis, strict=True):
         instructions = (*its_phis, *block.lines, *block.terminators)
-        content = "\n".join((*_lists(draft, block, carried), *instructions))
-        lines.append(f"{draft.surroundings.label(block.number)}:")
+        content = "\n".join((*_lists(writer, block, carried), *instructions))
+        lines.append(f"{writer.symbols.label(block.number)}:")
         lines += (f"  {line}" for line in content.splitlines())
     return lines
 
 
-def _lay_out(draft: Draft) -> list[_Block]:
+def _lay_out(writer: FunctionWriter) -> list[_Block]:
     """Each block leads to the next, so all are reached; and may lead to any but the entry."""
-    dice = draft.dice
+    dice = writer.dice
     count = dice.between(1, _MOST_BLOCKS)
     blocks = [_Block(number) for number in range(count)]
-    can_branch = draft.stage.is_generic or draft.habits.jump
+    can_branch = writer.stage.is_generic or writer.instruction_set.conditional_branches
+    # Generic jump tables are not legal on every target.
+    has_jump_tables = not writer.stage.is_legal and (
+        writer.stage.is_generic or writer.idioms.indirect_jump
+    )
     for block in blocks[:-1]:
         following = block.number + 1
         wanted = dice.pick((0, 1, 1, 3)) if can_branch else 0
         others = {dice.between(1, count - 1) for _ in range(wanted)} - {following}
-        if draft.stage in (Stage.LEGALIZED, Stage.REGBANK_SELECTED):
-            others = set(sorted(others)[:1])  # Jump tables are not legal everywhere.
+        if not has_jump_tables:
+            others = set(sorted(others)[:1])
         block.successors = [*sorted(others), following]
     return blocks
 
 
 def _dominator(blocks: list[_Block], number: int) -> int:
-    """The last block before this one that no edge leaps over; for the entry, itself."""
+    """A block that dominates this one: the nearest above it that no edge jumps over."""
     for candidate in range(number - 1, 0, -1):
         edges = (successor for block in blocks[:candidate] for successor in block.successors)
         if all(successor <= candidate for successor in edges):
@@ -77,75 +81,83 @@ def _dominator(blocks: list[_Block], number: int) -> int:
     return 0
 
 
-def _carried_registers(draft: Draft) -> list[str]:
+def _carried_registers(writer: FunctionWriter) -> list[str]:
     """The physical registers that are live into every block."""
-    if draft.stage is not Stage.ALLOCATED:
+    if writer.stage is not Stage.ALLOCATED:
         return []
-    dice, reserved = draft.dice, draft.subtarget.reserved
-    classes = [dice.pick(draft.repertoire.classes) for _ in range(dice.below(3))]
-    names = dict.fromkeys(draft.physical(each.members) for each in classes)
+    dice, reserved = writer.dice, writer.subtarget.reserved
+    classes = [dice.pick(writer.instruction_set.classes) for _ in range(dice.below(3))]
+    names = dict.fromkeys(writer.physical(each.members) for each in classes)
     return [name for name in names if name not in reserved]
 
 
-def _phi_kind(draft: Draft) -> str:
-    if draft.stage.is_generic:
-        return kind_of(draft, draft.dice.pick((f"s{draft.habits.word}", "p0")))
-    return draft.dice.pick([*draft.values] or [draft.dice.pick(draft.repertoire.classes).name])
+def _word(writer: FunctionWriter) -> str:
+    return str(writer.instruction_set.integer(writer.idioms.word))
 
 
-def _phi(draft: Draft, blocks: list[_Block], block: _Block, definition: str, kind: str) -> str:
+def _phi_kind(writer: FunctionWriter) -> str:
+    if writer.stage.is_generic:
+        return kind_of(writer, writer.dice.pick((_word(writer), "p0")))
+    return writer.dice.pick(
+        [*writer.values] or [writer.dice.pick(writer.instruction_set.classes).name]
+    )
+
+
+def _phi(
+    writer: FunctionWriter, blocks: list[_Block], block: _Block, definition: str, kind: str
+) -> str:
     inputs = []
     for predecessor in blocks:
         if block.number in predecessor.successors:
-            draft.start_block(predecessor.lines, predecessor.values, [])
-            inputs.append(f"{draft.use(kind)}, %bb.{predecessor.number}")
-    return f"{definition} = {'G_' * draft.stage.is_generic}PHI {', '.join(inputs)}"
+            writer.start_block(predecessor.lines, predecessor.values, [])
+            inputs.append(f"{writer.use(kind)}, %bb.{predecessor.number}")
+    return f"{definition} = {'G_' * writer.stage.is_generic}PHI {', '.join(inputs)}"
 
 
-def _terminators(draft: Draft, block: _Block) -> list[str]:
-    """They are kept apart, since a PHI may yet need a value from the end of the block."""
-    habits, opcodes = draft.habits, draft.subtarget.opcodes
+def _terminators(writer: FunctionWriter, block: _Block) -> list[str]:
+    """The terminators stay apart from the block's lines, where a PHI may yet define a value."""
+    idioms, opcodes = writer.idioms, writer.subtarget.opcodes
     if not block.successors:
-        return [target_code.build(draft, opcodes[habits.returns])] if habits.returns else []
+        return [target_code.build(writer, opcodes[idioms.returns])] if idioms.returns else []
     if len(block.successors) > 2:
-        return [_switch(draft, draft.surroundings.jump_table(block.successors))]
+        return [_switch(writer, writer.symbols.jump_table(block.successors))]
     *others, following = (f"%bb.{number}" for number in block.successors)
-    terminators = [_branch(draft, target) for target in others]
-    if draft.dice.one_in(2):
-        if draft.stage.is_generic:
+    terminators = [_branch(writer, target) for target in others]
+    if writer.dice.one_in(2):
+        if writer.stage.is_generic:
             terminators.append(f"G_BR {following}")
-        elif habits.jump:
-            terminators.append(target_code.build_idiom(draft, habits.jump, following))
+        elif jumps := writer.instruction_set.jumps:
+            terminators.append(target_code.build_to(writer, writer.dice.pick(jumps), following))
     return terminators
 
 
-def _branch(draft: Draft, target: str) -> str:
-    if not draft.stage.is_generic:
-        return target_code.build_idiom(draft, draft.dice.pick(draft.habits.conditionals), target)
-    is_legal = draft.stage in (Stage.LEGALIZED, Stage.REGBANK_SELECTED)
-    bank, low_level_type = draft.habits.condition if is_legal else (None, "s1")
-    return f"G_BRCOND {draft.use(kind_of(draft, low_level_type, bank))}, {target}"
+def _branch(writer: FunctionWriter, target: str) -> str:
+    idioms, instruction_set = writer.idioms, writer.instruction_set
+    if not writer.stage.is_generic:
+        opcode = writer.dice.pick(instruction_set.conditional_branches)
+        return target_code.build_to(writer, opcode, target)
+    condition = instruction_set.integer(idioms.condition_bits if writer.stage.is_legal else 1)
+    return f"G_BRCOND {writer.use(kind_of(writer, condition, idioms.condition_bank))}, {target}"
 
 
-def _switch(draft: Draft, table: str) -> str:
-    habits = draft.habits
-    if draft.stage.is_generic:
-        draft.emit(f"{draft.define('_(p0)')} = G_JUMP_TABLE {table}")
-        address = draft.values["_(p0)"][-1]
-        if draft.dice.one_in(3):
+def _switch(writer: FunctionWriter, table: str) -> str:
+    idioms, opcodes = writer.idioms, writer.subtarget.opcodes
+    if writer.stage.is_generic:
+        writer.emit(f"{writer.define('_(p0)')} = G_JUMP_TABLE {table}")
+        address = writer.values["_(p0)"][-1]
+        if writer.dice.one_in(3):
             return f"G_BRINDIRECT {address}"
-        return f"G_BRJT {address}, {table}, {draft.use(f'_(s{habits.word})')}"
-    assert habits.address and habits.indirect_jump
-    draft.emit(target_code.build_idiom(draft, habits.address, table))
-    return target_code.build(draft, draft.subtarget.opcodes[habits.indirect_jump])
+        return f"G_BRJT {address}, {table}, {writer.use(f'_({_word(writer)})')}"
+    writer.emit(target_code.build_to(writer, opcodes[idioms.load_address], table))
+    return target_code.build(writer, opcodes[idioms.indirect_jump])
 
 
-def _lists(draft: Draft, block: _Block, carried: list[str]) -> list[str]:
+def _lists(writer: FunctionWriter, block: _Block, carried: list[str]) -> list[str]:
     """The lines `successors:` and `liveins:`. Without a jump table, llc can infer the first."""
     lines = []
     count = len(block.successors)
-    if count > 2 or (count and draft.dice.one_in(2)):
-        odds = f"({_CERTAIN // count:#010x})" if draft.dice.one_in(2) else ""
+    if count > 2 or (count and writer.dice.one_in(2)):
+        odds = f"({_CERTAIN // count:#010x})" if writer.dice.one_in(2) else ""
         lines.append(f"successors: {', '.join(f'%bb.{each}{odds}' for each in block.successors)}")
     if carried:
         lines.append(f"liveins: {', '.join(f'${name}' for name in carried)}")

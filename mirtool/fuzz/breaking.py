@@ -71,13 +71,13 @@ def _change_opcode(subject: Subject) -> None:
 
 
 def _drop_operand(subject: Subject) -> None:
-    site = subject.site()
-    del site.instruction.operands[site.at]
+    place = subject.operand()
+    del place.instruction.operands[place.at]
 
 
 def _add_operand(subject: Subject) -> None:
-    site = subject.site(lambda each: not (isinstance(each, Register) and each.is_def))
-    site.instruction.operands.insert(site.at, site.operand)
+    place = subject.operand(lambda each: not (isinstance(each, Register) and each.is_def))
+    place.instruction.operands.insert(place.at, place.operand)
 
 
 def _swap_operands(subject: Subject) -> None:
@@ -87,35 +87,35 @@ def _swap_operands(subject: Subject) -> None:
 
 
 def _change_operand_kind(subject: Subject) -> None:
-    site = subject.site(lambda each: not (isinstance(each, Register) and each.is_def))
-    site.put(parse_operand(subject.pick(_OPERANDS)))
+    place = subject.operand(lambda each: not (isinstance(each, Register) and each.is_def))
+    place.put(parse_operand(subject.pick(_OPERANDS)))
 
 
 def _change_number(subject: Subject) -> None:
-    site = subject.site(lambda each: isinstance(each, model.Immediate))
-    site.put(model.Immediate(subject.pick(_NUMBERS)))
+    place = subject.operand(lambda each: isinstance(each, model.Immediate))
+    place.put(model.Immediate(subject.pick(_NUMBERS)))
 
 
 def _change_register(subject: Subject) -> None:
     """Read another of the function's registers."""
-    site, register = subject.register(lambda each: not each.is_def)
+    place, register = subject.register(lambda each: not each.is_def)
     _, other = subject.register(lambda each: each.name != register.name)
-    site.put(Register(other.name, implicit=register.implicit, tied_def=register.tied_def))
+    place.put(Register(other.name, implicit=register.implicit, tied_def=register.tied_def))
 
 
 def _change_physical_register(subject: Subject) -> None:
-    site, register = subject.register(lambda each: each.is_physical)
-    site.put(replace(register, name=f"${_near(subject, 'registers', register.name[1:])}"))
+    place, register = subject.register(lambda each: each.is_physical)
+    place.put(replace(register, name=f"${_near(subject, 'registers', register.name[1:])}"))
 
 
 def _change_class(subject: Subject) -> None:
-    site, register = subject.register(lambda each: each.register_class)
+    place, register = subject.register(lambda each: each.register_class)
     table = "classes" if register.type is None or subject.dice.one_in(3) else "banks"
-    site.put(replace(register, register_class=_near(subject, table, register.register_class)))
+    place.put(replace(register, register_class=_near(subject, table, register.register_class)))
 
 
 def _change_type(subject: Subject) -> None:
-    """At every mention, so that the parser lets it through to the verifier."""
+    """Change a register's type at every mention, so that the parser lets it reach the verifier."""
     name = subject.register(lambda each: each.type)[1].name
     new = parse_type(subject.pick(_TYPES))
     for instruction in subject.function.instructions():
@@ -125,19 +125,19 @@ def _change_type(subject: Subject) -> None:
 
 
 def _change_subregister(subject: Subject) -> None:
-    site, register = subject.register(lambda each: each.is_virtual)
-    site.put(replace(register, subreg=_near(subject, "subreg_indices", register.subreg)))
+    place, register = subject.register(lambda each: each.is_virtual)
+    place.put(replace(register, subreg=_near(subject, "subreg_indices", register.subreg)))
 
 
 def _flip_register_flag(subject: Subject) -> None:
-    site, register = subject.register()
+    place, register = subject.register()
     flag = subject.pick(_REGISTER_FLAGS)
-    site.put(replace(register, **{flag: not getattr(register, flag)}))  # type: ignore[arg-type]
+    place.put(replace(register, **{flag: not getattr(register, flag)}))  # type: ignore[arg-type]
 
 
 def _add_tie(subject: Subject) -> None:
-    site, register = subject.register(lambda each: not each.is_def)
-    site.put(replace(register, tied_def=subject.dice.below(len(site.instruction.operands))))
+    place, register = subject.register(lambda each: not each.is_def)
+    place.put(replace(register, tied_def=subject.dice.below(len(place.instruction.operands))))
 
 
 def _change_memory(subject: Subject) -> None:
@@ -161,8 +161,8 @@ def _add_memory(subject: Subject) -> None:
 
 
 def _retarget(subject: Subject) -> None:
-    site = subject.site(lambda each: isinstance(each, model.BlockRef))
-    site.put(model.BlockRef(subject.pick(subject.function.blocks).number))
+    place = subject.operand(lambda each: isinstance(each, model.BlockRef))
+    place.put(model.BlockRef(subject.pick(subject.function.blocks).number))
 
 
 def _drop_successor(subject: Subject) -> None:
@@ -205,9 +205,9 @@ def _flip_bundling(subject: Subject) -> None:
 
 
 def _change_reference(subject: Subject) -> None:
-    site = subject.site(lambda each: isinstance(each, _NUMBERED))
-    assert isinstance(site.operand, _NUMBERED)
-    site.put(replace(site.operand, id=site.operand.id + subject.dice.between(1, 3)))
+    place = subject.operand(lambda each: isinstance(each, _NUMBERED))
+    assert isinstance(place.operand, _NUMBERED)
+    place.put(replace(place.operand, id=place.operand.id + subject.dice.between(1, 3)))
 
 
 BREAKING: tuple[Callable[[Subject], None], ...] = (

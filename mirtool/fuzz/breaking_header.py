@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from mirtool.fuzz.subject import Subject
 from mirtool.model.mapping import YamlMapping, keys_of, nested_mappings
+from mirtool.reduce.details import PROPERTY_FIELDS
 
-_PROPERTIES = ("legalized", "reg_bank_selected", "selected", "failed_isel", "tracks_reg_liveness")
 _TABLES = ("stack", "fixed_stack", "constants", "jump_table", "frame_info", "registers")
 _NUMBERS = (0, 1, 2, 3, -1, 64, 2**16, 2**31, 2**32)
 _REFERENCES = ("", "$noreg", "%0", "%99", "%bb.0", "%bb.99", "%stack.0", "%stack.99", "!0", "!999")
@@ -34,7 +34,7 @@ def _slot(subject: Subject, fits: Callable[[Any], object]) -> _Slot:
 
 
 def _flip_property(subject: Subject) -> None:
-    name = subject.pick(_PROPERTIES)
+    name = subject.pick(PROPERTY_FIELDS)
     setattr(subject.function, name, not getattr(subject.function, name))
 
 
@@ -49,7 +49,7 @@ def _change_header_number(subject: Subject) -> None:
 
 
 def _change_header_reference(subject: Subject) -> None:
-    """To one of another kind, one that leads nowhere, or a register of the body."""
+    """Refer to another kind of thing, to nothing, or to a register of the body."""
     mapping, field, _ = _slot(subject, lambda value: str(value).startswith(("$", "%", "!")))
     is_register = subject.dice.one_in(3)
     new = subject.register()[1].name if is_register else subject.pick(_REFERENCES)

@@ -1,34 +1,30 @@
 """A campaign: make cases, judge them in batches on all cores, and keep what is found."""
 
-import multiprocessing
-import signal
-import sys
 import time
 from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import count, islice, takewhile
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import count, islice
+from math import inf
 from pathlib import Path
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.files import read_text
-from mirtool.fuzz.batch import Batch
 from mirtool.fuzz.cases import Case, CorpusCases, GeneratedCases
 from mirtool.fuzz.coverage import Coverage
-from mirtool.fuzz.findings import Finding, folder_of, load_finding, make_folder
-from mirtool.fuzz.oracles import Fault, Judge, Oracle
-from mirtool.llvm import Llc
-from mirtool.reduce import reduce
-from mirtool.selection import TargetOptions
-from mirtool.syntax import loads
+from mirtool.fuzz.faults import Fault
+from mirtool.fuzz.findings import Finding, is_stored, make_folder
+from mirtool.fuzz.meaning import pass_flags
+from mirtool.fuzz.oracles import Checked, Judge
+from mirtool.fuzz.replay import fewest_passes, reduce_finding
+from mirtool.fuzz.text import with_passes
+from mirtool.workers import TimeLimitExceeded, parallel_map, time_limit
 
-_BATCH = 100
-_CORPUS_BATCH = 20
-"""Fewer, since each has IR of its own and so takes a call of llc."""
 _NO_FUNCTIONS = "--- |\n  declare void @f()\n...\n"
-_REDUCTION_CALLS = 300
-_REDUCTION_SECONDS = 20.0
+_REDUCTION_SHARE = 0.2
+"""The part of its time that a campaign with a time limit spends on reducing findings."""
+_Task = list[int] | Path
+"""The numbers of some cases to try, or a finding to reduce."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +38,42 @@ class Campaign:
     seconds: float | None = None
     shard: tuple[int, int] = (1, 1)
     """Which of how many, counted from 1."""
+    _confirmed: dict[str, Fault] = field(default_factory=dict)
+    """What a fault that was seen in a batch turned out to be when its case ran alone."""
 
-    def run(self, jobs: int = 1) -> Iterator[Coverage]:
-        """What each batch covered. A finding is on disk as soon as it is made."""
+    @property
+    def size(self) -> int | None:
+        """How many cases this shard has; None if only time ends it."""
+        return self.count and len(range(self.shard[0] - 1, self.count, self.shard[1]))
+
+    def run(self, jobs: int = 1) -> Generator[Coverage, None, None]:
+        """What each batch covered. A finding is on disk as soon as it is seen."""
+        deadline = time.monotonic() + (self.seconds or inf)
         self._check_settings()
         make_folder(self.folder)
-        deadline = time.time() + (self.seconds or float("inf"))
-        batches = takewhile(lambda _: time.time() < deadline, self._batches())
-        if jobs == 1:
-            yield from (self._try(numbers, deadline) for numbers in batches)
-            return
-        # Leaving the block, as on Ctrl-C, terminates the workers, and each its llc.
-        with multiprocessing.Pool(jobs, _start_worker, (self,)) as pool:
-            started = (pool.apply_async(_work, (numbers, deadline)) for numbers in batches)
-            running = deque(islice(started, 4 * jobs))
-            while running:
-                yield running.popleft().get()
-                running.extend(islice(started, 1))
+        unreduced = deque[Path]()
+        credit = 0.0  # The seconds that trying cases has earned for reducing.
+
+        def tasks(batches: Iterator[list[int]]) -> Iterator[_Task]:
+            while time.monotonic() < deadline:
+                if unreduced and credit > 0:
+                    yield unreduced.popleft()
+                elif task := next(batches, None) or (unreduced and unreduced.popleft()):
+                    yield task
+                else:
+                    return
+
+        # The second round reduces what the last batches have found.
+        for batches in (self._batches(), iter(())):
+            results = parallel_map(
+                lambda task: self._work(task, deadline), tasks(batches), jobs, ordered=False
+            )
+            with closing(results):
+                for coverage, seconds in results:
+                    credit += seconds * _REDUCTION_SHARE - (0 if coverage else seconds)
+                    if coverage:
+                        unreduced += coverage.stored
+                        yield coverage
 
     def _check_settings(self) -> None:
         """What is wrong with the settings would be wrong with every case, and is no finding."""
@@ -66,127 +81,75 @@ class Campaign:
             return
         flags, judge = self.cases.generator.llc_flags, self.judge
         if judge.llc:
-            passes = judge.pass_flags if judge.passes else ("-run-pass=none",)
+            passes = pass_flags(judge.passes or ["none"])
             for complaint in judge.llc.run(_NO_FUNCTIONS, *flags, *passes).complaints:
                 raise MirtoolError(f"{judge.llc.path} cannot run with these options: {complaint}")
 
-    @property
-    def size(self) -> int | None:
-        """How many cases this shard has; None if only time ends it."""
-        return self.count and len(range(self.shard[0] - 1, self.count, self.shard[1]))
-
     def _batches(self) -> Iterator[list[int]]:
         numbers = islice(count(self.shard[0] - 1, self.shard[1]), self.size)
-        size = _BATCH if isinstance(self.cases, GeneratedCases) else _CORPUS_BATCH
-        while batch := list(islice(numbers, size)):
+        while batch := list(islice(numbers, self.cases.batch_size)):
             yield batch
 
-    def _try(self, numbers: list[int], deadline: float) -> Coverage:
-        coverage = Coverage()
-        judge = replace(self.judge, skipped=coverage.skipped)
-        cases = []
-        for number in takewhile(lambda _: time.time() < deadline, numbers):
+    def _work(self, task: _Task, deadline: float) -> tuple[Coverage | None, float]:
+        """Do a task for as long as there is time. Give what it covered, and how long it took."""
+        start, coverage = time.monotonic(), Coverage()
+        with suppress(TimeLimitExceeded), time_limit(min(max(deadline - start, 0.001), 1e8)):
+            if isinstance(task, Path):
+                reduce_finding(task, self.judge)
+            else:
+                self._try(task, coverage)
+        return None if isinstance(task, Path) else coverage, time.monotonic() - start
+
+    def _try(self, numbers: list[int], coverage: Coverage) -> None:
+        judge = replace(self.judge, skipped=coverage.skipped, comparisons=coverage.comparisons)
+        uncounted: dict[int, Checked] = {}
+        for number in numbers:
             try:
-                case = self.cases.case(number)
+                uncounted[number] = judge.check(self.cases.case(number))
             except MirtoolError as error:
                 coverage.skipped[str(error).partition("\n")[0]] += 1
-            else:
-                cases.append((case, judge.read(case.text)))
-        judged = {}
-        if judge.llc and isinstance(self.cases, GeneratedCases):
-            llc = judge.llc.with_flags(self.cases.generator.llc_flags)
-            valid = {c.number: (c.piece, r) for c, r in cases if c.piece and not r.errors}
-            judged = Batch(judge, llc, valid).faults()
-        for case, reading in cases:
-            if time.time() > deadline and case.number not in judged:
+        for case, seen in judge.judge(list(uncounted.values())):
+            fault = self._confirm(case, seen, coverage)
+            if fault is None:
+                coverage.skipped[f"it showed only among other cases: {seen}"] += 1
                 continue
-            coverage.add(reading)
-            if Oracle.PASSES in judge.oracles and not judge.suits_passes(reading):
-                coverage.skipped["the function is not at a stage for the passes"] += 1
-            faults = judged.get(case.number)
-            # A new finding must show in its own file, and not only among others.
-            if faults is None or any(map(self._is_new, faults)):
-                faults = judge.ask_llc(reading)
-            for fault in reading.faults + faults:
-                coverage.signatures[f"{fault.oracle}: {fault.signature}"] += 1
-                if self._is_new(fault):
-                    self._keep(case, fault, deadline)
-        return coverage
+            coverage.signatures[str(fault)] += 1
+            if case.number in uncounted:  # It counts even if time runs out in this batch.
+                coverage.add(uncounted.pop(case.number))
+        for checked in uncounted.values():
+            coverage.add(checked)
 
-    def _is_new(self, fault: Fault) -> bool:
-        return not folder_of(self.folder, fault.oracle, fault.signature).exists()
+    def _confirm(self, case: Case, seen: Fault, coverage: Coverage) -> Fault | None:
+        """The fault as the case shows it in a file of its own. A new one is stored."""
+        if is_stored(self.folder, seen):
+            return seen
+        if str(seen) not in self._confirmed:
+            alone = self.judge.with_only(seen.oracle).faults(case)
+            if not alone:
+                return None
+            fault = self._confirmed[str(seen)] = alone[0]
+            if not is_stored(self.folder, fault):
+                coverage.stored.append(self._store(case, fewest_passes(case, fault, self.judge)))
+        return self._confirmed[str(seen)]
 
-    def _keep(self, case: Case, fault: Fault, deadline: float) -> None:
-        """Save a case as it is, and again each time that it shrinks."""
-        judge = self.judge
+    def _store(self, case: Case, fault: Fault) -> Path:
+        llc, llvm = self.judge.llc, self.judge.options.llvm
         finding = Finding(
             oracle=fault.oracle,
             signature=fault.signature,
+            verdict=fault.verdict,
             detail=fault.detail,
             seed=self.cases.seed,
             case=case.number,
             origin=case.origin,
-            passes=judge.passes,
-            llc_version=judge.llc.version if judge.llc else None,
-            original=case.text,
+            passes=fault.passes,
+            solver_seconds=self.judge.solver_seconds,
+            llvm=None if llc and llc.version == llvm else llvm,
+            llc_version=llc.version if llc else None,
+            original=with_passes(case.text, fault.passes),
+            is_reduced=False,
         )
-        if judge.options.llvm != finding.llc_version:
-            finding.llvm = judge.options.llvm
         path = finding.path_in(self.folder)
         finding.command = f"mirtool fuzz replay {path.name}"
-        finding.save(path, case.text)
-        details = {}
-
-        def shows_it(text: str) -> bool:
-            again = _same_fault(finding, text, judge.options, judge.llc)
-            details[text] = again.detail if again else ""
-            return again is not None
-
-        def save(text: str) -> None:
-            finding.detail = details.get(text) or finding.detail
-            finding.save(path, text)
-
-        # A case that mirtool cannot read, or that fails only at times, stays as it is.
-        if not fault.signature.startswith("mirtool raises"):
-            with suppress(MirtoolError):
-                reduce(
-                    loads(case.text),
-                    shows_it,
-                    options=judge.options,
-                    max_calls=_REDUCTION_CALLS,
-                    time_limit=max(min(_REDUCTION_SECONDS, deadline - time.time()), 1),
-                    on_better=lambda better: save(better.text),
-                )
-
-
-def _same_fault(
-    finding: Finding, text: str, options: TargetOptions, llc: Llc | None
-) -> Fault | None:
-    judge = Judge(
-        frozenset([finding.oracle]),
-        replace(options, llvm=finding.llvm or options.llvm),
-        None if finding.oracle is Oracle.ROUNDTRIP else llc,
-        finding.passes,
-    )
-    return next((each for each in judge.faults(text) if each.signature == finding.signature), None)
-
-
-def replay(path: Path, options: TargetOptions, llc: Llc | None) -> Fault | None:
-    """The fault of a stored finding, if its file still shows it."""
-    return _same_fault(load_finding(path), read_text(path.with_suffix(".mir")), options, llc)
-
-
-_campaign: Campaign
-"""In a worker process, the one that it works for."""
-
-
-def _start_worker(campaign: Campaign) -> None:
-    global _campaign
-    _campaign = campaign
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # As an exception, so that the llc in hand is killed on the way out.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-
-
-def _work(numbers: list[int], deadline: float) -> Coverage:
-    return _campaign._try(numbers, deadline)
+        finding.save(path, finding.original)
+        return path

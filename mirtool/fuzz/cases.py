@@ -1,63 +1,110 @@
 """The cases of a campaign. Each depends only on the settings and its number."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Self
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.edit import extract
+from mirtool.fuzz.computations import Computations
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.generator import Generator, Piece, run_line
-from mirtool.fuzz.mutator import mutate
+from mirtool.fuzz.generator import Generator
+from mirtool.fuzz.mutator import mutate, mutate_computation
+from mirtool.fuzz.text import FunctionText, join, run_line
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, format_function, load, loads
 
+_LEADING_COMMENTS = re.compile(r"(?:#.*\n)*")
 
-class Case(NamedTuple):
+
+@dataclass(frozen=True, eq=False)
+class Case:
     """One function to try."""
 
-    number: int
     text: str
-    """A whole file, with a RUN line that names the target."""
-    origin: str
+    """A whole file. It starts with a RUN line that names the target."""
+    number: int = 0
+    origin: str = ""
     """How it was made, such as `generated, then drop-operand`."""
-    piece: Piece | None = None
+    function: FunctionText | None = None
     """The same function, if it can share a file with others."""
+    is_observed: bool = True
+    """Whether it has results, so that the oracle `meaning` has something to compare."""
+
+    @property
+    def _comments(self) -> str:
+        return "".join(_LEADING_COMMENTS.findall(self.text)[:1])
+
+    def with_documents(self, text: str) -> Self:
+        """The case with another text under its RUN line."""
+        return replace(self, text=self._comments + text, function=None)
+
+    def with_function(self, function: FunctionText) -> Self:
+        """The case with another function under its RUN line."""
+        return replace(self, text=self._comments + join([function]), function=function)
+
+
+def file_of(cases: Sequence[Case]) -> str:
+    """One file that holds the cases."""
+    if len(cases) == 1:
+        return cases[0].text
+    return join([case.function for case in cases if case.function])
 
 
 @dataclass(frozen=True)
 class GeneratedCases:
-    """Generated functions, of which `mutants` in a hundred get one edit."""
+    """Generated functions. Of each hundred, `computations` have results that can be compared.
+
+    Of each hundred of the others, `mutants` get one edit.
+    """
 
     options: TargetOptions
     seed: int = 0
     stages: tuple[str, ...] = ()
     mutants: int = 0
+    computations: int = 0
+
+    batch_size = 100
 
     @cached_property
     def generator(self) -> Generator:
         return Generator(self.options, self.stages)
 
+    @cached_property
+    def _computations(self) -> Computations:
+        return Computations(self.generator.instruction_set)
+
     def case(self, number: int) -> Case:
         dice, generator = Dice.seeded(f"{self.seed}:{number}"), self.generator
-        piece, origin = generator.piece(dice, number), "generated"
+        if number % 100 < self.computations:
+            function = self._computations.function(dice, number)
+            return Case(generator.file([function]), number, "generated computation", function)
+        function, origin = generator.function(dice, number), "generated"
         if dice.below(100) < self.mutants:
-            function = loads(piece.document).functions[0]
-            edit = mutate(function, generator.subtarget, dice, breaking=not dice.one_in(4))
-            piece = piece._replace(document=format_function(function))
+            mutant = loads(function.document).functions[0]
+            edit = mutate(mutant, generator.subtarget, dice, breaking=not dice.one_in(4))
+            function = function._replace(document=format_function(mutant))
             origin += f", then {edit}" if edit else ""
-        return Case(number, generator.file([piece]), origin, piece)
+        return Case(generator.file([function]), number, origin, function, is_observed=False)
 
 
 @dataclass(frozen=True)
 class CorpusCases:
-    """Functions of some files, each alone with the IR that it needs, and with one edit."""
+    """Functions of some files, each alone with the IR that it needs, and with one edit.
+
+    In `computations` of each hundred, the edit changes what a generic function computes.
+    """
 
     options: TargetOptions
     seed: int
     files: Sequence[str]
+    computations: int = 0
+
+    batch_size = 20
+    """It is smaller, since each case has IR of its own and so takes a call of llc."""
 
     def case(self, number: int) -> Case:
         """Raises `MirtoolError` if the file that it falls on cannot serve."""
@@ -70,9 +117,12 @@ class CorpusCases:
         function = module.functions[0]
         subtarget = select_target(module, without_target(self.options)).subtarget(function)
         assert subtarget is not None
-        edit = mutate(function, subtarget, dice, breaking=not dice.one_in(4))
+        if dice.below(100) < self.computations:
+            edit = mutate_computation(function, subtarget, dice)
+        else:
+            edit = mutate(function, subtarget, dice, breaking=not dice.one_in(4))
         origin = f"{function.name} of {path}" + (f", then {edit}" if edit else "")
-        return Case(number, dumps(module, "canonical"), origin)
+        return Case(dumps(module, "canonical"), number, origin)
 
 
 def without_target(options: TargetOptions) -> TargetOptions:

@@ -4,8 +4,9 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 
-from mirtool.fuzz.oracles import Reading
+from mirtool.fuzz.oracles import Checked
 from mirtool.model import Function
 from mirtool.model.mapping import keys_of
 
@@ -17,25 +18,29 @@ class Coverage:
     """Counts over cases. Two add up with `update`."""
 
     verdicts: Counter[str] = field(default_factory=Counter)
-    """mirtool's: `valid` or `invalid`."""
+    """How many cases mirtool found `valid`, and how many `invalid`."""
     opcodes: Counter[str] = field(default_factory=Counter)
     operand_kinds: Counter[str] = field(default_factory=Counter)
     header_keys: Counter[str] = field(default_factory=Counter)
     rules: Counter[str] = field(default_factory=Counter)
     """The codes of the diagnostics."""
     signatures: Counter[str] = field(default_factory=Counter)
-    """Those of the faults."""
+    """The faults, each by its oracle and signature."""
+    comparisons: Counter[str] = field(default_factory=Counter)
+    """The verdicts of the oracle `meaning`."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Why a case was not made, or an oracle gave no answer."""
+    stored: list[Path] = field(default_factory=list)
+    """The new findings."""
 
     @property
     def cases(self) -> int:
         return self.verdicts.total()
 
-    def add(self, reading: Reading) -> None:
-        self.verdicts["invalid" if reading.errors else "valid"] += 1
-        self.rules.update({each.code for each in reading.diagnostics})
-        for function in reading.module.functions:
+    def add(self, checked: Checked) -> None:
+        self.verdicts["invalid" if checked.errors else "valid"] += 1
+        self.rules.update({each.code for each in checked.diagnostics})
+        for function in checked.functions:
             instructions = list(function.instructions())
             self.opcodes.update(each.opcode for each in instructions)
             self.operand_kinds.update({op.kind for each in instructions for op in each.operands})
@@ -46,7 +51,7 @@ class Coverage:
 
     def update(self, other: "Coverage") -> None:
         for each in fields(self):
-            getattr(self, each.name).update(getattr(other, each.name))
+            setattr(self, each.name, getattr(self, each.name) + getattr(other, each.name))
 
     def lines(self) -> Iterator[str]:
         """The report."""
@@ -62,6 +67,9 @@ class Coverage:
         for title, names in lists.items():
             line = f"{title}: {len(names)}" + (f" ({', '.join(sorted(names))})" if names else "")
             yield textwrap.fill(line, 100, subsequent_indent="  ", break_on_hyphens=False)
+        if self.comparisons:
+            counts = ", ".join(f"{n} {verdict}" for verdict, n in self.comparisons.most_common())
+            yield f"meaning: {self.comparisons.total()} compared ({counts})"
         reasons = self.skipped.most_common()
         for reason, count in reasons[:_REASONS_SHOWN]:
             yield f"skipped {count}: {reason}"

@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Choices made of whole numbers. Zero is always the plainest, which Hypothesis shrinks to."""
+    """Makes every choice from a whole number. Zero gives the plainest, so Hypothesis can shrink."""
 
     def __init__(self, below: Callable[[int], int]) -> None:
         self.below = below
@@ -16,7 +16,7 @@ class Dice:
 
     @classmethod
     def seeded(cls, seed: int | str) -> Self:
-        """Dice that fall alike on every machine and in every version of Python."""
+        """Dice that give the same numbers on every machine and in every version of Python."""
         random = Random(seed).random
         return cls(lambda limit: int(random() * limit))
 

@@ -10,15 +10,18 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import read_text, write_file
-from mirtool.fuzz.oracles import Oracle
+from mirtool.fuzz.faults import Fault, Oracle
 
 
 class Finding(BaseModel):
     """The record beside a finding's `.mir` file."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
+    """Version 2 has the oracle `meaning`, with `verdict`, `solver_seconds` and `is_reduced`."""
     oracle: Oracle
     signature: str
+    verdict: str | None = None
+    """For the oracle `meaning`: `wrong-value` or `more-poison`."""
     detail: str
     command: str = ""
     """Reproduces it, in its folder."""
@@ -26,21 +29,24 @@ class Finding(BaseModel):
     case: int
     origin: str
     passes: tuple[str, ...] = ()
+    solver_seconds: float = 0.0
     llvm: int | None = None
     """The version that mirtool's verdict was for, if not that of llc."""
     llc_version: int | None = None
     mirtool_version: str = Field(default_factory=lambda: version("mirtool"))
     original: str
     """The case before it was reduced."""
+    is_reduced: bool = True
 
     def path_in(self, folder: Path) -> Path:
-        """That of its `.mir` file. Names follow from content, so folders merge by copying."""
+        """The path of its `.mir` file. Names follow from content, so folders merge by copying."""
         name = f"seed{self.seed}-case{self.case}-{_digest(self.original)}.mir"
-        return folder_of(folder, self.oracle, self.signature) / name
+        return _folder_of(folder, self.oracle, self.signature) / name
 
     def save(self, path: Path, text: str) -> None:
         make_folder(path.parent)
         write_file(path, text)
+        self.format_version = 2
         write_file(path.with_suffix(".json"), self.model_dump_json(indent=2) + "\n")
 
 
@@ -48,10 +54,20 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
 
 
-def folder_of(folder: Path, oracle: Oracle, signature: str) -> Path:
+def _folder_of(folder: Path, oracle: Oracle, signature: str) -> Path:
     """Where the findings with a signature go."""
     words = "-".join(re.findall(r"[a-z0-9]+", signature.lower().replace("'", "")))[:70].rstrip("-")
     return folder / f"{oracle}-{words}-{_digest(signature)}"
+
+
+def findings_in(folder: Path) -> list[Path]:
+    """The records that campaigns have stored in a folder."""
+    return sorted(folder.glob("*/seed*.json"))
+
+
+def is_stored(folder: Path, fault: Fault) -> bool:
+    """Whether the folder has a finding with the fault's signature."""
+    return any(_folder_of(folder, fault.oracle, fault.signature).glob("*.json"))
 
 
 def make_folder(path: Path) -> None:

@@ -1,11 +1,12 @@
 """Edits to any function, which know its structure: some keep it valid, and some break a rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mirtool.edit import EditError, Editor, drop_probabilities, name_registers, renumber
 from mirtool.fuzz.breaking import BREAKING
 from mirtool.fuzz.dice import Dice
+from mirtool.fuzz.recomputing import RECOMPUTING
 from mirtool.fuzz.subject import NoPlace, Subject
 from mirtool.model import Block, Function, Instruction
 from mirtool.model.body import INSTRUCTION_FLAGS
@@ -28,8 +29,8 @@ def _drop_probabilities(subject: Subject) -> None:
 
 
 def _drop_kill(subject: Subject) -> None:
-    site, register = subject.register(lambda each: each.killed or each.dead)
-    site.put(replace(register, killed=False, dead=False))
+    place, register = subject.register(lambda each: each.killed or each.dead)
+    place.put(replace(register, killed=False, dead=False))
 
 
 def _add_flag(subject: Subject) -> None:
@@ -43,7 +44,7 @@ def _align_block(subject: Subject) -> None:
 
 
 def _add_unreachable_block(subject: Subject) -> None:
-    """Only after a barrier, or control would fall into it."""
+    """Add a block at the end, where the last one ends in a barrier and so cannot fall into it."""
     blocks = subject.function.blocks
     last = subject.pick(blocks[-1:])
     if not last.instructions or not subject.flags(last.instructions[-1]) & OpcodeFlag.BARRIER:
@@ -57,7 +58,7 @@ def _insert_barrier(subject: Subject) -> None:
 
 
 def _split_block(subject: Subject) -> None:
-    """Only where no physical register is live across, and no call frame is open."""
+    """Split a block that reads no physical register and holds no call frame."""
     place = _plain_instruction(subject)
     editor = Editor(subject.function, subject.subtarget)
     framing = subject.subtarget.call_frame_setup, subject.subtarget.call_frame_destroy
@@ -69,7 +70,7 @@ def _split_block(subject: Subject) -> None:
 
 
 def _plain_instruction(subject: Subject) -> Instruction:
-    """One before which another may stand."""
+    """An instruction before which any other may be inserted."""
     candidates = []
     for block in subject.function.blocks:
         for each in block.instructions:
@@ -92,9 +93,17 @@ def mutate(function: Function, subtarget: Subtarget, dice: Dice, *, breaking: bo
     A `breaking` edit aims at one rule. It may miss, as when the instruction that it deletes was
     not needed.
     """
-    subject = Subject(function, subtarget, dice)
+    return _edit(Subject(function, subtarget, dice), BREAKING if breaking else KEEPING)
+
+
+def mutate_computation(function: Function, subtarget: Subtarget, dice: Dice) -> str | None:
+    """Like `mutate`, with an edit that changes what a generic function computes."""
+    return _edit(Subject(function, subtarget, dice), RECOMPUTING)
+
+
+def _edit(subject: Subject, edits: Sequence[Callable[[Subject], None]]) -> str | None:
     for _ in range(_TRIES):
-        edit = dice.pick(BREAKING if breaking else KEEPING)
+        edit = subject.dice.pick(edits)
         try:
             edit(subject)
         except (NoPlace, EditError):

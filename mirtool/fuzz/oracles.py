@@ -1,187 +1,195 @@
-"""The four questions that a campaign asks about a case."""
+"""Putting cases to the oracles."""
 
-import re
-import traceback
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from pathlib import Path
-from typing import NamedTuple
+from typing import Self
 
 from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
 from mirtool.diff import compare
+from mirtool.fuzz.batch import run_together
+from mirtool.fuzz.cases import Case
+from mirtool.fuzz.faults import (
+    OF_PASSES,
+    Fault,
+    Oracle,
+    complaint_fault,
+    exception_fault,
+    printable,
+)
+from mirtool.fuzz.meaning import MeaningOracle, gave_up, pass_flags
 from mirtool.llvm import Complaint, ComplaintKind, Llc
-from mirtool.model import Module
+from mirtool.model import Function, Module
 from mirtool.pipeline.contracts import contract_of, properties_of
 from mirtool.roundtrip import check_module
-from mirtool.selection import TargetOptions, select_target
+from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
 from mirtool.verifier import verify
 
-_EMPTY = Module.model_construct()
-_QUOTED = re.compile(r"(?:(?<=character )|(?<=function ))'.*'|(?<!\w)'[^']*\w[^']*'")
-
-
-class Oracle(StrEnum):
-    """What a case is held to."""
-
-    ROUNDTRIP = "roundtrip"
-    """mirtool's own print, parse and verify are stable."""
-    VERDICT = "verdict"
-    """mirtool and llc agree on whether it is valid."""
-    REPRINT = "reprint"
-    """llc can read what it printed, and means the same by it."""
-    PASSES = "passes"
-    """Some passes keep valid input valid, and do not crash."""
-
-
-class Fault(NamedTuple):
-    """An oracle's objection."""
-
-    oracle: Oracle
-    signature: str
-    """The same for all cases with one cause, and while a case shrinks."""
-    detail: str
+_Faults = Iterator[tuple[Case, Fault]]
+_UNSUITED = "the function is not at a stage for the passes"
 
 
 @dataclass
-class Reading:
-    """What mirtool makes of a case's text."""
+class Checked:
+    """A case as mirtool parses and verifies it."""
 
-    text: str
-    module: Module = field(default_factory=lambda: _EMPTY)
+    case: Case
+    module: Module | None = None
+    """None if mirtool raised an exception, and so has no verdict."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
-    raised: bool = False
-    """Whether mirtool failed with an exception, and so has no verdict."""
+    """Those of the oracle `roundtrip`."""
 
     @property
     def errors(self) -> list[Diagnostic]:
         return [each for each in self.diagnostics if each.severity is Severity.ERROR]
 
+    @property
+    def functions(self) -> list[Function]:
+        return self.module.functions if self.module else []
+
 
 @dataclass(frozen=True)
 class Judge:
-    """Puts the questions to one case at a time. A case's RUN line names its target."""
+    """Some oracles, with what they need. Each case's RUN line names its target."""
 
     oracles: frozenset[Oracle]
     options: TargetOptions
     llc: Llc | None = None
     passes: tuple[str, ...] = ()
+    solver_seconds: float = 0.0
     skipped: Counter[str] = field(default_factory=Counter)
     """Why an oracle could not answer, and how often."""
+    comparisons: Counter[str] = field(default_factory=Counter)
+    """The verdicts of the oracle `meaning`."""
 
-    def faults(self, text: str) -> list[Fault]:
-        reading = self.read(text)
-        return reading.faults + self.ask_llc(reading)
+    def with_only(self, oracle: Oracle) -> Self:
+        """A judge that asks only this oracle, and counts afresh."""
+        return replace(
+            self,
+            oracles=frozenset([oracle]),
+            llc=None if oracle is Oracle.ROUNDTRIP else self.llc,
+            passes=self.passes if oracle in OF_PASSES else (),
+            skipped=Counter(),
+            comparisons=Counter(),
+        )
 
-    def read(self, text: str) -> Reading:
-        reading = Reading(text)
+    def faults(self, case: Case) -> list[Fault]:
+        """What the oracles object to in one case on its own."""
+        return [fault for _, fault in self.judge([self.check(case)])]
+
+    def check(self, case: Case) -> Checked:
+        checked = Checked(case)
         try:
-            reading.module, reading.diagnostics = parse(text)
-            if Oracle.ROUNDTRIP in self.oracles and not reading.errors:
-                result = check_module(reading.module, self.options)
-                reading.diagnostics += result.diagnostics
+            module, checked.diagnostics = parse(case.text)
+            if Oracle.ROUNDTRIP in self.oracles and not checked.errors:
+                result = check_module(module, self.options)
+                checked.diagnostics += result.diagnostics
                 for each in result.mismatches[:1]:
-                    reading.faults.append(Fault(Oracle.ROUNDTRIP, each.signature, str(each)))
+                    checked.faults.append(Fault(Oracle.ROUNDTRIP, each.signature, str(each)))
             else:
-                reading.diagnostics += verify(reading.module, self.options)
+                checked.diagnostics += verify(module, self.options)
+            checked.module = module
         except Exception as error:  # Any exception is a fault of mirtool's, and so a finding.
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            place = f"{Path(frame.filename).name}, {frame.name}"
-            signature = f"mirtool raises {type(error).__name__} | {place}"
-            reading.faults.append(Fault(Oracle.ROUNDTRIP, signature, traceback.format_exc()))
-            reading.raised = True
-        return reading
+            checked.faults.append(exception_fault(Oracle.ROUNDTRIP, error))
+        return checked
 
-    def ask_llc(self, reading: Reading) -> list[Fault]:
-        if self.llc is None or reading.raised:
-            return []
-        llc = self.llc.with_flags(select_target(reading.module, self.options).llc_flags)
-        printed = llc.reprint(reading.text)
-        if printed.complaints and printed.complaints[0].kind is ComplaintKind.USAGE:
-            self.skipped[f"llc refuses its options: {printed.complaints[0]}"] += 1
-            return []
-        faults = []
-        if Oracle.VERDICT in self.oracles:
-            faults.append(_disagreement(reading.errors, printed.complaints))
-        if printed.ok and Oracle.REPRINT in self.oracles:
-            faults.append(self._reread(llc, printed.output, reading.text))
-        if printed.ok and self.suits_passes(reading):
-            faults.append(self._run_passes(llc, reading.text))
-        return [fault for fault in faults if fault]
+    def judge(self, cases: Sequence[Checked]) -> _Faults:
+        """Each fault, as soon as it is seen. Valid generated cases share their calls of llc."""
+        shared: list[Checked] = []
+        groups = [shared]
+        for each in cases:
+            yield from ((each.case, fault) for fault in each.faults)
+            if each.module and each.case.function and not each.errors:
+                shared.append(each)
+            elif each.module:
+                groups.append([each])
+        for group in groups:
+            if self.llc and group and group[0].module:
+                selection = select_target(group[0].module, self.options)
+                yield from self._ask(self.llc.with_flags(selection.llc_flags), selection, group)
 
-    def _reread(self, llc: Llc, printed: str, original: str) -> Fault | None:
-        again = llc.reprint(printed)
-        if again.ok:
-            return self.change_of_meaning(printed, again.output, original)
-        complaint = again.complaints[0]
-        line = printed.split("\n")[complaint.line - 1].strip() if complaint.line else ""
-        return unreadable(complaint)._replace(detail=_text(f"{complaint}\n{line}".rstrip()))
+    def _ask(self, llc: Llc, selection: Selection, group: list[Checked]) -> _Faults:
+        checked = {each.case: each for each in group}
+        prints: dict[Case, Case] = {}
+        for case, answer in run_together(llc, list(checked), "-run-pass=none"):
+            if isinstance(answer, Case):
+                prints[case] = answer
+            elif answer.kind is ComplaintKind.USAGE:
+                self.skipped[f"llc refuses its options: {answer}"] += 1
+                continue
+            elif Oracle.VERDICT not in self.oracles:
+                self.skipped["llc refuses the file"] += 1
+            if Oracle.VERDICT in self.oracles:
+                yield from ((case, each) for each in _disagreement(checked[case].errors, answer))
+        if self.passes:
+            accepted = {case: checked[case].functions for case in prints}
+            yield from self._run_passes(llc, selection, accepted)
+        if Oracle.REPRINT in self.oracles:
+            yield from self._reread(llc, prints)
 
-    def change_of_meaning(self, first: str, second: str, original: str) -> Fault | None:
-        """Compare two of llc's prints of `original`, whose first line is its RUN line."""
-        if first == second:
-            return None
-        head = original[: original.find("\n") + 1]
-        (old, mistakes), (new, _) = parse(head + first), parse(head + second)
+    def _reread(self, llc: Llc, prints: dict[Case, Case]) -> _Faults:
+        originals = {printed: case for case, printed in prints.items()}
+        for first, second in run_together(llc, list(originals), "-run-pass=none"):
+            if isinstance(second, Complaint):
+                fault = complaint_fault(Oracle.REPRINT, second, "llc cannot read its print")
+                if second.line and len(prints) == 1:
+                    line = printable(first.text.split("\n")[second.line - 1].strip())
+                    fault = fault._replace(detail=f"{fault.detail}\n{line}")
+                yield originals[first], fault
+            elif first.text != second.text:
+                yield from ((originals[first], each) for each in self._change(first, second))
+
+    def _change(self, first: Case, second: Case) -> Iterator[Fault]:
+        """The first difference in meaning between two of llc's prints."""
+        (old, mistakes), (new, _) = parse(first.text), parse(second.text)
         if mistakes:
             signature = f"mirtool cannot read llc's print | {mistakes[0].code}"
-            return Fault(Oracle.REPRINT, signature, mistakes[0].message)
-        for difference in compare(old, new, self.options):
+            yield Fault(Oracle.REPRINT, signature, mistakes[0].message)
+            return
+        for difference in list(compare(old, new, self.options))[:1]:
             changed = (line for hunk in difference.hunks for line in hunk.lines if line[0] in "+-")
             key = "body" if difference.in_body else next(changed, "")[1:].partition(":")[0].strip()
-            return Fault(Oracle.REPRINT, f"llc's print changes | {key}", str(difference))
-        return None
+            yield Fault(Oracle.REPRINT, f"llc's print changes | {key}", str(difference))
 
-    @property
-    def pass_flags(self) -> tuple[str, ...]:
-        return f"-run-pass={','.join(self.passes)}", "-verify-machineinstrs"
+    def _run_passes(
+        self, llc: Llc, selection: Selection, cases: dict[Case, list[Function]]
+    ) -> _Faults:
+        suited = [case for case in cases if all(suits(self.passes, each) for each in cases[case])]
+        self.skipped.update([_UNSUITED] * (len(cases) - len(suited)))
+        outputs = {}
+        for case, answer in run_together(llc, suited, *pass_flags(self.passes)):
+            if isinstance(answer, Complaint) and answer.kind is ComplaintKind.USAGE:
+                raise MirtoolError(f"{llc.path} cannot run these passes: {answer}")
+            if gave_up(answer):
+                self.skipped["a pass gave up"] += 1
+            elif isinstance(answer, Case):
+                outputs[case] = answer
+            elif Oracle.PASSES in self.oracles:
+                yield case, complaint_fault(Oracle.PASSES, answer)._replace(passes=self.passes)
+        if Oracle.MEANING in self.oracles:
+            oracle = MeaningOracle(llc, selection, self.passes, self.solver_seconds)
+            observed = {case: after for case, after in outputs.items() if case.is_observed}
+            yield from oracle.faults(observed, cases, self.comparisons, self.skipped)
 
-    def suits_passes(self, reading: Reading) -> bool:
-        """A release build of llc does not check what a pass requires, and just crashes."""
-        if Oracle.PASSES not in self.oracles:
+
+def suits(passes: Sequence[str], function: Function) -> bool:
+    """Whether a function has the properties that each pass requires when its turn comes.
+
+    A release build of llc does not check them, and just crashes.
+    """
+    held = set(properties_of(function))
+    for contract in map(contract_of, passes):
+        if function.failed_isel or not contract.requires <= held:
             return False
-        for function in reading.module.functions:
-            held = set(properties_of(function))
-            for contract in map(contract_of, self.passes):
-                if function.failed_isel or not contract.requires <= held:
-                    return False
-                held |= contract.sets
-        return True
-
-    def _run_passes(self, llc: Llc, text: str) -> Fault | None:
-        for complaint in llc.run(text, *self.pass_flags).complaints[:1]:
-            if complaint.kind is ComplaintKind.USAGE:
-                raise MirtoolError(f"{llc.path} cannot run these passes: {complaint}")
-            if complaint.kind is not ComplaintKind.FATAL:
-                return Fault(Oracle.PASSES, _general(complaint), _text(complaint))
-            self.skipped["a pass gave up with a message"] += 1
-        return None
+        held |= contract.sets
+    return True
 
 
-def unreadable(complaint: Complaint) -> Fault:
-    """The fault of a print of llc's own about which it has this complaint."""
-    return Fault(
-        Oracle.REPRINT, f"llc cannot read its print | {_general(complaint)}", _text(complaint)
-    )
-
-
-def _disagreement(errors: list[Diagnostic], complaints: tuple[Complaint, ...]) -> Fault | None:
-    if errors and not complaints:
+def _disagreement(errors: list[Diagnostic], answer: Complaint | Case) -> Iterator[Fault]:
+    if errors and isinstance(answer, Case):
         detail = f"line {errors[0].line}: {errors[0].message}"
-        return Fault(Oracle.VERDICT, f"only mirtool refuses | {errors[0].code}", detail)
-    if complaints and not errors:
-        signature = f"only llc refuses | {_general(complaints[0])}"
-        return Fault(Oracle.VERDICT, signature, _text(complaints[0]))
-    return None
-
-
-def _general(complaint: Complaint) -> str:
-    """A signature without the opcode and the quoted names: one cause shows with thousands."""
-    return _QUOTED.sub("'_'", _text(replace(complaint, instruction=None).signature))
-
-
-def _text(said: object) -> str:
-    """llc may quote one byte of a character, which is no text to store or print."""
-    return str(said).encode(errors="surrogateescape").decode(errors="backslashreplace")
+        yield Fault(Oracle.VERDICT, f"only mirtool refuses | {errors[0].code}", detail)
+    elif isinstance(answer, Complaint) and not errors:
+        yield complaint_fault(Oracle.VERDICT, answer, "only llc refuses")

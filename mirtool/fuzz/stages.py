@@ -14,6 +14,11 @@ class Stage(StrEnum):
     FAILED_ISEL = "failed-isel"
 
     @property
+    def is_legal(self) -> bool:
+        """Whether its instructions are generic ones that the legalizer would leave alone."""
+        return self in (Stage.LEGALIZED, Stage.REGBANK_SELECTED)
+
+    @property
     def is_generic(self) -> bool:
         """Whether its instructions are GlobalISel's."""
         return self not in (Stage.SELECTED, Stage.ALLOCATED)

@@ -14,8 +14,8 @@ class NoPlace(Exception):
     """The function has nothing that the edit could change."""
 
 
-class Site(NamedTuple):
-    """Where an operand stands."""
+class OperandRef(NamedTuple):
+    """An instruction, and the index of one of its operands."""
 
     instruction: Instruction
     at: int
@@ -29,7 +29,7 @@ class Site(NamedTuple):
 
 
 class Subject:
-    """Each choice raises `NoPlace` if there is nothing to choose from."""
+    """The function to mutate. Each choice raises `NoPlace` if there is nothing to choose from."""
 
     def __init__(self, function: Function, subtarget: Subtarget, dice: Dice) -> None:
         self.function = function
@@ -51,17 +51,17 @@ class Subject:
     def block(self, fits: Callable[[Block], object]) -> Block:
         return self.pick([each for each in self.function.blocks if fits(each)])
 
-    def site(self, fits: Callable[[Operand], object] = bool) -> Site:
+    def operand(self, fits: Callable[[Operand], object] = bool) -> OperandRef:
         return self.pick(
             [
-                Site(instruction, at)
+                OperandRef(instruction, at)
                 for instruction in self.function.instructions()
                 for at, operand in enumerate(instruction.operands)
                 if fits(operand)
             ]
         )
 
-    def register(self, fits: Callable[[Register], object] = bool) -> tuple[Site, Register]:
-        site = self.site(lambda operand: isinstance(operand, Register) and fits(operand))
-        assert isinstance(site.operand, Register)
-        return site, site.operand
+    def register(self, fits: Callable[[Register], object] = bool) -> tuple[OperandRef, Register]:
+        place = self.operand(lambda operand: isinstance(operand, Register) and fits(operand))
+        assert isinstance(place.operand, Register)
+        return place, place.operand

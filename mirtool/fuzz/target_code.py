@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from mirtool.fuzz.draft import Draft
-from mirtool.fuzz.habits import Idiom
 from mirtool.fuzz.stages import Stage
+from mirtool.fuzz.writer import FunctionWriter
 from mirtool.target import Opcode, OpcodeFlag, OperandKind, RegisterClass
 
 _MEMORY_VERBS = {
@@ -16,122 +15,129 @@ _ACCESSES = OpcodeFlag.MAY_LOAD | OpcodeFlag.MAY_STORE
 _CFI = ("def_cfa_offset 16", "adjust_cfa_offset -8", "remember_state", "escape 0x0f, 0x09")
 
 
-def _is_virtual(draft: Draft, register_class: RegisterClass) -> bool:
-    return draft.stage is not Stage.ALLOCATED and register_class.is_allocatable
+def _is_virtual(writer: FunctionWriter, register_class: RegisterClass) -> bool:
+    return writer.stage is not Stage.ALLOCATED and register_class.is_allocatable
 
 
-def _source(draft: Draft, opcode: Opcode, index: int) -> str:
+def _source(writer: FunctionWriter, opcode: Opcode, index: int) -> str:
     operand = opcode.operands[index]
     if operand.register_class is None:
         if operand.kind is OperandKind.REGISTER:
             return "$noreg"
-        return str(draft.dice.pick(draft.habits.numbers(operand)))
-    if draft.habits.takes_number(operand):
-        if draft.stage is Stage.ALLOCATED or draft.dice.one_in(2):
-            return str(draft.dice.between(1, 31))
+        return str(writer.dice.pick(writer.idioms.immediates(opcode, index)))
+    if writer.idioms.takes_immediate(operand):
+        if writer.stage is Stage.ALLOCATED or writer.dice.one_in(2):
+            return str(writer.dice.between(1, 31))
     if operand.is_optional_def or operand.is_predicate:
         return "$noreg"
     if (
         opcode.flags & _ACCESSES
         and operand.tied_to is None
-        and draft.habits.takes_stack_object(opcode, index)
-        and draft.dice.one_in(3)
+        and writer.idioms.takes_stack_object(opcode, index)
+        and writer.dice.one_in(3)
     ):
-        return draft.surroundings.stack_object()
-    register_class = draft.repertoire.class_for(operand.register_class)
-    if _is_virtual(draft, register_class):
-        return draft.use(register_class.name)
-    return draft.read(draft.physical(register_class.members))
+        return writer.symbols.stack_object()
+    register_class = writer.instruction_set.class_for(operand.register_class)
+    if _is_virtual(writer, register_class):
+        return writer.use(register_class.name)
+    return writer.read(writer.physical(register_class.members))
 
 
-def _result(draft: Draft, opcode: Opcode, index: int, tied: str | None) -> str:
+def _result(writer: FunctionWriter, opcode: Opcode, index: int, tied: str | None) -> str:
     """`tied` is the use that is tied to it."""
     operand = opcode.operands[index]
     flag = "early-clobber " * operand.is_early_clobber
-    register_class = draft.repertoire.class_for(operand.register_class or "")
+    register_class = writer.instruction_set.class_for(operand.register_class or "")
     if tied and "$" in tied and "%" not in tied:
-        return flag + draft.write(tied.rpartition("$")[2])
-    if _is_virtual(draft, register_class):
-        return flag + draft.define(register_class.name)
-    name = draft.physical(register_class.members)
-    is_free = register_class.is_allocatable and name not in draft.subtarget.maybe_reserved
-    return flag + "renamable " * (is_free and draft.dice.one_in(2)) + draft.write(name)
+        return flag + writer.write(tied.rpartition("$")[2])
+    if _is_virtual(writer, register_class):
+        return flag + writer.define(register_class.name)
+    name = writer.physical(register_class.members)
+    is_free = register_class.is_allocatable and name not in writer.subtarget.maybe_reserved
+    return flag + "renamable " * (is_free and writer.dice.one_in(2)) + writer.write(name)
 
 
 def build(
-    draft: Draft, opcode: Opcode, given: dict[int, str] | None = None, extra: str = ""
+    writer: FunctionWriter, opcode: Opcode, given: dict[int, str] | None = None, extra: str = ""
 ) -> str:
     """An instruction's text. `given` are operands by index; `extra` follows the declared ones."""
     sources = {
-        index: given[index] if given and index in given else _source(draft, opcode, index)
+        index: given[index] if given and index in given else _source(writer, opcode, index)
         for index in range(opcode.num_defs, len(opcode.operands))
     }
-    reads = [f"implicit {draft.read(name)}" for name in opcode.implicit_uses]
-    writes = [f"implicit-def {draft.write(name)}" for name in opcode.implicit_defs]
+    reads = [f"implicit {writer.read(name)}" for name in opcode.implicit_uses]
+    writes = [f"implicit-def {writer.write(name)}" for name in opcode.implicit_defs]
     ties = {opcode.operands[index].tied_to: text for index, text in sources.items()}
-    results = [_result(draft, opcode, index, ties.get(index)) for index in range(opcode.num_defs)]
+    results = [_result(writer, opcode, index, ties.get(index)) for index in range(opcode.num_defs)]
     operands = ", ".join(filter(None, (*sources.values(), extra, *writes, *reads)))
     may_trap = opcode.flags & OpcodeFlag.MAY_RAISE_FP_EXCEPTION
-    flag = "nofpexcept " if may_trap and draft.dice.one_in(2) else ""
+    flag = "nofpexcept " if may_trap and writer.dice.one_in(2) else ""
     text = f"{flag}{opcode.name} {operands}".rstrip()
     return f"{', '.join(results)} = {text}" if results else text
 
 
-def build_idiom(draft: Draft, idiom: Idiom, operand: str, extra: str = "") -> str:
-    return build(draft, draft.subtarget.opcodes[idiom.opcode], {idiom.at: operand}, extra)
+def build_to(writer: FunctionWriter, opcode: Opcode, label: str, extra: str = "") -> str:
+    """The text of an instruction that takes a block or a symbol."""
+    at = writer.idioms.label_operand(opcode)
+    if opcode.operands[at].register_class and opcode.flags & OpcodeFlag.CALL:
+        return build(writer, opcode, extra=extra)  # Some targets call only through a register.
+    return build(writer, opcode, {at: label}, extra)
 
 
-def _with_memory(draft: Draft, opcode: Opcode) -> str:
-    text = build(draft, opcode)
+def _with_memory(writer: FunctionWriter, opcode: Opcode) -> str:
+    text = build(writer, opcode)
     verb = _MEMORY_VERBS.get(opcode.flags & _ACCESSES)
-    if verb and draft.dice.one_in(2):
-        accessed = draft.dice.pick(("s32", "s8", "s64", "<4 x s32>"))
-        text += f" :: {draft.surroundings.memory(verb, accessed)}"
+    if verb and writer.dice.one_in(2):
+        accessed = writer.dice.pick(("s32", "s8", "s64", "<4 x s32>"))
+        text += f" :: {writer.symbols.memory(verb, accessed)}"
     return text
 
 
-def emit_instruction(draft: Draft) -> None:
-    draft.emit(_with_memory(draft, draft.dice.pick(draft.repertoire.opcodes)))
+def emit_instruction(writer: FunctionWriter) -> None:
+    writer.emit(_with_memory(writer, writer.dice.pick(writer.instruction_set.opcodes)))
 
 
-def emit_call(draft: Draft) -> None:
-    habits, subtarget = draft.habits, draft.subtarget
-    if not (habits.call and subtarget.call_frame_setup and subtarget.call_frame_destroy):
+def emit_call(writer: FunctionWriter) -> None:
+    idioms, subtarget = writer.idioms, writer.subtarget
+    if not idioms.call:
         return
 
-    def emit_frame(name: str) -> None:
-        opcode = subtarget.opcodes[name]
-        draft.emit(build(draft, opcode, dict.fromkeys(range(len(opcode.operands)), "0")))
+    def emit_frame(name: str | None) -> None:
+        if name:
+            opcode = subtarget.opcodes[name]
+            sizes = (at for at, each in enumerate(opcode.operands) if not each.is_predicate)
+            writer.emit(build(writer, opcode, dict.fromkeys(sizes, "0")))
 
     emit_frame(subtarget.call_frame_setup)
-    draft.emit(build_idiom(draft, habits.call, draft.surroundings.callee(), habits.call_mask))
-    draft.live = []
+    call = subtarget.opcodes[idioms.call]
+    writer.emit(build_to(writer, call, writer.symbols.callee(), idioms.call_mask))
+    writer.live = []
     emit_frame(subtarget.call_frame_destroy)
 
 
-def _emit_address(draft: Draft) -> None:
-    around = draft.surroundings
-    if draft.habits.address:
-        symbols = (around.variable, around.constant, around.block_address, around.external)
-        symbol = draft.dice.pick(symbols)() + draft.dice.pick(("", " + 8", " - 4"))
-        draft.emit(build_idiom(draft, draft.habits.address, symbol))
+def _emit_address(writer: FunctionWriter) -> None:
+    symbols = writer.symbols
+    if name := writer.idioms.load_address:
+        kinds = (symbols.variable, symbols.constant, symbols.block_address, symbols.external)
+        symbol = writer.dice.pick(kinds)() + writer.dice.pick(("", " + 8", " - 4"))
+        writer.emit(build_to(writer, writer.subtarget.opcodes[name], symbol))
 
 
-def _emit_marker(draft: Draft) -> None:
+def _emit_marker(writer: FunctionWriter) -> None:
     """An instruction that every target has."""
     markers: tuple[Callable[[], str], ...] = (
-        lambda: f"frame-setup CFI_INSTRUCTION {draft.dice.pick(_CFI)}",
-        lambda: f"LIFETIME_START {draft.surroundings.stack_object()}",
-        lambda: f'INLINEASM &"; \\22$0\\22", 1, 13, {draft.dice.below(100)}',
-        lambda: f"EH_LABEL <mcsymbol .Lf{draft.surroundings.number}_{draft.dice.below(10**6)}>",
+        lambda: f"frame-setup CFI_INSTRUCTION {writer.dice.pick(_CFI)}",
+        lambda: f"LIFETIME_START {writer.symbols.stack_object()}",
+        lambda: f'INLINEASM &"; \\22$0\\22", 1, 13, {writer.dice.below(100)}',
+        lambda: f"EH_LABEL <mcsymbol .Lf{writer.symbols.number}_{writer.dice.below(10**6)}>",
     )
-    draft.emit(draft.dice.pick(markers)())
+    writer.emit(writer.dice.pick(markers)())
 
 
-def _emit_parts(draft: Draft) -> None:
+def _emit_parts(writer: FunctionWriter) -> None:
     """Copy a part out of a register, and put it into another."""
-    subtarget, dice = draft.subtarget, draft.dice
-    whole = dice.pick(draft.repertoire.classes)
+    subtarget, dice = writer.subtarget, writer.dice
+    whole = dice.pick(writer.instruction_set.classes)
     indices = [index for index, name in whole.subclass_with_subreg.items() if name == whole.name]
     if not indices:
         return
@@ -140,31 +146,31 @@ def _emit_parts(draft: Draft) -> None:
     part = subtarget.minimal_class(member) if member else None
     if not (part and part.is_allocatable and part.size == subtarget.subreg_indices[index].size):
         return
-    source = draft.use(whole.name)
-    draft.emit(f"{draft.define(part.name)} = COPY {source}.{index}")
+    source = writer.use(whole.name)
+    writer.emit(f"{writer.define(part.name)} = COPY {source}.{index}")
     start = dice.pick((f"INSERT_SUBREG {source},", "REG_SEQUENCE"))
-    text = f"{start} {draft.values[part.name][-1]}, %subreg.{index}"
-    draft.emit(f"{draft.define(whole.name)} = {text}")
+    text = f"{start} {writer.values[part.name][-1]}, %subreg.{index}"
+    writer.emit(f"{writer.define(whole.name)} = {text}")
 
 
-def _emit_bundle(draft: Draft) -> None:
-    """Its members all read the values from before it, so it is emitted as one instruction."""
-    dice = draft.dice
-    opcodes = [dice.pick(draft.repertoire.opcodes) for _ in range(dice.between(2, 3))]
-    members = [_with_memory(draft, opcode) for opcode in opcodes]
+def _emit_bundle(writer: FunctionWriter) -> None:
+    """A bundle's members all read the values from before it, so it is emitted as a whole."""
+    dice = writer.dice
+    opcodes = [dice.pick(writer.instruction_set.opcodes) for _ in range(dice.between(2, 3))]
+    members = [_with_memory(writer, opcode) for opcode in opcodes]
     # The first instruction takes on the others' accesses, which may not suit it.
     accesses = any(opcode.flags & _ACCESSES for opcode in opcodes)
     head = "BUNDLE" if accesses or dice.one_in(2) else members.pop(0)
-    draft.emit("\n".join((f"{head} {{", *(f"  {member}" for member in members), "}")))
+    writer.emit("\n".join((f"{head} {{", *(f"  {member}" for member in members), "}")))
 
 
 _COMMON = (*[emit_instruction] * 16, emit_call, _emit_address, _emit_marker)
-_STEPS: dict[Stage, tuple[Callable[[Draft], None], ...]] = {
+_STEPS: dict[Stage, tuple[Callable[[FunctionWriter], None], ...]] = {
     Stage.SELECTED: (*_COMMON, _emit_parts, _emit_parts),
     Stage.ALLOCATED: (*_COMMON, _emit_bundle),
 }
 
 
-def emit_step(draft: Draft) -> None:
+def emit_step(writer: FunctionWriter) -> None:
     """Add an instruction, or a few that belong together, to a selected or allocated function."""
-    draft.dice.pick(_STEPS[draft.stage])(draft)
+    writer.dice.pick(_STEPS[writer.stage])(writer)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from mirtool.analysis import LiveRegisters
 from mirtool.edit import Editor
 from mirtool.edit.call_sites import following_calls
 from mirtool.edit.registers import Declaration, declarations
@@ -57,6 +58,8 @@ def erase(function: Function, subtarget: Subtarget | None, going: Iterable[Instr
     read = virtual_reads(each for each in function.instructions() if id(each) not in gone)
     declared = declarations(function)
     liveins = {block.number: block.liveins for block in function.blocks}
+    # Where liveness is not tracked, a physical register can be read without a definition.
+    is_tracked = subtarget and function.tracks_reg_liveness
     with following_calls(function):
         for block in function.blocks:
             leaving = (
@@ -64,15 +67,22 @@ def erase(function: Function, subtarget: Subtarget | None, going: Iterable[Instr
                 for edge in block.successors or ()
                 for live in liveins.get(edge.number, ())
             )
-            live = _Live(function, subtarget, leaving)
+            live = LiveRegisters(subtarget, leaving)
             backwards = []
             for instruction in reversed(block.instructions):
-                needed = live.step_back(instruction, id(instruction) not in gone)
                 if id(instruction) in gone:
-                    needed += (each for each in instruction.defs if each.name in read)
+                    needed = (
+                        each
+                        for each in instruction.defs
+                        if each.name in read
+                        or (is_tracked and each.is_physical and each.name in live)
+                    )
                     for register in needed:
                         backwards.append(stub_for(function, register, declared.get(register.name)))
                         backwards[-1].in_bundle = instruction.in_bundle
+                    live.remove_written([instruction])
+                else:
+                    live.step_back([instruction])
                 backwards.append(instruction)
             block.instructions = backwards[::-1]
             _move_stubs_below_phis(block)
@@ -82,37 +92,6 @@ def erase(function: Function, subtarget: Subtarget | None, going: Iterable[Instr
 def _move_stubs_below_phis(block: Block) -> None:
     end = max((at for at, each in enumerate(block.instructions, 1) if each.is_phi), default=0)
     block.instructions[:end] = sorted(block.instructions[:end], key=is_stub)
-
-
-class _Live:
-    """The physical registers that are live at a point of a block, going backwards."""
-
-    def __init__(
-        self, function: Function, subtarget: Subtarget | None, leaving: Iterable[str]
-    ) -> None:
-        # Where liveness is not tracked, or a register is reserved, a read needs no definition.
-        self.subtarget = subtarget if function.tracks_reg_liveness else None
-        self.units = 0
-        for name in leaving:
-            self.units |= self._units_of(name)
-
-    def _units_of(self, name: str) -> int:
-        if self.subtarget is None or name[0] != "$" or name[1:] in self.subtarget.reserved:
-            return 0
-        register = self.subtarget.registers.get(name[1:])
-        return register.units if register else 0
-
-    def step_back(self, instruction: Instruction, stays: bool) -> list[Register]:
-        """Move above an instruction, and give those of its results that were live."""
-        needed = []
-        for register in instruction.defs:
-            if self.units & (units := self._units_of(register.name)):
-                needed.append(register)
-                self.units &= ~units
-        if stays and not instruction.is_debug:
-            for register in instruction.uses:
-                self.units |= self._units_of(register.name) if register.reads else 0
-        return needed
 
 
 def find_stubs(function: Function) -> Iterator[Instruction]:

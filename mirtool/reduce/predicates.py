@@ -9,6 +9,7 @@ from typing import Self
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
 from mirtool.llvm import ComplaintKind, Llc, run_process
+from mirtool.llvm.llc import DEFAULT_MEMORY_LIMIT
 from mirtool.llvm.process import DEFAULT_TIMEOUT
 
 
@@ -18,12 +19,15 @@ class ScriptTest:
 
     command: Sequence[str | Path]
     timeout: float = DEFAULT_TIMEOUT
+    memory_limit: int = DEFAULT_MEMORY_LIMIT
 
     def __call__(self, text: str) -> bool:
         with TemporaryDirectory(prefix="mirtool-") as folder:
             path = Path(folder, "candidate.mir")
             write_file(path, text)
-            return run_process([*self.command, path], timeout=self.timeout).ok
+            return run_process(
+                [*self.command, path], timeout=self.timeout, memory_limit=self.memory_limit
+            ).ok
 
 
 @dataclass(frozen=True, slots=True)

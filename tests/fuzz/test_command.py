@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import mirtool
@@ -18,7 +20,7 @@ FINDING = (*AARCH64, "--stage", "generic", "--count", "100", "--mutants", "0", "
 
 
 def test_generate_writes_files_that_their_run_line_accepts(cli, llc, tmp_path):
-    target = ("--mtriple", "x86_64", "--mcpu", "znver2")
+    target = ("--mtriple", "x86_64", "--mcpu", "znver2", "--llvm", llc.version)
     assert cli("fuzz", "generate", *target, "--count", "3", "-o", tmp_path / "new") == (0, "", "")
     texts = [path.read_text() for path in sorted((tmp_path / "new").iterdir())]
     assert len(set(texts)) == 3
@@ -43,9 +45,10 @@ def test_a_finding_is_reduced_stored_and_replayed(cli, llc_of, tmp_path):
     assert "generic virtual registers must have a type" in out
     [path] = tmp_path.glob("*generic-virtual-registers*/*.mir")
     record = json.loads(path.with_suffix(".json").read_text())
-    assert (record["format_version"], record["seed"], record["llc_version"]) == (1, 0, 22)
+    assert (record["format_version"], record["seed"], record["llc_version"]) == (2, 0, 22)
     assert record["command"] == f"mirtool fuzz replay {path.name}"
     assert len(list(mirtool.load(path).functions[0].instructions())) <= 2
+    assert record["is_reduced"]
     assert len(record["original"]) > len(path.read_text())
 
     status, out, _ = cli("fuzz", "replay", path, *llc)
@@ -84,7 +87,8 @@ def test_shards_and_workers_split_the_same_cases(cli, tmp_path):
     assert whole.split("time:")[0] == run("-j", "1").split("time:")[0]
 
 
-def test_a_corpus_is_mutated_and_its_unusable_files_are_counted(cli, corpus, llc, tmp_path):
+def test_a_corpus_is_mutated_and_its_unusable_files_are_counted(cli, corpus, llc_of, tmp_path):
+    llc = llc_of(22)
     shutil.copy(corpus / "valid/x86_64-loop-regalloc.mir", tmp_path)
     (tmp_path / "empty.mir").write_text("")
     words = ("--corpus", tmp_path, "--count", "16", "--oracles", "1,2", "-j", "1")
@@ -93,6 +97,58 @@ def test_a_corpus_is_mutated_and_its_unusable_files_are_counted(cli, corpus, llc
     assert (status, cases + skipped) == (0, 16)
     assert "empty.mir: it has no machine function" in out
     assert " 0 invalid" not in out
+
+
+def llc_whose_pass(tmp_path, does):
+    """An llc that prints its input, but whose passes do something else with the function f3."""
+    llc = tmp_path / "llc"
+    llc.write_text(
+        f"""#!/bin/sh
+        [ "$1" = --version ] && exec echo "LLVM version 22.1.0"
+        text=$(grep -v '^#')
+        case "$* $text" in *-run-pass=none*) ;; *"define void @f3("*)
+          printf "1.\\tRunning pass 'Legalizer' on function '@f3'\\n" >&2
+          {does}
+        esac
+        printf '%s\\n' "$text"
+        """
+    )
+    llc.chmod(0o755)
+    words = "--stage", "generic", "--oracles", "passes", "--passes", "legalizer", "--mutants", 0
+    return *AARCH64, *words, "--llc", llc, "-o", tmp_path / "found"
+
+
+def test_passing_the_memory_limit_is_a_finding_of_its_own(cli, tmp_path):
+    hog = f"exec {sys.executable} -c 'import time; x = bytes(range(256)) * 2**18; time.sleep(60)'"
+    words = llc_whose_pass(tmp_path, hog)
+    status, out, _ = cli("fuzz", "run", *words, "--count", 5, "--time", 4, "--memory-limit", 40)
+    [path] = tmp_path.glob("found/passes-out-of-memory-*/*.mir")
+    assert (status, "passes: out-of-memory | " in out) == (1, True)
+    assert "-run-pass=legalizer -verify-machineinstrs" in path.read_text()
+
+
+def test_a_campaign_ends_on_time_while_llc_hangs(cli, tmp_path):
+    words = llc_whose_pass(tmp_path, f'sleep 20; touch "{tmp_path}/finished"')
+    status, _, err = cli("fuzz", "run", *words, "--count", 5, "--time", 1, "--timeout", 60)
+    assert (status, "no case was judged: time ran out" in err) == (2, True)
+    assert not (tmp_path / "finished").exists()
+
+
+def test_a_finding_is_on_disk_before_its_batch_ends_and_can_be_reduced_later(cli, tmp_path):
+    words = llc_whose_pass(tmp_path, "kill -SEGV $$")
+    llc, found = tmp_path / "llc", tmp_path / "found"
+    script = llc.read_text()
+    # Once the finding is stored, the next call of llc interrupts the campaign.
+    interrupt = f"ls {found}/*/*.json && kill -INT {os.getpid()} && sleep 20\n text="
+    llc.write_text(script.replace("text=", interrupt))
+    status, out, _ = cli("fuzz", "run", *words, "--count", 5)
+    assert (status, "1  passes: crash | llc died of SIGSEGV | Legalizer" in out) == (130, True)
+    assert "1 not yet reduced" in out
+
+    llc.write_text(script)
+    assert cli("fuzz", "reduce", found, "--llc", llc, "-j", 1).status == 0
+    [path] = found.glob("*/*.mir")
+    assert list(mirtool.load(path).functions[0].instructions()) == []
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
@@ -113,8 +169,8 @@ def test_an_interrupt_leaves_no_llc_behind(tmp_path, how):
     assert (campaign.returncode, err) == (130, b"")
     assert out.endswith(b"findings: 0\n")
     for process in started.read_text().split():
-        with pytest.raises(ProcessLookupError):
-            os.kill(int(process), 0)
+        with suppress(psutil.NoSuchProcess):
+            assert psutil.Process(int(process)).status() == psutil.STATUS_ZOMBIE
 
 
 @pytest.mark.parametrize(
@@ -123,8 +179,8 @@ def test_an_interrupt_leaves_no_llc_behind(tmp_path, how):
         (("--mtriple", "aarch64"), "--time or --count"),
         (("--count", "1", "--oracles", "1"), "give --mtriple"),
         (("--count", "1", "--shard", "3/2"), "K from 1 to N"),
-        (("--count", "1", "--oracles", "5"), "none of roundtrip"),
-        (("--count", "1", "--oracles", "4"), "needs --passes"),
+        (("--count", "1", "--oracles", "6"), "none of roundtrip"),
+        ((*AARCH64, "--count", "1", "--oracles", "4"), "needs --passes"),
         (("--count", "1", "--oracles", "1", "--corpus", "absent.mir"), "no file of the corpus"),
     ],
 )
@@ -140,7 +196,7 @@ def test_an_unknown_pass_is_no_finding(cli, llc, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("record", "message"), [('{"format_version": 2}', "newer mirtool"), ("[", "no finding")]
+    ("record", "message"), [('{"format_version": 3}', "newer mirtool"), ("[", "no finding")]
 )
 def test_a_record_that_cannot_be_read(cli, tmp_path, record, message):
     (tmp_path / "a.mir").write_text("")

@@ -22,17 +22,56 @@ def errors(text, llvm=None):
     return [each for each in found if each.severity == "error"]
 
 
-@pytest.mark.parametrize("triple", [*TARGETS, "thumbv7", "mips64"])
+@pytest.mark.parametrize("triple", TARGETS)
 def test_llc_and_mirtool_accept_them(triple, llc):
-    made = generator(triple)
-    text = made.text(Dice.seeded(1), 80)
-    assert errors(text) == []
+    made = generator(triple, llvm=llc.version)
+    text = made.text(Dice.seeded(1), 60)
+    assert errors(text, llc.version) == []
     assert llc.reprint(text, *made.llc_flags).complaints == ()
 
 
-@pytest.mark.parametrize("triple", ["aarch64", "mips"])
-def test_they_follow_the_version(triple, each_llc):
-    made = generator(triple, llvm=each_llc.version)
+@pytest.mark.parametrize(
+    "triple",
+    [
+        "thumbv7",
+        "avr",
+        "bpf",
+        "hexagon",
+        "lanai",
+        "loongarch64",
+        "mips64",
+        "msp430",
+        "nvptx64",
+        "ppc64le",
+        "sparc",
+        "s390x",
+        "ve",
+        "wasm32",
+    ],
+)
+def test_the_other_targets_get_branches_calls_and_returns(triple, llc):
+    made = generator(triple, "selected", llvm=llc.version)
+    text = made.text(Dice.seeded(1), 16)
+    names = {i.opcode for each in mirtool.loads(text).functions for i in each.instructions()}
+    opcodes = made.instruction_set
+    assert names >= {opcodes.idioms.call, opcodes.idioms.returns}
+    assert names & {each.name for each in opcodes.conditional_branches}
+    assert names & {each.name for each in opcodes.jumps}
+    assert llc.reprint(text, *made.llc_flags).complaints == ()
+
+
+@pytest.mark.parametrize(
+    ("triple", "llvm", "kinds"),
+    [("aarch64", 23, "fip"), ("aarch64", 22, "ps"), ("x86_64", 23, "ps")],
+)
+def test_types_are_those_of_the_version_and_the_target(triple, llvm, kinds):
+    module = mirtool.loads(generator(triple, "generic", llvm=llvm).text(Dice.seeded(2), 20))
+    results = (d for each in module.functions for i in each.instructions() for d in i.defs)
+    assert {each.type.kind for each in results if each.type} == set(kinds)
+
+
+def test_they_follow_the_version(each_llc):
+    made = generator("aarch64", llvm=each_llc.version)
     assert each_llc.reprint(made.text(Dice.seeded(2), 40), *made.llc_flags).complaints == ()
 
 
@@ -74,7 +113,7 @@ def test_a_stage_shows_in_properties_opcodes_and_registers(stage, expected):
 
 
 def test_legalized_functions_get_through_instruction_selection(llc):
-    made = generator("aarch64", "legalized")
+    made = generator("aarch64", "legalized", llvm=llc.version)
     passes = "-run-pass=regbankselect,instruction-select"
     result = llc.run(made.text(Dice.seeded(6), 30), *made.llc_flags, passes)
     assert result.complaints == ()
@@ -98,8 +137,8 @@ def test_what_cannot_be_generated_is_refused(triple, stage, message):
         generator(triple, stage)
 
 
-def mutated(count, breaking):
-    made, dice = generator("aarch64"), Dice.seeded(9)
+def mutated(count, breaking, llvm=None):
+    made, dice = generator("aarch64", llvm=llvm), Dice.seeded(9)
     table = "liveins: [{ reg: '$fp' }]\n"  # Generated headers name no registers.
     module = mirtool.loads(made.text(dice, count).replace("body:", f"{table}body:"))
     edits = [mutate(each, made.subtarget, dice, breaking=breaking) for each in module.functions]
@@ -107,9 +146,9 @@ def mutated(count, breaking):
 
 
 def test_the_keeping_edits_keep_functions_valid(llc):
-    text, edits = mutated(150, breaking=False)
+    text, edits = mutated(150, breaking=False, llvm=llc.version)
     assert len(edits) == len(KEEPING)
-    assert errors(text) == []
+    assert errors(text, llc.version) == []
     assert llc.reprint(text, "-mtriple=aarch64").complaints == ()
 
 

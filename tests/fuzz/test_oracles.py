@@ -4,9 +4,11 @@ import pytest
 
 from mirtool import TargetOptions
 from mirtool.fuzz import oracles
-from mirtool.fuzz.batch import Batch
-from mirtool.fuzz.generator import Piece, join, run_line
-from mirtool.fuzz.oracles import Judge, Oracle
+from mirtool.fuzz.batch import run_together
+from mirtool.fuzz.cases import Case
+from mirtool.fuzz.faults import Oracle
+from mirtool.fuzz.oracles import Judge
+from mirtool.fuzz.text import FunctionText, join, run_line
 from mirtool.llvm import Llc
 
 FINE = "$x0 = ADDXri undef $x1, 1, 0"
@@ -15,23 +17,27 @@ INVALID = "$x0 = ADDXri $x1, 1"
 NO_TYPE = "llc cannot read its print | parse | generic virtual registers must have a type"
 
 
-def piece(body, number=0):
+def case(body, number=0):
     document = f"---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n...\n"
-    return Piece(f"  define void @f{number}() {{ ret void }}\n", document)
-
-
-def text(body):
-    return run_line(["-mtriple=aarch64"]) + join([piece(body)])
+    function = FunctionText(number, f"  define void @f{number}() {{ ret void }}\n", document)
+    return Case(run_line(["-mtriple=aarch64"]) + join([function]), number, function=function)
 
 
 def signatures(oracle, llc, body, llvm=22, passes=()):
     judge = Judge(frozenset([oracle]), TargetOptions(llvm=llvm), llc, passes)
-    return [fault.signature for fault in judge.faults(text(body))]
+    return [fault.signature for fault in judge.faults(case(body))]
+
+
+def fake_llc(tmp_path, script):
+    program = tmp_path / "llc"
+    program.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\n{script}\n')
+    program.chmod(0o755)
+    return program
 
 
 @pytest.mark.parametrize("body", [FINE, INVALID])
 def test_agreement_is_no_fault(llc, body):
-    assert Judge(frozenset(Oracle), TargetOptions(), llc, ("none",)).faults(text(body)) == []
+    assert Judge(frozenset(Oracle), TargetOptions(), llc, ("none",)).faults(case(body)) == []
 
 
 def test_a_disagreement_says_who_refuses(llc_of):
@@ -48,23 +54,22 @@ def test_a_print_that_llc_cannot_read(llc_of):
 
 
 def test_half_a_character_in_a_complaint_is_text(llc_of):
-    ir = '  define void @f() { %"é" = alloca i8 ret void }\n'
-    header = "---\nname: f\nstack: [{ id: 0, name: é, size: 1 }]\n"
-    document = f"{header}body: |\n  bb.0:\n    LIFETIME_START %stack.0\n"
-    file = run_line(["-mtriple=aarch64"]) + join([Piece(ir, document)])
-    [fault] = Judge(frozenset([Oracle.REPRINT]), TargetOptions(), llc_of(22)).faults(file)
+    ir = '  define void @f0() { %"é" = alloca i8 ret void }\n'
+    header = "---\nname: f0\nstack: [{ id: 0, name: é, size: 1 }]\n"
+    function = FunctionText(0, ir, f"{header}body: |\n  bb.0:\n    LIFETIME_START %stack.0\n")
+    judge = Judge(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
+    [fault] = judge.faults(case(FINE).with_function(function))
     assert fault.signature == "llc cannot read its print | parse | unexpected character '_'"
     assert "\\xc3" in fault.detail
 
 
-def test_renumbering_is_no_change_of_meaning_but_another_operand_is():
-    def printed(register, number):
-        return piece(f"%{register}:gpr32 = MOVi32imm {number}").document
-
-    judge = Judge(frozenset(Oracle), TargetOptions())
-    assert judge.change_of_meaning(printed(0, 1), printed(5, 1), text(FINE)) is None
-    fault = judge.change_of_meaning(printed(0, 1), printed(0, 2), text(FINE))
-    assert fault.signature == "llc's print changes | body"
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [("s/%1/%11/", []), ("s/MOVi32imm 1/MOVi32imm 11/", ["llc's print changes | body"])],
+)
+def test_renumbering_is_no_change_of_meaning_but_another_operand_is(tmp_path, change, expected):
+    llc = Llc(fake_llc(tmp_path, f"exec sed '1d; {change}'"))
+    assert signatures(Oracle.REPRINT, llc, "%1:gpr32 = MOVi32imm 1") == expected
 
 
 def test_a_pass_that_leaves_invalid_code(llc_of):
@@ -83,21 +88,31 @@ def test_an_exception_in_mirtool_is_a_finding(monkeypatch):
     assert signature.startswith("mirtool raises ZeroDivisionError")
 
 
-def test_a_batch_that_hangs_leaves_its_cases_to_be_judged_alone(tmp_path):
-    program = tmp_path / "llc"
-    program.write_text(f'#!/bin/sh\necho >> "{tmp_path}/calls"\nexec sleep 60\n')
-    program.chmod(0o755)
-    judge = Judge(frozenset([Oracle.VERDICT]), TargetOptions())
-    cases = {number: (piece(FINE, number), judge.read(text(FINE))) for number in range(4)}
-    assert Batch(judge, Llc(program, timeout=1), cases).faults() == {}
-    assert (tmp_path / "calls").read_text() == "\n"
+def test_a_crash_in_a_named_function_costs_one_call(tmp_path):
+    script = """text=$(cat)
+    for n in 2 5; do
+      case "$text" in *"name: f$n"*)
+        printf "1.\\tRunning pass 'Legalizer' on function '@f$n'\\n" >&2; kill -SEGV $$
+      esac
+    done
+    echo "$text"
+    """
+    answers = run_together(Llc(fake_llc(tmp_path, script)), [case(FINE, n) for n in range(8)])
+    assert [each.number for each, answer in answers if not isinstance(answer, Case)] == [2, 5]
+    assert (tmp_path / "calls").read_text() == "\n" * 4
 
 
 def test_a_batch_tells_its_cases_apart(llc_of):
     crashes = "$noreg = COPY %0:_(s32)"  # llc does not say in which function.
     bodies = [FINE, UNREADABLE, FINE, INVALID, FINE, crashes, UNREADABLE, FINE]
-    judge = Judge(frozenset([Oracle.VERDICT, Oracle.REPRINT]), TargetOptions())
-    cases = {n: (piece(body, n), judge.read(text(body))) for n, body in enumerate(bodies)}
-    faults = Batch(judge, llc_of(22).with_flags(["-mtriple=aarch64"]), cases).faults()
-    found = {number: [each.signature for each in its] for number, its in faults.items()}
-    assert found == {0: [], 1: [NO_TYPE], 2: [], 4: [], 6: [NO_TYPE], 7: []}
+    llc = llc_of(22).with_flags(["-mtriple=aarch64"])
+    cases = [case(body, number) for number, body in enumerate(bodies)]
+    answers = dict(run_together(llc, cases, "-run-pass=none"))
+    assert [each.number for each in cases if not isinstance(answers[each], Case)] == [3, 5]
+
+    judge = Judge(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
+    faults = judge.judge([judge.check(each) for each in cases])
+    assert [(each.number, fault.signature) for each, fault in faults] == [
+        (1, NO_TYPE),
+        (6, NO_TYPE),
+    ]

@@ -1,37 +1,39 @@
-"""A function while it is written: which registers hold a value at the end of the text so far."""
+"""Writing the instructions of one function, and tracking which registers hold a value."""
 
 from collections.abc import Sequence
 
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.repertoire import Repertoire
+from mirtool.fuzz.instruction_set import InstructionSet
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.surroundings import Surroundings
+from mirtool.fuzz.symbols import Symbols
 
 _REGISTER_NAMES = ("value", "bb", "stack", "a-b", "_", "ir", "undef")
 _NAMINGS = (*[("",)] * 32, *[_REGISTER_NAMES] * 7, ("", "x"))
-"""What stands before a function's register numbers. A mix is rare, since llc renumbers it on every
-reading, and only a slow comparison can then tell that two prints mean the same."""
+"""The prefixes of a function's virtual registers. Few functions mix named and numbered ones: llc
+renumbers those on every reading, and only a slow comparison shows that two prints are alike."""
 _CHOICE_OF_REGISTERS = 16
-"""Only the first of a class are used, so that they meet."""
+"""Only this many registers of a class are used, so that instructions depend on each other."""
 
 Values = dict[str, list[str]]
 """Virtual registers by their kind: what follows the colon, as in `gpr32` or `_(s32)`."""
 
 
-class Draft:
+class FunctionWriter:
     """Ask for an instruction's uses first, then for its results, then `emit` it."""
 
-    def __init__(self, dice: Dice, repertoire: Repertoire, stage: Stage, number: int) -> None:
+    def __init__(
+        self, dice: Dice, instruction_set: InstructionSet, stage: Stage, number: int
+    ) -> None:
         self.dice = dice
-        self.repertoire = repertoire
-        self.habits = repertoire.habits
-        self.subtarget = repertoire.subtarget
+        self.instruction_set = instruction_set
+        self.idioms = instruction_set.idioms
+        self.subtarget = instruction_set.subtarget
         self.stage = stage
-        self.surroundings = Surroundings(dice, number, repertoire.stack_space)
+        self.symbols = Symbols(dice, number, instruction_set.facts.stack_space)
         self.lines: list[str] = []
         """The instructions of the block in hand."""
         self.values: Values = {}
-        """Those whose definitions dominate the end of `lines`."""
+        """The virtual registers whose definitions dominate the end of `lines`."""
         self.live: list[str] = []
         """The physical registers that hold a value there, without `$`."""
         self.may_end_registers = True

@@ -1,4 +1,4 @@
-"""What a generated body refers to: its IR, and the tables of its header."""
+"""What a generated body refers to: globals and blocks of the IR, and entries of the header."""
 
 import json
 
@@ -20,9 +20,11 @@ def _yaml(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-class Surroundings:
-    """Each thing is made when it is first asked for. Global names hold the function's `number`,
-    so that many functions can share a file."""
+class Symbols:
+    """Makes each symbol when it is asked for, and gives its spelling as an operand.
+
+    Global names hold the function's `number`, so that many functions can share a file.
+    """
 
     def __init__(self, dice: Dice, number: int, stack_space: int) -> None:
         self.dice = dice
@@ -64,6 +66,13 @@ class Surroundings:
         name = f"@{_ir_name(f'{self._word(3)}.{self.number}')}"
         self._globals.append(f"declare void {name}()")
         return name
+
+    def register_name(self) -> str:
+        """Metadata that names a register. llc prints only a node that the IR refers to."""
+        node = f"!{self.number}"
+        if (definition := f'{node} = !{{!"sp"}}') not in self._globals:
+            self._globals += definition, f"!named.{self.number} = !{{{node}}}"
+        return node
 
     def stack_object(self) -> str:
         dice = self.dice

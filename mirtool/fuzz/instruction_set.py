@@ -3,7 +3,10 @@
 import re
 from functools import cached_property, lru_cache
 
-from mirtool.fuzz.habits import habits_of
+from mirtool.backends.idioms import idioms_for
+from mirtool.dialect import Dialect
+from mirtool.generic import TypeFacts
+from mirtool.model import LowLevelType
 from mirtool.target import Opcode, OpcodeFlag, RegisterClass, Subtarget
 
 _NOT_ORDINARY = (
@@ -16,21 +19,31 @@ _NOT_ORDINARY = (
 )
 
 
-class Repertoire:
-    """What is worked out once for all the functions of a subtarget."""
+class InstructionSet:
+    """What the generator works out once for all the functions of a subtarget."""
 
-    def __init__(self, subtarget: Subtarget) -> None:
+    def __init__(self, subtarget: Subtarget, dialect: Dialect) -> None:
         self.subtarget = subtarget
         self.tables = subtarget.target.tables
-        self.habits = habits_of(subtarget)
-        space = re.search(r"(?:^|-)A(\d+)", subtarget.data_layout)
-        self.stack_space = int(space[1]) if space else 0
-        """The address space of stack objects."""
+        self.idioms = idioms_for(subtarget)
+        self.facts = TypeFacts.of(subtarget, dialect)
         self._classes: dict[str, RegisterClass] = {}
+
+    def integer(self, bits: int) -> LowLevelType:
+        """An integer type as this LLVM writes it for this target: `s32` or `i32`."""
+        return LowLevelType("i" if self.facts.typed else "s", bits)
+
+    @cached_property
+    def jumps(self) -> list[Opcode]:
+        return self.idioms.branches(conditional=False)
+
+    @cached_property
+    def conditional_branches(self) -> list[Opcode]:
+        return self.idioms.branches(conditional=True)
 
     @cached_property
     def opcodes(self) -> list[Opcode]:
-        """The target's own that can stand in the middle of a block."""
+        """The target's own opcodes that can stand in the middle of a block."""
         subtarget = self.subtarget
         framing = subtarget.call_frame_setup, subtarget.call_frame_destroy
         return [
@@ -39,7 +52,7 @@ class Repertoire:
             if not (opcode.flags & _NOT_ORDINARY or name in framing)
             and name not in self.tables.generic_opcodes
             and self._can_fill(opcode)
-            and self.habits.suits(opcode)
+            and self.idioms.suits(opcode)
         ]
 
     def _can_fill(self, opcode: Opcode) -> bool:
@@ -71,7 +84,7 @@ class Repertoire:
             wanted = self.subtarget.classes[name]
             candidates = [wanted, *self.subtarget.subclasses(wanted)]
             usable = [each for each in candidates if each.is_allocatable and each.members]
-            patterns = self.habits.preferred_classes
+            patterns = self.idioms.preferred_classes
             preferred = (
                 each for text in patterns for each in usable if re.fullmatch(text, each.name)
             )
@@ -79,4 +92,4 @@ class Repertoire:
         return self._classes[name]
 
 
-repertoire_of = lru_cache(maxsize=32)(Repertoire)
+instruction_set_of = lru_cache(maxsize=32)(InstructionSet)

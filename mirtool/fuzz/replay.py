@@ -1,0 +1,83 @@
+"""Trying a stored finding again: to see whether it is still there, and to reduce it."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from mirtool.diagnostics import MirtoolError
+from mirtool.files import read_text
+from mirtool.fuzz.cases import Case
+from mirtool.fuzz.faults import Fault, Oracle
+from mirtool.fuzz.findings import Finding, load_finding
+from mirtool.fuzz.oracles import Judge
+from mirtool.llvm import ComplaintKind
+from mirtool.reduce import reduce
+from mirtool.syntax import loads
+
+_REDUCTION_CALLS = 400
+_REDUCTION_SECONDS = 30.0
+
+
+def judge_for(finding: Finding, judge: Judge) -> Judge:
+    """A judge with the finding's own oracle, passes and LLVM version."""
+    options = replace(judge.options, llvm=finding.llvm or judge.options.llvm)
+    return replace(judge.with_only(finding.oracle), options=options, passes=finding.passes)
+
+
+def same_fault(finding: Finding, text: str, judge: Judge) -> Fault | None:
+    """The finding's fault if `text` shows it. For `meaning`, that is any with the same verdict."""
+    for fault in judge.faults(Case(text)):
+        if fault.signature == finding.signature or (
+            finding.verdict and fault.verdict == finding.verdict
+        ):
+            return fault
+    return None
+
+
+def fewest_passes(case: Case, fault: Fault, judge: Judge) -> Fault:
+    """The fault as a single one of its passes shows it, if one does."""
+    for name in fault.passes[::-1] if len(fault.passes) > 1 and not _is_slow(fault) else ():
+        alone = replace(judge.with_only(fault.oracle), passes=(name,))
+        for again in alone.faults(case):
+            if again.signature == fault.signature:
+                return again
+    return fault
+
+
+def _is_slow(fault: Fault) -> bool:
+    return fault.signature.startswith((ComplaintKind.TIMEOUT, ComplaintKind.MEMORY))
+
+
+def reduce_finding(path: Path, judge: Judge) -> None:
+    """Shrink a finding in place. Its files are whole after every step."""
+    finding = load_finding(path)
+    judge = judge_for(finding, judge)
+    is_meaning = finding.oracle is Oracle.MEANING
+    opcode = finding.signature.rpartition(" | ")[2] if is_meaning else ""
+    details = {}
+
+    def shows_it(text: str) -> bool:
+        if opcode.startswith("G_") and opcode in finding.original and opcode not in text:
+            return False  # Without it, the same verdict would be that of another fault.
+        again = same_fault(finding, text, judge)
+        details[text] = again.detail if again else ""
+        return again is not None
+
+    def save(text: str) -> None:
+        finding.detail = details.get(text) or finding.detail
+        finding.save(path, text)
+
+    # A case that mirtool cannot read, or that fails only at times, stays as it is.
+    if not finding.signature.startswith("mirtool raises"):
+        with suppress(MirtoolError):
+            reduce(
+                loads(read_text(path)),
+                shows_it,
+                options=judge.options,
+                max_calls=_REDUCTION_CALLS,
+                time_limit=_REDUCTION_SECONDS,
+                on_better=lambda better: save(better.text),
+                keep_defined=is_meaning,
+            )
+    finding.is_reduced = True
+    save(read_text(path))

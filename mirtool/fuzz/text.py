@@ -1,0 +1,34 @@
+"""Generated functions as text, alone and joined into files."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+_NO_PASSES = "-run-pass=none"
+
+
+class FunctionText(NamedTuple):
+    """One function. Functions with different numbers can share a file."""
+
+    number: int
+    """Its name starts with `f` and this number, and the names in its IR hold it too."""
+    ir: str
+    """Indented, as it stands in a file."""
+    document: str
+
+
+def run_line(flags: Iterable[str]) -> str:
+    """A RUN line that has llc read, verify and print the file."""
+    return f"# RUN: llc {shlex.join(flags)} {_NO_PASSES} %s -o -\n"
+
+
+def with_passes(text: str, passes: Sequence[str]) -> str:
+    """A file with such a RUN line, changed to run some passes."""
+    flags = shlex.join((f"-run-pass={','.join(passes)}", "-verify-machineinstrs"))
+    return text.replace(_NO_PASSES, flags, 1) if passes else text
+
+
+def join(functions: Sequence[FunctionText]) -> str:
+    """The functions as one file."""
+    ir = "".join(function.ir for function in functions)
+    return f"--- |\n{ir}...\n{''.join(function.document for function in functions)}"

@@ -1,0 +1,121 @@
+"""Computations, the oracle `meaning`, and reducing with a verdict held fixed."""
+
+import json
+from itertools import count
+
+import pytest
+
+import mirtool
+from mirtool import TargetOptions
+from mirtool.fuzz import Dice
+from mirtool.fuzz.cases import Case, GeneratedCases, file_of
+from mirtool.fuzz.computations import prefixes
+from mirtool.fuzz.faults import Oracle
+from mirtool.fuzz.mutator import mutate_computation
+from mirtool.fuzz.oracles import Judge
+from mirtool.fuzz.recomputing import RECOMPUTING
+from mirtool.fuzz.text import FunctionText, join, run_line
+from mirtool.semantics import OPCODES
+
+pytest.importorskip("z3", reason="the extra 'prove' is not installed")
+
+RISCV = ("--mtriple", "riscv64", "--mattr", "+m")
+PASSES = "riscv-prelegalizer-combiner,legalizer,riscv-postlegalizer-combiner"
+
+
+def computations(triple, llvm, count):
+    cases = GeneratedCases(TargetOptions(mtriple=triple, llvm=llvm), computations=100)
+    return cases.generator, [cases.case(number) for number in range(count)]
+
+
+def reversal(number, bits, user):
+    """llc 19 to 23 reverse 24 bits wrongly."""
+    document = f"""---
+name: f{number}
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $x10, $x11
+    %0:_(s64) = COPY $x10
+    %1:_(s64) = COPY $x11
+    %2:_(s{bits}) = G_TRUNC %0
+    %3:_(s{bits}) = G_BITREVERSE %2
+    %4:_(s64) = G_ZEXT %3
+    %5:_(s64) = {user} %4, %1
+    $x10 = COPY %5
+    PseudoRET implicit $x10
+...
+"""
+    function = FunctionText(number, f"  define void @f{number}() {{ ret void }}\n", document)
+    return Case(run_line(["-mtriple=riscv64"]) + join([function]), number, function=function)
+
+
+@pytest.mark.parametrize("triple", ["aarch64", "riscv64", "x86_64"])
+def test_computations_and_their_prefixes_are_valid_and_have_a_meaning(triple, llc):
+    made, cases = computations(triple, llc.version, 100)
+    numbers = count(100)
+    cuts = [
+        cut for c in cases[:15] for _, cut in prefixes(made.instruction_set, c.function, numbers)
+    ]
+    text = join([*(case.function for case in cases), *cuts])
+    assert llc.reprint(text, *made.llc_flags).complaints == ()
+    used = {i.opcode for f in mirtool.loads(text).functions for i in f.instructions()}
+    assert {name for name in used if name.startswith("G_")} - {"G_BR", "G_BRCOND", "G_PHI"} <= {
+        *OPCODES
+    }
+    assert [mark for mark in ("nuw ", "24)", "128)", "G_PHI", "G_STORE") if mark not in text] == []
+
+
+def test_edits_of_a_computation_leave_it_valid(llc):
+    made, cases = computations("aarch64", llc.version, 60)
+    module, dice = mirtool.loads(file_of(cases)), Dice.seeded(1)
+    edits = {mutate_computation(each, made.subtarget, dice) for each in module.functions}
+    assert len(edits - {None}) == len(set(RECOMPUTING))
+    assert llc.reprint(mirtool.dumps(module), *made.llc_flags).complaints == ()
+
+
+def test_a_fault_has_one_signature_whatever_uses_its_value(llc_of):
+    cases = [reversal(0, 24, "G_ADD"), reversal(1, 32, "G_ADD"), reversal(2, 24, "G_XOR")]
+    passes = tuple(PASSES.split(","))
+    judge = Judge(frozenset([Oracle.MEANING]), TargetOptions(llvm=22), llc_of(22), passes)
+    faults = list(judge.judge([judge.check(case) for case in cases]))
+    signature = "wrong-value | legalizer | G_BITREVERSE"
+    assert [(case.number, fault.signature) for case, fault in faults] == [
+        (0, signature),
+        (2, signature),
+    ]
+    assert "G_XOR" not in faults[1][0].text
+    assert "input:  $x10 = " in faults[0][1].detail
+
+
+def test_a_campaign_stores_a_reduced_miscompile_with_its_verdict(cli, llc_of, tmp_path):
+    (tmp_path / "a.mir").write_text(reversal(0, 24, "G_ADD").text)
+    llc, found = ("--llc", llc_of(22).path), tmp_path / "found"
+    words = "--corpus", tmp_path / "a.mir", "--passes", PASSES, "--oracles", "meaning", "--count", 1
+    status, out, _ = cli("fuzz", "run", *words, *llc, "-j", 1, "-o", found)
+    assert (status, "meaning: 1 compared (1 wrong-value)" in out) == (1, True)
+    [path] = found.glob("*/*.mir")
+    record = json.loads(path.with_suffix(".json").read_text())
+    assert (record["verdict"], record["passes"]) == ("wrong-value", ["legalizer"])
+    assert "G_BITREVERSE" in path.read_text()
+    assert ": still there: " in cli("fuzz", "replay", found, *llc).out
+
+
+def test_passes_turn_the_oracle_on_where_it_can_answer(cli, llc, tmp_path):
+    common = "fuzz", "run", *RISCV, "--count", 2, "--llc", llc.path, "-j", 1, "-o", tmp_path
+    assert "meaning: 2 compared" in cli(*common, "--passes", "riscv-prelegalizer-combiner").out
+    selected = *common, "--stage", "selected", "--passes", "machine-cse"
+    assert "note: results are not compared" in cli(*selected).err
+    status, _, err = cli(*selected, "--oracles", "meaning")
+    assert (status, "'meaning' cannot be used" in err) == (2, True)
+
+
+def test_reduce_holds_a_verdict_and_makes_nothing_undefined(cli, llc_of):
+    words = "reduce", "-", "-j", 1, "--", llc_of(22).path, "-run-pass=legalizer"
+    status, out, err = cli(*words, stdin=reversal(0, 24, "G_XOR").text)
+    assert (status, "keeping: wrong-value" in err) == (0, True)
+    assert "G_BITREVERSE" in out
+    assert [word for word in ("G_XOR", "IMPLICIT_DEF", "undef") if word in out] == []
+
+    status, _, err = cli(*words, stdin=reversal(0, 32, "G_XOR").text)
+    assert (status, "there is no failure to keep" in err) == (2, True)
