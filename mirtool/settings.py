@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
-from mirtool.dialect import MAIN
 from mirtool.files import read_text
 from mirtool.records import dataclass
 
@@ -52,6 +51,8 @@ def find_settings(start: Path = Path()) -> Settings:
 
 def _read(path: Path) -> Settings:
     import tomllib
+
+    from mirtool.dialect import MAIN
 
     _check_owner(path)
     try:

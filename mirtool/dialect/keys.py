@@ -6,7 +6,6 @@ that are too old to have been asked is written here.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import get_args
 
 from mirtool.dialect.answers import RELEASES, Answers, release_answers
 from mirtool.model import Function
@@ -44,19 +43,11 @@ def prefixes() -> Mapping[type[YamlMapping], str]:
 
     def visit(model: type[YamlMapping], prefix: str) -> None:
         if found.setdefault(model, prefix) == prefix:
-            for field, key in keys_of(model).items():
-                if inner := mapping_in(model.model_fields[field].annotation):
-                    visit(inner, f"{prefix}{key.name}.")
+            for field, inner in nested_fields(model).items():
+                visit(inner, f"{prefix}{keys_of(model)[field].name}.")
 
     visit(Function, "")
     return found
-
-
-def mapping_in(annotation: object) -> type[YamlMapping] | None:
-    """The mapping that a field of this type holds, alone or in a list."""
-    if isinstance(annotation, type) and issubclass(annotation, YamlMapping):
-        return annotation
-    return next(filter(None, map(mapping_in, get_args(annotation))), None)
 
 
 @cache

@@ -14,14 +14,13 @@ from mirtool.dialect.keys import (
     TARGET_STATE,
     key_paths,
     mapping_groups,
-    mapping_in,
     prefixes,
     written_keys,
 )
 from mirtool.dialect.table import FEATURES
 from mirtool.llvm.llc import Llc
 from mirtool.model import Function, MachineFunctionInfo
-from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.model.mapping import YamlMapping, keys_of, nested_fields
 from mirtool.syntax import parse
 from mirtool.target import Tables
 
@@ -107,7 +106,7 @@ def _known_paths(model: type[YamlMapping], target: str | None) -> Iterator[str]:
     for field, key in keys_of(model).items():
         if model is not MachineFunctionInfo or key.target == target:
             yield (path := key_paths(model)[field])
-            inner = mapping_in(model.model_fields[field].annotation)
+            inner = nested_fields(model).get(field)
             if inner and prefixes()[inner] == f"{path}.":
                 yield from _known_paths(inner, target)
 
@@ -124,8 +123,9 @@ def _sample(model: type[YamlMapping], path: list[str]) -> dict[str, Any]:
         if field.is_required()
     }
     name, *rest = path
-    if rest and (inner := mapping_in(annotation := fields[name].annotation)):
-        is_list = any(get_origin(each) is list for each in get_args(annotation))
+    if rest:
+        inner = next(m for f, m in nested_fields(model).items() if keys_of(model)[f].name == name)
+        is_list = any(get_origin(each) is list for each in get_args(fields[name].annotation))
         sample[name] = [_sample(inner, rest)] if is_list else _sample(inner, rest)
     return {name: 0, **sample}
 

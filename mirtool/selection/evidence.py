@@ -13,6 +13,7 @@ from mirtool.dialect.usage import (
     shape_forms,
     value_forms,
 )
+from mirtool.ir import index_of
 from mirtool.model import Function, Module, Operand
 from mirtool.target import Tables, Target
 
@@ -22,6 +23,7 @@ class Evidence:
 
     def __init__(self, module: Module) -> None:
         self._functions = module.functions
+        self._ir = module.ir
         self.forms: set[str] = set()
         self.opcodes: set[str] = set()
         self.registers: set[str] = set()
@@ -81,6 +83,8 @@ class Evidence:
         yield from _named("key", (path.rpartition(".")[2] for path in keys))
         for form in sorted(form for form in self.forms if not dialect.has(form)):
             yield form if " " in form else f"'{form}'"
+        if self._ir:
+            yield from _refused_ir_forms(self._ir, dialect, owner)
         yield from _named("intrinsic", filterfalse(tables.find_intrinsic, self._intrinsics))
         if target is None:
             return
@@ -93,6 +97,13 @@ class Evidence:
             ("target flag", self._target_flags, target.direct_flags, target.bitmask_flags),
         ):
             yield from _named(what, (n for n in names if not any(n in each for each in known)))
+
+
+def _refused_ir_forms(ir: str, dialect: Dialect, target: str | None) -> list[str]:
+    from mirtool.ir.forms import FORMS, find_form
+
+    lacking = (form for form in FORMS if not dialect.has(form))
+    return [form for form in lacking if any(find_form(index_of(ir), form, target))]
 
 
 def _named(what: str, names: Iterable[str]) -> list[str]:

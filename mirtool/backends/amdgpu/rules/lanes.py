@@ -18,7 +18,11 @@ _PRESERVE = 2
 _NEG_ABS, _SEXT = 0b11, 1 << 4
 _ROW_SHIFTS = frozenset(range(0x101, 0x130)) - {0x110, 0x120}
 _EVERYWHERE = frozenset(range(0x100)) | _ROW_SHIFTS | {0x140, 0x141}
-_BEFORE_GFX10 = frozenset((0x130, 0x134, 0x138, 0x13C, 0x142, 0x143))
+_FEATURES = {
+    **dict.fromkeys((0x130, 0x134, 0x138, 0x13C), "dpp-wavefront-shifts"),
+    **dict.fromkeys((0x142, 0x143), "dpp-row-bcast"),
+}
+"""The controls that gfx10 dropped, each with its feature in the versions that have one for it."""
 _ROW_SHARES, _ROW_MASKS = range(0x150, 0x160), range(0x160, 0x170)
 _is_sdwa = encoded_as(Encoding.SDWA)
 
@@ -139,9 +143,12 @@ def _is_64_bit(context: InstructionContext) -> bool:
 
 
 def _has_control(subtarget: Subtarget, control: int) -> bool:
-    if generation(subtarget) >= 10:
-        return control in _ROW_SHARES or control in _ROW_MASKS
-    return control in _BEFORE_GFX10 or (control in _ROW_SHARES and subtarget.has("gfx90a-insts"))
+    is_gfx10 = generation(subtarget) >= 10
+    if feature := _FEATURES.get(control):
+        return subtarget.has(feature) if feature in subtarget.target.features else not is_gfx10
+    if control in _ROW_SHARES:
+        return is_gfx10 or subtarget.has("gfx90a-insts")
+    return control in _ROW_MASKS and is_gfx10
 
 
 @instruction_rule(when=lambda opcode: opcode.operand_index("dpp_ctrl") is not None, target="AMDGPU")
