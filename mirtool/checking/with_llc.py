@@ -16,10 +16,11 @@ from mirtool.syntax.documents import split_documents
 
 def llc_for(llc: Llc, selection: Selection) -> Llc:
     """That llc with the selection's flags. Those that it lacks would stop it from judging."""
-    run_flags = selection.run.flags if selection.run else ()
-    lacking = {
-        str(flag) for flag in run_flags if flag.role is Role.RESULT and why_unknown(llc, flag.name)
-    }
+    run = selection.run
+    if run and run.needs_assertions and not has_assertions(llc):  # Values can be lacking too.
+        return llc.with_flags((*selection.target_flags, *map(str, selection.flags.values())))
+    flags = (flag for flag in (run.flags if run else ()) if flag.role is Role.RESULT)
+    lacking = {str(flag) for flag in flags if why_unknown(llc, flag.name)}
     return llc.with_flags(flag for flag in selection.llc_flags if flag not in lacking)
 
 

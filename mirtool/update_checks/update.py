@@ -76,6 +76,8 @@ class _Test:
         """Why the test is to be left as it is, if it is."""
         if "NOTE: Do not autogenerate" in self.edits[1]:
             return _left("as this line asks", 1)
+        if self.script.run_lines and not self.runs:
+            return _left("since no RUN line calls FileCheck", self.script.run_lines[0].line)
         if not force and not self.note.is_ours:
             return _left(f"since {self.note.tool} writes its checks; --force takes them over", 1)
         if not force and (line := self._first_line_by_hand()):

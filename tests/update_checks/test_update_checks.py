@@ -369,7 +369,8 @@ def test_a_disabled_function_keeps_its_checks(llc):
 
 
 @pytest.mark.parametrize(
-    "first", ["# NOTE: Do not autogenerate", LLVMS_NOTE.replace("_mir_", "_llc_")]
+    "first",
+    ["# NOTE: Do not autogenerate", "# RUN: llc %s\n# END.", LLVMS_NOTE.replace("_mir_", "_llc_")],
 )
 def test_a_test_that_is_not_ours_is_left(llc, first):
     test = f"{first}\n{RUN}{SUM}"
