@@ -26,7 +26,7 @@ class Subject:
         self.program = program = Program(function, selection)
         self.image = image = code.image
         architecture, subtarget = architecture_of(selection), program.subtarget
-        if architecture is None or subtarget is None:
+        if architecture is None:
             raise Unsupported(f"code for {selection.triple} cannot be run")
         for feature in filter(subtarget.has, architecture.misread_features):
             raise Unsupported(f"the emulator cannot run code for the feature '{feature}'")

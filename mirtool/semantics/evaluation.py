@@ -92,9 +92,9 @@ def _by_whole_register(program: Program, inputs: Mapping[str, int]) -> dict[str,
         for name in inputs
         if name.startswith(("$", "event")) and "$" in name
     }
-    known = program.subtarget.registers if program.subtarget else {}
+    known = program.subtarget.registers
     for register in named.values():
-        if known and register[1:] not in known:
+        if register[1:] not in known:
             hint = did_you_mean(register, (f"${name}" for name in known))
             raise MirtoolError(f"{program.target} has no register '{register}'{hint}")
     program.mention(named.values())

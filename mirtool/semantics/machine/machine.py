@@ -106,8 +106,7 @@ class Machine:
         return self.program.shape(register.name)
 
     def _subregister(self, register: Register) -> tuple[int, int]:
-        subtarget = self.program.subtarget
-        index = subtarget.subreg_indices.get(register.subreg or "") if subtarget else None
+        index = self.program.subtarget.subreg_indices.get(register.subreg or "")
         if index is None or index.offset is None or index.size is None:
             raise Unsupported(f"the bits of {register.name}.{register.subreg} are not known")
         return index.offset, index.size

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from mirtool.analysis import CFG
+from mirtool.ir import DataLayout
 from mirtool.model import (
     ConstantRef,
     Function,
@@ -24,9 +25,6 @@ MAX_BITS = 1 << 15
 MAX_BLOCK_BYTES = 1024
 """A copy or a fill of more bytes, or of an unknown number, is an opaque event."""
 
-_ALL_ONES_IN_VECTORS = frozenset(
-    ("AArch64", "ARM", "CSKY", "LoongArch", "Mips", "PowerPC", "SystemZ", "WebAssembly", "X86")
-)
 _ADDRESS_OPERANDS = {
     **dict.fromkeys(("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_STORE"), (1,)),
     **dict.fromkeys(("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE"), (0, 1)),
@@ -40,10 +38,14 @@ class Program:
 
     def __init__(self, function: Function, selection: Selection) -> None:
         self.function = function
-        self.subtarget = subtarget = selection.subtarget(function)
-        self.target = subtarget.target.name if subtarget else None
-        self.layout = selection.data_layout(subtarget)
-        self._opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
+        subtarget = selection.subtarget(function)
+        if subtarget is None:
+            raise Unsupported(
+                "the target is not known; give --mtriple, or its tables with --target"
+            )
+        self.subtarget = subtarget
+        self.target = subtarget.target.name
+        self.layout = DataLayout(subtarget.data_layout)
         self.cfg = CFG(function, lambda opcode: bool(self.flags(opcode) & OpcodeFlag.BARRIER))
         self.size = sum(len(block.instructions) for block in function.blocks)
         self.definitions: dict[str, Instruction] = {}
@@ -89,7 +91,7 @@ class Program:
 
     def flags(self, opcode: str) -> int:
         """The `OpcodeFlag` bits of an opcode. One that the tables lack may do anything."""
-        description = self._opcodes.get(opcode)
+        description = self.subtarget.opcodes.get(opcode)
         return description.flags if description else OpcodeFlag.UNMODELED_SIDE_EFFECTS
 
     @cached_property
@@ -116,19 +118,20 @@ class Program:
                     )
         return shapes
 
-    def true_value(self, shape: Shape) -> int:
-        """What a comparison gives for true in a lane of that shape: 1 or -1."""
-        all_ones = (
-            self.target == "NVPTX" or (self.subtarget and self.subtarget.triple.arch) == "r600"
-        )
-        return -1 if all_ones or (shape.lanes > 1 and self.target in _ALL_ONES_IN_VECTORS) else 1
+    def true_value(self, shape: Shape, is_float: bool = False) -> int | None:
+        """What a comparison gives for true: 1 or -1, or None if only the low bit is defined."""
+        if shape.width == 1:
+            return 1
+        if shape.lanes > 1:
+            return self.subtarget.vector_true
+        return self.subtarget.float_true if is_float else self.subtarget.scalar_true
 
     def shape(self, register: str) -> Shape:
         """The shape of a virtual register, from its type or else from its class."""
         if register not in self._shapes:
             if register in self._types:
                 self._shapes[register] = self.shape_of(self._types[register])
-            elif self.subtarget and (rc := self.subtarget.classes.get(self._classes[register])):
+            elif rc := self.subtarget.classes.get(self._classes.get(register, "")):
                 self._shapes[register] = Shape(1, rc.size)
             else:
                 raise Unsupported(f"the size of {register} is not known")

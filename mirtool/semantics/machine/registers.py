@@ -24,7 +24,7 @@ class Place(NamedTuple):
 class RegisterLayout:
     """How the physical registers of a function lie within each other. Names have their `$`."""
 
-    def __init__(self, names: Iterable[str], subtarget: Subtarget | None) -> None:
+    def __init__(self, names: Iterable[str], subtarget: Subtarget) -> None:
         self._subtarget = subtarget
         self._names = frozenset(name[1:] for name in names)
         self._places: dict[str, Place] = {}
@@ -35,16 +35,16 @@ class RegisterLayout:
         return self._places[name]
 
     def is_zero(self, name: str) -> bool:
-        known = self._subtarget.registers.get(name[1:]) if self._subtarget else None
+        known = self._subtarget.registers.get(name[1:])
         return bool(known and known.is_constant and known.name in _ZERO_REGISTERS)
 
     def is_reserved(self, name: str) -> bool:
-        return bool(self._subtarget and name[1:] in self._subtarget.reserved)
+        return name[1:] in self._subtarget.reserved
 
     def _find(self, name: str) -> Place:
         subtarget = self._subtarget
-        if subtarget is None or name not in subtarget.registers:
-            raise Unsupported(f"the size of ${name} is not known; give --mtriple")
+        if name not in subtarget.registers:
+            raise Unsupported(f"the tables have no register ${name}")
         registers, names = subtarget.registers, self._names
         around = [each for each in registers[name].superregs if each in names]
         root = registers[max(around, key=lambda each: len(registers[each].subregs), default=name)]

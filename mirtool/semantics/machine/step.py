@@ -1,10 +1,11 @@
 """One instruction as its meaning sees it, and the table in which meanings are entered."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
 from mirtool.model import Immediate, Register
-from mirtool.semantics.domain.terms import FALSE, Term, any_of, constant
+from mirtool.semantics.domain.terms import FALSE, Term, any_of
 from mirtool.semantics.machine.machine import Machine
 from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
 
@@ -12,7 +13,8 @@ T = TypeVar("T")
 Meaning = Callable[["Step"], None]
 LaneFunction = TypeVar("LaneFunction", bound=Callable[..., Term | tuple[Term, ...]])
 
-MEANINGS: dict[str, Meaning] = {}
+MEANINGS: defaultdict[str | None, dict[str, Meaning]] = defaultdict(dict)
+"""By target and opcode. The opcodes that all targets share stand under None."""
 
 
 class Step:
@@ -86,33 +88,36 @@ class Step:
     def boolean(self, condition: Term, index: int = 0) -> Term:
         """A truth value as the target writes it in a lane of that result."""
         shape = self.shape(index)
-        return condition.resize(shape.width, signed=self.program.true_value(shape) < 0)
+        true = self.program.true_value(shape, is_float=self.opcode == "G_FCMP")
+        if true is None:
+            return self.any_extend(Word.of(condition), shape.width).bits
+        return condition.resize(shape.width, signed=true < 0)
 
     def truth(self, lane: Word, shape: Shape) -> tuple[Term, Term]:
         """Whether a lane of a condition is true, and whether it is poison."""
-        holds = lane.bits.ne(0)
-        if shape.lanes == 1:
+        true = self.program.true_value(shape)
+        holds = lane.bits.slice(0, 1) if true is None else lane.bits.ne(0)
+        if shape.lanes == 1 or true is None:
             return holds, lane.is_poison
         # A target may use a vector of conditions as a mask, so a lane must be false or true.
-        true = constant(self.program.true_value(shape), shape.width)
         return holds, lane.is_poison | holds & lane.bits.ne(true)
 
 
-def meaning(*opcodes: str) -> Callable[[Meaning], Meaning]:
+def meaning(*opcodes: str, target: str | None = None) -> Callable[[Meaning], Meaning]:
     """Enter a function that carries out a `Step` as the meaning of these opcodes."""
 
     def enter(function: Meaning) -> Meaning:
-        MEANINGS.update(dict.fromkeys(opcodes, function))
+        MEANINGS[target].update(dict.fromkeys(opcodes, function))
         return function
 
     return enter
 
 
-def lanewise(*opcodes: str) -> Callable[[LaneFunction], LaneFunction]:
+def lanewise(*opcodes: str, target: str | None = None) -> Callable[[LaneFunction], LaneFunction]:
     """Enter a function from the step and one lane of each source to one lane of each result."""
 
     def enter(function: LaneFunction) -> LaneFunction:
-        meaning(*opcodes)(lambda step: map_lanes(step, function))
+        meaning(*opcodes, target=target)(lambda step: map_lanes(step, function))
         return function
 
     return enter

@@ -18,8 +18,8 @@ from mirtool.semantics.opcodes import opaque
 for _family in iter_modules(__path__):
     import_module(f"{__name__}.{_family.name}")
 
-OPCODES = frozenset((*MEANINGS, "G_PHI", "PHI"))
-"""The opcodes that have a meaning. Any other is opaque."""
+OPCODES = frozenset((*MEANINGS[None], "G_PHI", "PHI"))
+"""The opcodes of all targets that have a meaning."""
 
 
 def run(program: Program, world: World, *, is_reference: bool) -> Run:
@@ -29,7 +29,8 @@ def run(program: Program, world: World, *, is_reference: bool) -> Run:
 
 def _perform(machine: Machine) -> None:
     step = Step(machine)
+    meaning = MEANINGS[None].get(step.opcode) or MEANINGS[machine.program.target].get(step.opcode)
     try:
-        MEANINGS.get(step.opcode, opaque.perform)(step)
+        (meaning or opaque.perform)(step)
     except opaque.Opaque:
         opaque.perform(step)

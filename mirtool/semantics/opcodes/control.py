@@ -4,6 +4,7 @@ from mirtool.model import BlockRef, JumpTableRef
 from mirtool.semantics.domain.terms import any_of
 from mirtool.semantics.machine.machine import Halt
 from mirtool.semantics.machine.step import Step, meaning
+from mirtool.semantics.machine.values import Word
 from mirtool.syntax import parse_operand
 
 
@@ -22,7 +23,8 @@ def jump(step: Step) -> None:
 
 @meaning("G_BRCOND")
 def branch(step: Step) -> None:
-    if step.machine.decide(step.defined(0, "condition").ne(0)):
+    holds, _ = step.truth(Word.of(step.defined(0, "condition")), step.shape(0))
+    if step.machine.decide(holds):
         step.machine.next_block = step.operand(1, BlockRef).number
 
 

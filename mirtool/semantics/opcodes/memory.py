@@ -1,10 +1,14 @@
 """Loads, stores, and operations on blocks of memory."""
 
+from math import gcd
+
+from mirtool.edit.memory import natural_alignment
 from mirtool.model import LowLevelType, MemoryOperand
 from mirtool.semantics.domain.terms import Term, constant
 from mirtool.semantics.machine.memory import Stored
 from mirtool.semantics.machine.step import Step, meaning
 from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
+from mirtool.semantics.opcodes.arithmetic import fits
 from mirtool.semantics.opcodes.casts import in_memory_order
 from mirtool.semantics.opcodes.objects import locate
 from mirtool.semantics.opcodes.opaque import Opaque
@@ -20,12 +24,13 @@ def memory_operand(step: Step) -> tuple[MemoryOperand, Shape]:
     return access, Shape(1, 8 * access.size)
 
 
-def _alignment(access: MemoryOperand, size: int) -> int:
-    """The alignment that llc reads from a memory operand."""
-    if access.align and not access.base_align:
-        return access.align
-    promised = (access.base_align or 1 << (size - 1).bit_length()) | access.offset
-    return promised & -promised
+def _check_alignment(step: Step, access: MemoryOperand, address: Term) -> None:
+    alignment = access.align
+    if access.base_align or not alignment:
+        promised = access.base_align or natural_alignment(access, step.program.layout) or 1
+        alignment = gcd(promised, access.offset)
+    is_misaligned = (address & alignment - 1).ne(0)
+    step.machine.undefined_if(is_misaligned, f"its address is not a multiple of {alignment}")
 
 
 def read_bytes(step: Step, index: int, address: Term, count: int) -> Value:
@@ -43,9 +48,7 @@ def _begin_access(step: Step, address: Term, stored: Word | None) -> tuple[int, 
     """Check an access. Returns its size in bytes, and its event if others can see it."""
     access, shape = memory_operand(step)
     size = (shape.size + 7) // 8
-    alignment = _alignment(access, size)
-    is_misaligned = (address & alignment - 1).ne(0)
-    step.machine.undefined_if(is_misaligned, f"its address is not a multiple of {alignment}")
+    _check_alignment(step, access, address)
     is_ordered = access.ordering not in (None, "unordered")
     if not is_ordered and "volatile" not in access.flags:
         return size, None
@@ -65,12 +68,17 @@ def load(step: Step, index: int, address: Term) -> Word:
     word = Word.join(in_memory_order(step, data))
     if event and world.changes_memory(event):
         word = Word.of(world.input(f"{event}.result0", word.width))
-    return word.slice(0, memory_operand(step)[1].size)
+    width = memory_operand(step)[1].size
+    is_padded = fits(word.bits, width, signed=False) | word.is_poison
+    step.machine.undefined_if(
+        ~is_padded, f"its last byte is not what a store of {width} bits leaves"
+    )
+    return word.slice(0, width)
 
 
 def store(step: Step, index: int, address: Term, word: Word) -> None:
     size, _ = _begin_access(step, address, word)
-    padded = step.any_extend(word, 8 * size)
+    padded = word.resize(8 * size)
     write_bytes(step, index, address, in_memory_order(step, padded.split(8)))
 
 
@@ -140,11 +148,7 @@ def _block_address(step: Step, index: int) -> Term:
     address = step.defined(index, "address")
     for access in step.instruction.memory:
         if access.load == bool(index):
-            alignment = _alignment(access, 1)
-            is_misaligned = (address & alignment - 1).ne(0)
-            step.machine.undefined_if(
-                is_misaligned, f"its address is not a multiple of {alignment}"
-            )
+            _check_alignment(step, access, address)
     return address
 
 

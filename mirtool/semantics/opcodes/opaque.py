@@ -36,7 +36,7 @@ class Opaque(Exception):
 def perform(step: Step) -> None:
     machine, program, instruction = step.machine, step.program, step.instruction
     subtarget, flags = program.subtarget, program.flags(step.opcode)
-    if subtarget and step.opcode in (subtarget.call_frame_setup, subtarget.call_frame_destroy):
+    if step.opcode in (subtarget.call_frame_setup, subtarget.call_frame_destroy):
         return
     if flags & OpcodeFlag.BRANCH or any(type(op) is BlockRef for op in instruction.operands):
         raise Unsupported(f"the branch {step.opcode} has no meaning yet")
@@ -112,11 +112,9 @@ def _event(
         machine.write(register, Word.of(bits).split(shape.width))
 
 
-def preserved_by(
-    mask: RegisterMask | CustomRegisterMask, subtarget: Subtarget | None
-) -> frozenset[str]:
+def preserved_by(mask: RegisterMask | CustomRegisterMask, subtarget: Subtarget) -> frozenset[str]:
     """The registers that a call with this mask keeps, without their `$`."""
     if isinstance(mask, CustomRegisterMask):
         return frozenset(name[1:] for name in mask.registers)
-    known = subtarget.target.register_masks.get(mask.name) if subtarget else None
+    known = subtarget.target.register_masks.get(mask.name)
     return known.preserved if known else frozenset()
