@@ -1,4 +1,4 @@
-"""Add the tables of packaged builds of LLVM to those that come with mirtool, or make them again.
+"""Add the tables and dialects of packaged builds of LLVM to mirtool, or make them again.
 
 example:
   python scripts/bundle_targets.py llvm-config-24
@@ -10,11 +10,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.dialect.answers import store_release_answers
 from mirtool.files import write_file
 from mirtool.llvm.probe import probe_tables
 from mirtool.llvm.tools import resolve_tool, tool_version
 from mirtool.target.bundle import pack_bundles
-from mirtool.target.tables import BUNDLED
+from mirtool.target.tables import BUNDLED, Tables
 
 
 def main() -> None:
@@ -29,6 +30,10 @@ def main() -> None:
             path = Path(folder, f"llvm-{tool_version(llvm_config)}.target")
             path.write_bytes(probe_tables(llvm_config, progress=print))
             files[path.name] = path
+            tables = Tables(path)
+            if tables.dialect is None:
+                raise MirtoolError(f"{llvm_config} has no llc beside it to ask for the dialect")
+            store_release_answers(tables.version, tables.dialect)
         for name, content in pack_bundles(files).items():
             write_file(BUNDLED / name, content)
             print(f"wrote {BUNDLED / name}: {len(content):,} bytes")

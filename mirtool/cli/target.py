@@ -48,6 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a target to keep (default: all)",
     )
     importer.add_argument("--cxx", metavar="PATH", help="the C++ compiler (default: $CXX, or c++)")
+    options.add_jobs(importer)
     _add_tablegen_options(importer)
     importer.set_defaults(action=_import)
 
@@ -116,7 +117,7 @@ def _import(args: argparse.Namespace) -> None:
         raise MirtoolError("-I, --tblgen, --mtriple, --reserved and --pointer-size need --tablegen")
     else:
         content = probe_tables(
-            args.llvm_config, targets=args.only, compiler=args.cxx, progress=_say
+            args.llvm_config, targets=args.only, compiler=args.cxx, jobs=args.jobs, progress=_say
         )
     write_file(args.output, content)
     _say(f"wrote {args.output}")

@@ -1,6 +1,7 @@
 """Features, processors, predicates and hardware modes, from their records."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from mirtool.tablegen.cpp import Expression, parse_expression
@@ -50,18 +51,39 @@ def read_predicates(records: Records, target: str) -> Predicates:
     """Every predicate, and the instructions that require some."""
     reader = _ConditionReader(records)
     by_name = {record.name: reader.predicate(record) for record in records.of("Predicate")}
+    required = {
+        record.name: tuple(dict.fromkeys(names))
+        for record in records.of("Instruction")
+        if (names := record.texts("Predicates"))
+    }
+    return with_exceptions(Predicates(by_name, required), target)
+
+
+def with_exceptions(predicates: Predicates, target: str) -> Predicates:
+    """The predicates, left undecided where llc itself is known not to keep to them."""
+    by_name = dict(predicates.by_name)
     for name, predicate in by_name.items():
         if when := _NOT_BINDING.get((target, name)):
             allows = any_of([predicate.allows, all_of([when, UNKNOWN])])
             by_name[name] = replace(predicate, allows=allows)
-    return Predicates(
-        by_name,
-        {
-            record.name: tuple(dict.fromkeys(names))
-            for record in records.of("Instruction")
-            if (names := record.texts("Predicates"))
-        },
-    )
+    return replace(predicates, by_name=by_name)
+
+
+def read_logic(
+    expression: Expression | None, read_leaf: Callable[[Expression | None], Condition]
+) -> Condition:
+    """A C++ condition, of which `read_leaf` reads all but `&&`, `||`, `!` and the constants."""
+    match expression:
+        case Expression("&&" | "||" as sign, parts=parts):
+            join = all_of if sign == "&&" else any_of
+            return join(read_logic(part, read_leaf) for part in parts)
+        case Expression("!", parts=(part,)):
+            return ~read_logic(part, read_leaf)
+        case Expression("name", "true"):
+            return all_of(())
+        case Expression("name", "false"):
+            return any_of(())
+    return read_leaf(expression)
 
 
 def read_modes(records: Records, predicates: Predicates) -> dict[str, Condition]:
@@ -94,7 +116,9 @@ class _ConditionReader:
 
     def predicate(self, record: Record) -> Predicate:
         code = " ".join(record.text("CondString").split())
-        in_cpp = self._cpp(parse_expression(record.text("CondString"))) if code else all_of(())
+        in_cpp = read_logic(
+            parse_expression(record.text("CondString") if code else "true"), self._call
+        )
         if not record.number("AssemblerMatcherPredicate"):
             return Predicate(code, in_cpp, in_cpp)
         in_assembler = self._assembler(parse_dag(record.text("AssemblerCondDag") or "?"))
@@ -123,18 +147,8 @@ class _ConditionReader:
                 return ~all_of(parts)
         return self._feature(dag.head)
 
-    def _cpp(self, expression: Expression | None) -> Condition:
+    def _call(self, expression: Expression | None) -> Condition:
         match expression:
-            case Expression("&&", parts=parts):
-                return all_of(map(self._cpp, parts))
-            case Expression("||", parts=parts):
-                return any_of(map(self._cpp, parts))
-            case Expression("!", parts=(part,)):
-                return ~self._cpp(part)
-            case Expression("name", "true"):
-                return all_of(())
-            case Expression("name", "false"):
-                return any_of(())
             case Expression("call", parts=(Expression("member", getter, (owner,)), *arguments)):
                 if _is_subtarget(owner) and not arguments:
                     return self._getters.get(getter, UNKNOWN)

@@ -8,6 +8,8 @@ from pathlib import Path
 from mirtool.target.archive import MANIFEST, SHARED, Archive
 from mirtool.target.writer import encode_json, zip_members
 
+_NOT_COPIED = (MANIFEST, "common/dialect.json")
+"""The dialect of a release is kept apart, so that it can be read without the tables."""
 _WORTH_SHARING = 4096
 """Bytes. A smaller member saves too little to open a second file for it."""
 
@@ -16,7 +18,11 @@ def pack_bundles(files: Mapping[str, Path]) -> dict[str, bytes]:
     """By name, the content of each of these target files, and of the file that they share."""
     archives = {name: Archive(path) for name, path in files.items()}
     contents = {
-        name: {member: archive.read(member) for member in archive.members() if member != MANIFEST}
+        name: {
+            member: archive.read(member)
+            for member in archive.members()
+            if member not in _NOT_COPIED
+        }
         for name, archive in archives.items()
     }
     holders = Counter(content for each in contents.values() for content in set(each.values()))

@@ -5,8 +5,9 @@ string, such as `-xnack`.
 """
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from mirtool.records import dataclass
 
 Value_co = TypeVar("Value_co", covariant=True)
 

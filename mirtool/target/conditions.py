@@ -1,9 +1,10 @@
 """Conditions on a subtarget's features. One that is partly unknown may still have a value."""
 
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, product
 from typing import Literal
+
+from mirtool.records import dataclass
 
 
 @dataclass(frozen=True, slots=True)

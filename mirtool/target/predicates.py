@@ -1,11 +1,12 @@
 """A target's TableGen predicates, and the instructions that require them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from itertools import islice
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.records import dataclass
 from mirtool.target.conditions import Condition
 from mirtool.target.features import apply_features
 from mirtool.target.sections import decode_section

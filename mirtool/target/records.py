@@ -1,8 +1,10 @@
 """What a target's tables hold. Records name each other by their spelling in MIR, without `$`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
+
+from mirtool.records import dataclass
 
 
 class OpcodeFlag:

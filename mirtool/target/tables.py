@@ -1,8 +1,10 @@
 """The tables of one LLVM: finding a file of them, and a target in it."""
 
+import time
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.target.archive import MANIFEST, Archive, Json
@@ -10,6 +12,9 @@ from mirtool.target.folder import COMMON, Folder
 from mirtool.target.records import Intrinsic, Opcode, Pass
 from mirtool.target.target import Target
 from mirtool.target.triple import Triple
+
+if TYPE_CHECKING:
+    from mirtool.target.origin import Origin
 
 BUNDLED = Path(__file__).with_name("bundled")
 
@@ -19,7 +24,7 @@ class Tables:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._archive = archive = Archive(path)
+        self.archive = archive = Archive(path)
         with archive.decoding(MANIFEST):
             self.llvm_version: str = archive.manifest["llvm_version"]
             self.version = int(self.llvm_version.partition(".")[0])
@@ -53,6 +58,11 @@ class Tables:
         """What this LLVM's llc answered about its dialect, if it was asked at import."""
         return self._common.optional_document("dialect")
 
+    @property
+    def origin(self) -> "Origin | None":
+        """The build that `mirtool init` took these tables from."""
+        return self._common.optional_document("origin")
+
     def __repr__(self) -> str:
         return f"<Tables of LLVM {self.llvm_version}>"
 
@@ -64,8 +74,8 @@ class Tables:
                     f"the tables of LLVM {self.llvm_version} have no target '{name}'"
                     + did_you_mean(name, self.target_names)
                 )
-            with self._archive.decoding(name):
-                self._targets[name] = Target(self, self._archive, name)
+            with self.archive.decoding(name):
+                self._targets[name] = Target(self, self.archive, name)
         return self._targets[name]
 
     def resolve_triple(self, triple: str | None = None, march: str | None = None) -> str | None:
@@ -131,7 +141,9 @@ def load_tables(version: int | None = None, *, path: str | Path | None = None) -
         status = Path(path).stat()
     except OSError as error:
         raise MirtoolError(f"cannot read {path}: {error.strerror}") from error
-    return _load_file(Path(path), (status.st_ino, status.st_mtime_ns, status.st_size))
+    tables = _load_file(Path(path), (status.st_ino, status.st_mtime_ns, status.st_size))
+    _check_origin(tables, int(time.monotonic()))
+    return tables
 
 
 def load_target(
@@ -170,3 +182,13 @@ def _load_bundled(version: int | None) -> Tables:
 def _load_file(path: Path, stamp: tuple[int, ...]) -> Tables:
     """`stamp` changes with the file, so that a long-lived process sees a new import."""
     return Tables(path)
+
+
+@lru_cache(maxsize=8)
+def _check_origin(tables: Tables, second: int) -> None:
+    """Runs at most once a `second`: rarely in a batch, yet soon after a rebuild in an editor."""
+    if origin := tables.origin:
+        from mirtool.target.origin import check_origin
+
+        with tables.archive.decoding("common/origin.json"):
+            check_origin(origin, tables.path)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+
+from mirtool.records import dataclass
 
 _APPLE = ("darwin", "macos", "ios", "tvos", "watchos", "xros", "visionos", "driverkit", "bridgeos")
 _WINDOWS = ("windows", "win32", "mingw", "cygwin")

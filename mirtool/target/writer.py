@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Protocol, TypeVar
 
-from mirtool.target.archive import FORMAT, FORMAT_VERSION, MANIFEST, Archive, Json
+from mirtool.target.archive import FORMAT, FORMAT_VERSION, MANIFEST, Json
 from mirtool.target.choice import Choice
 from mirtool.target.description import FLAG_TABLES, CommonDescription, TargetDescription
 from mirtool.target.folder import COMMON
@@ -55,7 +55,7 @@ def repack(
 
     `documents` are JSON values to add to it, by names such as `Mips/sections/patterns`.
     """
-    archive = Archive(tables.path)
+    archive = tables.archive
     names = tables.target_names if targets is None else targets
     members = {
         member: archive.read(member)

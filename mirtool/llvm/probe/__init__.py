@@ -1,21 +1,25 @@
 """Target tables from an installed LLVM, through a C++ program that is linked against it."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from itertools import repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.llvm.ask_dialect import ask_dialect
+from mirtool.llvm.llc import Llc
 from mirtool.llvm.probe.decode import ProbedTarget
 from mirtool.llvm.probe.describe import describe_target
 from mirtool.llvm.probe.passes import probe_passes
 from mirtool.llvm.probe.program import Probe
 from mirtool.llvm.probe.survey import SPELLINGS
 from mirtool.llvm.tools import resolve_tool
-from mirtool.target import Intrinsic
+from mirtool.target import Intrinsic, Tables
 from mirtool.target.archive import Json
 from mirtool.target.description import CommonDescription, TargetDescription
-from mirtool.target.writer import pack_tables
+from mirtool.target.writer import pack_tables, repack
+from mirtool.workers import parallel_map
 
 __all__ = ["probe_tables"]
 
@@ -29,35 +33,66 @@ def probe_tables(
     *,
     targets: Collection[str] = (),
     compiler: str | None = None,
+    jobs: int | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> bytes:
     """The content of a target file for an LLVM: with the named `targets`, or with all."""
     with TemporaryDirectory(prefix="mirtool-probe-") as folder:
         program = resolve_tool("llvm-config", llvm_config)
         progress(f"building the probe with {program}")
-        return pack_probed(Probe(program, Path(folder), compiler), targets, progress)
+        probe = Probe(program, Path(folder), compiler)
+        content = pack_probed(probe, targets, progress, jobs)
+        if probe.llc is None:
+            progress(f"there is no llc beside {program}, so the version decides the dialect")
+            return content
+        return with_dialect(probe, probe.llc, content, progress).path.read_bytes()
 
 
-def pack_probed(probe: Probe, wanted: Collection[str], progress: Callable[[str], None]) -> bytes:
-    """As `probe_tables`, with a probe that is already built."""
+def pack_probed(
+    probe: Probe,
+    wanted: Collection[str],
+    progress: Callable[[str], None],
+    jobs: int | None = 1,
+    amend: Callable[[TargetDescription], TargetDescription] = lambda target: target,
+) -> bytes:
+    """The content of a target file with all that the probe can tell, and what `amend` adds."""
     common = probe.ask("common", *SPELLINGS)
     architectures = _architectures_by_target(common["architectures"])
     names = _select(wanted, list(architectures))
     triples = {name: _default_triple(architectures[name].values()) for name in architectures}
 
+    def describe(name: str) -> TargetDescription | str:
+        progress(f"reading {name}")
+        try:
+            return amend(describe_target(probe, name, triples[name], architectures[name], common))
+        except MirtoolError as error:
+            return f"{name}: {error}"
+
     def descriptions() -> Iterator[TargetDescription]:
-        failures = []
-        for name in names:
-            progress(f"reading {name}")
-            try:
-                yield describe_target(probe, name, triples[name], architectures[name], common)
-            except MirtoolError as error:
-                failures.append(name)
-                if wanted or failures == names:
-                    raise
-                progress(f"leaving out {name}: {error}")  # The others are still of use.
+        failures = 0
+        with closing(parallel_map(describe, names, jobs)) as results:
+            for result in results:
+                if not isinstance(result, str):
+                    yield result
+                elif wanted or (failures := failures + 1) == len(names):
+                    raise MirtoolError(result)
+                else:
+                    progress(f"leaving out {result}")  # The others are still of use.
 
     return pack_tables(describe_common(probe, common, triples.values(), progress), descriptions())
+
+
+def with_dialect(
+    probe: Probe, llc: Path, content: bytes, progress: Callable[[str], None]
+) -> Tables:
+    """The tables in `content` with the dialect of `llc`, as a file in the probe's folder."""
+    progress(f"asking {llc} for its dialect")
+    path = probe.folder / "probed.target"
+    path.write_bytes(content)
+    tables = Tables(path)
+    answers = ask_dialect(Llc(llc), tables, probe.include)
+    path.write_bytes(repack(tables, {"common/dialect": answers}))
+    return Tables(path)
 
 
 def describe_common(
@@ -95,6 +130,8 @@ def _architectures_by_target(spellings: Json) -> dict[str, dict[str, str]]:
 
 
 def _select(wanted: Collection[str], names: list[str]) -> list[str]:
+    if not names:
+        raise MirtoolError("this LLVM was built with no target; see LLVM_TARGETS_TO_BUILD")
     for name in wanted:
         if name.lower() not in map(str.lower, names):
             raise MirtoolError(

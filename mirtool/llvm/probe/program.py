@@ -15,8 +15,13 @@ from mirtool.target.archive import Json
 
 OLDEST_LLVM = 18
 _SOURCES = Path(__file__).with_name("cpp")
+_COMPONENTS = ("codegen", "globalisel", "passes", "scalaropts", "vectorize")
 _TIMEOUT = 900.0
 """Seconds. An LLVM that was built for debugging is many times slower than a release."""
+
+
+class MissingLibrariesError(MirtoolError):
+    """llvm-config names libraries that have not been built or installed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +36,32 @@ class Question:
 class Probe:
     """The probe for the LLVM of one `llvm-config`, built in `folder`."""
 
-    def __init__(self, llvm_config: Path, folder: Path, compiler: str | None = None) -> None:
+    def __init__(
+        self,
+        llvm_config: Path,
+        folder: Path,
+        compiler: str | None = None,
+        link_flags: Sequence[str] = (),
+    ) -> None:
         self._llvm_config = llvm_config
-        self._folder = folder
+        self.folder = folder
         self.version = self._check_version()
         self._compiler = _find_compiler(compiler)
+        self.include = Path(self._ask_config("--includedir"))
         self._check_headers()
         self.lists: dict[str, list[int]] = {}
         """The long lists that the answers of `subtargets` refer to by key."""
 
-        self._libraries = self._configure("--ldflags", "--libs", "--system-libs")
-        self._libraries.append(f"-Wl,-rpath,{self._ask_config('--libdir')}")
+        self._lib = Path(self._ask_config("--libdir"))
+        self._link_flags = [f"-Wl,-rpath,{self._lib}", *link_flags]
+        self._libraries = self._find_libraries()
         self._build("main")
+
+    @property
+    def llc(self) -> Path | None:
+        """The llc of the same LLVM, if it was built."""
+        found = shutil.which(self._llvm_config.resolve().with_name("llc"))
+        return Path(found) if found else None
 
     def ask(self, *arguments: str) -> Json:
         """The answer to one of the probe's commands."""
@@ -86,23 +105,49 @@ class Probe:
         static = run_process(
             [self._llvm_config, "--link-static", "--ldflags", "--libs", "amdgpuutils"]
         )
-        if not (static.ok and self._compile("operand_names", shlex.split(static.stdout)).ok):
-            distance = self._distance_to_operand_table()
-            flags = [f"-DDISTANCE={distance}", "-fPIC", *self._libraries]
-            if distance is None or not self._compile("operand_names", flags).ok:
-                return []
-        done = self._run("operand_names", [str(opcodes)])
+        if static.ok and (found := self._operand_numbers(shlex.split(static.stdout), opcodes)):
+            return found
+        if (distance := self._distance_to_operand_table()) is None:
+            return []
+        return self._operand_numbers([f"-DDISTANCE={distance}", "-fPIC", *self._libraries], opcodes)
+
+    def generated_operand_numbers(
+        self, instr_info: Path, namespace: str, opcodes: int, names: int
+    ) -> list[dict[str, int]]:
+        """The same for any target, from its `*GenInstrInfo.inc`."""
+        flags = [f'-DGENERATED="{instr_info}"', f"-DNAMESPACE={namespace}", *self._libraries]
+        return self._operand_numbers(flags, opcodes, names)
+
+    def _operand_numbers(self, flags: list[str], opcodes: int, names: int = 1000) -> list[Json]:
+        program = f"operand_names-{os.getpid()}"  # Each worker may build its own.
+        if not self._compile("operand_names", flags, program).ok:
+            return []
+        done = self._run(program, [str(opcodes), str(names)])
         return _lines(done) if done.ok else []
 
     def _distance_to_operand_table(self) -> int | None:
         """A shared library does not export the function, but names it unless it is stripped."""
-        for library in Path(self._ask_config("--libdir")).glob(f"libLLVM-{self.version}*.so"):
+        for library in self._lib.glob(f"libLLVM-{self.version}*.so"):
             symbols = run_process(["nm", library]).stdout if shutil.which("nm") else ""
             hidden = re.search(r"(?m)^(\w+) t _ZN4llvm6AMDGPU18getNamedOperandIdxE\w+$", symbols)
             exported = re.search(r"(?m)^(\w+) T LLVMInitializeAMDGPUTarget$", symbols)
             if hidden and exported:
                 return int(hidden[1], 16) - int(exported[1], 16)
         return None
+
+    def _find_libraries(self) -> list[str]:
+        """The flags that link the probe. A build of only llc lacks some of LLVM's libraries."""
+        built = run_process([self._llvm_config, "--targets-built"])
+        targets = built.stdout.lower().split() if built.ok else []
+        components = [f"{name}{part}" for name in targets for part in ("codegen", "desc", "info")]
+        components += _COMPONENTS if targets else ()
+        for mode in ([], ["--link-static"]):
+            options = [*mode, "--ldflags", "--libs", "--system-libs", *components]
+            if (done := run_process([self._llvm_config, *options])).ok:
+                return shlex.split(done.stdout)
+        raise MissingLibrariesError(
+            f"some of LLVM's libraries are not in {self._lib}:\n{_first_errors(done.stderr)}"
+        )
 
     def _build(self, program: str) -> None:
         built = self._compile(program, self._libraries)
@@ -123,10 +168,9 @@ class Probe:
         return int(found[1])
 
     def _check_headers(self) -> None:
-        include = Path(self._ask_config("--includedir"))
-        if not (include / "llvm/CodeGen/TargetInstrInfo.h").is_file():
+        if not (self.include / "llvm/CodeGen/TargetInstrInfo.h").is_file():
             raise MirtoolError(
-                f"LLVM's C++ headers are not in {include}; install them with 'apt install "
+                f"LLVM's C++ headers are not in {self.include}; install them with 'apt install "
                 f"llvm-{self.version}-dev', 'dnf install llvm-devel' or 'conda install llvmdev'"
             )
 
@@ -138,19 +182,16 @@ class Probe:
             )
         return done.stdout.strip()
 
-    def _configure(self, *options: str) -> list[str]:
-        return shlex.split(self._ask_config(*options))
-
-    def _compile(self, program: str, libraries: list[str]) -> Finished:
-        flags = [*self._configure("--cxxflags"), "-w", "-fno-access-control"]
+    def _compile(self, program: str, libraries: list[str], output: str = "") -> Finished:
+        flags = [*shlex.split(self._ask_config("--cxxflags")), "-w", "-fno-access-control"]
         flags.append("-O1" if program == "main" else "-O0")
-        source, output = _SOURCES / f"{program}.cpp", self._folder / program
-        command = [*self._compiler, *flags, str(source), "-o", str(output), *libraries]
+        files = [_SOURCES / f"{program}.cpp", "-o", self.folder / (output or program)]
+        command = [*self._compiler, *flags, *map(str, files), *libraries, *self._link_flags]
         return run_process(command, timeout=_TIMEOUT)
 
     def _run(self, program: str, arguments: Sequence[str], stdin: str = "") -> Finished:
-        command = [str(self._folder / program), *arguments]
-        return run_process(command, stdin, timeout=_TIMEOUT, cwd=self._folder)
+        command = [str(self.folder / program), *arguments]
+        return run_process(command, stdin, timeout=_TIMEOUT, cwd=self.folder)
 
 
 def _lines(done: Finished) -> list[Json]:
@@ -159,11 +200,11 @@ def _lines(done: Finished) -> list[Json]:
 
 def _find_compiler(given: str | None) -> list[str]:
     named = given or os.environ.get("CXX")
-    for command in [named.split()] if named else [["c++"], ["g++"], ["clang++"]]:
+    for command in [shlex.split(named)] if named else [["c++"], ["g++"], ["clang++"]]:
         if command and shutil.which(command[0]):
             return command
     raise MirtoolError(
-        f"the C++ compiler '{named}' is not a program"
+        f"the C++ compiler '{named}' is not a program; name another with --cxx"
         if named
         else "the probe needs a C++ compiler; install one, as with 'apt install g++', "
         "or name it with --cxx"
