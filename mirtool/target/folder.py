@@ -20,6 +20,7 @@ DEFAULT_SETTINGS: Mapping[str, Setting] = {
     "call_frame_setup": None,
     "call_frame_destroy": None,
     "stack_grows_down": True,
+    "local_area_offset": 0,
     "stack_ids": ("default", "noalloc"),
     "uses_sjlj_exceptions": False,
     "tracks_subreg_liveness": False,

@@ -6,6 +6,16 @@ from enum import IntEnum
 
 from mirtool.records import dataclass
 
+STACK_IDS = {
+    0: "default",
+    1: "sgpr-spill",
+    2: "scalable-vector",
+    3: "wasm-local",
+    4: "scalable-predicate-vector",
+    255: "noalloc",
+}
+"""MIR's name for each of LLVM's `TargetStackID`s."""
+
 
 class OpcodeFlag:
     """The bits of `Opcode.flags`: LLVM's `MCID::Flag`, numbered alike for every version.

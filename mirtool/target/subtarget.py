@@ -63,6 +63,8 @@ class Subtarget:
         self.call_frame_setup: str | None = settings["call_frame_setup"]
         self.call_frame_destroy: str | None = settings["call_frame_destroy"]
         self.stack_grows_down: bool = settings["stack_grows_down"]
+        self.local_area_offset: int = settings["local_area_offset"]
+        """Where a function's frame starts, in bytes from the stack pointer before the call."""
         self.stack_ids: frozenset[str] = frozenset(settings["stack_ids"])
         self.uses_sjlj_exceptions: bool = settings["uses_sjlj_exceptions"]
         self.tracks_subreg_liveness: bool = settings["tracks_subreg_liveness"]

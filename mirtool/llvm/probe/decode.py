@@ -18,15 +18,8 @@ from mirtool.target import (
     SubregIndex,
 )
 from mirtool.target.archive import Json
+from mirtool.target.records import STACK_IDS
 
-_STACK_IDS = {
-    0: "default",
-    1: "sgpr-spill",
-    2: "scalable-vector",
-    3: "wasm-local",
-    4: "scalable-predicate-vector",
-    255: "noalloc",
-}
 _VARIES = 0xFFFF
 
 
@@ -54,7 +47,7 @@ class ProbedTarget:
         return tuple(self._registers[number] for number in numbers if number)
 
     def stack_ids(self, numbers: Iterable[int]) -> tuple[str, ...]:
-        return tuple(_STACK_IDS[number] for number in numbers)
+        return tuple(STACK_IDS[number] for number in numbers)
 
     def opcodes(self, operand_classes: Iterable[int]) -> list[Opcode]:
         classes = map(self._class_name, operand_classes)

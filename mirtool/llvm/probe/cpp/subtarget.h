@@ -211,6 +211,7 @@ inline json::Object describeSubtarget(Machine &M) {
            {"call_frame_destroy", OpcodeName(TII.getCallFrameDestroyOpcode())},
            {"stack_grows_down",
             TFL.getStackGrowthDirection() == TargetFrameLowering::StackGrowsDown},
+           {"local_area_offset", TFL.getOffsetOfLocalArea()},
            {"stack_alignment", TFL.getStackAlign().value()},
            {"stack_pointer", SP ? json::Value(StringRef(TRI.getName(SP)).lower()) : nullptr},
            {"jump", describeJump(M)},

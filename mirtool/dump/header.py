@@ -1,0 +1,86 @@
+"""Working out the parts of a function's header that a dump only hints at."""
+
+from mirtool.dialect import Dialect
+from mirtool.dump.constants import typed_constant
+from mirtool.dump.log import Dump
+from mirtool.dump.losses import Loss
+from mirtool.model import (
+    BlockRef,
+    ConstantRef,
+    FrameInfo,
+    Function,
+    LowLevelType,
+    MemoryArea,
+    Register,
+)
+from mirtool.target import OpcodeFlag, Subtarget
+
+_INFERRED = {"is_ssa": ("isSSA", "IsSSA"), "no_phis": ("noPhis", "NoPHIs")}
+_INFERRED["no_vregs"] = ("noVRegs", "NoVRegs")
+
+
+def finish_header(
+    function: Function, dump: Dump, dialect: Dialect, subtarget: Subtarget | None, losses: set[Loss]
+) -> None:
+    """Complete the header from the body and the target."""
+    for field, (key, name) in _INFERRED.items():
+        if dump.is_whole and dialect.has_key(key, None):
+            setattr(function, field, name in (dump.properties or ()))
+    if function.jump_table:
+        losses.add(Loss.JUMP_TABLES)
+    _type_constants(function, losses)
+    _drop_unused_live_in_copies(function)
+    if dump.is_whole:
+        _end_blocks(function, subtarget)
+    if subtarget:
+        _describe_frame(function, subtarget)
+
+
+def _type_constants(function: Function, losses: set[Loss]) -> None:
+    """A constant is as large as a load of it says, or else as its alignment."""
+    loaded = {
+        operand.id: memory.size.number * (memory.size.lanes or 1) // 8
+        for instruction in function.instructions()
+        for memory in instruction.memory
+        if memory.pointer == MemoryArea("constant-pool")
+        if isinstance(memory.size, LowLevelType) and memory.size.kind != "p"
+        for operand in instruction.operands
+        if isinstance(operand, ConstantRef)
+    }
+    for constant in function.constants or ():
+        size = loaded.get(constant.id) or constant.alignment or 4
+        value = typed_constant(constant.value or "", size)
+        losses.add(Loss.CONSTANT_TYPES if value else Loss.CONSTANTS)
+        constant.value = value or f"i{8 * size} 0"
+
+
+def _drop_unused_live_in_copies(function: Function) -> None:
+    """A dump gives a class only to the virtual registers that its instructions name."""
+    operands = (each for instruction in function.instructions() for each in instruction.operands)
+    named = {each.name for each in operands if isinstance(each, Register)}
+    for live_in in function.liveins or ():
+        if live_in.virtual_reg not in named:
+            live_in.virtual_reg = None
+
+
+def _end_blocks(function: Function, subtarget: Subtarget | None) -> None:
+    """Where a dump lists no successors there are none, but llc would infer some from MIR."""
+    for block in function.blocks:
+        if block.successors is None:
+            last = block.instructions[-1].opcode if block.instructions else ""
+            opcode = subtarget.opcodes.get(last) if subtarget else None
+            stops = block is function.blocks[-1] or (opcode and opcode.flags & OpcodeFlag.BARRIER)
+            operands = (each for i in block.instructions if not i.is_phi for each in i.operands)
+            if not stops or any(isinstance(each, BlockRef) for each in operands):
+                block.successors = []
+
+
+def _describe_frame(function: Function, subtarget: Subtarget) -> None:
+    for entry in (*(function.fixed_stack or ()), *(function.stack or ())):
+        if entry.offset is not None:
+            entry.offset += subtarget.local_area_offset
+    names = {instruction.opcode for instruction in function.instructions()}
+    flags = [opcode.flags for name in names if (opcode := subtarget.opcodes.get(name))]
+    has_calls = any(each & OpcodeFlag.CALL and not each & OpcodeFlag.RETURN for each in flags)
+    if has_calls or names & {subtarget.call_frame_setup, subtarget.call_frame_destroy}:
+        function.frame_info = FrameInfo(adjusts_stack=True, has_calls=has_calls)
