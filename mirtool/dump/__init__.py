@@ -54,9 +54,14 @@ def import_dump(
         finish_operands(function, subtarget, losses)
         finish_header(function, dump, selection.dialect, subtarget, losses)
         stubs.add(function)
-        if subtarget and _needs_frame_pointer(function, subtarget):
-            losses.add(Loss.FRAME_POINTER)
-            stubs.set_attributes(function, ' "frame-pointer"="all"')
+        if subtarget:
+            unexplained = _read_but_never_set(function, subtarget)
+            function.machine_function_info = None
+            if unexplained & subtarget.reserved_in("frame-pointer") - subtarget.reserved_in(
+                "plain"
+            ):
+                losses.add(Loss.FRAME_POINTER)
+                stubs.set_attributes(function, ' "frame-pointer"="all"')
     module.ir = stubs.text(selection.triple)
     if selection.triple:
         module.comments = [
@@ -80,17 +85,19 @@ def _with_named_target(options: TargetOptions, log: str) -> TargetOptions:
     )
 
 
-def _needs_frame_pointer(function: Function, subtarget: Subtarget) -> bool:
-    """Whether a block reads the frame pointer although it is neither live-in nor set there."""
-    pointer = subtarget.reserved_in("frame-pointer") - subtarget.reserved_in("plain")
-    if not function.tracks_reg_liveness:
-        return False
-    for block in function.blocks:
-        if any(live_in.register[1:] in pointer for live_in in block.liveins):
-            continue
+def _read_but_never_set(function: Function, subtarget: Subtarget) -> set[str]:
+    """The registers that a block reads with no value in them, which only reserved ones allow."""
+    registers = subtarget.registers
+    found = set()
+    for block in function.blocks if function.tracks_reg_liveness else ():
+        units = 0
+        for live_in in block.liveins:
+            units |= each.units if (each := registers.get(live_in.register[1:])) else 0
         for instruction in block.instructions:
-            if any(use.reads and use.name[1:] in pointer for use in instruction.uses):
-                return True
-            if any(each.name[1:] in pointer for each in instruction.defs):
-                break
-    return False
+            for operand in (*instruction.uses, *instruction.defs):
+                if operand.is_physical and (register := registers.get(operand.name[1:])):
+                    if operand.is_def:
+                        units |= register.units
+                    elif operand.reads and not register.units & units:
+                        found.add(register.name)
+    return found
