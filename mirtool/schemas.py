@@ -11,9 +11,11 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 
 from pydantic import JsonValue
 
+from mirtool.dialect import MAIN, NEWEST, OLDEST, dialect_of
+from mirtool.dialect.keys import key_paths
 from mirtool.files import write_file
 from mirtool.model import Function, Module
-from mirtool.model.mapping import NEXT_LLVM, Key, Range, YamlMapping, keys_of
+from mirtool.model.mapping import Key, Range, YamlMapping, keys_of
 from mirtool.syntax.parse_header import BOOLEANS
 
 __all__ = ["document_schema", "export_schema"]
@@ -55,7 +57,7 @@ def _mapping(model: type[YamlMapping]) -> Schema:
     for name, key in keys_of(model).items():
         field = model.model_fields[name]
         value: Schema = {"type": "string"} if name == "body" else _value(field.rebuild_annotation())
-        properties[key.name] = value | _facts(key)
+        properties[key.name] = value | _facts(key, key_paths(model)[name])
         if field.is_required():
             required.append(key.name)
     schema: Schema = {"type": ["object", "null"], "additionalProperties": False}
@@ -87,17 +89,15 @@ def _integer(limits: Range) -> Schema:
     return {**_INTEGER, "minimum": limits.low, "maximum": limits.high}
 
 
-def _facts(key: Key) -> Schema:
+def _facts(key: Key, path: str) -> Schema:
     """What an editor shows for a key."""
-    notes = []
-    if key.target:
-        notes.append(f"Only for {key.target}.")
-    if key.since:
-        notes.append(
-            "Only on LLVM's main branch." if key.since == NEXT_LLVM else f"From LLVM {key.since}."
-        )
-    if key.until < NEXT_LLVM:
-        notes.append(f"Up to LLVM {key.until}.")
+    notes = [f"Only for {key.target}."] if key.target else []
+    versions = (*range(OLDEST, NEWEST + 1), MAIN)
+    first, *_, last = [each for each in versions if dialect_of(each).has_key(path, key.target)] * 2
+    if first > OLDEST:
+        notes.append("Only on LLVM's main branch." if first == MAIN else f"From LLVM {first}.")
+    if last < MAIN:
+        notes.append(f"Up to LLVM {last}.")
     facts: Schema = {"description": " ".join(notes)} if notes else {}
     if isinstance(key.default, bool | int | str):
         facts["default"] = key.default

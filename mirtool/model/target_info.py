@@ -21,45 +21,45 @@ class Argument(YamlMapping):
 
     flow = True
     reg: str | None = amdgpu_register("reg")
-    offset: U32 | None = key("offset")
-    mask: U32 | None = key("mask")
+    offset: U32 | None = amdgpu("offset")
+    mask: U32 | None = amdgpu("mask")
 
 
 class ArgumentInfo(YamlMapping):
     """AMDGPU's `argumentInfo`."""
 
-    private_segment_buffer: Argument | None = key("privateSegmentBuffer")
-    dispatch_ptr: Argument | None = key("dispatchPtr")
-    queue_ptr: Argument | None = key("queuePtr")
-    kernarg_segment_ptr: Argument | None = key("kernargSegmentPtr")
-    dispatch_id: Argument | None = key("dispatchID")
-    flat_scratch_init: Argument | None = key("flatScratchInit")
-    private_segment_size: Argument | None = key("privateSegmentSize")
-    first_kern_arg_preload_reg: Argument | None = key("firstKernArgPreloadReg", since=22)
-    work_group_id_x: Argument | None = key("workGroupIDX")
-    work_group_id_y: Argument | None = key("workGroupIDY")
-    work_group_id_z: Argument | None = key("workGroupIDZ")
-    work_group_info: Argument | None = key("workGroupInfo")
-    lds_kernel_id: Argument | None = key("LDSKernelId", since=15)
-    private_segment_wave_byte_offset: Argument | None = key("privateSegmentWaveByteOffset")
-    implicit_arg_ptr: Argument | None = key("implicitArgPtr")
-    implicit_buffer_ptr: Argument | None = key("implicitBufferPtr")
-    work_item_id_x: Argument | None = key("workItemIDX")
-    work_item_id_y: Argument | None = key("workItemIDY")
-    work_item_id_z: Argument | None = key("workItemIDZ")
+    private_segment_buffer: Argument | None = amdgpu("privateSegmentBuffer")
+    dispatch_ptr: Argument | None = amdgpu("dispatchPtr")
+    queue_ptr: Argument | None = amdgpu("queuePtr")
+    kernarg_segment_ptr: Argument | None = amdgpu("kernargSegmentPtr")
+    dispatch_id: Argument | None = amdgpu("dispatchID")
+    flat_scratch_init: Argument | None = amdgpu("flatScratchInit")
+    private_segment_size: Argument | None = amdgpu("privateSegmentSize")
+    first_kern_arg_preload_reg: Argument | None = amdgpu("firstKernArgPreloadReg", since=22)
+    work_group_id_x: Argument | None = amdgpu("workGroupIDX")
+    work_group_id_y: Argument | None = amdgpu("workGroupIDY")
+    work_group_id_z: Argument | None = amdgpu("workGroupIDZ")
+    work_group_info: Argument | None = amdgpu("workGroupInfo")
+    lds_kernel_id: Argument | None = amdgpu("LDSKernelId", since=15)
+    private_segment_wave_byte_offset: Argument | None = amdgpu("privateSegmentWaveByteOffset")
+    implicit_arg_ptr: Argument | None = amdgpu("implicitArgPtr")
+    implicit_buffer_ptr: Argument | None = amdgpu("implicitBufferPtr")
+    work_item_id_x: Argument | None = amdgpu("workItemIDX")
+    work_item_id_y: Argument | None = amdgpu("workItemIDY")
+    work_item_id_z: Argument | None = amdgpu("workItemIDZ")
 
 
 class Mode(YamlMapping):
     """AMDGPU's floating-point `mode`."""
 
-    ieee: bool | None = key("ieee", True)
-    dx10_clamp: bool | None = key("dx10-clamp", True)
-    fp32_denormals: bool | None = key("fp32-denormals", True, until=10)
-    fp64_fp16_denormals: bool | None = key("fp64-fp16-denormals", True, until=10)
-    fp32_input_denormals: bool | None = key("fp32-input-denormals", True, since=11)
-    fp32_output_denormals: bool | None = key("fp32-output-denormals", True, since=11)
-    fp64_fp16_input_denormals: bool | None = key("fp64-fp16-input-denormals", True, since=11)
-    fp64_fp16_output_denormals: bool | None = key("fp64-fp16-output-denormals", True, since=11)
+    ieee: bool | None = amdgpu("ieee", True)
+    dx10_clamp: bool | None = amdgpu("dx10-clamp", True)
+    fp32_denormals: bool | None = amdgpu("fp32-denormals", True, until=10)
+    fp64_fp16_denormals: bool | None = amdgpu("fp64-fp16-denormals", True, until=10)
+    fp32_input_denormals: bool | None = amdgpu("fp32-input-denormals", True, since=11)
+    fp32_output_denormals: bool | None = amdgpu("fp32-output-denormals", True, since=11)
+    fp64_fp16_input_denormals: bool | None = amdgpu("fp64-fp16-input-denormals", True, since=11)
+    fp64_fp16_output_denormals: bool | None = amdgpu("fp64-fp16-output-denormals", True, since=11)
 
 
 class MachineFunctionInfo(YamlMapping):
