@@ -16,7 +16,7 @@ from mirtool.model.header import TableEntry
 from mirtool.model.mapping import YamlMapping, keys_of, nested_fields
 from mirtool.model.references import LOCAL_KINDS
 from mirtool.syntax import tokenize
-from mirtool.syntax.documents import Document, scalar_end, split_documents
+from mirtool.syntax.documents import Document, split_documents
 from mirtool.syntax.parse_function import FunctionText, split_function
 from mirtool.syntax.parse_header import HeaderReader
 from mirtool.syntax.parse_operands import starts_register
@@ -52,7 +52,7 @@ class Scope:
     def __init__(self, source: Source, document: Document, functions: dict[int, Function]) -> None:
         self._source = source
         self._document = document
-        self.lines = range(document.first_line, document.first_line + len(document.lines))
+        self.lines = document.span
         self.function = next((functions[n] for n in self.lines if n in functions), None)
         """None while its header cannot be read."""
 
@@ -132,15 +132,8 @@ class Scope:
 def find_scopes(source: Source, module: Module) -> list[Scope]:
     """One for each document but the IR, also for those that the parser gave up on."""
     functions = {function.line_of("name"): function for function in module.functions}
-    scopes = []
-    for document in split_documents(source.lines):
-        lines, first = document.lines, document.first_line
-        if 0 < module.ir_line - first <= len(lines):  # A function can follow with no marker.
-            end, _ = scalar_end(lines, module.ir_line - first, 0)
-            document = Document(lines[end:], first + end, 0, document.end_line)
-        if document.first_content() is not None:
-            scopes.append(Scope(source, document, functions))
-    return scopes
+    documents = split_documents(source.lines)
+    return [Scope(source, each, functions) for each in documents if each.is_function]
 
 
 def _in_line(line: str, number: int) -> Iterator[Occurrence]:

@@ -1,20 +1,17 @@
 """Parse one function's document: its header through YAML, its body line by line."""
 
-import re
 from dataclasses import replace
 from typing import NamedTuple
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.model import Function
 from mirtool.model.fields import Source
-from mirtool.syntax.documents import Document, indent_of, scalar_end
+from mirtool.syntax.documents import Document, indent_of
 from mirtool.syntax.header_comments import Comment, attach_comments, find_comments
 from mirtool.syntax.header_spellings import read_header
 from mirtool.syntax.parse_body import parse_body
 from mirtool.syntax.parse_header import HeaderReader
 from mirtool.syntax.yaml_tree import Pairs, YamlMistake, YamlNode, parse_yaml
-
-_BODY_KEY = re.compile(r"( *body[ \t]*:[ \t]+)(\|[-+]?)([ \t]+#.*|[ \t]*)")
 
 
 class FunctionText(NamedTuple):
@@ -30,7 +27,7 @@ class FunctionText(NamedTuple):
 
 def split_function(source: Source, document: Document, reader: HeaderReader) -> FunctionText:
     """Take a document apart. Mistakes are reported to `reader`."""
-    parts = _cut_out_body(document.lines, document.first_line, reader)
+    parts = _cut_out_body(document, reader)
     return _through_yaml(source, document, reader, *parts)
 
 
@@ -60,7 +57,7 @@ def parse_function(
 ) -> Function | None:
     """The function in a document; None if not even its name can be read."""
     reader = HeaderReader()
-    lines, body_lines, body_line = _cut_out_body(document.lines, document.first_line, reader)
+    lines, body_lines, body_line = _cut_out_body(document, reader)
     if function := read_header(lines, document.first_line, has_body=body_line > 0):
         comments = find_comments(lines, document.first_line, {})
     else:
@@ -86,24 +83,23 @@ def _read_function(reader: HeaderReader, node: YamlNode, name: str) -> Function:
     return reader.mapping(Function, node, name)
 
 
-def _cut_out_body(
-    lines: list[str], first: int, reader: HeaderReader
-) -> tuple[list[str], list[str], int]:
+def _cut_out_body(document: Document, reader: HeaderReader) -> tuple[list[str], list[str], int]:
     """The header's lines, the body's lines, and the number of the first of those (0 if none).
 
     Most of a file is bodies, and they need no YAML.
     """
-    for index, line in enumerate(lines):
-        if "body" in line and (key := _BODY_KEY.fullmatch(line)):
-            end, fault = scalar_end(lines, index + 1, indent_of(line))
-            if fault:
-                at, message = fault.at, fault.message("the body")
-                reader.report("yaml", message, first + at, indent_of(lines[at]) + 1)
-            header = [*lines[:index], f"{key[1]}''{key[3]}"]
-            if end < len(lines):
-                header += [""] * (end - index - 1) + lines[end:]
-            return header, lines[index + 1 : end], first + index + 1
-    return lines, [], 0
+    lines, first = document.lines, document.first_line
+    if (body := document.body()) is None:
+        return lines, [], 0
+    start, end, fault = body
+    if fault:
+        at, message = fault.at, fault.message("the body")
+        reader.report("yaml", message, first + at, indent_of(lines[at]) + 1)
+    key, _, after = lines[start - 1].partition("|")
+    header = [*lines[: start - 1], f"{key}''{after.lstrip('-+')}"]
+    if end < len(lines):
+        header += [""] * (end - start) + lines[end:]
+    return header, lines[start:end], first + start
 
 
 def _take_body(root: YamlNode) -> YamlNode | None:

@@ -13,10 +13,15 @@ from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Source
 from mirtool.model.module import FORMAT_VERSION
 from mirtool.records import dataclass
-from mirtool.syntax.documents import Document, fold, indent_of, scalar_end, split_documents
+from mirtool.syntax.documents import (
+    Document,
+    TextBlock,
+    fold,
+    indent_of,
+    split_documents,
+)
 from mirtool.syntax.parse_function import parse_function
 
-_IR_START = regex(r"\s*[|>][-+0-9]{0,2}(?:[ \t]+(#.*))?\s*")
 _PADDED = regex(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
 _CONTROL = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _NOT_CONTROL = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
@@ -158,16 +163,14 @@ class ModuleParser:
         if content is None:
             self._wait(document.lines)
             return
+        if document.ir:
+            self._read_ir(document, document.ir)
+            return
         if not document.start_line:
             self._wait(document.lines[:content])
             document.lines = document.lines[content:]
             document.first_line += content
-            content = 0
-        if start := _IR_START.fullmatch(document.lines[content]):
-            self._wait([line for line in (*document.lines[:content], start[1]) if line])
-            self._read_ir(document, content)
-        else:
-            self._read_function(document)
+        self._read_function(document)
 
     def _wait(self, lines: list[str]) -> None:
         self.waiting += [line.strip() for line in lines if line[:1] != "%"]
@@ -203,17 +206,23 @@ class ModuleParser:
         self.functions.append(function)
         self.spans.functions.append(span)
 
-    def _read_ir(self, document: Document, start: int) -> None:
+    def _read_ir(self, document: Document, block: TextBlock) -> None:
         lines, first = document.lines, document.first_line
+        start, end, fault = block.start - 1, block.end, block.fault
+        if document.start_line:
+            self._wait([line for line in lines[:start] if line])
+        else:
+            self._wait(lines[:start])
+            document = Document(lines[start:], first + start, 0, document.end_line)
+        if "#" in lines[start]:
+            self._wait([lines[start][lines[start].index("#") :]])
         if self.comments is not None:
             message = "a block of LLVM IR can only be the file's first document"
             self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + start))
             return
-        end, fault = scalar_end(lines, start + 1, 0)
-        rest = Document(lines[end:], first + end, 0, document.end_line)
-        if any(line.strip() for line in rest.lines):
-            # Comments go with what follows. That can be a function: llc needs no marker here.
-            document = Document(lines[:end], first, document.start_line, 0)
+        if any(line.strip() for line in lines[end:]):  # Those comments go with what follows.
+            own = lines[document.first_line - first : end]
+            document = Document(own, document.first_line, document.start_line, 0)
         _, self.spans.ir = self._start_document(document)
         if fault:
             message = fault.message("the LLVM IR")
@@ -226,4 +235,4 @@ class ModuleParser:
         if lines[start].lstrip().startswith(">"):
             self.ir, self.ir_is_folded = fold(self.ir), True
         self.ir_line = first + start + 1
-        self._read(rest)
+        self._wait(lines[end:])

@@ -239,7 +239,7 @@ d: unreachable
 !0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)
 !1 = !DIFile(filename: "a.c", directory: "")
 !2 = !{i32 2, !"Debug Info Version", i32 3}
-!3 = distinct !DISubprogram(name: "f", unit: !0)
+!3 = distinct !DISubprogram(name: "f", type: !DISubroutineType(types: !{}), unit: !0)
 !4 = !DILocation(line: 1, scope: !3)
 """
 
