@@ -64,6 +64,8 @@ class Inspector:
         self._ir = ""
         self._known: dict[str, Inspected] = {}
         """By text, with lines counted from the function's own start."""
+        self._printed_back: set[str] = set()
+        """The lines that mirtool has already printed just as llc did."""
 
     def inspect(
         self, printed: str, checked: Mapping[str, Inspected] | None = None
@@ -89,8 +91,7 @@ class Inspector:
         whole = [function for function in module.functions if not function.incomplete]
         readable = module.model_copy(update={"functions": whole})
         errors = errors_by_function((*mistakes, *self._source.verify(readable)))
-        # Text that prints back byte for byte must also parse and verify as it did.
-        is_stable = dumps(readable, "canonical") == printed
+        is_stable = self._prints_back(readable, printed.split("\n"))
         unstable = errors_by_function(() if is_stable else self._mismatches(readable))
         return {
             text: Inspected(
@@ -106,6 +107,30 @@ class Inspector:
                 texts, module.functions, _lines_before(ir, texts), strict=True
             )
         }
+
+    def _prints_back(self, module: Module, lines: list[str]) -> bool:
+        """Whether mirtool prints each line as llc did, so that it must also read back alike.
+
+        A pass leaves most instructions and registers as they were, and those are left out.
+        """
+
+        def is_new(line: int) -> bool:
+            return lines[line - 1] not in self._printed_back
+
+        def new_part(function: Function) -> Function:
+            blocks = [
+                block
+                if any(each.in_bundle for each in block.instructions)
+                else replace(block, instructions=[i for i in block.instructions if is_new(i.line)])
+                for block in function.blocks
+            ]
+            entries = function.registers
+            registers = entries and [each for each in entries if is_new(each.line_of("id"))]
+            return function.model_copy(update={"body": blocks, "registers": registers})
+
+        parts = module.model_copy(update={"functions": list(map(new_part, module.functions))})
+        self._printed_back.update(set(dumps(parts, "canonical").split("\n")).intersection(lines))
+        return self._printed_back.issuperset(lines)
 
     def _mismatches(self, module: Module) -> list[Diagnostic]:
         trip = check_module(module, self._source.target, self._source.found_llc)
