@@ -12,7 +12,7 @@ def add_pass_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a .mir or .ll file, or - for standard input")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="of the report")
     parser.add_argument(
-        "--html", type=_new_file, metavar="FILE", help="also write what each pass changed here"
+        "--html", type=new_file, metavar="FILE", help="also write what each pass changed here"
     )
     group = parser.add_argument_group("pipeline", "A second instance of a pass is PASS,1.")
     for place in ("start-after", "start-before", "stop-after", "stop-before"):
@@ -39,7 +39,7 @@ def add_pass_options(parser: argparse.ArgumentParser) -> None:
     options.add_target_options(parser)
 
 
-def _new_file(path: str) -> str:
+def new_file(path: str) -> str:
     """Better to say so now than after minutes of work."""
     if path == "-" or Path(path).is_dir() or not Path(path).parent.is_dir():
         raise argparse.ArgumentTypeError(f"'{path}' is not a file in a folder that exists")

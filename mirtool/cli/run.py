@@ -6,6 +6,7 @@ of the file's RUN line are run, or else the whole pipeline.
 examples:
   mirtool run test.mir --passes legalizer,regbankselect -o out.mir
   mirtool run code.ll --global-isel --stop-after instruction-select --keep stages/
+  mirtool run code.ll --global-isel --prove
   mirtool run code.ll --html report.html
 """
 
@@ -45,6 +46,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--all-passes", action="store_true", help="also list the passes that changed nothing"
     )
+    parser.add_argument(
+        "--prove", action="store_true", help="check that each pass kept the meaning"
+    )
     options.add_jobs(parser)
     parser.add_argument(
         "--plugin", action="append", default=[], metavar="FILE", help="a Python file of passes"
@@ -60,7 +64,9 @@ def run(args: argparse.Namespace) -> int:
     plugins = [resolve_name(BUILT_IN_PASSES[name]) for name in passes if name in BUILT_IN_PASSES]
     text, asked = (
         read_text(args.file),
-        replace(pipeline_options(args), passes=passes, functions=tuple(args.function)),
+        replace(
+            pipeline_options(args), passes=passes, functions=tuple(args.function), prove=args.prove
+        ),
     )
     result = run_pipeline(
         text,

@@ -39,14 +39,19 @@ def resolve_tool(name: str, given: str | Path | None) -> Path:
     return Path(found).absolute()
 
 
-@cache
 def tool_version(path: Path) -> int:
     """The major LLVM version that the program at `path` reports."""
+    return int(full_version(path).partition(".")[0])
+
+
+@cache
+def full_version(path: Path) -> str:
+    """The whole of that version, such as `23.1.3` or `24.0.0git`."""
     output = run_process([path, "--version"], timeout=30).stdout
-    found = re.search(r"(?:(?:LLVM|clang) version |\A)(\d+)\.\d", output)
+    found = re.search(r"(?:(?:LLVM|clang) version |\A)(\d+\.\d\S*)", output)
     if found is None:
         raise MirtoolError(f"{path} does not look like an LLVM tool: --version names no version")
-    return int(found[1])
+    return found[1]
 
 
 def _candidates(name: str) -> Iterator[tuple[int, Path]]:

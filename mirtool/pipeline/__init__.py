@@ -4,7 +4,15 @@ from mirtool.pipeline.contracts import Contract, Property
 from mirtool.pipeline.intrinsics import Legality, intrinsic_legalizer, intrinsic_name
 from mirtool.pipeline.options import PipelineOptions
 from mirtool.pipeline.python_passes import GiveUp, PassContext, PythonPass, machine_pass
-from mirtool.pipeline.results import Counts, Fallback, FunctionResult, Outcome, RunResult, Stage
+from mirtool.pipeline.results import (
+    Counts,
+    Fallback,
+    FunctionResult,
+    Outcome,
+    PassProof,
+    RunResult,
+    Stage,
+)
 from mirtool.pipeline.runner import run_pipeline
 from mirtool.pipeline.sweep_results import BoundaryResult, SweepResult, Verdict
 from mirtool.pipeline.sweeper import sweep
@@ -19,6 +27,7 @@ __all__ = [
     "Legality",
     "Outcome",
     "PassContext",
+    "PassProof",
     "PipelineOptions",
     "Property",
     "PythonPass",

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from mirtool import analysis
 from mirtool.model import Function
-from mirtool.rulekit.survey import Survey
+from mirtool.target import Tables, load_tables
 
 
 class Property(StrEnum):
@@ -48,13 +49,8 @@ def properties_of(function: Function) -> tuple[Property, ...]:
     """The properties that llc gives `function` when it reads it."""
     held = {name: getattr(function, field) for name, field in FIELDS.items()}
     if any(held[name] is None for name in INFERRED):
-        survey = Survey(function, None)
-        inferred = {
-            Property.IS_SSA: not survey.non_ssa,
-            Property.NO_PHIS: survey.opcodes.isdisjoint(("PHI", "G_PHI")),
-            Property.NO_VREGS: not survey.vregs,
-        }
-        held |= {name: value for name, value in inferred.items() if held[name] is None}
+        inferred = analysis.properties_of(function)
+        held |= {name: getattr(inferred, FIELDS[name]) for name in INFERRED if held[name] is None}
     return tuple(name for name, value in held.items() if value)
 
 
@@ -88,53 +84,20 @@ class Contract:
         return None
 
 
-def contract_of(name: str) -> Contract:
-    """The contract of one of llc's passes. One that declares none can run anywhere."""
-    requires = frozenset(needed for needed, passes in _REQUIRED.items() if name in passes.split())
-    return Contract(requires, frozenset(_SET.get(name, ())), _CLEARED_UNANNOUNCED)
+def contract_of(name: str, tables: Tables | None = None) -> Contract:
+    """What one of llc's passes declares, in `tables` or else in the newest release.
+
+    A pass that declares nothing, or that the tables lack, can run on any function.
+    """
+    declared = (tables or load_tables()).passes.get(name)
+    if declared is None:
+        return NO_CONTRACT
+    requires = frozenset(each for each in Property if each in declared.requires)
+    # Whether an allocator sets noVRegs depends on how the target has set up that instance.
+    sets = frozenset(each for each in Property if each in declared.sets) - {Property.NO_VREGS}
+    clears = frozenset(each for each in Property if each in declared.clears)
+    return Contract(requires, sets, clears | NO_CONTRACT.clears)
 
 
-# LLVM's passes drop these as they go, without declaring it. Only GlobalISel's marks must stay.
-_CLEARED_UNANNOUNCED = INFERRED | {Property.TRACKS_LIVENESS}
-
-# The allocators are absent: whether they set noVRegs depends on how a target has set them up.
-_SET = {
-    "legalizer": [Property.LEGALIZED],
-    "regbankselect": [Property.REG_BANK_SELECTED],
-    "amdgpu-regbankselect": [Property.REG_BANK_SELECTED],
-    "instruction-select": [Property.SELECTED],
-    "phi-node-elimination": [Property.NO_PHIS],
-}
-
-_REQUIRED = {
-    Property.LEGALIZED: "regbankselect instruction-select",
-    Property.REG_BANK_SELECTED: "instruction-select",
-    Property.IS_SSA: """
-        legalizer regbankselect instruction-select localizer loadstore-opt
-        machine-cse peephole-opt processimpdefs
-        gcn-dpp-combine si-fold-operands si-load-store-opt si-opt-vgpr-liverange vec-merger
-        loongarch-merge-base-offset
-        riscv-merge-base-offset riscv-vector-peephole riscv-vmv0-elimination
-    """,
-    Property.NO_PHIS: "greedy regallocbasic regallocfast branch-folder fasttileconfig tileconfig",
-    Property.TRACKS_LIVENESS: "arm-low-overhead-loops wasm-optimize-live-intervals",
-    Property.NO_VREGS: """
-        break-false-deps funclet-layout if-converter implicit-null-checks machine-cp
-        machine-latecleanup patchable-function post-RA-sched postra-machine-sink
-        remove-loads-into-fake-uses shrink-wrap stackmap-liveness
-        aarch64-a57-fp-load-balancing aarch64-collect-loh aarch64-copyelim
-        aarch64-falkor-hwpf-fix-late aarch64-fix-cortex-a53-835769-pass aarch64-jump-tables
-        aarch64-ldst-opt
-        arm-cp-islands arm-fix-cortex-a57-aes-1742098 arm-ldst-opt arm-low-overhead-loops
-        arm-mve-vpt arm-pseudo thumb2-it thumb2-reduce-size
-        hexagon-cfg hexagon-cfi hexagon-copy-combine hexagon-gen-mux hexagon-nvj
-        hexagon-packetizer hexagon-rdf-opt hwloopsfixup split-const-for-sdata
-        lanai-mem-alu-combiner m68k-expand-pseudo
-        mips-branch-expansion mips-delay-slot-filler mips-vr4300-mulmul-fix
-        ppc-branch-select ppc-early-ret ppc-pre-emit-peephole
-        riscv-copyelim riscv-load-store-opt
-        systemz-elim-compare systemz-long-branch systemz-shorten-inst
-        x86-codegen x86-compress-evex x86-fixup-LEAs x86-fixup-bw-insts x86-fixup-inst-tuning
-        x86-fixup-vector-constants x86-pseudo
-    """,
-}
+NO_CONTRACT = Contract(clears=INFERRED | {Property.TRACKS_LIVENESS})
+"""LLVM's passes drop these properties without declaring it. Only GlobalISel's marks must stay."""

@@ -74,6 +74,8 @@ class MachinePass:
     """Where llc must stop for this to be the last pass that it ran."""
     verified: bool = True
     """Whether LLVM promises valid code after it. It does not in mid-selection."""
+    is_generic: bool = False
+    """Whether it is one of GlobalISel's passes before instruction selection."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -220,7 +222,8 @@ def _with_selection_marked(ends: list[Boundary]) -> tuple[MachinePass, ...]:
     passes = [MachinePass(end.name, end.label, end) for end in ends]
     dag = 0
     if "instruction-select" in names:
-        dag = _selection_dag_index(names)
+        dag, selection = _selection_dag_index(names), names.index("instruction-select")
+        passes[:selection] = [replace(each, is_generic=True) for each in passes[:selection]]
         if RESET not in names:
             passes.insert(dag, MachinePass(RESET, RESET, replace(ends[dag], side="before")))
     final = [machine_pass.name for machine_pass in passes].index(_END_OF_SELECTION)

@@ -64,13 +64,12 @@ def run_isolating(
         result = llc.run(batch.text, *flags)
         if result.ok:
             return result, failed
-        culprits = _culprits(llc, batch, flags, result)
-        failed |= culprits
-        batch = batch.without(culprits)
+        failed |= culprits(llc, batch, flags, result)
+        batch = batch.without(failed)
     return None, failed
 
 
-def _culprits(
+def culprits(
     llc: Llc, batch: Batch, flags: Sequence[str], result: LlcResult
 ) -> dict[str, Complaint]:
     """The functions that llc names. Where it names none, as on a hang, halving finds them."""
@@ -84,5 +83,5 @@ def _culprits(
     if not found and middle:
         for half in (batch.without(batch.names[middle:]), batch.without(batch.names[:middle])):
             if not (tried := llc.run(half.text, *flags)).ok:
-                found |= _culprits(llc, half, flags, tried)
+                found |= culprits(llc, half, flags, tried)
     return {name: each for name, each in found.items() if name} or dict.fromkeys(batch.names, first)

@@ -26,14 +26,20 @@ def find_failures(llc: Llc, batch: Batch, steps: Sequence[LlcStep]) -> list[dict
     failures: list[dict[str, Complaint]] = [{} for _ in steps]
     _, failed = run_isolating(llc, batch, steps[-1].flags)
     for name, complaint in failed.items():
-        alone = batch.only([name])
-        index, first = _first_failure(llc, alone, steps, complaint)
-        if first is None:  # It takes other functions too, as a fault of the outliner does.
-            index, first = _first_failure(
-                llc, batch.without(failed.keys() - {name}), steps, complaint
-            )
-        failures[index][name] = first or complaint
+        others = batch.without(failed.keys() - {name})
+        index, first = locate_failure(llc, others, name, steps, complaint)
+        failures[index][name] = first
     return failures
+
+
+def locate_failure(
+    llc: Llc, batch: Batch, name: str, steps: Sequence[LlcStep], complaint: Complaint
+) -> tuple[int, Complaint]:
+    """The index of the first step at which llc fails on a function, and its complaint there."""
+    index, first = _first_failure(llc, batch.only([name]), steps, complaint)
+    if first is None:  # It takes other functions too, as a fault of the outliner does.
+        index, first = _first_failure(llc, batch, steps, complaint)
+    return index, first or complaint
 
 
 def _first_failure(

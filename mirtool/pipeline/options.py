@@ -10,6 +10,7 @@ from mirtool.llvm import trusted
 from mirtool.pipeline.discovery import GLOBAL_ISEL_PASSES, Boundary, Side
 from mirtool.selection import TargetOptions
 
+ABORT_MODES: tuple[Literal[0, 1, 2], ...] = (0, 1, 2)
 _ABORT = "global-isel-abort"
 
 
@@ -25,6 +26,8 @@ class PipelineOptions:
     """A pass as llc spells it: `machine-cp`, or `machine-cp,1` for its second instance."""
     functions: tuple[str, ...] = ()
     """The functions to compile; by default all."""
+    prove: bool = False
+    """Whether to check that each pass kept the meaning. It needs the extra `prove`."""
     global_isel: bool = False
     global_isel_abort: Literal[0, 1, 2] | None = None
     """When GlobalISel gives up on a function, 1 fails it, while 0 and 2 let it fall back.

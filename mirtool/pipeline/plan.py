@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.pipeline.contracts import Contract, Property, contract_of
+from mirtool.llvm import Llc
+from mirtool.pipeline.contracts import Contract, Property
 from mirtool.pipeline.discovery import (
     Boundary,
     find_stretch,
@@ -31,9 +32,23 @@ class LlcStep:
     contract: Contract
     flags: tuple[str, ...]
     verified: bool = True
+    start_flags: tuple[str, ...] | None = None
+    """In the real pipeline, those of `flags` that say where to start. None for a listed pass."""
+    is_generic: bool = False
+    """Whether it is one of the real pipeline's passes before instruction selection."""
 
 
 Step = LlcStep | PythonPass
+
+NO_OPTIONAL_PASSES = "-opt-bisect-limit=0"
+REQUIRED_REMARK = "or a later pass that llc cannot leave out"
+"""What to add when a fault is still there with no optional pass, and the selector is blamed."""
+
+
+def limit_after(llc: Llc, text: str, step: LlcStep) -> str:
+    """The flag with which llc skips the optional passes after `step`, on a single function."""
+    log = llc.run(text, *step.flags, "-opt-bisect-limit=-1").stderr
+    return f"-opt-bisect-limit={log.count('BISECT: running pass')}"
 
 
 def plan_steps(
@@ -77,7 +92,7 @@ def _listed_steps(
     for index, name in enumerate(names):
         earlier = names[:index].count(name)
         label = f"{name},{earlier}" if earlier else name
-        own = by_name.get(name) or LlcStep(label, contract_of(name), ())
+        own = by_name.get(name) or LlcStep(label, source.contract(name), ())
         for step in _with_neighbours(own, unlisted):
             if isinstance(step, PythonPass):
                 since_python = []
@@ -119,18 +134,20 @@ def _pipeline_steps(
 
     start = reached = stretch.start
     for each in stretch.passes:
-        contract = contract_of(each.name)
+        contract = source.contract(each.name)
         contract = replace(contract, requires=contract.requires - waived)
-        own = LlcStep(each.label, contract, (each.end.stop_flag,), each.verified)
+        flags = (each.end.stop_flag,)
+        own = LlcStep(each.label, contract, flags, each.verified, is_generic=each.is_generic)
         for step in _with_neighbours(own, python_passes):
             if isinstance(step, PythonPass):
                 start = reached
                 yield step
             else:
                 reached = each.end
-                yield replace(step, flags=(*_start_flags(start), *step.flags))
+                since = _start_flags(start)
+                yield replace(step, flags=(*since, *step.flags), start_flags=since)
     if options.stop is None:
-        yield LlcStep(EMISSION, Contract(), _start_flags(start))
+        yield LlcStep(EMISSION, Contract(), _start_flags(start), start_flags=_start_flags(start))
 
 
 def _start_flags(start: Boundary | None) -> tuple[str, ...]:

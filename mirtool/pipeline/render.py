@@ -32,7 +32,16 @@ def as_json(result: RunResult | SweepResult) -> str:
 def describe_run(result: RunResult, all_passes: bool = False) -> str:
     """The table of the passes that did something, then what went wrong where."""
     return (
-        "\n".join((*_table(result, all_passes), "", *_findings(result), run_summary(result))) + "\n"
+        "\n".join(
+            (
+                *_table(result, all_passes),
+                "",
+                *_findings(result),
+                run_summary(result),
+                *_meaning(result),
+            )
+        )
+        + "\n"
     )
 
 
@@ -97,11 +106,27 @@ def _findings(result: RunResult) -> Iterator[str]:
                 yield from (f"    {place}:{found}" for found in each.diagnostics)
 
 
+def _meaning(result: RunResult) -> Iterator[str]:
+    """What was and was not shown about meaning, and then each pass that changed it."""
+    if not result.proofs:
+        return
+    counts = Counter(each.verdict for each in result.proofs)
+    yield f"meaning: {', '.join(f'{count} {verdict}' for verdict, count in counts.items())}"
+    reasons = Counter(each.reason for each in result.proofs if each.verdict == "unsupported")
+    for reason, count in reasons.most_common(_NAMES_SHOWN):
+        yield f"    {count} unsupported: {reason}"
+    for each in result.proofs:
+        if each.is_fault:
+            yield str(each)
+            yield from (f"    {line}" for line in each.counterexample)
+
+
 def run_summary(result: RunResult) -> str:
     """How many functions got through, in one line."""
     stages = result.stages
     names = {name for stage in stages for name in stage.functions}
     failed = {name for _, name, _ in result.failures}
+    wrong = {each.function for each in result.proofs if each.is_fault}
     reset = {
         n for stage in stages for n, r in stage.functions.items() if r.outcome is Outcome.RESET
     }
@@ -109,6 +134,7 @@ def run_summary(result: RunResult) -> str:
     counts = {
         "fell back to SelectionDAG": len(reset),
         "with failedISel": len(waiting),
+        "with another meaning": len(wrong),
         "failed and left out": len(failed),
     }
     parts = (f", {count} {what}" for what, count in counts.items() if count)

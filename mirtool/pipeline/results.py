@@ -106,6 +106,30 @@ class Fallback:
 
 
 @dataclass(frozen=True, slots=True)
+class PassProof:
+    """Whether a pass kept the meaning of a function."""
+
+    function: str
+    stage: str
+    """The pass; or `FIRST to LAST` for passes that were tested together."""
+    verdict: str
+    """A value of `mirtool.semantics.Verdict`."""
+    reason: str
+    counterexample: tuple[str, ...] = ()
+    """Its lines of text."""
+    remark: str = ""
+    """What else may be to blame."""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.verdict in ("wrong-value", "more-poison")
+
+    def __str__(self) -> str:
+        remark = f" ({self.remark})" if self.remark else ""
+        return f"{self.function}: {self.verdict} at {self.stage}{remark}: {self.reason}"
+
+
+@dataclass(frozen=True, slots=True)
 class RunResult:
     """A whole run."""
 
@@ -117,6 +141,8 @@ class RunResult:
     llc: tuple[str, ...]
     """The llc program, and the flags of every call; empty if only mirtool has checked."""
     format_version: Literal[1] = 1
+    proofs: tuple[PassProof, ...] = ()
+    """With `prove`, one for each pass that changed a function, or for each stretch of passes."""
 
     @property
     def failures(self) -> list[tuple[Stage, str, FunctionResult]]:
@@ -130,6 +156,7 @@ class RunResult:
 
     @property
     def ok(self) -> bool:
-        """Whether every function got through, and the output can be read again."""
+        """Whether every function got through with its meaning, and the output can be read again."""
         last = self.stages[-1].functions.values()
-        return not self.failures and not any(result.diagnostics for result in last)
+        is_wrong = any(each.is_fault for each in self.proofs)
+        return not (self.failures or is_wrong or any(result.diagnostics for result in last))

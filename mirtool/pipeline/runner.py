@@ -24,6 +24,7 @@ from mirtool.pipeline.results import (
     Fallback,
     FunctionResult,
     Outcome,
+    PassProof,
     RunResult,
     Stage,
 )
@@ -53,16 +54,43 @@ def run_pipeline(
     Raises `MirtoolError` for a wrong call.
     """
     options = options or PipelineOptions()
+    if options.prove:
+        from mirtool.semantics import require_solver
+
+        require_solver()
     only_python = options.passes and {each.name for each in plugins}.issuperset(options.passes)
     source = Input.read(text, path, options, llc, needs_llc=not only_python)
     source.check_names()
-    if llc := source.found_llc:
+    if source.found_llc:
         source.check_ir()
     steps = plan_steps(source, options.with_passes_of(source.run), plugins)
-    run = _Run(source, options, jobs)
-    stages = [each if keep_text else replace(each, text=None) for each in run.stages(steps)]
+    return run_steps(source, options, steps, keep_text=keep_text, jobs=jobs)
+
+
+def run_steps(
+    source: Input,
+    options: PipelineOptions,
+    steps: Sequence[Step],
+    *,
+    keep_text: bool = False,
+    jobs: int | None = None,
+) -> RunResult:
+    """`run_pipeline` for an input that is read, and steps that are planned."""
+    run, llc = _Run(source, options, jobs), source.found_llc
+    stages, batches = [], []
+    for stage in run.stages(steps):
+        stages.append(stage if keep_text or options.prove else replace(stage, text=None))
+        batches.append(run.batch)
+    proofs: Sequence[PassProof] = ()
+    if options.prove:
+        from mirtool.pipeline.proving import Visit, prove_run
+
+        proofs = prove_run(source, list(map(Visit, stages, (None, *steps), batches)), jobs)
+    kept = tuple(each if keep_text else replace(each, text=None) for each in stages)
     command = (str(llc.path), *llc.flags) if llc else ()
-    return RunResult(path, tuple(stages), tuple(run.fallbacks), run.output, command)
+    return RunResult(
+        source.path, kept, tuple(run.fallbacks), run.output, command, proofs=tuple(proofs)
+    )
 
 
 def _chosen(batch: Batch, names: Sequence[str], path: str) -> Batch:

@@ -9,10 +9,11 @@ from typing import Self
 
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError
 from mirtool.ir import EntityKind, index_of
-from mirtool.lit import LlcRun, read_script
+from mirtool.lit import LlcRun, read_flags, read_script
 from mirtool.llvm import Complaint, ComplaintKind, Llc, ToolNotFoundError
 from mirtool.model import Module
 from mirtool.model.names import unescape
+from mirtool.pipeline.contracts import NO_CONTRACT, Contract, contract_of
 from mirtool.pipeline.options import PipelineOptions, names_passes
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
@@ -31,8 +32,8 @@ class Input:
     """The text as MIR. IR becomes a file of one document, and so moves down a line."""
     module: Module
     target: TargetOptions
-    run: LlcRun | None
-    """The RUN line whose flags count."""
+    """For the states that llc prints, which have no RUN line."""
+    selection: Selection
     found_llc: Llc | None
     """With the flags of every call. None if llc was optional, and there is none for the target."""
 
@@ -44,7 +45,7 @@ class Input:
         llc = _find_llc(llc, needs_llc)
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n"
         is_ll = _is_ll(text, path)
-        mir = _as_mir(text) if is_ll else text
+        mir = as_mir(text) if is_ll else text
         module, mistakes = parse(mir)
         if mistakes:
             raise ParseError(mistakes, path, text.split("\n"))
@@ -54,17 +55,31 @@ class Input:
         if not module.functions and EntityKind.DEFINITION not in kinds:
             raise MirtoolError(f"{path}: there is no function in it")
 
-        # llc's output has no RUN line, but must be checked for the same target.
         triple = selection.triple if selection.target else None
         target = replace(selection.options, mtriple=triple, march=None)
         has_llc = llc and (needs_llc or llc.reprint("", *selection.target_flags).ok)
         flags = (*selection.target_flags, *options.flags(selection.run))
         found_llc = llc.with_flags(flags) if llc and has_llc else None
-        return cls(path, text, is_ll, mir, module, target, selection.run, found_llc)
+        return cls(path, text, is_ll, mir, module, target, selection, found_llc)
 
     def verify(self, module: Module) -> list[Diagnostic]:
         """Verify a later state of the input, for the same target and the same flags."""
-        return verify(module, self.target)
+        return verify(module, self.target, run=self.call)
+
+    @property
+    def run(self) -> LlcRun | None:
+        """The RUN line that is followed."""
+        return self.selection.run
+
+    @cached_property
+    def call(self) -> LlcRun | None:
+        """The flags of every call of llc, in the form that the verifier takes them."""
+        return LlcRun(flags=read_flags(self.llc.flags)[0]) if self.found_llc else self.run
+
+    def contract(self, name: str) -> Contract:
+        """What a pass of this llc declares. Another version's tables cannot tell."""
+        selection = self.selection
+        return contract_of(name, selection.tables) if selection.has_own_tables else NO_CONTRACT
 
     @property
     def llc(self) -> Llc:
@@ -79,7 +94,7 @@ class Input:
 
     def check_ir(self) -> None:
         """Raise `MirtoolError` if llc refuses its flags or the IR, on which all functions rest."""
-        result = self.llc.reprint(_as_mir(self.module.ir or ""))
+        result = self.llc.reprint(as_mir(self.module.ir or ""))
         if not result.ok:
             raise self._error(result.complaints[0], result.stderr)
 
@@ -131,9 +146,6 @@ class Input:
         }
 
 
-Source = Input
-
-
 def _select(
     module: Module, text: str, target: TargetOptions, options: PipelineOptions
 ) -> Selection:
@@ -164,7 +176,8 @@ def _is_ll(text: str, path: str) -> bool:
     return bool(re.search(r"^define ", text, re.MULTILINE))
 
 
-def _as_mir(ir: str) -> str:
+def as_mir(ir: str) -> str:
+    """LLVM IR as a MIR file with no machine function."""
     # The first line sets the block's indentation, so it must have none of its own.
     ir = re.sub(r"\A\s+", lambda blank: "\n" * blank[0].count("\n"), ir)
     return f"--- |\n{indent(ir, '  ')}\n...\n"

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 from dataclasses import fields
+from typing import Literal
 
 from mirtool.pipeline import (
     BoundaryResult,
@@ -55,11 +56,18 @@ def _run_cell(
     outcome, tone = found.outcome, _TONES[found.outcome]
     if stage.name == EMISSION and outcome is Outcome.CHANGED:
         return Cell("assembly", tone, Panel(EMISSION, (Part("All functions:", stage.text or ""),)))
+    verdict = ""
     parts = [
         Part("GlobalISel gave up:", each.cause, "fault")
         for each in result.fallbacks
         if (each.function, each.stage) == (name, stage.name)
     ]
+    for proof in (each for each in result.proofs if each.function == name):
+        if proof.stage.rpartition(" to ")[2] == stage.name:
+            style: Literal["fault", "plain"] = "fault" if proof.is_fault else "plain"
+            parts.append(Part(str(proof), "\n".join(proof.counterexample), style))
+            verdict = proof.verdict if proof.is_fault else verdict
+    tone = "failed" if verdict else tone
     is_input = stage.name == INPUT
     if tone == "quiet" and not (is_input and (change or parts)):
         return _UNCHANGED if outcome is Outcome.UNCHANGED else Cell(outcome)
@@ -67,7 +75,7 @@ def _run_cell(
         named = zip(fields(Counts), counts, strict=True)
         parts.append(Part(", ".join(f"{count} {field.name}" for field, count in named)))
     parts += (*_faults(found, stage.text or ""), *(_shown(change) if change else ()))
-    label = "view" if outcome is Outcome.UNCHANGED else outcome
+    label = verdict or ("view" if outcome is Outcome.UNCHANGED else outcome)
     return Cell(label, tone, Panel(_title(name, stage.name), tuple(parts)))
 
 

@@ -1,0 +1,57 @@
+import pytest
+
+from mirtool.pipeline import PipelineOptions, machine_pass, run_pipeline
+
+pytest.importorskip("z3")
+pytest.importorskip("unicorn")
+
+
+def faults(llc, file, **options):
+    result = run_pipeline(file.read_text(), PipelineOptions(prove=True, **options), llc=llc, jobs=1)
+    found = [(each.verdict, each.stage) for each in result.proofs if each.is_fault]
+    assert result.ok == (not found)
+    assert result.proofs and all(each.verdict != "unsupported" for each in result.proofs)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("file", "version", "fault"),
+    [
+        ("bitreverse-24.ll", 23, ("wrong-value", "legalizer")),
+        ("select-keeps-nsw.ll", 22, ("more-poison", "aarch64-prelegalizer-combiner")),
+        ("poison-only.mir", 23, ("more-poison", "aarch64-prelegalizer-combiner")),
+        ("x86-carry-inverted.ll", 22, ("wrong-value", "instruction-select")),
+        ("lea-symbol-dropped.mir", 22, ("wrong-value", "x86-fixup-leas")),
+        ("lea-symbol-dropped.mir", 23, None),
+        ("x86-carry-inverted.ll", 23, None),
+    ],
+)
+def test_the_guilty_pass_of_a_real_miscompile_is_named(llc_of, corpus, file, version, fault):
+    found = faults(llc_of(version), corpus / "miscompiles" / file)
+    assert set(found) == ({fault} if fault else set())
+
+
+def test_a_python_pass_is_proved_and_the_verdict_stands_on_one_line(llc, corpus, cli, tmp_path):
+    (tmp_path / "plugin.py").write_text(
+        "from mirtool.pipeline import machine_pass\n"
+        "@machine_pass('slip')\n"
+        "def slip(function, context):\n"
+        "    for each in function.instructions():\n"
+        "        each.opcode = each.opcode.replace('G_MUL', 'G_ADD')\n"
+    )
+    file = corpus / "miscompiles/poison-only.mir"
+    result = cli("run", file, "--prove", "--passes", "slip", "--plugin", tmp_path / "plugin.py")
+    assert result.status == 1
+    assert "\nmul_minus_one_nuw: wrong-value at slip: " in result.out
+
+
+def test_a_python_pass_over_selected_code_is_run(llc, corpus):
+    @machine_pass("slip", after="finalize-isel")
+    def slip(function, context):
+        for each in function.instructions():
+            each.opcode = each.opcode.replace("XOR", "OR")
+
+    text = 'target triple = "riscv64"\ndefine i64 @f(i64 %a, i64 %b) {\n'
+    text += "  %r = xor i64 %a, %b\n  ret i64 %r\n}\n"
+    result = run_pipeline(text, PipelineOptions(prove=True), llc=llc, plugins=[slip], jobs=1)
+    assert [each.stage for each in result.proofs if each.is_fault] == ["slip"]
