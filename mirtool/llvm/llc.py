@@ -24,8 +24,9 @@ class LlcResult:
     """What one call of llc gave."""
 
     command: tuple[str, ...]
-    """The call, which reads standard input and writes standard output."""
+    """The call, which reads standard input."""
     output: str
+    """What llc made. The bytes of an object file that are not UTF-8 are surrogate escapes."""
     stderr: str
     complaints: tuple[Complaint, ...]
     """Why it failed; empty if it did not."""
@@ -101,10 +102,12 @@ class Llc:
 
     def _call(self, text: str, flags: tuple[str, ...], language: Language) -> LlcResult:
         program = self.path.absolute() if self.path.is_file() else self.path
-        words = confined(program, (*self.flags, *flags))
+        words = list(confined(program, (*self.flags, *flags)))
+        # An object writer goes back to patch its output, which a pipe does not allow.
+        destination = "output.o" if "-filetype=obj" in words else "-"
         with TemporaryDirectory(prefix="mirtool-llc-", ignore_cleanup_errors=True) as scratch:
             finished = run_process(
-                [program, *words, f"-x={language}", "-o", "-"],
+                [program, *words, f"-x={language}", "-o", destination],
                 text,
                 timeout=self.timeout,
                 memory_limit=self.memory_limit,
@@ -112,8 +115,10 @@ class Llc:
                 cwd=scratch,
                 env={"TMPDIR": scratch},
             )
-        complaints = read_complaints(finished)
-        return LlcResult(finished.command, finished.stdout, finished.stderr, complaints)
+            output = finished.stdout
+            if destination != "-" and (file := Path(scratch, destination)).exists():
+                output = file.read_bytes().decode(errors="surrogateescape")
+        return LlcResult(finished.command, output, finished.stderr, read_complaints(finished))
 
 
 def _needs_call_site_flag(text: str, flags: tuple[str, ...]) -> bool:
