@@ -16,6 +16,7 @@ from mirtool.cli import options
 from mirtool.cli.output import has_color, paint, write_output
 from mirtool.diagnostics import MirtoolError
 from mirtool.diff import compare, compare_ir
+from mirtool.diff.comparison import uncompared_keys
 from mirtool.edit import extract
 from mirtool.syntax import load
 
@@ -46,6 +47,8 @@ def run(args: argparse.Namespace) -> int:
         differences.insert(0, ir)
     elif ir and old.ir and new.ir:
         print("mirtool: note: the embedded IR differs; --ir shows how", file=sys.stderr)
+    for key in uncompared_keys(old, new):
+        print(f"mirtool: note: only one file states {key}, so it is not compared", file=sys.stderr)
 
     text = "".join(map(str, differences))
     text = text and f"--- {args.old}\n+++ {args.new}\n{text}"

@@ -11,15 +11,16 @@ from mirtool.ir import IRIndex
 from mirtool.ir.descriptions import Descriptions
 from mirtool.ir.tokens import tokenize
 from mirtool.model import Function, Module
+from mirtool.model.mapping import keys_of
 from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget
 
 _CONTEXT = 3
-_WORKED_OUT = (
-    "frameInfo.maxCallFrameSize",
-    "machineFunctionInfo.argumentInfo",
-    "machineFunctionInfo.occupancy",
-)
+_WORKED_OUT = {
+    "frameInfo.maxCallFrameSize": ("frame_info", "max_call_frame_size"),
+    "machineFunctionInfo.argumentInfo": ("machine_function_info", "argument_info"),
+    "machineFunctionInfo.occupancy": ("machine_function_info", "occupancy"),
+}
 """Keys that some targets work out when absent. They count only if both sides state them."""
 
 
@@ -92,6 +93,23 @@ def compare_functions(
     return _difference(
         old.name, *(normal_form(each, subtarget, ir_of(each)) for each in (old, new))
     )
+
+
+def uncompared_keys(old: Module, new: Module) -> list[str]:
+    """The keys that `compare` has to pass over, since one side leaves them for llc to work out."""
+
+    def states(function: Function, owner: str, field: str) -> bool:
+        mapping = getattr(function, owner)
+        value = getattr(mapping, field, None)
+        return value is not None and value != keys_of(type(mapping))[field].default
+
+    others = {function.name: function for function in new.functions}
+    pairs = [(each, others[each.name]) for each in old.functions if each.name in others]
+    return [
+        key
+        for key, path in _WORKED_OUT.items()
+        if any(states(ours, *path) != states(theirs, *path) for ours, theirs in pairs)
+    ]
 
 
 def compare_ir(old: Module, new: Module) -> Difference | None:

@@ -15,6 +15,8 @@ from mirtool.roundtrip.results import Check, Mismatch, RoundTrip
 from mirtool.roundtrip.tokens import compare_tokens
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, format_function, parse
+from mirtool.syntax.documents import split_documents
+from mirtool.syntax.print_module import join_lines
 from mirtool.verifier import verify
 
 _REPAIRED_BY_PRINTING = ("missing-document-start",)
@@ -61,7 +63,7 @@ def _mismatches(
         return
     yield from _compare_models(Check.JSON, module, stored)
     text = dumps(stored, "canonical")
-    again, mistakes = parse(text)
+    again, mistakes = parse(text, module.source.path if module.source else None)
     if mistakes:
         yield from _unreadable(text, mistakes)
         return
@@ -118,7 +120,7 @@ def _outline(module: Module) -> tuple[object, ...]:
 
 
 def _compare_texts(check: Check, before: str, after: str) -> Iterator[Mismatch]:
-    """Both are in llc's layout, in which a function starts with `---` and then its name."""
+    """Compare two texts in llc's layout, document by document."""
     if before == after:
         return
     for ours, theirs in zip_longest(_documents(before), _documents(after), fillvalue=""):
@@ -132,7 +134,8 @@ def _compare_texts(check: Check, before: str, after: str) -> Iterator[Mismatch]:
 
 
 def _documents(text: str) -> list[str]:
-    return re.split(r"^(?=---$)", text, flags=re.MULTILINE)
+    documents = split_documents(text.split("\n"))
+    return [join_lines(each.lines) for each in documents if any(each.lines)]
 
 
 def _compare_diagnostics(before: list[Diagnostic], after: list[Diagnostic]) -> Iterator[Mismatch]:

@@ -158,3 +158,10 @@ def test_the_ir_is_compared_on_request(cli, tmp_path):
     assert (status, "the embedded IR differs" in err) == (0, True)
     status, out, _ = cli("diff", "--ir", old, "-", stdin="--- |\n  @g = global i32 2\n")
     assert (status, out.splitlines()[-1]) == (1, "+@g = global i32 2")
+
+
+def test_a_key_that_is_not_compared_is_named(cli, tmp_path):
+    (old := tmp_path / "a.mir").write_text("name: f\n")
+    status, _, err = cli("diff", old, "-", stdin="name: f\nmachineFunctionInfo: {occupancy: 4}\n")
+    assert status == 0
+    assert "only one file states machineFunctionInfo.occupancy" in err

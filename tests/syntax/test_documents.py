@@ -253,7 +253,7 @@ TARGETS = [
 
 
 @pytest.mark.parametrize("target", TARGETS, ids=lambda flags: flags[0])
-@pytest.mark.parametrize("stop", ["finalize-isel", "prologepilog"])
+@pytest.mark.parametrize("stop", ["finalize-isel", "postrapseudos"])
 def test_the_output_of_each_llc_prints_back_byte_for_byte(each_llc, target, stop):
     printed = each_llc.run(CALLS, *target, f"-stop-after={stop}", language="ir")
     assert printed.ok, printed.stderr
