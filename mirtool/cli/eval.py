@@ -29,7 +29,7 @@ from mirtool.semantics.samples import application_name
 from mirtool.semantics.showing import show_inputs
 from mirtool.syntax import format_instruction, load
 
-_MEMORY = re.compile(r"((?:event\d+\.)?memory)\[(\w+)\]")
+_MEMORY = re.compile(r"((?:event\d+\.)?memory\d*)\[(\w+)\]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -60,9 +60,7 @@ def evaluate(
         program = Program(function, selection)
         sample = Recorded(Given(_by_whole_register(program, inputs)))
         # A call leaves memory as it was, unless the inputs say what it holds afterwards.
-        busy = {
-            name.partition(".")[0] for name in inputs if ".memory(" in name or ".result" in name
-        }
+        busy = {name.partition(".")[0] for name in inputs if ".memory" in name or ".result" in name}
         world = ConcreteWorld(sample, fuel, busy)
         done = run(program, world, is_reference=True)
     except Unsupported as reason:

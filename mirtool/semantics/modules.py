@@ -7,7 +7,7 @@ from mirtool.model import Function, Module
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.semantics.proof.prover import Effort, prove_function
 from mirtool.semantics.proof.results import Proof, Verdict
-from mirtool.verifier.engine import run_rules
+from mirtool.verifier import verify_selected
 
 
 def is_generic(function: Function) -> bool:
@@ -23,7 +23,7 @@ def first_error(module: Module, function: Function, selection: Selection) -> Dia
     update = {"failed_isel": False, "legalized": False, "reg_bank_selected": False}
     checked = function.model_copy(update=update) if function.failed_isel else function
     alone = module.model_copy(update={"functions": [checked]})
-    errors = (each for each in run_rules(alone, selection, ()) if each.severity is Severity.ERROR)
+    errors = (each for each in verify_selected(alone, selection) if each.severity is Severity.ERROR)
     return next((error for error in errors if error.function == function.name), None)
 
 

@@ -28,7 +28,7 @@ def is_address(name: str) -> bool:
 
 
 def is_memory(function: str) -> bool:
-    return function == "memory" or function.endswith(".memory")
+    return function.rpartition(".")[2].rstrip("0123456789") == "memory"
 
 
 def default_address(name: str, width: int) -> int:

@@ -8,7 +8,7 @@ from mirtool.semantics.domain.evaluator import Bits, Evaluator
 from mirtool.semantics.domain.primitives import ones
 from mirtool.semantics.machine.values import Value, Word
 
-_BYTE = re.compile(r"(.*\bmemory)\((0x[0-9a-f]+)\)")
+_BYTE = re.compile(r"(.*\bmemory\d*)\((0x[0-9a-f]+)\)")
 
 
 def show_bits(bits: Bits, poison: int = 0) -> str:

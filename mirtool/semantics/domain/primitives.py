@@ -81,6 +81,8 @@ _FLOAT_FUNCTIONS: dict[Op, Callable[..., int]] = {
     Op.FSQRT: softfloat.square_root,
 }
 FLOAT_OPS = frozenset((*_FLOAT_FUNCTIONS, Op.FROUND, Op.FCONVERT, Op.FROM_SIGNED))
+HARD_OPS = FLOAT_OPS | {Op.MUL, Op.UDIV, Op.UREM, Op.SDIV, Op.SREM}
+"""Those whose circuits cost a solver most."""
 
 
 @lru_cache(maxsize=4096)

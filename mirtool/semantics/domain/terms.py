@@ -17,6 +17,7 @@ _COMMUTATIVE = frozenset((Op.ADD, Op.MUL, Op.AND, Op.OR, Op.XOR, Op.EQ, Op.FADD,
 _BITWISE = frozenset((Op.AND, Op.OR, Op.XOR))
 _MODULAR = frozenset((Op.ADD, Op.SUB, Op.MUL, *_BITWISE))
 """The low bits of their result depend only on the low bits of their operands."""
+_DIVISIONS = frozenset((Op.UDIV, Op.UREM, Op.SDIV, Op.SREM))
 _serials = count()
 
 
@@ -233,7 +234,14 @@ def _subtract(op: Op, width: int, a: Term, b: Term) -> Term | None:
     (x, i), (y, j) = base_and_offset(a), base_and_offset(b)
     if x is y:
         return constant(i - j, width)
-    return a + -j if y is None else None
+    if y is None:
+        return a + -j
+    if x is not None and (i or j):
+        return x - y + (i - j)
+    for quotient, divisor in (b.args, b.args[::-1]) if b.op is Op.MUL else ():
+        if quotient.op in (Op.UDIV, Op.SDIV) and quotient.args == (a, divisor):
+            return a.remainder(divisor, signed=quotient.op is Op.SDIV)
+    return None
 
 
 def _multiply(op: Op, width: int, a: Term, b: Term) -> Term | None:
@@ -282,6 +290,8 @@ def _equal(op: Op, width: int, a: Term, b: Term) -> Term | None:
     (x, i), (y, j) = base_and_offset(a), base_and_offset(b)
     if x is y:
         return constant(i == j, 1)
+    if x is not None and y is not None and (i or j):  # Two addresses share their distance.
+        return (x - y).eq(j - i) if x.serial < y.serial else (y - x).eq(i - j)
     if b.value is None:
         return None
     if a.width == 1:
@@ -360,6 +370,11 @@ def _truncate(a: Term, width: int, depth: int) -> Term:
     if width < a.width and depth:
         if a.op in _MODULAR:
             return make(a.op, width, tuple([_truncate(arg, width, depth - 1) for arg in a.args]))
+        if a.op in _DIVISIONS:
+            narrow = tuple([_truncate(arg, width, depth - 1) for arg in a.args])
+            signed = a.op in (Op.SDIV, Op.SREM)
+            if tuple(each.resize(a.width, signed) for each in narrow) == a.args:
+                return make(a.op, width, narrow)
         if a.op is Op.ITE:
             return a.args[0].choose(*(_truncate(arg, width, depth - 1) for arg in a.args[1:]))
     return a.slice(0, width)

@@ -202,7 +202,9 @@ class Machine:
         return name
 
     def _initial_byte(self, contents: str, address: Term) -> Word:
-        return Word.of(self.world.apply(contents, [address], 8))
+        is_ordinary = address.width == self.program.layout.pointer_size()
+        name = contents if is_ordinary else f"{contents}{address.width}"
+        return Word.of(self.world.apply(name, [address], 8))
 
     def _count(self, what: object) -> int:
         """How often this was asked about `what` before."""

@@ -1,6 +1,8 @@
 """Byte-addressed memory, as the bytes that were stored over some earlier contents."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from mirtool.model import Instruction
@@ -17,23 +19,29 @@ class Stored(NamedTuple):
 
 
 class Memory:
-    """The stores since some point. `earlier` gives the byte that an address held at that point."""
+    """The stores since some point. `earlier` gives the byte that an address held at that point.
+
+    Addresses of different widths are in different memories.
+    """
 
     def __init__(self, earlier: Callable[[Term], Word]) -> None:
         self._earlier = earlier
-        self._runs: list[tuple[Term | None, dict[int, Stored]]] = []
-        """Consecutive stores whose addresses share a base, by their offsets from it."""
+        self._runs: defaultdict[int, list[tuple[Term | None, dict[int, Stored]]]] = defaultdict(
+            list
+        )
+        """For each width, the consecutive stores that share a base, by their offsets from it."""
 
     def write(self, stored: Stored) -> None:
         base, offset = base_and_offset(stored.address)
-        if not self._runs or self._runs[-1][0] is not base:
-            self._runs.append((base, {}))
-        self._runs[-1][1][offset] = stored
+        runs = self._runs[stored.address.width]
+        if not runs or runs[-1][0] is not base:
+            runs.append((base, {}))
+        runs[-1][1][offset] = stored
 
     def read(self, address: Term) -> Word:
         base, offset = base_and_offset(address)
         may_alias: list[Stored] = []
-        for other_base, run in reversed(self._runs):
+        for other_base, run in reversed(self._runs.get(address.width, ())):
             if other_base is not base:
                 may_alias += run.values()
             elif offset in run:
@@ -46,6 +54,6 @@ class Memory:
         return byte
 
     def stores(self) -> Iterator[Stored]:
-        """The bytes that were stored, the oldest first."""
-        for _, run in self._runs:
+        """The bytes that were stored. Of two at one address, the older comes first."""
+        for _, run in chain.from_iterable(self._runs.values()):
             yield from run.values()

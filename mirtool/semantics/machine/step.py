@@ -90,6 +90,7 @@ class Step:
         shape = self.shape(index)
         true = self.program.true_value(shape, is_float=self.opcode == "G_FCMP")
         if true is None:
+            self.machine.run.liberty = f"the tables do not say what true is as {shape.type}"
             return self.any_extend(Word.of(condition), shape.width).bits
         return condition.resize(shape.width, signed=true < 0)
 

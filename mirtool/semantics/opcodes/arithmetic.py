@@ -10,6 +10,7 @@ from mirtool.model import Predicate, TypedImmediate
 from mirtool.semantics.domain.terms import FALSE, Term, constant
 from mirtool.semantics.machine.step import Step, lanewise, meaning
 from mirtool.semantics.machine.values import Word
+from mirtool.semantics.opcodes.opaque import Opaque
 
 Operation = Callable[[Term, Term], Term]
 _OPERATIONS: dict[str, Operation] = {"ADD": add, "SUB": sub, "MUL": mul}
@@ -154,6 +155,8 @@ def average(step: Step, a: Term, b: Term) -> Term:
 @lanewise("G_ICMP")
 def compare(step: Step, a: Term, b: Term) -> Term:
     name = step.operand(1, Predicate).name
+    if step.operand(1, Predicate).is_float:
+        raise Opaque
     if step.has("samesign"):
         step.poison_if(a.sign.ne(b.sign))
     signed = name[0] == "s"

@@ -102,8 +102,8 @@ def _padded_width(a: Term) -> int:
     return 1 << (a.width - 1).bit_length()
 
 
-def _count_zeros(a: Term, leading: bool) -> Term:
-    """A binary search, in which ones that pad the far end stop the count."""
+def zeros(a: Term, leading: bool) -> Term:
+    """The number of zeros at one end, by a binary search. Ones pad the far end and stop it."""
     padding = constant(-1, 2 * _padded_width(a) - a.width)
     rest = concat((padding, a) if leading else (a, padding))
     digits = []
@@ -120,7 +120,7 @@ def _count_zeros(a: Term, leading: bool) -> Term:
     *("G_CTTZ", "G_CTTZ_ZERO_UNDEF", "G_CTTZ_ZERO_POISON"),
 )
 def count_zeros(step: Step, a: Term) -> Term:
-    count = _count_zeros(a, leading=step.opcode.startswith("G_CTLZ")).resize(step.width)
+    count = zeros(a, leading=step.opcode.startswith("G_CTLZ")).resize(step.width)
     if step.opcode.endswith("POISON"):
         step.poison_if(a.eq(0))
     elif step.opcode.endswith("UNDEF"):
@@ -130,7 +130,7 @@ def count_zeros(step: Step, a: Term) -> Term:
 
 @lanewise("G_CTLS")
 def count_sign_bits(step: Step, a: Term) -> Term:
-    return _count_zeros(a.sign.choose(~a, a), leading=True).resize(step.width) - 1
+    return zeros(a.sign.choose(~a, a), leading=True).resize(step.width) - 1
 
 
 @lanewise("G_CTPOP")

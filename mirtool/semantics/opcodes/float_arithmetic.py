@@ -91,7 +91,7 @@ def copy_sign(step: Step, a: Term, b: Term) -> Term:
 def reduction(step: Step) -> None:
     op = _OPERATIONS[f"G_{step.opcode[-4:]}"]
     words = [word for source in step.sources for word in step.machine.read(source)]
-    if "SEQ" not in step.opcode and len(words) > 2:
+    if "SEQ" not in step.opcode and len(words) > 2 and step.machine.is_reference:
         step.machine.run.liberty = f"{step.opcode} may combine the lanes in any order"
     step.poison = any_of(word.is_poison for word in words)
     total = reduce(lambda a, b: a.compute(op, b), [operand(step, word.bits) for word in words])

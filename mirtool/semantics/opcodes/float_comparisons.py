@@ -7,11 +7,14 @@ from mirtool.semantics.domain.terms import FALSE, TRUE, Term, any_of
 from mirtool.semantics.machine.step import Step, lanewise, meaning
 from mirtool.semantics.machine.values import Word
 from mirtool.semantics.opcodes.floats import Float, operand, result
+from mirtool.semantics.opcodes.opaque import Opaque
 
 
 @lanewise("G_FCMP")
 def compare(step: Step, left: Term, right: Term) -> Term:
     name = step.operand(1, Predicate).name
+    if not step.operand(1, Predicate).is_float:
+        raise Opaque
     a, b = operand(step, left, 2), operand(step, right, 2)
     if name in ("true", "false"):
         return step.boolean(TRUE if name == "true" else FALSE)

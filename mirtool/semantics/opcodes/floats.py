@@ -104,7 +104,7 @@ def _is_any_nan(bits: Term, f: Format) -> bool:
 def result(step: Step, number: Float) -> Term:
     """The bits that an arithmetic operation gives for a number."""
     machine, f, bits = step.machine, number.format, _checked(step, number).bits
-    for flag in filter(step.has, _LIBERTIES):
+    for flag in filter(step.has, _LIBERTIES if machine.is_reference else ()):
         machine.run.liberty = f"the flag {flag} on {step.opcode} allows other results"
     if step.has("nsz") and machine.is_reference:
         either = machine.choose(f.width, origin=bits, guess=bits) & f.sign

@@ -3,7 +3,7 @@
 from math import gcd
 
 from mirtool.edit.memory import natural_alignment
-from mirtool.model import LowLevelType, MemoryOperand
+from mirtool.model import LowLevelType, MemoryArea, MemoryOperand
 from mirtool.semantics.domain.terms import Term, constant
 from mirtool.semantics.machine.memory import Stored
 from mirtool.semantics.machine.step import Step, meaning
@@ -83,6 +83,10 @@ def store(step: Step, index: int, address: Term, word: Word) -> None:
 
 
 def _load_result(step: Step, index: int, address: Term) -> None:
+    if memory_operand(step)[0].pointer == MemoryArea("got"):
+        # The address of a global stands for its entry in the global offset table as well.
+        step.write(Word.of(address))
+        return
     word, shape, in_memory = load(step, index, address), step.shape(), memory_operand(step)[1]
     # Where memory holds as many lanes as the register, each lane is extended by itself.
     width = in_memory.width if in_memory.lanes == shape.lanes else min(shape.width, word.width)

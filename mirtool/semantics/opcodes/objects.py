@@ -12,8 +12,6 @@ from mirtool.semantics.opcodes.casts import in_memory_order
 from mirtool.semantics.opcodes.opaque import Opaque
 from mirtool.syntax import format_operand
 
-ADDRESS_BITS = 64
-"""All address spaces are one memory, into which narrower pointers are zero-extended."""
 _GLOBAL_SIZE = 256
 """How many bytes of each global are taken to overlap no other object."""
 INCOMING_ARGUMENTS = "%fixed-stack"
@@ -24,15 +22,13 @@ def _address(step: Step, name: str, size: int, alignment: int) -> Term:
     """The address of an object, which is an input."""
     machine = step.machine
     if name not in machine.objects:
-        start = (machine.world.input(name, step.width) & -alignment).resize(ADDRESS_BITS)
+        start = machine.world.input(name, step.width) & -alignment
         if machine.is_reference:
-            wraps = start.above((1 << step.width) - 1 - size)
-            machine.undefined_if(wraps, f"{name} lies at the end of memory")
-            for other, (other_start, other_size) in machine.objects.items():
-                overlap = (start - other_start).below(other_size) | (other_start - start).below(
-                    size
-                )
-                machine.undefined_if(overlap, f"{name} overlaps {other}")
+            machine.undefined_if(start.above(-1 - size), f"{name} lies at the end of memory")
+            for other, (there, other_size) in machine.objects.items():
+                if there.width == start.width:
+                    overlap = (start - there).below(other_size) | (there - start).below(size)
+                    machine.undefined_if(overlap, f"{name} overlaps {other}")
         machine.objects[name] = start, size
     return machine.objects[name][0].resize(step.width)
 
@@ -42,13 +38,17 @@ def _private_address(width: int) -> Term:
     return constant(1 << width - 2, width)
 
 
-@meaning("G_GLOBAL_VALUE")
-def global_address(step: Step) -> None:
-    operand = step.instruction.operands[1]
+def address_of_global(step: Step, index: int) -> Term:
+    operand = step.instruction.operands[index]
     if type(operand) is not GlobalRef:
         raise Opaque
     name = format_operand(GlobalRef(operand.name))
-    step.write(Word.of(_address(step, name, _GLOBAL_SIZE, 1) + operand.offset))
+    return _address(step, name, _GLOBAL_SIZE, 1) + operand.offset
+
+
+@meaning("G_GLOBAL_VALUE")
+def global_address(step: Step) -> None:
+    step.write(Word.of(address_of_global(step, 1)))
 
 
 @meaning("G_FRAME_INDEX")
@@ -83,9 +83,12 @@ def locate(step: Step, index: int, address: Term, size: int) -> tuple[Memory, Te
     machine = step.machine
     target = step.program.objects.get(step.operand(index, Register).name)
     if target is None or target in step.program.escaped:
-        wraps = address.above(-size) if size else constant(0, 1)
-        machine.undefined_if(wraps, "it accesses bytes past the end of memory")
-        return machine.run.memory, address.resize(ADDRESS_BITS)
+        if machine.is_reference and size > 1:
+            machine.undefined_if(address.above(-size), "it accesses bytes past the end of memory")
+        if address.width != step.program.layout.pointer_size():
+            # How this memory lies within the ordinary one is the target's business.
+            machine.run.applications.append((f"memory with {address.width}-bit addresses", ()))
+        return machine.run.memory, address
     offset = address - _private_address(address.width)
     if type(target) is StackRef:
         last = _size_and_alignment(step, target)[0] - size

@@ -3,13 +3,16 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Function
 from mirtool.selection import Selection
+from mirtool.semantics.domain.cases import fingerprint, with_relevant
 from mirtool.semantics.domain.evaluator import Evaluator, Sample
-from mirtool.semantics.domain.terms import TRUE, Term, settle
+from mirtool.semantics.domain.primitives import HARD_OPS
+from mirtool.semantics.domain.terms import TRUE, Term, settle, walk
 from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.values import Unsupported
 from mirtool.semantics.machine.world import SymbolicWorld
@@ -138,7 +141,8 @@ class _Prover:
                 if not self._shows_something:
                     shown = condition & settle(path.shows_something, as_input)
                     self._shows_something = self._is_possible(shown)
-                found = None if poison else self._search(condition, path, path.is_fault)
+                is_settled = poison or self._holds_in_each_case(condition, path)
+                found = None if is_settled else self._search(condition, path, path.is_fault)
                 if found and found.verdict is Verdict.MORE_POISON:
                     poison = found
                 if poison:
@@ -156,6 +160,17 @@ class _Prover:
         if is_cut and not (poison or gap):
             return self._undecided(f"a loop was only unrolled {self._effort.unroll} times")
         return poison or gap or self._proved()
+
+    def _holds_in_each_case(self, condition: Term, path: Comparison) -> bool:
+        """Try to rule out each way to fail by itself, which is quicker for hard operations."""
+        if path.before.path or not any(term.op in HARD_OPS for term in walk(path.is_fault)):
+            return False
+        settled = partial(settle, value_of=next(witnesses(path)), earlier={})
+        context = [condition, *(~settled(hazard.condition) for hazard in path.before.hazards)]
+        ways = dict.fromkeys(map(settled, (*path.differences, *path.new_hazards)))
+        cases = (with_relevant(way, context) for way in ways if way.value != 0)
+        distinct = {fingerprint(case): case for case in cases}
+        return not any(map(self._is_possible, distinct.values()))
 
     def _search(self, condition: Term, path: Comparison, fault: Term) -> Proof | None:
         """None if it is proved that no input on the path has the fault."""

@@ -28,11 +28,15 @@ class Output(NamedTuple):
     """The byte that the function before stored at the address, which a later store may hide."""
 
     @property
-    def is_wrong(self) -> Term:
+    def differences(self) -> list[Term]:
+        """Whether each part, such as a lane, has other bits."""
         cuts = {low for word in (self.before, self.after) for low, _ in pieces(word.bits)}
         spans = [(low, end - low) for low, end in pairwise([*sorted(cuts), self.before.width])]
-        parts = ((self.before.slice(*span), self.after.slice(*span)) for span in spans)
-        return any_of(_differ(before, after) for before, after in parts)
+        return [_differ(self.before.slice(*span), self.after.slice(*span)) for span in spans]
+
+    @property
+    def is_wrong(self) -> Term:
+        return any_of(self.differences)
 
     @property
     def is_more_poison(self) -> Term:
@@ -79,22 +83,28 @@ class Comparison:
                 yield Output(name, a.read(name), b.read(name), *writers)
 
     @cached_property
-    def is_wrong(self) -> Term:
-        differs = TRUE if self.stray else any_of(output.is_wrong for output in self.outputs)
-        return differs & ~self.before.is_undefined & ~self.after.is_undefined
+    def differences(self) -> list[Term]:
+        """The ways in which a value can be wrong, if both runs are defined."""
+        return (
+            [TRUE] if self.stray else [part for each in self.outputs for part in each.differences]
+        )
 
     @cached_property
-    def is_more_poison(self) -> Term:
-        poison = any_of(output.is_more_poison for output in self.outputs)
+    def new_hazards(self) -> list[Term]:
+        """The ways in which the function after can be less defined than the one before."""
         known = {hazard.condition for hazard in self.before.hazards}
         # A run that was cut short might have come to the same undefined behaviour later.
         hazards = self.after.hazards if self.before.is_complete else ()
-        undefined = any_of(each.condition for each in hazards if each.condition not in known)
-        return (poison | undefined) & ~self.before.is_undefined
+        undefined = (each.condition for each in hazards if each.condition not in known)
+        return [*undefined, *(output.is_more_poison for output in self.outputs)]
+
+    @cached_property
+    def is_wrong(self) -> Term:
+        return any_of(self.differences) & ~self.before.is_undefined & ~self.after.is_undefined
 
     @cached_property
     def is_fault(self) -> Term:
-        return self.is_wrong | self.is_more_poison
+        return any_of((*self.differences, *self.new_hazards)) & ~self.before.is_undefined
 
     @cached_property
     def stays_on_path(self) -> Term:

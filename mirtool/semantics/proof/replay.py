@@ -68,8 +68,8 @@ class Replay:
             side = "after" if label in labels[1] else "before"
             reason = f"the function {side} has '{label}', which has no meaning yet"
             return Proof(self._name, Verdict.UNSUPPORTED, reason)
-        if before.liberty:
-            return Proof(self._name, Verdict.UNSUPPORTED, before.liberty)
+        if liberty := before.liberty or after.liberty:
+            return Proof(self._name, Verdict.UNSUPPORTED, liberty)
         if old != new:
             label = min(old ^ new)[0]
             reason = f"'{label}' has no meaning yet, and its operands are not the same"
