@@ -1,7 +1,7 @@
 """The questions that a target answers, and the answers that many share."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import ClassVar
 
@@ -46,6 +46,10 @@ class Backend:
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
         """The class that a register in the function's state must be in, if any."""
+        return None
+
+    def state_reserving(self, registers: Collection[str]) -> MachineFunctionInfo | None:
+        """The usual state that reserves those of these registers which a target's state can."""
         return None
 
     def address_space_of(self, pointer: Pointer) -> int:

@@ -1,7 +1,7 @@
 """AMDGPU's reserved registers and branches."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from itertools import chain, dropwhile
 from typing import ClassVar
@@ -67,6 +67,9 @@ class AMDGPU(KnownBackend):
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
         return state.class_of(info, reference)
+
+    def state_reserving(self, registers: Collection[str]) -> MachineFunctionInfo | None:
+        return state.reserving(registers)
 
     def address_space_of(self, pointer: Pointer) -> int:
         return isa.address_space_of(pointer)

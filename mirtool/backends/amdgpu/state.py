@@ -1,6 +1,8 @@
 """The registers that AMDGPU's `machineFunctionInfo` names."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
 
 from mirtool.model import MachineFunctionInfo
 from mirtool.model.mapping import keys_of
@@ -27,6 +29,14 @@ def arguments(info: MachineFunctionInfo) -> Iterator[tuple[str, Argument]]:
     for field in keys_of(ArgumentInfo) if info.argument_info else ():
         if argument := getattr(info.argument_info, field):
             yield field, argument
+
+
+def reserving(registers: Collection[str]) -> MachineFunctionInfo | None:
+    """The state that gives some of these registers their usual roles in a frame, if any has one."""
+    quads = (name for name in sorted(registers) if re.fullmatch(r"sgpr\d+(_sgpr\d+){3}", name))
+    usual = dict(zip(FRAME_CLASSES, (next(quads, ""), "sgpr33", "sgpr32"), strict=True))
+    fields: dict[str, Any] = {key: f"${name}" for key, name in usual.items() if name in registers}
+    return MachineFunctionInfo(**fields) if fields else None
 
 
 def class_of(info: MachineFunctionInfo, reference: HeaderReference) -> str | None:

@@ -233,8 +233,9 @@ def call_sites_need_flag(context: FunctionContext) -> Iterator[Finding]:
             BLR $x0
     """
     selection = context.selection
-    if selection.run and selection.run.reads_test and not any(map(selection.is_on, _SITE_FLAGS)):
-        message = f"without -{_SITE_FLAGS[0]} on line {selection.run.line}, llc refuses 'callSites'"
+    run = selection.run if context.function.call_sites else None
+    if run and run.reads_test and not any(map(selection.is_on, _SITE_FLAGS)):
+        message = f"without -{_SITE_FLAGS[0]} on line {run.line}, llc refuses 'callSites'"
         yield Finding(message, context.function, "callSites")
 
 
