@@ -14,7 +14,7 @@ from mirtool.settings import Settings, find_settings
 T = TypeVar("T")
 
 _FILES_PER_WORKER = 8
-"""With fewer, starting a process costs more than it saves."""
+"""The fewest files for which starting a worker process pays."""
 
 
 def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 _MOST_EDITS = 128
-"""How far one search goes. The cost of a changed line grows with it."""
+"""The most edits that one search tries before it settles for its best path so far."""
 _NAME = re.compile(
     r'"[^"]*"|`[^`]*`|%(?:ir|ir-block|subreg)\.[-\w$.]*'
     r"|(?:^(?=bb\.)|%)((?:bb|stack|fixed-stack|const|jump-table)\.\d+|[-\w$]+)"

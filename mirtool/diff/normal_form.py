@@ -1,4 +1,4 @@
-"""A function as lines of text in which each meaning has one spelling, but for the numbering."""
+"""A function as lines of text that are equal for equivalent functions, but for their numbering."""
 
 import re
 import struct
@@ -92,7 +92,7 @@ def _copy(function: Function) -> Function:
 
 
 def _drop_implied_alignment(function: Function) -> None:
-    """llc raises `maxAlignment` to that of each stack object."""
+    """Drop a `maxAlignment` that llc would reach anyway from the stack objects' alignments."""
     alignments = [each.alignment or 1 for each in function.stack or ()]
     alignments += (each.alignment or 1 for each in function.fixed_stack or ())
     frame = function.frame_info

@@ -52,7 +52,7 @@ def split(function: Function, subtarget: Subtarget | None, block: Block, positio
 
 
 def _leave_landing_pads(head: Block, tail: Block, successors: list[Block]) -> list[Block]:
-    """An exception edge belongs to the half with the call. Returns the tail's successors."""
+    """Give the exception edges to the head, which has the call. Returns the tail's successors."""
     pads = {each.number for each in successors if "landing-pad" in each.flags}
     if pads:
         edges = _weighed(tail.successors or [])
@@ -119,7 +119,7 @@ def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Bl
 
 
 def _add_phi_entries(to: Block, removed: Block, newcomers: list[Block]) -> None:
-    """What came by way of the removed block now comes straight from its predecessors."""
+    """Give the PHIs of `to` an entry for each predecessor that it gains from the removed block."""
     merged = {phi.defs[0].name: phi for phi in _phis(removed) if phi.defs}
     for phi in filter(lambda each: each.defs, _phis(to)):
         passed = _incoming(phi, removed) or Register(phi.defs[0].name, undef=True)
@@ -146,7 +146,7 @@ def _redirect(source: Block, old: Block, new: Block) -> None:
 
 
 def _falls_into(before: Block, block: Block, subtarget: Subtarget | None) -> bool:
-    """Whether control runs off the end of a predecessor, rather than a call there not returning."""
+    """Whether `before` falls through into `block`. A landing pad is never reached that way."""
     return "landing-pad" not in block.flags and not ends_in_barrier(before, barriers(subtarget))
 
 

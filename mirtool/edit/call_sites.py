@@ -17,7 +17,7 @@ def instruction_at(function: Function, entry: CallSite | CalledGlobal) -> Instru
 
 @contextmanager
 def following_calls(function: Function) -> Iterator[None]:
-    """Around an edit: the entries move with their calls, and go with them."""
+    """Wrap an edit, after which each entry points at its call again, or is dropped with it."""
     entries: list[CallSite | CalledGlobal] = []
     entries += function.call_sites or ()
     entries += function.called_globals or ()

@@ -1,4 +1,4 @@
-"""Handing the comments of a line that goes to a line that stays."""
+"""When an edit removes a line, its comments move to a line that stays."""
 
 from collections.abc import Callable
 
@@ -38,7 +38,7 @@ def filter_block(block: Block, goes: Callable[[Instruction], bool]) -> tuple[str
 
 
 def drop_successors_line(block: Block) -> None:
-    """Have llc infer a block's successors."""
+    """Remove a block's `successors` line, so that llc infers them."""
     lines = block.successors_comments.lines()
     block.successors, block.successors_comments = None, NO_COMMENTS
     if block.liveins:

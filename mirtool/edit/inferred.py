@@ -70,7 +70,7 @@ def _computed_properties(function: Function) -> dict[str, bool]:
 
 
 def _inferable_registers(function: Function) -> list[VirtualRegister]:
-    """The longest end of the table without which llc still creates the registers in this order.
+    """The last entries of `registers` that can go without changing llc's order of registers.
 
     The order decides their numbers, and with them the choices of many passes.
     """

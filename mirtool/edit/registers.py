@@ -50,7 +50,7 @@ def declarations(function: Function) -> dict[str, Declaration]:
 
 
 def declare(instructions: Iterable[Instruction], missing: Mapping[str, Declaration]) -> None:
-    """State these on each definition, or on the first use of a register that has none."""
+    """Write each register's class and type on its definitions, or else on its first use."""
     first_use: dict[str, tuple[Instruction, int, Register]] = {}
     places = []
     for place in virtual_operands(instructions):

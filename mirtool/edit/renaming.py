@@ -110,7 +110,7 @@ def _stem(instruction: Instruction) -> str:
 
 
 def _must_stay_numbered(function: Function) -> set[str]:
-    """The header has no spelling for a named register."""
+    """The registers that the header refers to, where only a numbered register can stand."""
     table = function.registers or ()
     mentions = Counter(registers.header_registers(function))
     mentions.subtract(entry.reference for entry in table if registers.says_only_the_class(entry))
@@ -118,7 +118,7 @@ def _must_stay_numbered(function: Function) -> set[str]:
 
 
 def _numbered_names(function: Function) -> Iterable[str]:
-    """Blocks and table entries, then undefined references: no new number may capture one."""
+    """Every block and table entry that is defined or only referred to, so that none is reused."""
     yield from (f"%bb.{block.number}" for block in function.blocks)
     yield from (entry.reference for entry in table_entries(function) if "." in entry.prefix)
     for block in function.blocks:

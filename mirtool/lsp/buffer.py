@@ -37,7 +37,7 @@ class Buffer:
 
     @cached_property
     def _parsed(self) -> tuple[Module, list[Diagnostic]]:
-        """Apart from `diagnostics`, so that a completion does not wait for the verifier."""
+        """The parser's result, kept apart so that a completion does not wait for the verifier."""
         return parse(self.source.text, self.path)
 
     @property
@@ -66,8 +66,7 @@ class Buffer:
         return select_target(self.module, self.checker.options)
 
     def selection_at(self, line: int) -> Selection:
-        """The target. One that is guessed from the names in the file is not lost for the line
-        that is being typed, whose last name may be in no target yet."""
+        """The file's target. If none fits, it is chosen again without the line being typed."""
         if self._selection.target:
             return self._selection
         lines = self.source.lines

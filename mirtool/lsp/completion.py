@@ -103,7 +103,7 @@ def _table_names(selection: Selection, scope: Scope, word: NameAtCursor) -> list
 
 
 def _signature(opcode: Opcode) -> str:
-    """As in `gpr64 = ADDXrr gpr64, gpr64`."""
+    """An opcode's operands, as in `gpr64 = ADDXrr gpr64, gpr64`."""
     operands = [_operand(each) for each in opcode.operands]
     defs, uses = operands[: opcode.num_defs], operands[opcode.num_defs :]
     uses += ["..."] if opcode.flags & OpcodeFlag.VARIADIC else []

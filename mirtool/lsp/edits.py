@@ -40,7 +40,7 @@ def replace_lines(buffer: Buffer, lines: range, text: str) -> list[types.TextEdi
 
 
 def quick_fixes(buffer: Buffer, params: types.CodeActionParams) -> list[types.CodeAction]:
-    """Those of the diagnostics on the lines of the range. The safe ones are the preferred."""
+    """The repairs for the diagnostics in a range. The safe ones are marked as preferred."""
     lines = range(params.range.start.line + 1, params.range.end.line + 2)
     return [
         _action(buffer, diagnostic, fix)
@@ -50,7 +50,7 @@ def quick_fixes(buffer: Buffer, params: types.CodeActionParams) -> list[types.Co
 
 
 def _respelling(buffer: Buffer, diagnostic: Diagnostic) -> Fix | None:
-    """The parser suggests a keyword only in its message, which is placed at the wrong one."""
+    """A repair from the "did you mean" of a syntax error, which points at the misspelt word."""
     suggested = _SUGGESTION.search(diagnostic.message)
     word = _WORD.search(buffer.source.line(diagnostic.line), diagnostic.column - 1)
     if diagnostic.code not in ("syntax", "invalid-value") or not (suggested and word):

@@ -14,7 +14,7 @@ _SEVERITIES = {
 
 
 def as_lsp(buffer: Buffer, diagnostic: Diagnostic) -> types.Diagnostic:
-    """One that has no place goes on the first line."""
+    """Convert a diagnostic. One that has no line is put on the first."""
     start = diagnostic.column - 1
     span = LineSpan(diagnostic.line or 1, start, start + diagnostic.length)
     return types.Diagnostic(

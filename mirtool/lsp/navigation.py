@@ -15,7 +15,7 @@ def mention_at(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurre
 
 
 def definition(buffer: Buffer, params: types.DefinitionParams) -> list[types.Location]:
-    """A register that is not in SSA form has several."""
+    """The definitions of the name at the cursor. Outside SSA form a register has several."""
     if found := mention_at(buffer, params.position):
         scope, mention = found
         return [_location(buffer, each) for each in scope.definitions_of(mention.name)]

@@ -18,14 +18,14 @@ class LineSpan(NamedTuple):
 
 
 class Positions:
-    """Converts for one text. The editor counts lines from 0, and mostly in UTF-16 units."""
+    """Converts positions. The editor counts lines from 0, and columns mostly in UTF-16 units."""
 
     def __init__(self, source: Source, codec: PositionCodec) -> None:
         self._source = source
         self._codec = codec
 
     def position(self, line: int, offset: int) -> types.Position:
-        """The editor's name for a place. One past the last line is the end of the text."""
+        """The editor's position for a place. One past the last line is the end of the text."""
         lines = self._source.lines
         if line > len(lines):
             line, offset = len(lines), len(lines[-1])

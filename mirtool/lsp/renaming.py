@@ -55,7 +55,7 @@ def _renamable(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurre
 
 
 def _in_full(new: str, old: str) -> str:
-    """The user may leave out `%`, and the `bb.` or the like before a number."""
+    """The new name in full. The user may leave out `%`, or the `%bb.` before a number."""
     table, dot, _ = old.rpartition(".")
     return f"{table}.{new}" if dot and new.isdigit() else f"%{new.removeprefix('%')}"
 
@@ -68,7 +68,7 @@ def _spelling(name: str, mention: Occurrence) -> str:
 
 
 def _through_the_model(buffer: Buffer, scope: Scope, old: str, new: str) -> list[types.TextEdit]:
-    """The header has no spelling for a named register, so its entry has to move to the body."""
+    """Name a register that the header lists. Its class must move to the body's operands."""
     lines = buffer.source.raw_lines()[scope.lines.start - 1 : scope.lines.stop - 1]
     try:
         module = loads("".join(lines))

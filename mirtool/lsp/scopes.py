@@ -54,7 +54,7 @@ class Scope:
         self._document = document
         self.lines = document.span
         self.function = next((functions[n] for n in self.lines if n in functions), None)
-        """None while its header cannot be read."""
+        """The parsed function, or None while its header cannot be read."""
 
     @cached_property
     def _parts(self) -> FunctionText:
@@ -74,7 +74,7 @@ class Scope:
 
     @cached_property
     def mentions(self) -> list[Occurrence]:
-        """In the order of the text."""
+        """Every place where a name is written, in the order of the text."""
         header = self._parts.header
         found = list(self._in_header(header, Function)) if header else []
         for number in self.body:
@@ -85,13 +85,13 @@ class Scope:
         return [mention for mention in self.mentions if mention.name == name]
 
     def definitions_of(self, name: str) -> list[Occurrence]:
-        """Those in the body, or else its entry in the header."""
+        """A name's definitions in the body, or else its entry in the header."""
         mentions = self.mentions_of(name)
         definitions = [each for each in mentions if each.kind is Access.DEFINITION]
         return definitions or [each for each in mentions if each.kind is Access.ENTRY]
 
     def mention_at(self, line: int, offset: int) -> Occurrence | None:
-        """The IR name that may follow a number counts as a part of the mention."""
+        """The name at a position, which may be in the IR name of `%bb.1.loop`."""
         tokens = tokenize(self._source.line(line)) if line in self.body else []
         ends = {token.start: token.end for token in tokens}
         for mention in self.mentions:
@@ -130,7 +130,7 @@ class Scope:
 
 
 def find_scopes(source: Source, module: Module) -> list[Scope]:
-    """One for each document but the IR, also for those that the parser gave up on."""
+    """A scope for each function's document, even one that the parser gave up on."""
     functions = {function.line_of("name"): function for function in module.functions}
     documents = split_documents(source.lines)
     return [Scope(source, each, functions) for each in documents if each.is_function]

@@ -110,7 +110,7 @@ class _Session:
         self.server.text_document_publish_diagnostics(params)
 
     def _checker(self, uri: str) -> Checker:
-        """By the settings of the file's folder; while those are faulty, by none."""
+        """A checker with the settings of the file's folder, or with none while those are faulty."""
         path = to_fs_path(uri)
         try:
             checker = self._checker_for(find_settings(Path(path).parent if path else Path()))

@@ -12,12 +12,12 @@ from mirtool.syntax.tokens import is_comment, is_word
 
 
 class NameKind(StrEnum):
-    """The values are those of `mirtool target list`, where it has such a list."""
+    """What kind of thing a word names. The values are the lists of `mirtool target list`."""
 
     OPCODE = "opcodes"
     REGISTER = "registers"
     CLASS = "classes"
-    """Or a bank."""
+    """A register class or a register bank."""
     SUBREGISTER = "subregs"
     INTRINSIC = "intrinsics"
     TARGET_FLAG = "flags"
@@ -82,7 +82,7 @@ def word_in_body(line: str, offset: int) -> NameAtCursor | None:
 
 
 def word_in_header(line: str, offset: int) -> NameAtCursor | None:
-    """Likewise among the YAML, where only classes, registers and references are words."""
+    """The word at `offset` in a header, where only classes, registers and references count."""
     for match in _HEADER_WORD.finditer(line.partition("#")[0]):
         role = NameKind(str(match.lastgroup))
         if match.start(role) - (role is NameKind.REGISTER) <= offset <= match.end():

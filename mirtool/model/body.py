@@ -30,7 +30,7 @@ BLOCK_FLAGS = (
     *("inlineasm-br-indirect-target", "ehfunclet-entry", "ehscope-entry"),
     *("cleanup-funclet-entry", "ehcont-target"),
 )
-"""The block attributes that take no value, likewise."""
+"""The block attributes that take no value, in the order in which llc prints them."""
 
 
 @dataclass(frozen=True, slots=True, repr=False, kw_only=True)

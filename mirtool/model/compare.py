@@ -14,7 +14,7 @@ class FieldDifference(NamedTuple):
     """One field that two models do not agree on."""
 
     path: str
-    """As Python reaches it, such as `body[0].instructions[3].operands[1].killed`."""
+    """The field's path, such as `body[0].instructions[3].operands[1].killed`."""
     ours: object
     theirs: object
     line: int
@@ -50,7 +50,7 @@ def _compared_fields(value: object) -> tuple[str, ...]:
 
 
 def _is_placed(node: Node) -> bool:
-    """The `line` of a debug location is part of its value, and no place in the file."""
+    """Whether a node's `line` is its source line. That of a `DILocation` is part of its value."""
     return hasattr(node, "line") and "line" not in _compared_fields(node)
 
 

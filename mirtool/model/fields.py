@@ -75,7 +75,7 @@ class Refers(StrEnum):
 
 
 class Node:
-    """The base of the dataclasses. Its `repr` shows only the fields that say something."""
+    """The base of the dataclasses. Its `repr` leaves out the fields that have their default."""
 
     __slots__ = ()
     __pydantic_config__ = ConfigDict(extra="forbid")
@@ -90,7 +90,7 @@ class Node:
 
 
 class FrozenNode(Node):
-    """An immutable node. One object stands for every use of a spelling, copies included."""
+    """An immutable node. The parser shares one object among equal operands, and so do copies."""
 
     __slots__ = ()
 

@@ -202,7 +202,7 @@ class JumpTable(YamlMapping):
 
 
 class CalledGlobal(YamlMapping):
-    """An entry of `calledGlobals`, placed like a call site."""
+    """An entry of `calledGlobals`, whose `bb` and `offset` are those of a call site."""
 
     bb: U32 = key("bb", required=True)
     offset: U32 = key("offset", required=True)

@@ -22,7 +22,7 @@ class Range:
     low: int
     high: int
     decimal: bool = False
-    """Whether a leading zero is padding, where it is octal for other keys."""
+    """Whether llc reads the number as decimal even if it has a leading zero."""
 
     def __get_pydantic_core_schema__(self, source: Any, inner: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.int_schema(ge=self.low, le=self.high)
@@ -42,7 +42,7 @@ class Key:
 
     name: str
     default: object = None
-    """The value that llc takes when the key is absent; None if no written value means that."""
+    """The value that llc takes when the key is absent; None if no written value is equivalent."""
     since: int = 0
     until: int = NEXT_LLVM
     """The first and the last LLVM version that know the key."""
@@ -133,5 +133,5 @@ def nested_fields(model: type[YamlMapping]) -> dict[str, type[YamlMapping]]:
 
 @cache
 def stored_fields(model: type[BaseModel]) -> tuple[str, ...]:
-    """The fields that say what a model is, and not where it came from."""
+    """The fields that are exported and compared: all but the source text and its line numbers."""
     return tuple(name for name, field in model.model_fields.items() if not field.exclude)

@@ -85,7 +85,7 @@ class Function(YamlMapping):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Layout(FrozenNode):
-    """The habits of the llc release that wrote a file, so that its output prints back the same."""
+    """Spacing that differs between llc's releases. It is kept so that each prints back the same."""
 
     blank_before_end: Sparse[bool] = False
     """Up to LLVM 19, an empty line precedes each `...`."""

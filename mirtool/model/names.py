@@ -25,7 +25,7 @@ def _from_bytes(data: bytes) -> str:
 
 
 def escape(text: str) -> str:
-    """Plain text, such as a function's `name`, as the body's operands hold it."""
+    """Escape a plain name, such as a function's, into the form in which operands hold it."""
     return text if text.isidentifier() and text.isascii() else _from_bytes(text.encode())
 
 
@@ -45,5 +45,5 @@ def quote(name: str | int) -> str:
 
 
 def quote_symbol(name: str) -> str:
-    """A name in a place where no slot can stand, and so digits and `$` need no quotes."""
+    """A symbol's or a block's name, quoted if need be. It can start with a digit or hold `$`."""
     return name if _PLAIN_SYMBOL.fullmatch(name) else f'"{name}"'

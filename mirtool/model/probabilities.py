@@ -8,7 +8,7 @@ _UNKNOWN = (1 << 32) - 1
 
 
 def probabilities(successors: list[Successor]) -> list[int]:
-    """What llc makes of the written weights: shares of `CERTAIN`."""
+    """The probabilities that llc derives from the written weights, as fractions of `CERTAIN`."""
     weights = [successor.probability or 0 for successor in successors]
     if unknown := weights.count(_UNKNOWN):
         rest = CERTAIN - sum(weight for weight in weights if weight != _UNKNOWN)

@@ -168,7 +168,7 @@ def _ask_llc(llc: Llc, original: str, text: str, notes: list[str]) -> Iterator[M
 
 
 def _repeatable(output: str) -> str:
-    """llc prints the address of some metadata, and orders a function's own nodes by address."""
+    """llc's output without what varies between runs: metadata addresses, and their order."""
     output = _ADDRESS.sub("<address>", output)
     return _METADATA_NODES.sub(lambda nodes: "".join(sorted(nodes[0].splitlines(True))), output)
 

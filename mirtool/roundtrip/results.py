@@ -62,7 +62,7 @@ class RoundTrip:
     """The outcome for one module."""
 
     diagnostics: list[Diagnostic]
-    """The verifier's, on the original. They are no mismatch as long as they stay the same."""
+    """What the verifier finds in the original. These fail the round trip only if they change."""
     mismatches: list[Mismatch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What could not be compared, and why."""

@@ -32,7 +32,7 @@ class _Value(NamedTuple):
 
 
 class _Tokens(NamedTuple):
-    """All that one function's text says."""
+    """The keys, statements and comments of one function's text."""
 
     header: dict[str, _Value]
     statements: list[Statement]
@@ -81,7 +81,7 @@ def _outside(parser: ModuleParser) -> tuple[list[str], Counter[str]]:
 
 
 def _words(comments: Iterable[str]) -> Counter[str]:
-    """Comments can be joined, and a `/* */` that follows no operand becomes a `;`."""
+    """The words of some comments. Printing may join comments, or turn a `/* */` into a `;`."""
     return Counter(word for comment in comments for word in comment.split() if word != ";")
 
 
@@ -126,7 +126,7 @@ def _compare(
 
 
 def _same_value(written: _Value | None, printed: _Value | None) -> bool:
-    """Text must stay as it is. A number or a boolean, which prints bare, may be respelt."""
+    """Whether a scalar survived printing. A number or a boolean may be spelled another way."""
     if written is None or printed is None:
         return written is not None and written.text in (*NULLS, "<none>")
     if written.text.rstrip("\n") == printed.text.rstrip("\n"):

@@ -26,7 +26,7 @@ _TABLES = {"registers:": "registers", "stack:": "stack", "fixedStack:": "fixed_s
 _ENTRY_START = "\n  - { id: "
 _ENTRY = regex(r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL)
 _NEEDS_THE_WHOLE = regex(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
-"""A comment after a value, a block of text, or what else may make a `#` more than it seems."""
+"""What makes it hard to tell where a comment starts: a trailing `#`, a block of text, or a tab."""
 
 
 class _Piece(NamedTuple):
@@ -38,11 +38,11 @@ class _Piece(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    """An entry of a table, read as if from line 1, whatever its id and name."""
+    """The template of a table's entries that differ only in id and name, read as if from line 1."""
 
     mapping: YamlMapping
     lists: list[str]
-    """The fields that each copy needs its own of."""
+    """The fields that hold lists, which each entry needs a copy of."""
     height: int
 
 
@@ -81,7 +81,7 @@ def _read_piece(lines: list[str], start: int, end: int, number: int) -> _Piece |
 
 
 def _read_table(key: str, text: str, number: int) -> list[YamlMapping] | None:
-    """A table can be very long, and its entries differ in little but their id and name."""
+    """Read `registers` or a stack by copying templates, since most entries differ only in id."""
     before, *spellings = text.split(_ENTRY_START)
     if before != key:
         return None
@@ -110,7 +110,7 @@ def _read_table(key: str, text: str, number: int) -> list[YamlMapping] | None:
 
 
 def _copy(value: Any, shift: int) -> Any:
-    """A value that is the caller's own, as if read `shift` lines further down."""
+    """A deep copy of a cached value, with its line numbers moved down by `shift`."""
     if isinstance(value, list):
         return [_copy(item, shift) for item in value]
     if not isinstance(value, YamlMapping):

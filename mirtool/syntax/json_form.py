@@ -61,7 +61,7 @@ def _problem(error: ErrorDetails) -> str:
 
 
 def _require_printable(module: Module) -> None:
-    """The types alone allow much that MIR does not, such as a register named `a b`."""
+    """Refuse what fits the schema but cannot be MIR, such as a register named `a b`."""
     text = format_module(module)
     again, mistakes = parse(text)
     if mistakes:
@@ -76,7 +76,7 @@ def _require_printable(module: Module) -> None:
 
 
 def _matters(difference: FieldDifference) -> bool:
-    """A program need not know llc's layout, its order of flags, or that IR ends with a newline."""
+    """Whether a difference is more than spacing, the order of flags, or the IR's last newline."""
     path, ours, theirs, _ = difference
     if path.endswith(".flags") and isinstance(ours, tuple) and isinstance(theirs, tuple):
         return set(ours) != set(theirs)

@@ -14,7 +14,7 @@ REGISTER_FLAGS = {
 """The fields of `Register` by their keyword, in llc's order; less `def` and `implicit`."""
 
 OPERAND_PREFIXES = frozenset({"%bb", "%ir", "%ir-block", "%subreg"})
-"""Names of registers that a dot just after them would turn into another kind of operand."""
+"""Legal register names that, followed by `.sub0`, would be read as another kind of operand."""
 
 LOCATION_FIELDS = {
     "line": "line",

@@ -1,4 +1,4 @@
-"""Parse a piece of MIR that stands alone, as a program's string does."""
+"""Parse one instruction, operand or type from a string."""
 
 from collections.abc import Callable
 from typing import TypeVar

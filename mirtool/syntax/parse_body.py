@@ -17,7 +17,7 @@ from mirtool.syntax.tokens import END, Cursor, Mistake, is_decimal, is_word, par
 
 _PLAIN_LABEL = re.compile(r"bb\.([0-9]{1,9})(?:\.([-\w.$]+))?:", re.ASCII)
 _MAX_MERGED = 256
-"""After so many successors no further line of them is read, since each rescales them all."""
+"""The most successors that may be spread over several lines. Each line rescales them all."""
 _BLOCK_ATTRIBUTES = (
     *BLOCK_FLAGS,
     *("ir-block-address-taken", "align", "max-bytes-for-alignment", "bbsections", "bb_id"),
@@ -71,7 +71,7 @@ class _BodyParser:
         return self.body
 
     def _read_plain_line(self, text: str, number: int) -> bool:
-        """The quick way for a label without attributes, and for the first list of its kind."""
+        """Read a plain label, or a block's first `liveins` or `successors`, without tokenizing."""
         block = self.block
         if (label := _PLAIN_LABEL.fullmatch(text)) and self.bundle is None:
             comments = self._take_comments(None)

@@ -18,7 +18,7 @@ class FunctionText(NamedTuple):
     """A function's document, taken apart."""
 
     header: YamlNode | None
-    """With an empty `body`; None if it is not YAML."""
+    """The YAML tree, in which `body` is empty; None if the header is not YAML."""
     comments: list[Comment]
     body: list[str]
     body_line: int
@@ -103,7 +103,7 @@ def _cut_out_body(document: Document, reader: HeaderReader) -> tuple[list[str], 
 
 
 def _take_body(root: YamlNode) -> YamlNode | None:
-    """The value of `body`, which the header's reader is left to see as empty."""
+    """Take the value of `body` out of the tree, and return it."""
     if isinstance(root.value, Pairs):
         for key, value in root.value:
             if key.value == "body":

@@ -110,7 +110,7 @@ class HeaderReader:
 
 
 class _Reported(Exception):
-    """A mapping is of no use, for a reason that has its message already."""
+    """A mapping must be left out, because of an error that has been reported already."""
 
 
 class _Plan(NamedTuple):

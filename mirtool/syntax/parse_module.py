@@ -74,7 +74,7 @@ def load(path: str | os.PathLike[str]) -> Module:
 
 
 def _control_characters(source: Source, known: list[Diagnostic]) -> Iterator[Diagnostic]:
-    """llc refuses them even in comments. A line that has a mistake already gets no second one."""
+    """An error for each line with a control character, unless the line has an error already."""
     # Deleting bytes is ten times as quick as searching, and nearly always finds none.
     if source.text.encode(errors="replace").translate(None, _NOT_CONTROL):
         faulty = {diagnostic.line for diagnostic in known}
@@ -90,7 +90,7 @@ def _not_mir(message: str, line: int) -> Diagnostic:
 
 @dataclass(slots=True)
 class Spans:
-    """Which lines hold each part of a module. A function's start after the document before it."""
+    """Which lines hold each part of a module. A function's include the comments above it."""
 
     comments: range = range(0)
     ir: range = range(0)
@@ -181,7 +181,7 @@ class ModuleParser:
         return waiting if any(waiting) else []
 
     def _start_document(self, document: Document) -> tuple[list[str], range]:
-        """The comments above a document, unless they are the file's, and its span."""
+        """Return the comments that belong to a document, and the lines that it covers."""
         self.blank_before_end &= bool(document.end_line) and document.lines[-1] == ""
         if self.comments is None:
             self.comments = self._take_waiting()

@@ -25,7 +25,7 @@ class Chunk(NamedTuple):
 
     indent: int
     text: str
-    """Without the indentation. It spans several lines where llc wraps a long entry."""
+    """The text without its indentation. It spans several lines where llc wraps a long entry."""
     comments: Comments = NO_COMMENTS
     origin: int = 0
     """The source line of the node, or 0."""

@@ -123,7 +123,7 @@ def _with_sections(chunks: list[Chunk]) -> Iterator[tuple[str, Chunk]]:
 
 
 def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int]:
-    """How far the source indents what the canonical style indents so far, under each key."""
+    """The source's indentation for each canonical one, under each of the function's keys."""
     return {
         (section, chunk.indent): indent_of(lines[chunk.origin])
         for section, chunk in _with_sections(chunks)
@@ -131,7 +131,7 @@ def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int
 
 
 def _in_source_order(chunks: list[Chunk]) -> list[Chunk]:
-    """The keys of a mapping in the order of the source. A new one precedes its successor."""
+    """The keys of a mapping in the order of the source. A new key goes before llc's next one."""
     if not chunks or chunks[0].text.startswith("- "):
         return chunks
     starts = [index for index, chunk in enumerate(chunks) if chunk.indent == chunks[0].indent]

@@ -32,7 +32,7 @@ class _Original:
         self.spans = parser.spans
         self.ir_is_folded = parser.ir_is_folded
         self.lines = ["", *source.raw_lines()]
-        """By number, with their ends."""
+        """The source lines with their line ends, indexed by line number."""
         self.functions = {
             function.line_of("name"): (function, span)
             for function, span in zip(self.module.functions, self.spans.functions, strict=True)
@@ -43,7 +43,7 @@ class _Original:
 
 
 class _Printer:
-    """Gathers lines. Those from a source have their ends; new ones get the file's kind of end."""
+    """Prints a module. Source lines keep their line ends, and new lines get the file's."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -108,6 +108,6 @@ class _Printer:
         return list(function_lines(function, layout))
 
     def reads_as(self, lines: list[str], function: Function) -> bool:
-        """Old and new lines do not mix in every layout, such as one with all keys in braces."""
+        """Whether merged lines parse as the function. With all keys in braces, they may not."""
         module, diagnostics = parse(f"--- |\n...\n{self.join(lines)}")
         return not diagnostics and module.functions == [function]

@@ -50,7 +50,7 @@ _DraftRegister = dataclass(slots=True, eq=False, repr=False)(
         | {"__annotations__": Register.__annotations__},
     )
 )
-"""Laid out like `Register`, so that it can become one. Not being frozen, it is quick to make."""
+"""A mutable twin of `Register`. It is quicker to fill in, and then its class is switched."""
 
 
 def _virtual_register(text: str, is_def: bool) -> Register | None:

@@ -16,6 +16,7 @@ MAX_DEPTH = 32
 
 _WHOLE_LINE = 2**31
 _TABBED_INDENT = regex(r"^[- ]*\t[-\t ]*", re.MULTILINE)
+_KEY_BEFORE_ENTRY = regex(r" *(?!body)[A-Za-z][-\w]*: +(?=- )")
 _TEXT_TO_LLVM = regex(r"[:?\x85\u2028\u2029](?:(?<![:?])|(?<![\"'\]}]:)(?=[^\s,\[\]{}]))")
 """Characters that LLVM reads as part of a scalar, and libyaml as syntax or as a line's end."""
 _STAND_INS = dict(zip(":?\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))
@@ -67,21 +68,40 @@ def parse_yaml(text: str, first_line: int) -> YamlTree:
     if "\t" in text:  # To LLVM a tab is one column, wherever it is.
         text = _TABBED_INDENT.sub(lambda match: match[0].replace("\t", " "), text)
     text = _TEXT_TO_LLVM.sub(lambda match: _STAND_INS[match[0]], text)
+    lines, numbers = _with_entries_on_own_lines(text, first_line)
+    text = "\n".join(lines)
     try:
-        return _Builder(CBaseLoader(text), first_line).document()
+        return _Builder(CBaseLoader(text), numbers).document()
     except MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         message = f"this is not YAML: {error.problem} {error.context or ''}".rstrip()
-        raise YamlMistake(message, first_line + mark.line, mark.column + 1) from None
+        raise YamlMistake(message, numbers[mark.line], mark.column + 1) from None
     except ReaderError as error:
-        line = first_line + text.encode().count(b"\n", 0, error.position)
+        line = numbers[text.encode().count(b"\n", 0, error.position)]
         raise YamlMistake("YAML does not allow a control character here", line, 1) from None
 
 
+def _with_entries_on_own_lines(text: str, first_line: int) -> tuple[list[str], list[int]]:
+    """The lines for libyaml, and the source line of each and of the end of the text.
+
+    LLVM lets a list's first `- ` follow its key. For libyaml it moves down, in the same column.
+    """
+    lines: list[str] = []
+    numbers: list[int] = []
+    for number, line in enumerate(text.split("\n"), first_line):
+        if ":" in line and (key := _KEY_BEFORE_ENTRY.match(line)):
+            lines.append(key[0])
+            numbers.append(number)
+            line = " " * key.end() + line[key.end() :]
+        lines.append(line)
+        numbers.append(number)
+    return lines, [*numbers, number + 1]
+
+
 class _Builder:
-    def __init__(self, scanner: Any, first_line: int) -> None:
+    def __init__(self, scanner: Any, numbers: list[int]) -> None:
         self.scanner = scanner
-        self.first_line = first_line
+        self.numbers = numbers
         self.scalar_ends: dict[int, int] = {}
         self.advance()  # To the start of the stream,
         self.advance()  # and past it.
@@ -98,7 +118,7 @@ class _Builder:
 
     def mistake(self, message: str) -> YamlMistake:
         mark = self.token.start_mark
-        return YamlMistake(message, self.first_line + mark.line, mark.column + 1)
+        return YamlMistake(message, self.numbers[mark.line], mark.column + 1)
 
     def document(self) -> YamlTree:
         root = self.node(0)
@@ -113,7 +133,7 @@ class _Builder:
         while self.kind in ("AnchorToken", "TagToken"):  # llc ignores both.
             self.advance()
         mark = self.token.start_mark
-        node = YamlNode(None, self.first_line + mark.line, mark.column + 1)
+        node = YamlNode(None, self.numbers[mark.line], mark.column + 1)
         if self.kind == "ScalarToken":
             node.value = self.scalar()
         elif self.accept("BlockMappingStartToken"):
@@ -137,9 +157,7 @@ class _Builder:
         start, end = self.token.start_mark, self.token.end_mark
         first = start.line + (self.token.style in ("|", ">"))  # A comment can follow those marks.
         for line in range(first, end.line + 1):
-            self.scalar_ends[self.first_line + line] = (
-                _WHOLE_LINE if line < end.line else end.column
-            )
+            self.scalar_ends[self.numbers[line]] = _WHOLE_LINE if line < end.line else end.column
         self.advance()
         return text if text.isascii() else text.translate(_RESTORED)
 
@@ -169,7 +187,7 @@ class _Builder:
         while not self.accept("FlowMappingEndToken"):
             if self.accept("KeyToken") or self.kind == "ScalarToken":
                 pairs.append(self.pair(depth))
-                line = self.first_line + self.token.start_mark.line
+                line = self.numbers[self.token.start_mark.line]
                 if self.kind == "ScalarToken" and line == pairs[-1][1].line:
                     raise self.mistake("expected ',' before the next key")
             elif not self.accept("FlowEntryToken"):

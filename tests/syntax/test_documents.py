@@ -258,3 +258,16 @@ def test_the_output_of_each_llc_prints_back_byte_for_byte(each_llc, target, stop
     printed = each_llc.run(CALLS, *target, f"-stop-after={stop}", language="ir")
     assert printed.ok, printed.stderr
     assert mirtool.dumps(mirtool.loads(disturbed(printed.output)), "canonical") == printed.output
+
+
+def test_a_list_can_start_on_the_line_of_its_key(llc):
+    text = "name: f\nliveins: - reg: '$x0' # One.\n         - reg: '$x1'\nalignment: 4\nbody: |\n"
+    assert llc.run(text, "-mtriple=aarch64", "-run-pass=none").ok
+    module = mirtool.loads(text)
+    [function] = module.functions
+    assert [(each.reg, each.line_of("reg")) for each in function.liveins] == [
+        ("$x0", 2),
+        ("$x1", 3),
+    ]
+    function.alignment = 8
+    assert mirtool.dumps(module) == text.replace("alignment: 4", "alignment:       8")
