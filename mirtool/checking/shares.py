@@ -56,7 +56,7 @@ def check_in_shares(
 def _function_spans(lines: list[str]) -> list[range]:
     """The line numbers of each document that starts with a name, as those that llc prints do."""
     return [
-        range(document.first_line, document.first_line + len(document.lines))
+        document.span
         for document in split_documents(lines)
         if document.start_line and document.lines and document.lines[0].startswith("name: ")
     ]

@@ -78,9 +78,9 @@ class _Document:
 def _function_documents(module: Module, lines: list[str], known: set[str]) -> Iterator[_Document]:
     by_line = {function.line_of("name"): function for function in module.functions}
     for document in split_documents(lines):
-        span = range(document.first_line, document.first_line + len(document.lines))
-        if document.first_content() is None or module.ir_line - 1 in span:
+        if not document.is_function:
             continue
+        span = document.span
         function = next((by_line[line] for line in span if line in by_line), None)
         stub = "" if module.ir is not None else f"{{name: unread.{span.start}}}"
         if function and function.name in known:
