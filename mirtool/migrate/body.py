@@ -2,12 +2,19 @@
 
 import re
 
-from mirtool.analysis import DataLayout
 from mirtool.diagnostics import ParseError
-from mirtool.migrate.draft import OPERAND, Draft, Untranslatable
+from mirtool.dialect.forms import FORMS
+from mirtool.ir import DataLayout, floats
 from mirtool.migrate.header import add_function_key
+from mirtool.migrate.migration import OPERAND, Migration
 from mirtool.model import Block, Function
+from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.model.names import quote
+from mirtool.rewrite.changes import DropOperand, InsertOperand
+from mirtool.rewrite.instruction_text import InstructionText
+from mirtool.rewrite.lit_file import Untranslatable
+from mirtool.rewrite.masks import PART, WILDCARD
+from mirtool.rewrite.operands import change_operands
 from mirtool.syntax import parse_type, tokenize
 
 _ADDRESS_TAKEN = r"(?<=[( ,])address-taken\b"
@@ -17,44 +24,49 @@ _ORDERING = "(?:unordered|monotonic|acquire|release|acq_rel|seq_cst)"
 _ACCESS = rf'(\b(?:load|store) (?:syncscope\("[^"]*"\) )?(?:{_ORDERING} )*)'
 
 
-def exception_flags_up(draft: Draft) -> None:
-    """The flag was turned round: to have none now means that an instruction may trap."""
-    draft.rewrite(r"(?<![\w.%$@&-])fpexcept ", "")
+def drop_foreign_flags(test: Migration) -> None:
+    """Drop the instruction flags that the goal lacks. Each only promises something."""
+    source, goal = test.source.dialect, test.goal.dialect
+    gone = [
+        flag for flag in INSTRUCTION_FLAGS if flag in FORMS and source.has(flag) > goal.has(flag)
+    ]
+    if gone:
+        test.substitute(rf"(?<![\w.%$@&-])(?:{'|'.join(gone)}) ", "")
 
 
-def exception_flags_down(draft: Draft) -> None:
-    draft.rewrite(r"(?<![\w.%$@&-])nofpexcept ", "")
+def plt_flag_up(test: Migration) -> None:
+    test.substitute(r"(?<=target-flags\()riscv-plt\b", "riscv-call")
 
 
-def operand_comments_down(draft: Draft) -> None:
+def operand_comments_down(test: Migration) -> None:
     """llc could not yet read `/* */`, so what stands in them moves to the end of the line."""
-    for number in draft.code:
-        tokens = tokenize(draft.edits[number])
+    for number in test.code:
+        tokens = tokenize(test.edits[number])
         if notes := [token.text[2:-2].strip() for token in tokens if token.text.startswith("/*")]:
-            draft.rewrite_line(number, _OPERAND_COMMENT, "")
-            draft.edits[number] += f" ; {', '.join(notes)}"
-    for number in draft.checks:
-        draft.rewrite_line(number, _OPERAND_COMMENT, "")
+            test.substitute_in(number, _OPERAND_COMMENT, "")
+            test.edits[number] += f" ; {', '.join(notes)}"
+    for number in test.checks:
+        test.substitute_in(number, _OPERAND_COMMENT, "")
 
 
-def base_alignment_up(draft: Draft) -> None:
+def base_alignment_up(test: Migration) -> None:
     """`align` used to be that of the base, even where the offset spoils it."""
 
     def translated(match: re.Match[str]) -> str:
         return f"{match[1]}basealign {match[3]}" if int(match[2]) % int(match[3]) else match[0]
 
-    draft.rewrite(r"([-+] (\d{1,20}), )align ([1-9]\d{0,19})", translated)
+    test.substitute(r"([-+] (\d{1,20}), )align ([1-9]\d{0,19})", translated)
 
 
-def base_alignment_down(draft: Draft) -> None:
-    draft.rewrite(r"(?:, align \d+)?, basealign ", ", align ")
+def base_alignment_down(test: Migration) -> None:
+    test.substitute(r"(?:, align \d+)?, basealign ", ", align ")
 
 
-def memory_types_up(draft: Draft) -> None:
-    draft.rewrite(rf"{_ACCESS}([1-9]\d{{0,19}})\b", lambda m: f"{m[1]}(s{8 * int(m[2])})")
+def memory_types_up(test: Migration) -> None:
+    test.substitute(rf"{_ACCESS}([1-9]\d{{0,19}})\b", lambda m: f"{m[1]}(s{8 * int(m[2])})")
 
 
-def memory_types_down(draft: Draft) -> None:
+def memory_types_down(test: Migration) -> None:
     def in_bytes(match: re.Match[str]) -> str:
         try:
             type = parse_type(match[2])
@@ -62,49 +74,49 @@ def memory_types_down(draft: Draft) -> None:
             raise Untranslatable(f"the size of '{match[2]}' is not known") from None
         if type.scalable:
             return f"{match[1]}unknown-size"
-        bits = _pointer_size(draft, type.number) if type.kind == "p" else type.number
+        bits = _pointer_size(test, type.number) if type.kind == "p" else type.number
         return f"{match[1]}{(bits * (type.lanes or 1) + 7) // 8}"
 
-    draft.rewrite(rf"{_ACCESS}\(([^()]*)\)", in_bytes)
+    test.substitute(rf"{_ACCESS}\(([^()]*)\)", in_bytes)
 
 
-def _pointer_size(draft: Draft, address_space: int) -> int:
-    if subtarget := draft.selection.subtarget():
+def _pointer_size(test: Migration, address_space: int) -> int:
+    if subtarget := test.selection.subtarget():
         return DataLayout(subtarget.data_layout).pointer_size(address_space)
     raise Untranslatable("a pointer's size depends on the target; give --mtriple")
 
 
-def address_taken_up(draft: Draft) -> None:
+def address_taken_up(test: Migration) -> None:
     """One attribute became two: for a block whose address the IR takes, and for any other."""
     by_name: dict[str, str] = {}
-    for function in draft.module.functions:
+    for function in test.module.functions:
         for block in function.blocks:
             if "address-taken" in block.flags:
-                attribute = _address_attribute(draft, function, block)
-                draft.rewrite_line(block.line, _ADDRESS_TAKEN, attribute.replace("\\", r"\\"))
+                attribute = _address_attribute(test, function, block)
+                test.substitute_in(block.line, _ADDRESS_TAKEN, attribute.replace("\\", r"\\"))
                 if block.name is not None:
                     by_name[block.name] = attribute
     # llc renumbers blocks, so a CHECK line's block is known only by its name.
-    draft.rewrite(
+    test.substitute(
         rf"(\bbb\.\d+(?:\.(\S+))? \([^()]*?){_ADDRESS_TAKEN}",
         lambda match: match[1] + by_name.get(match[2], _TAKEN_BY_MACHINE),
     )
 
 
-def _address_attribute(draft: Draft, function: Function, block: Block) -> str:
-    ir = draft.selection.ir.function_for(function.name)
+def _address_attribute(test: Migration, function: Function, block: Block) -> str:
+    ir = test.selection.ir.function_for(function.name)
     name = block.name if block.name is not None else block.ir_block
     if ir and name is not None and name in ir.blocks and ir.blocks[name].address_taken:
         return f"ir-block-address-taken %ir-block.{quote(name)}"
     return _TAKEN_BY_MACHINE
 
 
-def address_taken_down(draft: Draft) -> None:
+def address_taken_down(test: Migration) -> None:
     either = r'machine-block-address-taken|ir-block-address-taken %ir-block\.(?:"[^"]*"|[^\s,)]+)'
-    draft.rewrite(rf"(?:{either})(?:, (?:{either}))?", "address-taken")
+    test.substitute(rf"(?:{either})(?:, (?:{either}))?", "address-taken")
 
 
-def instruction_references_up(draft: Draft) -> None:
+def instruction_references_up(test: Migration) -> None:
     """`DBG_INSTR_REF` became a list of references, which its expression has to name."""
 
     def translated(match: re.Match[str]) -> str:
@@ -112,60 +124,87 @@ def instruction_references_up(draft: Draft) -> None:
         reference = f"dbg-instr-ref({match[1]}, {match[2]})"
         return f"DBG_INSTR_REF {match[3]}, !DIExpression({elements}), {reference}"
 
-    users = {function.name: function for function, _ in draft.instructions("DBG_INSTR_REF")}
+    users = {function.name: function for function, _ in test.instructions("DBG_INSTR_REF")}
     for function in users.values():
-        add_function_key(draft, function, "debugInstrRef: true")
-    draft.rewrite(
+        add_function_key(test, function, "debugInstrRef: true")
+    test.substitute(
         rf"DBG_INSTR_REF (\d+), (\d+), ({OPERAND}), !DIExpression\(([^()]*)\)", translated
     )
 
 
-def instruction_references_down(draft: Draft) -> None:
+def instruction_references_down(test: Migration) -> None:
     def translated(match: re.Match[str]) -> str:
         rest = match[2].removeprefix("DW_OP_LLVM_arg, 0").lstrip(", ")
         single = re.fullmatch(r", dbg-instr-ref\((\d+, \d+)\)", match[3])
         if not single or "DW_OP_LLVM_arg" in rest:
-            raise Untranslatable(f"in LLVM {draft.goal}, a DBG_INSTR_REF refers to one value")
+            raise Untranslatable(f"in {test.goal}, a DBG_INSTR_REF refers to one value")
         return f"DBG_INSTR_REF {single[1]}, {match[1]}, !DIExpression({rest})"
 
     references = r"((?:, dbg-instr-ref\([^()]*\))+)"
-    draft.rewrite(rf"DBG_INSTR_REF ({OPERAND}), !DIExpression\(([^()]*)\){references}", translated)
+    test.substitute(
+        rf"DBG_INSTR_REF ({OPERAND}), !DIExpression\(([^()]*)\){references}", translated
+    )
 
 
-def convergent_intrinsics_up(draft: Draft) -> None:
+def convergent_intrinsics_up(test: Migration) -> None:
     def translated(match: re.Match[str]) -> str:
-        intrinsic = draft.selection.tables.find_intrinsic(match[2])
+        intrinsic = test.selection.tables.find_intrinsic(match[2])
         return (
             "G_INTRINSIC_CONVERGENT" + match[1]
             if intrinsic and intrinsic.is_convergent
             else match[0]
         )
 
-    draft.rewrite(r"\bG_INTRINSIC((?:_W_SIDE_EFFECTS)? intrinsic\(@([\w.]+)\))", translated)
+    test.substitute(r"\bG_INTRINSIC((?:_W_SIDE_EFFECTS)? intrinsic\(@([\w.]+)\))", translated)
 
 
-def convergent_intrinsics_down(draft: Draft) -> None:
-    draft.rewrite(r"\bG_INTRINSIC_CONVERGENT", "G_INTRINSIC")
+def convergent_intrinsics_down(test: Migration) -> None:
+    test.substitute(r"\bG_INTRINSIC_CONVERGENT", "G_INTRINSIC")
 
 
-def poison_down(draft: Draft) -> None:
-    draft.rewrite(r"(`[^`]*) poison`", r"\1 undef`")
+def poison_down(test: Migration) -> None:
+    test.substitute(r"(`[^`]*) poison`", r"\1 undef`")
 
 
-def comment_spacing_down(draft: Draft) -> None:
+def comment_spacing_down(test: Migration) -> None:
     """llc could not read a space after `*/`, though it printed one. So CHECK lines keep it."""
-    for number in draft.code:
-        draft.rewrite_line(number, rf"({_OPERAND_COMMENT}) +(?=\S)", r"\1")
+    for number in test.code:
+        test.substitute_in(number, rf"({_OPERAND_COMMENT}) +(?=\S)", r"\1")
 
 
-def subreg_to_reg_up(draft: Draft) -> None:
-    draft.rewrite(rf"\bSUBREG_TO_REG +-?\d+, *(?={OPERAND},)", "SUBREG_TO_REG ")
+def subreg_to_reg_up(test: Migration) -> None:
+    change_operands(test, DropOperand("SUBREG_TO_REG", 1), _starts_with_immediate)
 
 
-def subreg_to_reg_down(draft: Draft) -> None:
-    draft.rewrite(r"\bSUBREG_TO_REG +(?![-\d\s])", "SUBREG_TO_REG 0, ")
+def subreg_to_reg_down(test: Migration) -> None:
+    change = InsertOperand("SUBREG_TO_REG", 1, "0")
+    change_operands(test, change, lambda each: not _starts_with_immediate(each))
 
 
-def typed_registers_down(draft: Draft) -> None:
+def _starts_with_immediate(instruction: InstructionText) -> bool:
+    """Where a pattern hides the first operand, their number tells."""
+    first = instruction.operands[0].text if instruction.operands else ""
+    if first.startswith((PART, WILDCARD)):
+        return instruction.explicit_count - len(instruction.defs) > 2
+    return first.lstrip("-")[:1].isdigit()
+
+
+def floats_down(test: Migration) -> None:
+    """The code gets literals that every version reads."""
+
+    def translated(match: re.Match[str]) -> str:
+        type, literal = match[1], match[2]
+        if literal.lstrip("-")[:1].isdigit() and not floats.is_rounded(type, literal):
+            return match[0]
+        return f"{type} {floats.in_hexadecimal(type, literal) or literal}"
+
+    pattern = rf"\b(half|bfloat|float|double|fp128|x86_fp80) ({floats.LITERAL})"
+    test.substitute(pattern, translated)
+    for number in test.header:
+        if "value:" in test.edits[number]:
+            test.substitute_in(number, pattern, translated)
+
+
+def typed_registers_down(test: Migration) -> None:
     """`i32`, `f32` and `bf16` were all scalars. `i32 7` is a constant, and stays."""
-    draft.rewrite(r"(?:(?<=\()|(?<= x ))(?:i|f|bf)(\d+)(?=[)>])", r"s\1")
+    test.substitute(r"(?:(?<=\()|(?<= x ))(?:i|f|bf)(\d+)(?=[)>])", r"s\1")

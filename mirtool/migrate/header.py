@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from mirtool.lit.line_edits import warning
-from mirtool.migrate.draft import Draft, Untranslatable
+from mirtool.dialect.keys import key_paths
+from mirtool.migrate.migration import Migration
 from mirtool.migrate.yaml_edits import add_first_key, block_entry, drop_lines, remove_key
 from mirtool.model import Function
 from mirtool.model.mapping import Key, YamlMapping, keys_of
+from mirtool.rewrite.lit_file import Untranslatable
 from mirtool.syntax.documents import indent_of
 
 _STACK_IDS = {"0": "default", "1": "sgpr-spill", "255": "noalloc"}
@@ -16,25 +17,25 @@ _BLOCK_ALIGNMENT = r"(\bbb\.\d+\S* \((?:[^()]*, *)?align )(\d{1,20})"
 _SHRINK_WRAP_KEYS = {"save_point": "savePoint", "restore_point": "restorePoint"}
 
 
-def stack_ids_up(draft: Draft) -> None:
-    _translate_stack_ids(draft, _STACK_IDS)
+def stack_ids_up(test: Migration) -> None:
+    _translate_stack_ids(test, _STACK_IDS)
 
 
-def stack_ids_down(draft: Draft) -> None:
-    _translate_stack_ids(draft, {name: number for number, name in _STACK_IDS.items()})
+def stack_ids_down(test: Migration) -> None:
+    _translate_stack_ids(test, {name: number for number, name in _STACK_IDS.items()})
 
 
-def _translate_stack_ids(draft: Draft, table: dict[str, str]) -> None:
+def _translate_stack_ids(test: Migration, table: dict[str, str]) -> None:
     def translated(match: re.Match[str]) -> str:
         if match[2] not in table:
-            raise Untranslatable(f"LLVM {draft.goal} has no stack that '{match[2]}' stands for")
+            raise Untranslatable(f"{test.goal} has no stack that '{match[2]}' stands for")
         return match[1] + table[match[2]]
 
-    for number in (*draft.header, *draft.checks):
-        draft.rewrite_line(number, r"(\bstack-id: *)([\w-]+)", translated)
+    for number in (*test.header, *test.checks):
+        test.substitute_in(number, r"(\bstack-id: *)([\w-]+)", translated)
 
 
-def alignments_up(draft: Draft) -> None:
+def alignments_up(test: Migration) -> None:
     def in_bytes(match: re.Match[str]) -> str:
         if int(match[2]) > _LARGEST_LOGARITHM:
             raise Untranslatable(
@@ -42,101 +43,105 @@ def alignments_up(draft: Draft) -> None:
             )
         return f"{match[1]}{1 << int(match[2])}"
 
-    draft.rewrite(_BLOCK_ALIGNMENT, in_bytes)
-    for number in _alignment_lines(draft):
-        draft.rewrite_line(number, r"(\balignment\s*:\s*)(\d{1,20})", in_bytes)
+    test.substitute(_BLOCK_ALIGNMENT, in_bytes)
+    for number in _alignment_lines(test):
+        test.substitute_in(number, r"(\balignment\s*:\s*)(\d{1,20})", in_bytes)
 
 
-def alignments_down(draft: Draft) -> None:
+def alignments_down(test: Migration) -> None:
     def logarithm(match: re.Match[str]) -> str:
         return f"{match[1]}{max(int(match[2]).bit_length() - 1, 0)}"
 
-    draft.rewrite(_BLOCK_ALIGNMENT, logarithm)
-    for number in _alignment_lines(draft):
-        draft.rewrite_line(number, r"(\balignment\s*:\s*)(\d{1,20})", logarithm)
+    test.substitute(_BLOCK_ALIGNMENT, logarithm)
+    for number in _alignment_lines(test):
+        test.substitute_in(number, r"(\balignment\s*:\s*)(\d{1,20})", logarithm)
 
 
-def _alignment_lines(draft: Draft) -> list[int]:
+def _alignment_lines(test: Migration) -> list[int]:
     """A function's own: stack objects and constants have always counted bytes."""
-    return [f.lines["alignment"] for f in draft.module.functions if "alignment" in f.lines]
+    return [f.lines["alignment"] for f in test.module.functions if "alignment" in f.lines]
 
 
-def denormals_up(draft: Draft) -> None:
-    for number in draft.header:
-        line = draft.edits[number]
+def denormals_up(test: Migration) -> None:
+    for number in test.header:
+        line = test.edits[number]
         for found in re.finditer(r"\b(fp32|fp64-fp16)-denormals(: *\w+)", line):
             inputs, outputs = (f"{found[1]}-{way}put-denormals{found[2]}" for way in ("in", "out"))
-            if block_entry(draft.edits, number, f"{found[1]}-denormals"):
-                draft.edits.insert(number + 1, [" " * indent_of(line) + outputs])
+            if block_entry(test.edits, number, f"{found[1]}-denormals"):
+                test.edits.insert(number + 1, [" " * indent_of(line) + outputs])
             else:
                 inputs += f", {outputs}"
-            draft.edits[number] = draft.edits[number].replace(found[0], inputs)
+            test.edits[number] = test.edits[number].replace(found[0], inputs)
 
 
-def substitutions_up(draft: Draft) -> None:
-    for function in draft.module.functions:
+def substitutions_up(test: Migration) -> None:
+    for function in test.module.functions:
         for entry in function.debug_value_substitutions or ():
             number = entry.line_of("dstop")
             if entry.subreg is not None:
                 continue
-            if block_entry(draft.edits, number, "dstop"):
-                draft.edits.insert(number + 1, [" " * indent_of(draft.edits[number]) + "subreg: 0"])
+            if block_entry(test.edits, number, "dstop"):
+                test.edits.insert(number + 1, [" " * indent_of(test.edits[number]) + "subreg: 0"])
             else:
-                draft.rewrite_line(number, r"dstop: *\d+", r"\g<0>, subreg: 0")
+                test.substitute_in(number, r"dstop: *\d+", r"\g<0>, subreg: 0")
 
 
-def adjusts_stack_up(draft: Draft) -> None:
+def adjusts_stack_up(test: Migration) -> None:
     """Frame lowering used to work this out; now it takes the word of instruction selection."""
-    for function in draft.module.functions:
+    for function in test.module.functions:
         info = function.frame_info
         opcodes = (instruction.opcode for instruction in function.instructions())
         if not any(opcode.startswith("ADJCALLSTACK") for opcode in opcodes):
             continue
         if info and info.adjusts_stack is not None:
-            draft.rewrite_line(info.line_of("adjustsStack"), r"(adjustsStack: *)\w+", r"\1true")
+            test.substitute_in(info.line_of("adjustsStack"), r"(adjustsStack: *)\w+", r"\1true")
         elif "frameInfo" in function.lines:
-            add_first_key(draft.edits, function.lines["frameInfo"], "adjustsStack: true")
+            add_first_key(test.edits, function.lines["frameInfo"], "adjustsStack: true")
         else:
-            add_function_key(draft, function, "frameInfo:", "  adjustsStack: true")
+            add_function_key(test, function, "frameInfo:", "  adjustsStack: true")
 
 
-def add_function_key(draft: Draft, function: Function, *lines: str) -> None:
+def add_function_key(test: Migration, function: Function, *lines: str) -> None:
     body = function.line_of("body")
-    draft.edits.insert(body, [" " * indent_of(draft.edits[body]) + line for line in lines])
+    test.edits.insert(body, [" " * indent_of(test.edits[body]) + line for line in lines])
 
 
-def save_points_up(draft: Draft) -> None:
-    for number, key, value in _save_points(draft):
+def save_points_up(test: Migration) -> None:
+    for number, key, value in _save_points(test):
         if not isinstance(value, str):
             continue
         entry = f"point: '{value}'"
         if not value:
             listed = " []"
-        elif block_entry(draft.edits, number, key):
+        elif block_entry(test.edits, number, key):
             listed = ""
-            draft.edits.insert(number + 1, [f"{' ' * indent_of(draft.edits[number])}  - {entry}"])
+            test.edits.insert(number + 1, [f"{' ' * indent_of(test.edits[number])}  - {entry}"])
         else:
             listed = f" [ {{ {entry} }} ]"
-        draft.rewrite_line(number, rf"""({key}\s*:)(?:\s*(?:'[^']*'|"[^"]*"))?""", rf"\1{listed}")
+        test.substitute_in(number, rf"""({key}\s*:)(?:\s*(?:'[^']*'|"[^"]*"))?""", rf"\1{listed}")
+    for number in test.checks:
+        test.substitute_in(number, r"((?:save|restore)Point: *)''", r"\1[]")
 
 
-def save_points_down(draft: Draft) -> None:
-    for number, key, value in _save_points(draft):
+def save_points_down(test: Migration) -> None:
+    for number, key, value in _save_points(test):
         if isinstance(value, str):
             continue
         if len(value) > 1:
-            draft.give_up(number, f"LLVM {draft.goal} takes one {key}, and here are {len(value)}")
+            test.give_up(number, f"{test.goal} takes one {key}, and here are {len(value)}")
             continue
-        if lines := block_entry(draft.edits, number, key):
-            drop_lines(draft.edits, lines[1:])
+        if lines := block_entry(test.edits, number, key):
+            drop_lines(test.edits, lines[1:])
         point = f"'{value[0] if value else ''}'"
         listed = r"(?:\s*\[(?:[^\[\]]|\[[^\[\]]*\])*\]?)?"
-        draft.rewrite_line(number, rf"({key}\s*:){listed}", rf"\1 {point}")
+        test.substitute_in(number, rf"({key}\s*:){listed}", rf"\1 {point}")
+    for number in test.checks:
+        test.substitute_in(number, r"((?:save|restore)Point: *)\[\]", r"\1''")
 
 
-def _save_points(draft: Draft) -> Iterator[tuple[int, str, str | list[str]]]:
+def _save_points(test: Migration) -> Iterator[tuple[int, str, str | list[str]]]:
     """Each `savePoint` and `restorePoint`: its line, its key, and its block or blocks."""
-    for function in draft.module.functions:
+    for function in test.module.functions:
         if info := function.frame_info:
             for field, key in _SHRINK_WRAP_KEYS.items():
                 if key in info.lines:
@@ -145,36 +150,38 @@ def _save_points(draft: Draft) -> Iterator[tuple[int, str, str | list[str]]]:
                     yield info.lines[key], key, blocks
 
 
-def remove_foreign_keys(draft: Draft) -> None:
+def remove_foreign_keys(test: Migration) -> None:
     """Take out the keys that the goal's llc would refuse. What they said stays, as a comment."""
-    for function in draft.module.functions:
-        for mapping, key, value in _foreign_keys(function, draft.goal):
+    for function in test.module.functions:
+        for mapping, key, value in _foreign_keys(test, function):
             number = mapping.lines[key.name]
-            missing = f"LLVM {draft.goal} has no key '{key.name}'"
-            if _says_nothing(key, value) and remove_key(draft.edits, number, key.name):
+            missing = f"{test.goal} has no key '{key.name}'"
+            if _says_nothing(key, value) and remove_key(test.edits, number, key.name):
                 continue
-            if lines := block_entry(draft.edits, number, key.name):
-                depth = indent_of(draft.edits[number])
+            if lines := block_entry(test.edits, number, key.name):
+                depth = indent_of(test.edits[number])
                 for at in lines:
-                    draft.edits[at] = f"{' ' * depth}# {draft.edits[at][depth:]}".rstrip()
-                draft.diagnostics.append(
-                    warning("dropped-key", f"{missing}; now a comment", number)
-                )
+                    test.edits[at] = f"{' ' * depth}# {test.edits[at][depth:]}".rstrip()
+                test.warn("dropped-key", number, f"{missing}; now a comment")
             else:
-                draft.give_up(number, missing)
+                test.give_up(number, missing)
 
 
-def _foreign_keys(mapping: YamlMapping, version: int) -> Iterator[tuple[YamlMapping, Key, object]]:
+def _foreign_keys(
+    test: Migration, mapping: YamlMapping
+) -> Iterator[tuple[YamlMapping, Key, object]]:
     for field, key in keys_of(type(mapping)).items():
         if key.name not in mapping.lines or key.name == "body":
             continue
         value = getattr(mapping, field)
-        if not key.since <= version <= key.until:
+        path, target = key_paths(type(mapping))[field], test.target_name
+        # A key that the source lacked too is a mistake, and perhaps what the test is about.
+        if test.source.dialect.has_key(path, target) > test.goal.dialect.has_key(path, target):
             yield mapping, key, value
             continue
         for inner in value if isinstance(value, list) else [value]:
             if isinstance(inner, YamlMapping):
-                yield from _foreign_keys(inner, version)
+                yield from _foreign_keys(test, inner)
 
 
 def _says_nothing(key: Key, value: object) -> bool:

@@ -3,7 +3,8 @@
 import re
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.migrate.draft import PATTERN, Draft
+from mirtool.migrate.migration import Migration
+from mirtool.rewrite.lit_file import PATTERN
 
 # There were no named virtual registers yet. So a name after `%` is a register's, unless it is the
 # start of a reference such as `%bb.1` or `%stack.0`.
@@ -12,19 +13,19 @@ _REGISTER_IN_PATTERN = re.compile(rf"{_REGISTER}|%(?=\[[a-z]|\([a-z])")
 _NEW_DIALECT = re.compile(r"[^;\"]*(?:(?:liveins:|implicit|killed) +\$\w|\$\w+ += )")
 
 
-def sigils_up(draft: Draft) -> None:
-    for number in draft.code:
-        if _NEW_DIALECT.match(draft.edits[number]):
+def sigils_up(test: Migration) -> None:
+    for number in test.code:
+        if _NEW_DIALECT.match(test.edits[number]):
             raise MirtoolError(
-                f"line {number} has '$' before a register, so this is not from LLVM {draft.source}"
+                f"line {number} has '$' before a register, so this is not from {test.source}"
             )
-    draft.rewrite(r'(?<![\w.$@-])\$(?=[\w".])', "&")
-    draft.rewrite(_REGISTER, "$")
-    for number in draft.header:
-        draft.rewrite_line(number, rf"""(['"]){_REGISTER}(\w+)\1""", r"\1$\2\1")
-    for number in draft.checks:
-        draft.rewrite_line(
+    test.substitute(r'(?<![\w.$@-])\$(?=[\w".])', "&")
+    test.substitute(_REGISTER, "$")
+    for number in test.header:
+        test.substitute_in(number, rf"""(['"]){_REGISTER}(\w+)\1""", r"\1$\2\1")
+    for number in test.checks:
+        test.substitute_in(
             number, PATTERN, lambda found: _REGISTER_IN_PATTERN.sub(r"\\$", found[0])
         )
     for part in ("variable", "expression", "location"):
-        draft.rename_key(f"di-{part}", f"debug-info-{part}")
+        test.rename_key(f"di-{part}", f"debug-info-{part}")

@@ -2,7 +2,7 @@
 
 import re
 
-from mirtool.migrate.draft import OPERAND, Draft
+from mirtool.migrate.migration import OPERAND, Migration
 
 _CONDITIONS = (
     *("O", "NO", "B", "AE", "E", "NE", "BE", "A"),
@@ -21,11 +21,6 @@ _FAMILIES = (
 _NEW_STEMS = {"J": "JCC", "SET": "SETCC", "CMOV": "CMOV"}
 _END = r"(?=\s*(?:,|;|::|$))"
 
-RETURNS = {
-    f"{stem}{letter}": f"{stem}{bits}"
-    for stem in ("RET", "RETI", "LRET", "LRETI")
-    for letter, bits in (("W", 16), ("L", 32), ("Q", 64))
-}
 SCALAR_LOADS = {
     name: f"{name}_alt"
     for size in "SD"
@@ -38,12 +33,12 @@ def _operands(count: int) -> str:
     return "(" + ",".join([rf" *{OPERAND}"] * count) + ")"
 
 
-def conditions_up(draft: Draft) -> None:
+def conditions_up(test: Migration) -> None:
     """`JE_1 %bb.1` becomes `JCC_1 %bb.1, 4`, and so with `SET` and `CMOV`."""
     for stem, suffix, count in _FAMILIES:
         end = _END if count else ""
         pattern = rf"\b({stem}){_CONDITION}({suffix})\b{_operands(count)}{end}( +(?=implicit))?"
-        draft.rewrite(pattern, _with_operand)
+        test.substitute(pattern, _with_operand)
 
 
 def _with_operand(match: re.Match[str]) -> str:
@@ -52,11 +47,11 @@ def _with_operand(match: re.Match[str]) -> str:
     return f"{_NEW_STEMS[stem]}{suffix}{operands}{', ' if more else ''}"
 
 
-def conditions_down(draft: Draft) -> None:
+def conditions_down(test: Migration) -> None:
     for stem, suffix, count in _FAMILIES:
         number = rf"{',' if count else ''} +(1[0-5]|\d)\b"
         pattern = rf"\b({_NEW_STEMS[stem]})({suffix})\b{_operands(count)}{number}(,?)"
-        draft.rewrite(pattern, _in_opcode)
+        test.substitute(pattern, _in_opcode)
 
 
 def _in_opcode(match: re.Match[str]) -> str:

@@ -57,7 +57,7 @@ def rename_registers(test: LitFile, names: Names) -> None:
 def rename_passes(test: LitFile, names: Names, new_manager_names: Names) -> None:
     """`-passes=` takes the new pass manager's names, and all other flags the legacy one's."""
     renamed = {}
-    for flag_name, word in _passes(test):
+    for flag_name, word in passes_named(test):
         new = (new_manager_names if flag_name == "passes" else names).get(word.text)
         if new is not None and word.place:
             renamed[word.place] = word.text, new
@@ -68,7 +68,8 @@ def rename_passes(test: LitFile, names: Names, new_manager_names: Names) -> None
         test.splice(line, column - 1, column - 1 + len(old), new)
 
 
-def _passes(test: LitFile) -> Iterator[tuple[str, Word]]:
+def passes_named(test: LitFile) -> Iterator[tuple[str, Word]]:
+    """Each pass in the RUN lines, after the name of the flag that says whose pass it is."""
     for run in test.script.llc_runs:
         yield from ((flag.name, word) for flag, word in run.named_passes())
         for flag in run.flags:

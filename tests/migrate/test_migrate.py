@@ -15,7 +15,7 @@ def function(body="RET 0", header="", run=RUN):
 
 
 def reports(updated):
-    return [(d.line, d.severity, d.code) for d in updated.diagnostics if d.severity != "note"]
+    return [(d.line, d.severity, d.code) for d in updated.diagnostics if d.line]
 
 
 # The version that brought the change, and a line before and after it.
@@ -309,9 +309,9 @@ def test_wrong_calls():
         migrate(function("$eax = COPY $ebx"), 6, 22)
     with pytest.raises(MirtoolError, match="writes the MIR of LLVM 7 to 23"):
         migrate(function(), 22, 6)
-    with pytest.raises(MirtoolError, match=r"line 2 is not written after 'body: \|'"):
-        migrate('name: f\nbody: "bb.0:\\n RETQ"\n', 13, 22)
-    assert reports(migrate("", 13, 22)) == [(0, "warning", "no-function")]
+    inline = 'name: f\nbody: "bb.0:\\n RETQ"\n'
+    assert reports(migrate(inline, 13, 22)) == [(2, "error", "untranslated")]
+    assert [each.code for each in migrate("", 13, 22).diagnostics] == ["no-function"]
     with pytest.raises(ParseError, match="LLVM IR, not MIR"):
         migrate("define void @f() {\n  ret void\n}\n", 14, 22)
 
