@@ -8,7 +8,7 @@ from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import LlcRun
-from mirtool.model import Function, Module
+from mirtool.model import Module
 from mirtool.rulekit.context import FunctionContext, ModuleContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
@@ -31,8 +31,6 @@ __all__ = [
 
 BEYOND_LLC = frozenset(("unmet-predicate",))
 """The codes of the errors that llc's verifier lets through."""
-_WORTH_A_FORK = 10_000
-"""How many instructions other processes must take over to make up for starting them."""
 _SILENCER = re.compile(r"[;#].*\bmirtool: *ignore\[([-\w, ]+)\]")
 
 
@@ -62,28 +60,11 @@ def verify_selected(
     select: Collection[str] = (),
     ignore: Collection[str] = (),
     rules: Iterable[Rule[Any]] = (),
-    jobs: int = 1,
 ) -> list[Diagnostic]:
-    """Like `verify`, for a target that is chosen already.
-
-    The functions of a large module are shared among up to `jobs` processes.
-    """
-    judge, functions = Judge(module, selection, tuple(rules)), module.functions
-    found = [*selection.notes, *judge.diagnostics(None)]
-    if jobs > 1 and _size(functions) - max(map(_size, zip(functions)), default=0) > _WORTH_A_FORK:
-        from mirtool.workers import parallel_map
-
-        def check_share(start: int) -> list[Diagnostic]:
-            return [each for one in functions[start::jobs] for each in judge.diagnostics(one)]
-
-        found += chain.from_iterable(parallel_map(check_share, range(jobs), jobs))
-    else:
-        found += chain.from_iterable(map(judge.diagnostics, functions))
+    """Like `verify`, for a target that is chosen already."""
+    judge = Judge(module, selection, tuple(rules))
+    found = chain(selection.notes, *map(judge.diagnostics, (None, *module.functions)))
     return chosen((each for each in found if not is_silenced(each, module)), select, ignore)
-
-
-def _size(functions: Iterable[Function]) -> int:
-    return sum(len(block.instructions) for function in functions for block in function.blocks)
 
 
 def chosen(

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
-from mirtool.dialect import NEWEST, Dialect, dialect_of
+from mirtool.dialect import Dialect
 from mirtool.dialect.table import FEATURES
 from mirtool.generic import UnknownFactError
 from mirtool.model import Function, Module
@@ -39,8 +39,6 @@ class Judge:
     @cached_property
     def _sceptic(self) -> Engine | None:
         """An engine that knows only what is certain. None if everything is."""
-        if self._selection.dialect is dialect_of(NEWEST):
-            return None
         selection = copy(self._selection)
         selection.dialect = _certain_part(selection.dialect)
         if not selection.has_own_tables:

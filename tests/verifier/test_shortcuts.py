@@ -5,8 +5,7 @@ from itertools import count
 import pytest
 
 import mirtool
-from mirtool import MirtoolError, TargetOptions, verifier
-from mirtool.selection import select_target
+from mirtool import MirtoolError, TargetOptions
 from mirtool.syntax import parse
 from mirtool.verifier import engine, function_rule, instruction_rule, plan
 from mirtool.verifier.plan import Plan
@@ -42,15 +41,6 @@ def test_a_rule_that_looks_at_the_function_sees_each_instruction(monkeypatch):
     text = "".join(f"---\nname: {name}\nbody: |\n  bb.0:\n    $x0 = COPY $x1\n" for name in "fg")
     found = mirtool.verify(mirtool.loads(text), AARCH64, select=["copy-in-g"])
     assert [each.function for each in found] == ["g"]
-
-
-def test_several_processes_find_what_one_does(corpus, monkeypatch):
-    module = parse((corpus / "invalid" / "generic-types.mir").read_text())[0]
-    module.functions *= 2
-    selection = select_target(module)
-    alone = verifier.verify_selected(module, selection)
-    monkeypatch.setattr(verifier, "_WORTH_A_FORK", 0)
-    assert verifier.verify_selected(module, selection, jobs=2) == alone != []
 
 
 @pytest.mark.parametrize(

@@ -115,15 +115,15 @@ def _can_be_live_in(context: FunctionContext, liveness: PhysicalReads, read: Rea
     return bool(predecessors) and arrives and context.properties.no_phis
 
 
-def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, bool]]:
+def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool]]:
     """Each live-in with a predecessor that it does not leave, and whether llc minds.
 
     llc checks only registers that overlap no other and are never allocated, such as flags.
     """
     liveness = context.once(physical_reads) if len(context.blocks) > 1 else None
     if liveness is None or not context.has_sure_cfg:
-        return
-    target = liveness.target
+        return []
+    target, lost = liveness.target, []
     for block, predecessors in zip(context.cfg.blocks, context.cfg.predecessors, strict=True):
         for name in (live_in.register for live_in in block.liveins):
             for position in predecessors:
@@ -131,8 +131,10 @@ def _lost_live_ins(context: FunctionContext) -> Iterator[tuple[Block, str, int, 
                 if parts and parts.isdisjoint(liveness.live_out[position]):
                     if name[1:] not in context.maybe_reserved:
                         is_checked = not target.registers[name[1:]].is_allocatable
-                        yield block, name, position, is_checked and not target.aliases(name[1:])
+                        is_checked = is_checked and not target.aliases(name[1:])
+                        lost.append((block, name, position, is_checked))
                     break
+    return lost
 
 
 @function_rule("tracks_reg_liveness")
@@ -153,7 +155,7 @@ def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
           bb.1:
             liveins: $nzcv
     """
-    for block, name, position, is_checked in _lost_live_ins(context):
+    for block, name, position, is_checked in context.once(_lost_live_ins):
         if is_checked:
             number = context.blocks[position].number
             message = (
@@ -186,12 +188,14 @@ def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
             liveins: $x1
             $x2 = COPY $x1
     """
-    liveness = context.once(physical_reads)
-    for block, name, position, is_checked in _lost_live_ins(context):
-        if liveness and not is_checked and "landing-pad" not in block.flags:
+    liveness, edges = context.once(physical_reads), set()
+    for block, name, position, is_checked in context.once(_lost_live_ins):
+        is_new = (position, block.number) not in edges
+        if liveness and is_new and not is_checked and "landing-pad" not in block.flags:
             predecessor = context.blocks[position]
             loss = _last_loss(liveness, predecessor.instructions, name)
             if loss and loss[0] == "killed":
+                edges.add((position, block.number))
                 message = (
                     f"{name} is live into bb.{block.number}, but bb.{predecessor.number} kills it"
                 )
