@@ -116,6 +116,12 @@ _OPERANDS = {
     "a physical register fits any type of one of its classes": Feature(
         "%0:_(s32) = COPY $q0_q1", flags="-mtriple=aarch64", since=22
     ),
+    "a subregister's class is judged by its register's own": Feature(
+        "%0:qpr_vfp2 = IMPLICIT_DEF\n$d0 = VMOVD %0.dsub_0, 14, $noreg",
+        flags="-mtriple=armv7",
+        refusal="Illegal virtual register",
+        since=23,
+    ),
     "a tied undef use is its register's only one": Feature(
         "%0:gpr64 = MOVKXi undef %1:gpr64, 1, 0, implicit undef %1",
         flags="-mtriple=aarch64",

@@ -54,7 +54,6 @@ class FunctionContext:
         self.module = module
         self.selection = selection
         self.backend = backend
-        self.llvm = selection.llvm
         self.dialect = selection.dialect
         self._tables = selection.tables if use_tables else None
         self.subtarget: Subtarget | None = selection.subtarget(function)

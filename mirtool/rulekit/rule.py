@@ -150,9 +150,3 @@ def rules_in(modules: Iterable[ModuleType]) -> Iterator[Rule[Any]]:
         for value in vars(module).values():
             if isinstance(value, Rule) and value.check.__module__ == module.__name__:
                 yield value
-
-
-class Has:
-    """Topics that every function holds."""
-
-    LABELS = ANNOTATIONS = "name"

@@ -85,6 +85,3 @@ def is_silenced(diagnostic: Diagnostic, module: Module) -> bool:
         return False
     match = _SILENCER.search(module.source.line(diagnostic.line))
     return match is not None and diagnostic.code in re.split(r"[, ]+", match[1])
-
-
-_is_silenced = is_silenced

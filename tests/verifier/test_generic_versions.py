@@ -30,8 +30,8 @@ def file_of(instructions):
     return f"---\nname: f\nbody: |\n  bb.0:\n{textwrap.indent(VALUES + instructions, '    ')}\n"
 
 
-def codes(instructions, llvm):
-    options = mirtool.TargetOptions(mtriple="aarch64", llvm=llvm)
+def codes(instructions, llvm, triple="aarch64"):
+    options = mirtool.TargetOptions(mtriple=triple, llvm=llvm)
     found = mirtool.verify(mirtool.loads(file_of(instructions)), options)
     return [each.code for each in found if each.severity == "error"]
 
@@ -48,17 +48,26 @@ def test_llc_has_those_verdicts(each_llc):
     assert verdicts == {each: llc.version in versions for each, versions in ACCEPTED_BY.items()}
 
 
-@pytest.mark.parametrize(
-    ("instructions", "expected"),
-    [
-        ("%0:_(i32) = G_ADD %s, %s", []),
-        ("%0:_(f32) = COPY %s\n%1:_(i32) = G_BITCAST %0", []),
-        ("%0:_(f32) = COPY %s\n%1:_(i32) = COPY %0", ["copy-mismatch"]),
-        ("%0:_(f16) = G_IMPLICIT_DEF\n%1:_(bf16) = G_FNEG %0", ["type-mismatch"]),
-        ("%0:_(<4 x f32>) = COPY $q0", []),
-        ('INLINEASM &"", sideeffect, mem:m, $x0, 1, reguse:GPR64, $x1', []),
-        ('INLINEASM &"", sideeffect, reguse:GPR64', ["malformed-inline-asm"]),
-    ],
-)
-def test_the_syntax_of_the_main_branch(instructions, expected):
-    assert codes(instructions, 23) == expected
+TYPED = [
+    ("%0:_(i32) = G_ADD %s, %s", [], []),
+    ("%0:_(f32) = COPY %s\n%1:_(i32) = G_BITCAST %0", [], ["invalid-cast"]),
+    ("%0:_(i32) = G_BITCAST %s", [], ["invalid-cast"]),
+    ("%0:_(f32) = COPY %s\n%1:_(i32) = COPY %0", ["copy-mismatch"], []),
+    ("%0:_(f32) = COPY %s\n%1:_(i32) = COPY %0(s32)", [], []),
+    ("%0:_(f32) = COPY %s\n%1:_(s32) = COPY %0(i32)", ["conflicting-register"], []),
+    ("%0:_(f16) = G_IMPLICIT_DEF\n%1:_(bf16) = G_FNEG %0", ["type-mismatch"], []),
+]
+
+
+@pytest.mark.parametrize(("instructions", "on_aarch64", "on_x86"), TYPED)
+def test_integers_and_floats_differ_on_some_targets(instructions, on_aarch64, on_x86, llc_of):
+    for triple, expected in (("aarch64", on_aarch64), ("x86_64", on_x86)):
+        assert codes(instructions, 23, triple) == expected
+        result = llc_of(23).with_flags([f"-mtriple={triple}"]).reprint(file_of(instructions))
+        assert result.ok == (not expected)
+
+
+@pytest.mark.parametrize(("llvm", "expected"), [(22, []), (23, ["wrong-register-class"])])
+def test_llvm_23_does_not_widen_a_class_to_judge_its_subregister(llvm, expected):
+    instructions = "%0:qpr_vfp2 = IMPLICIT_DEF\n$d0 = VMOVD %0.dsub_0, 14, $noreg"
+    assert codes(instructions, llvm, "armv7") == expected

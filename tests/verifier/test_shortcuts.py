@@ -62,4 +62,4 @@ def test_a_topic_or_a_feature_that_does_not_exist_is_refused(decorator, message)
 def test_no_built_in_rule_goes_by_the_number_of_a_version():
     anytime = function_rule()(lambda context: ())
     limited = [each for each in all_rules() if (each.since, each.until) != (0, anytime.until)]
-    assert [each.code for each in limited if "backends" not in each.check.__module__] == []
+    assert [each.code for each in limited] == []

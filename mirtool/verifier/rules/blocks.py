@@ -137,6 +137,8 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
                 finding = Finding(
                     f"bb.{number} is not a predecessor of bb.{block.number}", phi, named[number]
                 )
+            elif context.properties.failed_isel:
+                continue  # The IRTranslator fills in its PHIs last, and may have given up before.
             elif position in cfg.reachable and (missing := predecessors - named.keys()):
                 number = min(missing)
                 finding = Finding(f"the PHI has no value for the predecessor bb.{number}", phi)

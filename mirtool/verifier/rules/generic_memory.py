@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mirtool import model
+from mirtool.backends import backend_for
 from mirtool.generic import SIGNATURES, Access, TypeFacts
 from mirtool.model import Instruction, LowLevelType, MemoryOperand
 from mirtool.rulekit.context import FunctionContext
@@ -101,7 +102,7 @@ def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | None:
-    """None where it depends on the type of an IR value, or on the target's own code."""
+    """None where it depends on the type of an IR value, or the target is unknown."""
     pointer = memory.pointer
     if memory.addrspace is not None:
         return memory.addrspace
@@ -113,11 +114,7 @@ def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | 
         return None if "addrspace" in (context.function.module.ir or "") else 0
     if context.subtarget is None:
         return None
-    stack = context.types.stack_space
-    if stack == 0 or isinstance(pointer, model.CustomArea):
-        return 0
-    on_stack = isinstance(pointer, model.StackRef | model.FixedStackRef)
-    return stack if on_stack or pointer == model.MemoryArea("stack") else None
+    return backend_for(context.subtarget.target.name).address_space_of(pointer)
 
 
 @instruction_rule(*_COPIES, *_FILLS)

@@ -61,10 +61,12 @@ def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
             actual = vreg.register_class
             if actual is None:
                 reason = "has no class"
-            elif _fits(subtarget, actual, operand.subreg, wanted):
+            elif _fits(context, subtarget, actual, operand.subreg, wanted):
                 continue
             elif operand.subreg:
-                reason = f"is a '{actual.name}', whose '{operand.subreg}' is none"
+                whole = subtarget.matching_superreg_class(actual, wanted, operand.subreg)
+                advice = f"; make it a '{whole.name}'" if whole else ""
+                reason = f"is a '{actual.name}', whose '{operand.subreg}' is none{advice}"
             else:
                 common = subtarget.common_subclass(actual, wanted)
                 reason = f"is a '{actual.name}'" + (f"; '{common.name}' is both" if common else "")
@@ -77,10 +79,17 @@ def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _fits(
-    subtarget: Subtarget, actual: RegisterClass, subreg: str | None, wanted: RegisterClass
+    context: InstructionContext,
+    subtarget: Subtarget,
+    actual: RegisterClass,
+    subreg: str | None,
+    wanted: RegisterClass,
 ) -> bool:
     if subreg is None:
         return wanted.has_subclass(actual)
+    if context.dialect.has("a subregister's class is judged by its register's own"):
+        whole = subtarget.matching_superreg_class(actual, wanted, subreg)
+        return whole is not None and whole.name == actual.name
     widest = subtarget.classes[actual.largest_legal_superclass or actual.name]
     whole = subtarget.matching_superreg_class(widest, wanted, subreg)
     return whole is not None and whole.has_subclass(actual)
