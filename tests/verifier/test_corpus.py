@@ -8,6 +8,7 @@ import pytest
 
 from mirtool import Severity, TargetOptions
 from mirtool.checking import Checker
+from mirtool.dialect import MAIN
 from mirtool.selection import select_target
 
 CORPUS = Path(__file__).parents[2] / "corpus"
@@ -29,7 +30,7 @@ def faults(path, llvm=None):
 
 @each_file("valid")
 def test_what_llc_wrote_has_no_error(path):
-    assert [each for each in faults(path) if each.severity is Severity.ERROR] == []
+    assert [each for each in faults(path, 22) if each.severity is Severity.ERROR] == []
 
 
 @each_file("invalid")
@@ -58,7 +59,7 @@ with (CORPUS / "field-reports" / "index.tsv").open() as index:
 @pytest.mark.parametrize("row", REPORTS, ids=lambda row: row["file"])
 def test_a_field_report_gets_its_right_answer(row):
     path, answer = CORPUS / "field-reports" / row["file"], row["right answer"]
-    found = faults(path, llvm=23 if row["file"].startswith("new-") else None)
+    found = faults(path, llvm=MAIN if row["file"].startswith("new-") else 22)
     errors = [each for each in found if each.severity is Severity.ERROR]
     if match := re.search(r"invalid.*?, line ([\d, ]*\d)", answer):
         lines = [int(line) for line in match[1].split(",")]

@@ -4,7 +4,7 @@ import pytest
 
 import mirtool
 from mirtool import Severity, TargetOptions
-from mirtool.dialect import parse_version
+from mirtool.dialect import NEWEST, parse_version
 from mirtool.target import bundled_versions
 from mirtool.verifier.explanation import OTHER_CODES, explain_rule
 from mirtool.verifier.rules import all_rules
@@ -18,7 +18,7 @@ each_rule = pytest.mark.parametrize("rule", BUNDLED, ids=lambda rule: rule.code)
 def options_of(example):
     given = dict(word.lstrip("-").split("=", 1) for word in example.options.split())
     return TargetOptions(
-        **{"mtriple": "aarch64", **given, "llvm": parse_version(given.get("llvm", "22"))}
+        **{"mtriple": "aarch64", **given, "llvm": parse_version(given.get("llvm", str(NEWEST)))}
     )
 
 

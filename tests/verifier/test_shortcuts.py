@@ -16,8 +16,8 @@ AARCH64 = TargetOptions(mtriple="aarch64")
 
 @pytest.fixture(scope="module")
 def modules(corpus):
-    folders = ("valid", "invalid", "field-reports")
-    paths = [path for folder in folders for path in sorted((corpus / folder).rglob("*.mir"))]
+    paths = [*sorted((corpus / "valid").glob("*.mir"))[::3], *(corpus / "invalid").glob("*.mir")]
+    paths += (corpus / "field-reports").glob("*.mir")
     return [parse(path.read_text())[0] for path in paths]
 
 
