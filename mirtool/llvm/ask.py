@@ -1,7 +1,7 @@
 """Asking the real llc about a file, and about every function in it.
 
-llc stops at the first bad function. So it is asked again with those up to there emptied, each
-line staying where it is.
+llc stops at the first bad function. So it is asked again with that function and those before it
+emptied. Every line keeps its number.
 """
 
 import json
@@ -72,7 +72,7 @@ class _Document:
     lines: range
     function: Function | None
     stub: str
-    """What stands in for it. In a file without IR, other functions need it to refer to."""
+    """The text in its place while it is emptied. It keeps the name, which others may call."""
 
 
 def _function_documents(module: Module, lines: list[str], known: set[str]) -> Iterator[_Document]:
@@ -109,7 +109,7 @@ class _Search:
         return self.llc.reprint("\n".join(lines) + "\n")
 
     def faults(self, documents: list[_Document], result: LlcResult) -> Iterator[Diagnostic]:
-        """The faults of `documents`, given llc's `result` on just those."""
+        """The faults of `documents`. `result` is what llc said with all others emptied."""
         while not result.ok and documents:
             at = 0 if len(documents) == 1 else _culprit(documents, result.complaints[0])
             if at is None:  # as after a crash: halving finds it

@@ -66,7 +66,7 @@ def _on_operand(found: Diagnostic, text: str, operand: int | None) -> Diagnostic
 def _lines_of_instructions(
     llc: Llc, module: Module, function: Function, result: LlcResult
 ) -> list[int]:
-    """For each complaint the line of its instruction, or 0."""
+    """The line of each complaint's instruction; 0 where that is not known."""
     complaints = result.complaints
     if complaints[0].kind in (ComplaintKind.CRASH, ComplaintKind.FATAL):
         return [_line_of_crash(llc, module, function, complaints[0].signature)] * len(complaints)
@@ -82,7 +82,7 @@ def _lines_of_instructions(
 
 
 def _line_of_crash(llc: Llc, module: Module, function: Function, signature: str) -> int:
-    """The last line of the shortest start of the body that makes llc fail in the same way."""
+    """The line to blame: the body cut off after it fails in the same way, and before it not."""
     lines = [0, *(instruction.line for instruction in function.instructions())]
 
     def fails_up_to(line: int) -> bool:
