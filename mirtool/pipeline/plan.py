@@ -47,8 +47,12 @@ REQUIRED_REMARK = "or a later pass that llc cannot leave out"
 
 def limit_after(llc: Llc, text: str, step: LlcStep) -> str:
     """The flag with which llc skips the optional passes after `step`, on a single function."""
-    log = llc.run(text, *step.flags, "-opt-bisect-limit=-1").stderr
-    return f"-opt-bisect-limit={log.count('BISECT: running pass')}"
+    return f"-opt-bisect-limit={optional_passes(llc, text, *step.flags)}"
+
+
+def optional_passes(llc: Llc, text: str, *flags: str) -> int:
+    """How often llc runs a pass that it could skip."""
+    return llc.run(text, *flags, "-opt-bisect-limit=-1").stderr.count("BISECT: running pass")
 
 
 def plan_steps(

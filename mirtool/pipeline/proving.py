@@ -18,7 +18,7 @@ from mirtool.model import Function, Register
 from mirtool.pipeline.discovery import Boundary, machine_passes
 from mirtool.pipeline.inspection import name_in, split_functions
 from mirtool.pipeline.isolation import Batch
-from mirtool.pipeline.plan import NO_OPTIONAL_PASSES, REQUIRED_REMARK, LlcStep, Step, limit_after
+from mirtool.pipeline.plan import NO_OPTIONAL_PASSES, REQUIRED_REMARK, LlcStep, Step, limit_after, optional_passes
 from mirtool.pipeline.results import EMISSION, Outcome, PassProof, Stage
 from mirtool.pipeline.source import Input
 from mirtool.selection import Selection, select_target
@@ -78,14 +78,22 @@ def prove_pass(source: Input, before: State, after: State, effort: Effort | None
         return prove_function(before.function, after.function, selection, effort=effort)
     if why := _why_not_executable(source):
         return Proof(name, Verdict.UNSUPPORTED, why)
+    llc, own = source.llc, Boundary("after", after.stage.partition(",")[0])
     try:
-        actual = _resumed(source.llc, after.text, after.stage, after.function)
         if before.is_generic:
-            return compare_with_reference(before.function, selection, actual)
-        expected = _resumed(source.llc, before.text, after.stage, after.function)
+            selected = Boundary("after", "instruction-select")
+            code = _resumed(_with_global_isel(llc), after.text, selected)
+            return compare_with_reference(before.function, selection, code)
+        if all(each.name != own.name for each in machine_passes(llc)):
+            codes = (_resumed(llc, each.text, _place_of(each.function)) for each in (before, after))
+        elif _is_optional(llc, before.text, own.name):
+            codes = (_resumed(llc, each.text, own) for each in (before, after))
+        else:
+            reason = f"llc cannot leave out {own.name}, so there is no code to compare with"
+            return Proof(name, Verdict.UNSUPPORTED, reason)
+        return compare_code(before.function, selection, next(codes), next(codes))
     except MirtoolError as error:
-        return Proof(name, Verdict.UNSUPPORTED, f"llc cannot finish the function: {error}")
-    return compare_code(before.function, selection, expected, actual)
+        return Proof(name, Verdict.UNSUPPORTED, str(error))
 
 
 def prove_run(source: Input, visits: Sequence[Visit], jobs: int | None) -> list[PassProof]:
@@ -192,7 +200,7 @@ class _Prover:
         After a generic pass that is at fault, later passes answer only for what they were given.
         """
         generic = [state for state in states if state.is_generic]
-        if generic:
+        if generic and not (is_spoilt and generic[-1] is not states[-1]):
             reference = generic[-1 if is_spoilt else 0]
         elif states:
             start = states[-1]
@@ -219,22 +227,22 @@ class _Prover:
         return finish(self._source.llc, text, *(step.start_flags or ()), *flags)
 
 
-def _resumed(llc: Llc, text: str, stage: str, function: Function) -> Code:
-    """Finish a module from after a pass, with only the passes that llc cannot leave out."""
-    name = stage.partition(",")[0]
-    if function.selected and name in ("instruction-select", "patterns-select"):
-        llc = _with_global_isel(llc)
-    if all(each.name != name for each in machine_passes(llc)):
-        name = _last_required_pass(function)
-    return finish(llc, text, Boundary("after", name).start_flag, NO_OPTIONAL_PASSES)
+def _resumed(llc: Llc, text: str, place: Boundary) -> Code:
+    """Finish a module from a place, with only the passes that llc cannot leave out."""
+    return finish(llc, text, place.start_flag, NO_OPTIONAL_PASSES, "-verify-machineinstrs")
 
 
-def _last_required_pass(function: Function) -> str:
-    """Where to resume after a pass that is not in llc's pipeline, going by the function's state."""
-    state = properties_of(function)
-    if state.no_vregs:
-        return "stack-slot-coloring"
-    return "finalize-isel" if state.is_ssa else "twoaddressinstruction"
+def _is_optional(llc: Llc, text: str, name: str) -> bool:
+    return optional_passes(llc, text, f"-run-pass={name}") > 0
+
+
+def _place_of(function: Function) -> Boundary:
+    """Where to resume beside a pass that is not in llc's pipeline, going by the function's state."""
+    state, frame = properties_of(function), function.frame_info
+    if not state.no_vregs:
+        return Boundary("before", "finalize-isel" if state.is_ssa else "phi-node-elimination")
+    has_frame = frame and (frame.is_callee_saved_info_valid or frame.stack_size)
+    return Boundary("before", "postrapseudos" if has_frame else "fixup-statepoint-caller-saved")
 
 
 def _with_global_isel(llc: Llc) -> Llc:

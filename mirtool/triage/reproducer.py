@@ -17,6 +17,7 @@ from mirtool.reduce import reduce, reduce_ir
 from mirtool.syntax import dumps, parse
 from mirtool.triage.case import Case
 from mirtool.triage.faults import VERIFY, Fault
+from mirtool.update_checks import update_checks
 
 _COMMENT_LINE = re.compile(r"^[ \t]*[#;].*\n", re.MULTILINE)
 _KEPT_FLAGS = ("-mtriple", "-march", "-mcpu", "-mattr", "-global-isel-abort", VERIFY, "-filetype")
@@ -35,11 +36,11 @@ class Reproducer:
     passes: tuple[str, ...]
     """The passes that those flags run."""
 
-    def lit_test(self, fault: Fault, as_ir: bool = False) -> str:
-        """The test fails for as long as the fault is there."""
+    def lit_test(self, fault: Fault, as_ir: bool = False, with_checks: bool = False) -> str:
+        """A test that fails while the fault is there. `with_checks` prepares it for CHECK lines."""
         command = shlex.join(self.flags).replace("%", "%%")  # lit substitutes `%s` and its like.
-        lines = [f"RUN: llc {command} %s -o /dev/null"]
-        if fault.kind in ("wrong-value", "more-poison"):
+        lines = [f"RUN: llc {command} %s -o {'- | FileCheck %s' if with_checks else '/dev/null'}"]
+        if fault.kind in ("wrong-value", "more-poison") and not with_checks:
             lines.append("RUN: mirtool run --prove --llc llc %s")
         module = parse(self.text)[0] if as_ir else None
         mark, text = (";", module.ir) if module and not module.functions else ("#", self.text)
@@ -173,9 +174,22 @@ class Search:
         cut_down = replace(start, text=text)
         return _first(holds, replace(start, text=_plain_text(parse(text)[0])), cut_down)
 
+    def test(self, reproducer: Reproducer, as_ir: bool) -> str:
+        """The lit test, with CHECK lines from the llc that is right, if it prints other MIR."""
+        plain, good = reproducer.lit_test(self._fault, as_ir), self._good
+        prints_mir = any(flag.startswith(("-run-pass", "-stop-")) for flag in reproducer.flags)
+        if not (good and prints_mir and plain[0] == "#" and self._passes_with(good, reproducer)):
+            return plain
+        test = reproducer.lit_test(self._fault, with_checks=True)
+        checked = update_checks(test, good).text
+        if not self._fault.signature and checked == update_checks(test, self._llc).text:
+            return plain
+        return checked
+
     def _passes_with(self, good: Llc, candidate: Reproducer) -> bool:
         works = good.run(candidate.lit_test(self._fault), *candidate.flags).ok
-        return works and (self._fault.signature is not None or not self.shown_by(candidate, good))
+        is_proved_wrong = not self._fault.signature and self._fault.kind != "misbehaviour"
+        return works and not (is_proved_wrong and self.shown_by(candidate, good))
 
 
 def _first(holds: Callable[[Reproducer], bool], new: Reproducer, old: Reproducer) -> Reproducer:

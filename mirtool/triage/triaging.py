@@ -97,7 +97,7 @@ def triage(
         notes.append(f"the fault needs state that MIR cannot hold, so the test runs {run}")
     best = search.reduced(start, time_limit, jobs or os.cpu_count() or 1)
     fault = replace(fault, happened=(search.shown_by(best) or fault).happened)
-    return Triage(fault, tuple(notes), version, best.lit_test(fault, as_ir), best.flags)
+    return Triage(fault, tuple(notes), version, search.test(best, as_ir), best.flags)
 
 
 def _wrong_code(case: Case, jobs: int | None, notes: list[str], *functions: str) -> Fault | None:

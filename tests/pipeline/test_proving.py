@@ -18,7 +18,7 @@ def faults(llc, file, **options):
     ("file", "version", "fault"),
     [
         ("bitreverse-24.ll", 23, ("wrong-value", "legalizer")),
-        ("select-keeps-nsw.ll", 22, ("more-poison", "aarch64-prelegalizer-combiner")),
+        ("select-keeps-nsw.ll", 23, ("more-poison", "aarch64-prelegalizer-combiner")),
         ("poison-only.mir", 23, ("more-poison", "aarch64-prelegalizer-combiner")),
         ("x86-carry-inverted.ll", 22, ("wrong-value", "instruction-select")),
         ("lea-symbol-dropped.mir", 22, ("wrong-value", "x86-fixup-leas")),
@@ -55,3 +55,11 @@ def test_a_python_pass_over_selected_code_is_run(llc, corpus):
     text += "  %r = xor i64 %a, %b\n  ret i64 %r\n}\n"
     result = run_pipeline(text, PipelineOptions(prove=True), llc=llc, plugins=[slip], jobs=1)
     assert [each.stage for each in result.proofs if each.is_fault] == ["slip"]
+
+
+def test_a_required_pass_is_not_blamed_for_the_code_without_it(llc):
+    text = "# RUN: llc -mtriple=x86_64 -run-pass=postrapseudos %s\n---\nname: f\n"
+    text += "tracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $rdi\n"
+    text += "    $rax = COPY $rdi\n    RET64 $rax\n"
+    (proof,) = run_pipeline(text, PipelineOptions(prove=True), llc=llc).proofs
+    assert (proof.verdict, proof.stage) == ("unsupported", "postrapseudos")

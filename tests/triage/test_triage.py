@@ -68,11 +68,12 @@ def test_a_crash_becomes_a_small_test_and_a_report(llc_of, cli, tmp_path):
 
 
 def test_state_that_mir_cannot_hold_gives_the_shortest_run(llc_of):
-    found = triage(STALE_INTERVAL, llc=llc_of(19), time_limit=1, jobs=1)
+    found = triage(STALE_INTERVAL, llc=llc_of(19), good_llc=llc_of(22), time_limit=1, jobs=1)
     assert str(found.fault) == "f: bad machine code at twoaddressinstruction"
     assert "MIR cannot hold, so the test runs liveintervals to twoaddress" in found.report()
     assert not run_test(llc_of(19), found.test).ok
     assert run_test(llc_of(22), found.test).ok
+    assert "| FileCheck %s" in found.test and "; CHECK-LABEL: name: f" in found.test
 
 
 def test_a_fallback_in_bitcode_is_a_fault_only_if_it_is_not_allowed(llc_of, llvm_tool, corpus):
