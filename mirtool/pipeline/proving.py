@@ -18,7 +18,14 @@ from mirtool.model import Function, Register
 from mirtool.pipeline.discovery import Boundary, machine_passes
 from mirtool.pipeline.inspection import name_in, split_functions
 from mirtool.pipeline.isolation import Batch
-from mirtool.pipeline.plan import NO_OPTIONAL_PASSES, REQUIRED_REMARK, LlcStep, Step, limit_after, optional_passes
+from mirtool.pipeline.plan import (
+    NO_OPTIONAL_PASSES,
+    REQUIRED_REMARK,
+    LlcStep,
+    Step,
+    limit_after,
+    optional_passes,
+)
 from mirtool.pipeline.results import EMISSION, Outcome, PassProof, Stage
 from mirtool.pipeline.source import Input
 from mirtool.selection import Selection, select_target
@@ -237,7 +244,7 @@ def _is_optional(llc: Llc, text: str, name: str) -> bool:
 
 
 def _place_of(function: Function) -> Boundary:
-    """Where to resume beside a pass that is not in llc's pipeline, going by the function's state."""
+    """Where to resume beside a pass that llc's pipeline lacks, going by the function's state."""
     state, frame = properties_of(function), function.frame_info
     if not state.no_vregs:
         return Boundary("before", "finalize-isel" if state.is_ssa else "phi-node-elimination")
