@@ -47,6 +47,7 @@ def reformat(module: Module) -> str:
     """The canonical text, with the line ends of the source. It is sure to read back the same."""
     text = syntax.dumps(module, "canonical")
     again, mistakes = syntax.parse(text)
+    again.layout = module.layout  # An edit may have removed the last line that showed it.
     if mistakes or again != module:
         reason = mistakes[0].message if mistakes else "it differs; 'mirtool roundtrip' shows where"
         raise MirtoolError(f"left as it is, since the new text would not read back: {reason}")

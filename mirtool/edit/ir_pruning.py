@@ -26,6 +26,7 @@ def prune_ir(module: Module) -> None:
         return
     roots = [each for function in module.functions for each in _machine_references(function)]
     roots += (("@", escape(function.name)) for function in module.functions)
+    roots += (("@", name) for name in _taking_block_addresses(module))
     pruning.drop_unreachable(module, roots)
 
 
@@ -57,10 +58,22 @@ def local_references(function: Function) -> set[Name]:
     return {name for name in names if name is not None}
 
 
-def _with_needed_bodies(module: Module) -> set[Name]:
-    """The IR functions whose blocks or instructions something refers to."""
+def _taking_block_addresses(module: Module) -> set[Name]:
+    """The globals that hold the `blockaddress` which llc wants for each address-taken block."""
     index = index_of(module.ir)
-    needed = set(index.address_taken)
+    takers = [each for each in index.entities if "blockaddress" in index.code_of(each)]
+    wanted = {
+        ("@", escape(function.name))
+        for function in module.functions
+        if any(block.ir_block_address_taken is not None for block in function.blocks)
+    }
+    return {each.name for each in takers if wanted.intersection(references(index.text_of(each)))}
+
+
+def _with_needed_bodies(module: Module) -> set[Name]:
+    """The IR functions, and variables, into whose bodies or initializers something refers."""
+    index = index_of(module.ir)
+    needed = {*index.address_taken, *_taking_block_addresses(module)}
     for function in module.functions:
         ir = index.function_for(function.name)
         if ir and not local_references(function) <= set(ir.arguments):
