@@ -6,7 +6,6 @@ from mirtool.model.fields import Refers
 from mirtool.model.mapping import (
     I32,
     I64,
-    NEXT_LLVM,
     U16,
     U32,
     U64,
@@ -47,12 +46,10 @@ class VirtualRegister(TableEntry):
     prefix = "%"
     register_class: str = key("class", required=True)
     preferred_register: str | None = key("preferred-register", "", refers=Refers.REGISTER)
-    flags: list[str] | None = key("flags", [], since=20, flow=True)
-    anti_hints: list[str] | None = key(
-        "anti-hints", [], since=NEXT_LLVM, flow=True, refers=Refers.VIRTUAL
-    )
-    split_from: str | None = key("split-from", "", since=NEXT_LLVM, refers=Refers.VIRTUAL)
-    assigned_phys: str | None = key("assigned-phys", "", since=NEXT_LLVM, refers=Refers.PHYSICAL)
+    flags: list[str] | None = key("flags", [], flow=True)
+    anti_hints: list[str] | None = key("anti-hints", [], flow=True, refers=Refers.VIRTUAL)
+    split_from: str | None = key("split-from", "", refers=Refers.VIRTUAL)
+    assigned_phys: str | None = key("assigned-phys", "", refers=Refers.PHYSICAL)
 
 
 class LiveIn(YamlMapping):
@@ -82,18 +79,16 @@ class FrameInfo(YamlMapping):
     max_alignment: U32 | None = key("maxAlignment", 0)
     adjusts_stack: bool | None = key("adjustsStack", False)
     has_calls: bool | None = key("hasCalls", False)
-    frame_pointer_policy: FramePointerPolicy | None = key("framePointerPolicy", since=NEXT_LLVM)
+    frame_pointer_policy: FramePointerPolicy | None = key("framePointerPolicy")
     stack_protector: str | None = key("stackProtector", "", refers=Refers.STACK)
-    function_context: str | None = key("functionContext", "", since=15, refers=Refers.STACK)
+    function_context: str | None = key("functionContext", "", refers=Refers.STACK)
     max_call_frame_size: U32 | None = key("maxCallFrameSize", 2**32 - 1)
-    cv_bytes_of_callee_saved_registers: U32 | None = key(
-        "cvBytesOfCalleeSavedRegisters", 0, since=8
-    )
+    cv_bytes_of_callee_saved_registers: U32 | None = key("cvBytesOfCalleeSavedRegisters", 0)
     has_opaque_sp_adjustment: bool | None = key("hasOpaqueSPAdjustment", False)
     has_va_start: bool | None = key("hasVAStart", False)
     has_must_tail_in_var_arg_func: bool | None = key("hasMustTailInVarArgFunc", False)
-    has_tail_call: bool | None = key("hasTailCall", False, since=13)
-    is_callee_saved_info_valid: bool | None = key("isCalleeSavedInfoValid", False, since=19)
+    has_tail_call: bool | None = key("hasTailCall", False)
+    is_callee_saved_info_valid: bool | None = key("isCalleeSavedInfoValid", False)
     local_frame_size: U32 | None = key("localFrameSize", 0)
     save_point: str | list[SaveRestorePoint] | None = key("savePoint", "", refers=Refers.BLOCK)
     restore_point: str | list[SaveRestorePoint] | None = key(
@@ -164,7 +159,7 @@ class CallSite(YamlMapping):
     bb: U32 = key("bb", required=True)
     offset: U32 = key("offset", required=True)
     fwd_arg_regs: list[ForwardedArgument] | None = key("fwdArgRegs", [])
-    callee_type_ids: list[U64] | None = key("calleeTypeIds", [], since=22, flow=True)
+    callee_type_ids: list[U64] | None = key("calleeTypeIds", [], flow=True)
 
 
 class DebugValueSubstitution(YamlMapping):
@@ -175,7 +170,7 @@ class DebugValueSubstitution(YamlMapping):
     src_op: U32 = key("srcop", required=True)
     dst_inst: U32 = key("dstinst", required=True)
     dst_op: U32 = key("dstop", required=True)
-    subreg: U32 | None = key("subreg", since=13)
+    subreg: U32 | None = key("subreg")
 
 
 class Constant(TableEntry):

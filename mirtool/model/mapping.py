@@ -11,9 +11,6 @@ from pydantic_core import CoreSchema, core_schema
 from mirtool.model.fields import TEXT_IF_LARGE, Comments, Refers, Unstored, is_none
 from mirtool.records import dataclass
 
-NEXT_LLVM = 23
-"""The version that stands for LLVM's main branch."""
-
 
 @dataclass(frozen=True, slots=True)
 class Range:
@@ -38,14 +35,11 @@ Alignment = Annotated[int, Range(0, 2**64 - 1, decimal=True), TEXT_IF_LARGE]
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """One key of a YAML mapping."""
+    """One key of a YAML mapping. Which LLVM has it is for `mirtool.dialect` to say."""
 
     name: str
     default: object = None
     """The value that llc takes when the key is absent; None if no written value is equivalent."""
-    since: int = 0
-    until: int = NEXT_LLVM
-    """The first and the last LLVM version that know the key."""
     target: str | None = None
     """The only target that knows the key."""
     flow: bool = False

@@ -10,7 +10,7 @@ from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.model import header
 from mirtool.model.body import Block, Instruction
 from mirtool.model.fields import FrozenNode, Maybe, Refers, Source, Sparse, Unstored
-from mirtool.model.mapping import NEXT_LLVM, Alignment, YamlMapping, key, stored_fields
+from mirtool.model.mapping import Alignment, YamlMapping, key, stored_fields
 from mirtool.model.target_info import MachineFunctionInfo
 from mirtool.records import dataclass
 
@@ -28,21 +28,21 @@ class Function(YamlMapping):
     selected: bool | None = key("selected", False)
     failed_isel: bool | None = key("failedISel", False)
     tracks_reg_liveness: bool | None = key("tracksRegLiveness", False)
-    has_win_cfi: bool | None = key("hasWinCFI", False, since=8)
-    no_phis: bool | None = key("noPhis", since=20)
-    is_ssa: bool | None = key("isSSA", since=20)
-    no_vregs: bool | None = key("noVRegs", since=20)
-    has_fake_uses: bool | None = key("hasFakeUses", since=20)
-    calls_eh_return: bool | None = key("callsEHReturn", False, since=15)
-    calls_unwind_init: bool | None = key("callsUnwindInit", False, since=15)
-    has_eh_catchret: bool | None = key("hasEHCatchret", False, since=15, until=20)
-    has_eh_cont_target: bool | None = key("hasEHContTarget", False, since=21)
-    has_eh_scopes: bool | None = key("hasEHScopes", False, since=15)
-    has_eh_funclets: bool | None = key("hasEHFunclets", False, since=15)
-    is_outlined: bool | None = key("isOutlined", False, since=17)
-    debug_instr_ref: bool | None = key("debugInstrRef", False, since=16)
-    fails_verification: bool | None = key("failsVerification", False, since=14)
-    tracks_debug_user_values: bool | None = key("tracksDebugUserValues", False, since=14)
+    has_win_cfi: bool | None = key("hasWinCFI", False)
+    no_phis: bool | None = key("noPhis")
+    is_ssa: bool | None = key("isSSA")
+    no_vregs: bool | None = key("noVRegs")
+    has_fake_uses: bool | None = key("hasFakeUses")
+    calls_eh_return: bool | None = key("callsEHReturn", False)
+    calls_unwind_init: bool | None = key("callsUnwindInit", False)
+    has_eh_catchret: bool | None = key("hasEHCatchret", False)
+    has_eh_cont_target: bool | None = key("hasEHContTarget", False)
+    has_eh_scopes: bool | None = key("hasEHScopes", False)
+    has_eh_funclets: bool | None = key("hasEHFunclets", False)
+    is_outlined: bool | None = key("isOutlined", False)
+    debug_instr_ref: bool | None = key("debugInstrRef", False)
+    fails_verification: bool | None = key("failsVerification", False)
+    tracks_debug_user_values: bool | None = key("tracksDebugUserValues", False)
     registers: list[header.VirtualRegister] | None = key("registers", [])
     liveins: list[header.LiveIn] | None = key("liveins", [])
     callee_saved_registers: list[str] | None = key(
@@ -51,19 +51,17 @@ class Function(YamlMapping):
     frame_info: header.FrameInfo | None = key("frameInfo")
     fixed_stack: list[header.FixedStackObject] | None = key("fixedStack", [])
     stack: list[header.StackObject] | None = key("stack", [])
-    entry_values: list[header.EntryValue] | None = key("entry_values", [], since=17)
-    call_sites: list[header.CallSite] | None = key("callSites", [], since=9)
+    entry_values: list[header.EntryValue] | None = key("entry_values", [])
+    call_sites: list[header.CallSite] | None = key("callSites", [])
     debug_value_substitutions: list[header.DebugValueSubstitution] | None = key(
-        "debugValueSubstitutions", [], since=12
+        "debugValueSubstitutions", []
     )
     constants: list[header.Constant] | None = key("constants", [])
-    machine_function_info: MachineFunctionInfo | None = key("machineFunctionInfo", since=9)
+    machine_function_info: MachineFunctionInfo | None = key("machineFunctionInfo")
     jump_table: header.JumpTable | None = key("jumpTable")
-    machine_metadata_nodes: list[str] | None = key(
-        "machineMetadataNodes", [], since=13, refers=Refers.IR
-    )
-    called_globals: list[header.CalledGlobal] | None = key("calledGlobals", [], since=20)
-    prefetch_targets: list[str] | None = key("prefetch-targets", [], since=NEXT_LLVM, flow=True)
+    machine_metadata_nodes: list[str] | None = key("machineMetadataNodes", [], refers=Refers.IR)
+    called_globals: list[header.CalledGlobal] | None = key("calledGlobals", [])
+    prefetch_targets: list[str] | None = key("prefetch-targets", [], flow=True)
     body: list[Block] | None = key("body")
 
     body_end_comments: tuple[str, ...] = Field((), exclude_if=not_, repr=False)

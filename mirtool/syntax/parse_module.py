@@ -28,7 +28,7 @@ _NOT_CONTROL = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 _OTHER_FORMATS = (
     (
         r"^# (\*\*\* IR Dump|Machine code for function)",
-        "this is llc's debug dump (-print-after-all), which is not MIR; use -stop-after=PASS",
+        "this is llc's debug dump (-print-after-all), not MIR; 'mirtool import' converts it",
     ),
     (
         r"^ *bb0: \{|^// (MIR for|WARNING: This output format)",

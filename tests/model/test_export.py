@@ -67,10 +67,9 @@ def edited(path, value):
 FUNCTION = ("functions", 0)
 INSTRUCTION = (*FUNCTION, "body", 0, "instructions", 0)
 REFUSED = {
-    "empty": ("", "this is not JSON"),
+    "empty": ("", "this is neither JSON"),
     "cut": ('{"format_version": 1,\n "functions": [', "at line 2 column"),
-    "MIR": (TEXT, "this is not JSON"),
-    "deep": ("[" * 100_000, "recursion limit"),
+    "deep": ('{"ir": ' + "[" * 100_000, "recursion limit"),
     "a list": ("[]", "it is not a JSON object"),
     "no version": ("{}", "it has no 'format_version'"),
     "a later version": ('{"format_version": 3, "modules": []}', "format version 3"),
