@@ -14,7 +14,8 @@ from mirtool.dialect.usage import (
     value_forms,
 )
 from mirtool.ir import index_of
-from mirtool.model import Function, Module, Operand
+from mirtool.model import Function, Instruction, Module, Operand
+from mirtool.model.references import attachments_of
 from mirtool.target import Tables, Target
 
 
@@ -34,30 +35,30 @@ class Evidence:
         self._masks: set[str] = set()
         self._target_flags: set[str] = set()
         self._intrinsics: set[str] = set()
-        operands: dict[int, Operand] = {}  # Equal operands are one object, and slow to hash.
         for function in module.functions:
-            self._add_header(function)
-            self._add_body(function, operands)
-        for operand in operands.values():
-            self._add_operand(operand)
+            self._add_header_and_labels(function)
+        blocks = (block for function in module.functions for block in function.blocks)
+        self._add_instructions([each for block in blocks for each in block.instructions])
         self.registers.discard("noreg")
         self.classes.discard("_")
 
-    def _add_header(self, function: Function) -> None:
+    def _add_header_and_labels(self, function: Function) -> None:
         self.forms.update(form for form, _, _ in value_forms(function))
         self.classes.update(entry.register_class for entry in function.registers or ())
-
-    def _add_body(self, function: Function, operands: dict[int, Operand]) -> None:
         for block in function.blocks:
             self.forms.update(label_forms(block))
             self.registers.update(live.register[1:] for live in block.liveins)
-            for instruction in block.instructions:
-                self.opcodes.add(instruction.opcode)
-                self.forms.update(annotation_forms(instruction))
-                if instruction.opcode in SHAPED_OPCODES:
-                    self.forms.update(form for form, _ in shape_forms(instruction))
-                for operand in instruction.operands:
-                    operands[id(operand)] = operand
+
+    def _add_instructions(self, instructions: list[Instruction]) -> None:
+        """Equal operands are one object, so each is looked at once."""
+        self.opcodes.update(each.opcode for each in instructions)
+        annotated = {(i.flags, id(i.memory), attachments_of(i)): i for i in instructions}
+        for instruction in annotated.values():
+            self.forms.update(annotation_forms(instruction))
+        for instruction in (each for each in instructions if each.opcode in SHAPED_OPCODES):
+            self.forms.update(form for form, _ in shape_forms(instruction))
+        for operand in {id(op): op for each in instructions for op in each.operands}.values():
+            self._add_operand(operand)
 
     def _add_operand(self, operand: Operand) -> None:
         self.forms.update(operand_forms(operand))
