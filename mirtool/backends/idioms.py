@@ -29,6 +29,8 @@ class Idioms:
     """The registers in which the C calling convention passes and returns words."""
     vectors: tuple[tuple[int, int], ...] = ()
     """The lanes and the bits of some vectors of integers that GlobalISel can compile."""
+    seldom_compiled = ""
+    """A regular expression for the generic opcodes on which GlobalISel mostly gives up."""
     bank = ""
     """The register bank of integers and pointers."""
     condition_bank = ""

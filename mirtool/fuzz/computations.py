@@ -23,6 +23,16 @@ class Computations:
 
     def __init__(self, instruction_set: InstructionSet) -> None:
         self._instruction_set = instruction_set
+        known, seldom = (
+            instruction_set.tables.generic_opcodes,
+            instruction_set.idioms.seldom_compiled,
+        )
+        self._families = [[name for name in family if name in known] for family in FAMILIES]
+        usual = (
+            [name for name in each if not re.fullmatch(seldom, name)] for each in self._families
+        )
+        self._compiled_families = list(filter(None, usual))
+        """Most functions keep to these. The others are for an LLVM that has learnt more."""
 
     @cached_property
     def _vectors(self) -> list[LowLevelType]:
@@ -33,18 +43,18 @@ class Computations:
     def function(self, dice: Dice, number: int) -> FunctionText:
         """A function named `f` and the number."""
         instruction_set, idioms = self._instruction_set, self._instruction_set.idioms
-        names = [name for _ in range(dice.between(1, 2)) for name in dice.pick(FAMILIES)]
+        families = self._families if dice.one_in(8) else self._compiled_families
+        opcodes = [name for _ in range(dice.between(1, 2)) for name in dice.pick(families)]
         widths = _ODD_WIDTHS if dice.one_in(3) else _USUAL_WIDTHS
         main = instruction_set.integer(min(dice.pick(widths), 2 * idioms.word))
         if self._vectors and dice.one_in(6):
             main = dice.pick(self._vectors)
-            names += (dice.pick(VECTOR_FAMILY) for _ in range(dice.below(3)))
-        opcodes = [name for name in names if name in instruction_set.tables.generic_opcodes]
+            opcodes += (dice.pick(VECTOR_FAMILY) for _ in range(dice.below(3)))
         writer = ExpressionWriter(instruction_set, dice, opcodes, main.number)
         registers = [f"${name}" for name in idioms.arguments[: dice.between(2, 3)]]
         writer.lines += "bb.0:", f"  liveins: {', '.join(registers)}"
         writer.arguments = [writer.define(writer.word, f"COPY {each}") for each in registers]
-        if not main.lanes and dice.one_in(12):
+        if not main.lanes and dice.one_in(16):
             writer.arguments.append(_branch_and_join(writer, main))
         kinds = (main,) * 4 + (instruction_set.integer(1),)
         results = [writer.value(dice.pick(kinds), dice.between(2, 4))]

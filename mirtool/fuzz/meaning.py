@@ -3,22 +3,26 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import Self
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.execution import Code, CompileError, can_execute, compare_with_reference, finish
 from mirtool.fuzz.batch import run_together
-from mirtool.fuzz.cases import Case
+from mirtool.fuzz.cases import Case, file_of
 from mirtool.fuzz.computations import prefixes
 from mirtool.fuzz.faults import Fault, Oracle, exception_fault
 from mirtool.fuzz.instruction_set import instruction_set_of
 from mirtool.llvm import Complaint, ComplaintKind, Llc
 from mirtool.model import Function
 from mirtool.selection import Selection, TargetOptions, select_target
-from mirtool.semantics import Effort, Proof, Verdict, has_solver, prove_function
+from mirtool.semantics import Effort, Proof, Verdict, has_solver, is_generic, prove_function
 from mirtool.syntax import loads, parse
 
 _SAMPLES = 48
+_SAMPLES_WITH_BRANCHES = 10
+"""Straight-line code is tested on all its inputs at once, but other code on one at a time."""
 _Compare = Callable[[Case], Proof | None]
 """Gives the verdict on a case, or None if llc did not get it through."""
 
@@ -119,7 +123,7 @@ class MeaningOracle:
         outputs: Mapping[Case, Case],
         functions: Mapping[Case, list[Function]],
     ) -> _Compare:
-        effort = Effort(seconds=self.solver_seconds, samples=_SAMPLES)
+        compiled = cache(lambda: self._compile(outputs, passes[-1]))
 
         def compare(case: Case) -> Proof | None:
             if case not in outputs:
@@ -128,10 +132,26 @@ class MeaningOracle:
             module, mistakes = parse(outputs[case].text)
             proofs = []
             for old, new in zip(before, () if mistakes else module.functions, strict=False):
-                proofs.append(prove_function(old, new, self.selection, effort=effort))
+                samples = _SAMPLES_WITH_BRANCHES if old.blocks[1:] else _SAMPLES
+                effort = Effort(seconds=self.solver_seconds, samples=samples)
+                if not (new.selected and is_generic(old) and can_execute(self.selection)):
+                    proofs.append(prove_function(old, new, self.selection, effort=effort))
+                elif code := compiled().get(case):
+                    proofs.append(compare_with_reference(old, self.selection, code, effort=effort))
             return max(proofs, key=lambda proof: proof.is_fault, default=None)
 
         return compare
+
+    def _compile(self, outputs: Mapping[Case, Case], last_pass: str) -> dict[Case, Code]:
+        """The machine code of each case. If llc fails on them together, it gets those that pass."""
+        flags = "-global-isel", f"-start-after={last_pass}"
+        try:
+            return dict.fromkeys(outputs, finish(self.llc, file_of(list(outputs.values())), *flags))
+        except CompileError:
+            answers = run_together(self.llc, list(outputs.values()), *flags, "-filetype=obj")
+            passed = {output for output, answer in answers if isinstance(answer, Case)}
+            kept = {case: output for case, output in outputs.items() if output in passed}
+            return self._compile(kept, last_pass) if 0 < len(kept) < len(outputs) else {}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from mirtool.pipeline.contracts import contract_of, properties_of
 from mirtool.roundtrip import check_module
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
+from mirtool.target import Tables
 from mirtool.verifier import verify
 
 _Faults = Iterator[tuple[Case, Fault]]
@@ -156,7 +157,10 @@ class Judge:
     def _run_passes(
         self, llc: Llc, selection: Selection, cases: dict[Case, list[Function]]
     ) -> _Faults:
-        suited = [case for case in cases if all(suits(self.passes, each) for each in cases[case])]
+        tables = selection.tables
+        suited = [
+            case for case in cases if all(suits(self.passes, each, tables) for each in cases[case])
+        ]
         self.skipped.update([_UNSUITED] * (len(cases) - len(suited)))
         outputs = {}
         for case, answer in run_together(llc, suited, *pass_flags(self.passes)):
@@ -174,13 +178,13 @@ class Judge:
             yield from oracle.faults(observed, cases, self.comparisons, self.skipped)
 
 
-def suits(passes: Sequence[str], function: Function) -> bool:
+def suits(passes: Sequence[str], function: Function, tables: Tables) -> bool:
     """Whether a function has the properties that each pass requires when its turn comes.
 
     A release build of llc does not check them, and just crashes.
     """
     held = set(properties_of(function))
-    for contract in map(contract_of, passes):
+    for contract in (contract_of(name, tables) for name in passes):
         if function.failed_isel or not contract.requires <= held:
             return False
         held |= contract.sets

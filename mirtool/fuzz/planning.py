@@ -54,6 +54,6 @@ def _obstacle(passes: tuple[str, ...], cases: GeneratedCases | CorpusCases) -> s
         return "only functions at the stage 'generic' compute something"
     if not generator.instruction_set.idioms.results:
         return f"{generator.subtarget.target.name}'s calling convention is unknown; give --corpus"
-    if not suits(passes, loads(cases.case(0).text).functions[0]):
+    if not suits(passes, loads(cases.case(0).text).functions[0], generator.instruction_set.tables):
         return "the passes do not start from generic MIR; begin with the legalizer or a combiner"
     return ""

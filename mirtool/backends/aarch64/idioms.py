@@ -12,6 +12,7 @@ class AArch64Idioms(Idioms):
     arguments = "x0", "x1", "x2", "x3"
     results = "x0", "x1"
     vectors = (2, 32), (4, 16), (4, 32), (2, 64), (8, 8)
+    seldom_compiled = "G_[SU]SHLSAT"
     bank = "gpr"
     condition_bits = 32
 

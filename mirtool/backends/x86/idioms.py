@@ -7,6 +7,7 @@ from mirtool.target import Opcode, Subtarget
 
 
 class X86Idioms(Idioms):
+    seldom_compiled = "G_(CT.*|[SU]CMP|.*SAT|.MULO|S(ADD|SUB)[OE]|ROT.|FSH.|BITREVERSE|AB.*)"
     bank = "gpr"
 
     def __init__(self, subtarget: Subtarget) -> None:
