@@ -8,9 +8,18 @@ just sends the line to the full parser.
 import re
 from collections.abc import Callable
 from dataclasses import fields
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from mirtool.model import Instruction, LowLevelType, MemoryOperand, Operand, Register
+from mirtool.lazy import regex
+from mirtool.model import (
+    Instruction,
+    IRValue,
+    LowLevelType,
+    MemoryOperand,
+    Operand,
+    Register,
+    StackRef,
+)
 from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.records import dataclass
 from mirtool.syntax.parse_instructions import INLINE_ASM, parse_flags
@@ -25,6 +34,13 @@ _CAPACITY = 2**16
 _OPCODE = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _VIRTUAL = re.compile(
     r"(killed )?(%(?:0|[1-9][0-9]{0,8}|[A-Za-z_]\w*))(?::([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
+    re.ASCII,
+)
+_SLOT = regex(r"%stack\.([0-9]{1,9})")
+_POINTER = regex(
+    r"(\([-\w <>()]+ (?:from|into|on) )"
+    r"(?:%stack\.([0-9]{1,9})|%ir\.([A-Za-z_][\w.]*))"
+    r"(\)|[, ][\w, +!.]*\))",
     re.ASCII,
 )
 
@@ -74,7 +90,24 @@ def _definition(text: str) -> Operand:
 def _operand(text: str) -> Operand:
     if text in ATTACHMENTS:
         raise Mistake("not an operand", 0)
+    if text.startswith("%stack.") and (slot := _SLOT.fullmatch(text)):
+        return StackRef(int(slot[1]))
     return _virtual_register(text, False) or parse_whole(text, parse_operand)
+
+
+def _memory(text: str) -> tuple[MemoryOperand, ...]:
+    """Most memory operands differ only in their pointer, so the rest is looked up without it."""
+    if match := _POINTER.fullmatch(text):
+        before, slot, name, after = match.groups()
+        pointer = IRValue(name) if name else StackRef(int(slot))
+        return (MemoryOperand(**_ACCESSES[f"{before}stack{after}"], pointer=pointer),)
+    return parse_whole(text, lambda cursor: parse_list(cursor, parse_memory_operand))
+
+
+def _fields_of(memory: MemoryOperand) -> dict[str, Any]:
+    """The fields, other than its pointer, that do not have their default."""
+    values = ((each, getattr(memory, each.name)) for each in fields(memory))
+    return {f.name: value for f, value in values if value != f.default and f.name != "pointer"}
 
 
 def _opcode(word: str) -> str | None:
@@ -92,9 +125,8 @@ _OPERANDS = Spellings(_operand)
 _OPCODES = Spellings(_opcode)
 _FLAGS = Spellings(lambda text: parse_whole(text, parse_flags))
 _LOCATIONS = Spellings(lambda text: parse_whole(text, parse_location))
-_MEMORY: Spellings[tuple[MemoryOperand, ...]] = Spellings(
-    lambda text: parse_whole(text, lambda cursor: parse_list(cursor, parse_memory_operand))
-)
+_MEMORY = Spellings(_memory)
+_ACCESSES = Spellings(lambda text: _fields_of(parse_whole(text, parse_memory_operand)))
 
 
 def read_instruction(text: str) -> Instruction | None:
