@@ -94,3 +94,11 @@ def test_nor_over_a_file_of_a_folder_that_is_an_input(cli, path):
 
 def test_a_command_that_rewrites_may_name_its_input_as_its_output(cli, path):
     assert (cli("fmt", path, "-o", path).status, path.read_text()) == (0, TIDY)
+
+
+def test_a_file_with_two_names_is_changed_once(cli, path):
+    path.write_text("name: f\nbody: |\n  bb.0:\n    OP 1\n")
+    path.with_name("b.mir").hardlink_to(path)
+    path.with_name("c.mir").symlink_to(path)
+    assert cli("rewrite", "-i", "--insert-operand", "OP:0=7", path.parent).status == 0
+    assert path.with_name("b.mir").read_text().endswith("OP 7, 1\n")

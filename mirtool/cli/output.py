@@ -11,7 +11,8 @@ from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity
 from mirtool.files import is_same_file, write_file
 
 _COLORS = {Severity.ERROR: "1;31", Severity.WARNING: "1;35", Severity.NOTE: "1;36"}
-_OUTPUTS = ("output", "html")
+_OUTPUTS = ("output", "output_test", "html")
+"""The arguments that name a file to write."""
 _EXCERPT_WIDTH = 160
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if code != ord("\t")}
 

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from mirtool.cli import options
@@ -59,6 +60,8 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
         raise MirtoolError("-i goes with neither --check, --diff nor standard input")
     if len(files) > 1 and not (only_reports or in_place):
         raise MirtoolError("several files need -i, --check or --diff")
+    if in_place:
+        files = _each_once(files)
 
     status, output = 0, []
     for path, outcome in for_each_file(partial(_apply, change), files, args.jobs):
@@ -83,6 +86,19 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
     if output:
         write_output("".join(output), getattr(args, "output", None))
     return status
+
+
+def _each_once(paths: list[str]) -> list[str]:
+    """The first path to each file. One that is reached by a link too must not be changed twice."""
+    first: dict[object, str] = {}
+    for path in paths:
+        try:
+            status = Path(path).stat()
+        except OSError:
+            first.setdefault(path, path)
+        else:
+            first.setdefault((status.st_dev, status.st_ino), path)
+    return list(first.values())
 
 
 def _report(path: str, before: str, after: str, as_diff: bool) -> str:
