@@ -9,18 +9,31 @@ from mirtool.model.mapping import YamlMapping
 from mirtool.model.names import quote_symbol
 from mirtool.model.references import NO_ATTACHMENTS, attached, attachments_of
 
+_LABEL_VALUES = {
+    "ir-block-address-taken": "ir_block_address_taken",
+    "max-bytes-for-alignment": "max_bytes_for_alignment",
+    "bbsections": "section",
+    "bb_id": "bb_id",
+    "call-frame-size": "call_frame_size",
+}
 SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
 """The opcodes whose operands are laid out differently from one version to another."""
 
 
-def instruction_forms(instruction: Instruction) -> Iterator[tuple[str, int | None]]:
+def instruction_forms(instruction: Instruction) -> list[tuple[str, int | None]]:
     """Each form in an instruction, with the index of the operand that has it, if one does."""
-    yield from ((form, None) for form in annotation_forms(instruction))
+    found: list[tuple[str, int | None]] = [(form, None) for form in annotation_forms(instruction)]
     for index, operand in enumerate(instruction.operands):
-        if type(operand) is not model.Immediate:
-            yield from ((form, index) for form in operand_forms(operand))
+        if not _is_plain(operand):
+            found += ((form, index) for form in operand_forms(operand))
     if instruction.opcode in SHAPED_OPCODES:
-        yield from shape_forms(instruction)
+        found += shape_forms(instruction)
+    return found
+
+
+def _is_plain(operand: Operand) -> bool:
+    """Most operands are numbers, or registers without a type, which every version reads."""
+    return operand.type is None if type(operand) is model.Register else operand.kind == "immediate"
 
 
 def annotation_forms(instruction: Instruction) -> list[str]:
@@ -106,15 +119,8 @@ def _starts_long_group(operands: Sequence[Operand]) -> bool:
 
 def label_forms(block: Block) -> list[str]:
     """The forms in a block's label."""
-    valued = {
-        "ir-block-address-taken": block.ir_block_address_taken,
-        "max-bytes-for-alignment": block.max_bytes_for_alignment,
-        "bbsections": block.section,
-        "bb_id": block.bb_id,
-        "call-frame-size": block.call_frame_size,
-    }
     forms = [word for word in block.flags if word in FORMS]
-    forms += (word for word, value in valued.items() if value is not None)
+    forms += [word for word, field in _LABEL_VALUES.items() if getattr(block, field) is not None]
     if block.name and quote_symbol(block.name) != block.name:
         forms.append("a block's name in quotes")
     return forms

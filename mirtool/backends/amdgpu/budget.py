@@ -39,8 +39,8 @@ class RegisterFile(NamedTuple):
 
     def allocation(self, waves: int, overhead: int = 0) -> int:
         """The largest allocation that leaves room for so many waves, each with some overhead."""
-        blocks = range(0, self.size + 1, self.block)
-        return min(self.most, max(n for n in blocks if (n + overhead) * waves <= self.size))
+        largest_first = range(self.size, -1, -self.block)
+        return min(self.most, next(n for n in largest_first if (n + overhead) * waves <= self.size))
 
 
 def _vector_file(subtarget: Subtarget) -> RegisterFile:
