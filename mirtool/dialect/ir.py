@@ -29,6 +29,7 @@ def _subprogram(fields: str = "", *nodes: str) -> str:
     return _module(f'!0 = distinct !DISubprogram(name: "f"{fields})', *nodes)
 
 
+_MASKED_STORE = "@llvm.masked.store.v1i8.p0"
 _ON_POINTER = "declare void @f(i8* {})"
 _TYPE = ", type: !DISubroutineType(types: null)"
 _LOCATION = "!1 = !DILocation(line: 1, scope: !0, {}: 1)"
@@ -103,6 +104,14 @@ IR_FORMS = {
         _module(
             "declare void @llvm.lifetime.end.p0(ptr)",
             "define void @f() { call void @llvm.lifetime.end.p0(ptr poison)  ret void }",
+        ),
+        since=22,
+    ),
+    "a masked access without an alignment operand": Feature(
+        _module(
+            f"declare void {_MASKED_STORE}(<1 x i8>, ptr, <1 x i1>)",
+            "define void @f(<1 x i8> %v, ptr %p, <1 x i1> %m) {",
+            f"  call void {_MASKED_STORE}(<1 x i8> %v, ptr %p, <1 x i1> %m)  ret void }}",
         ),
         since=22,
     ),

@@ -2,11 +2,12 @@
 
 import math
 import struct
+from decimal import Decimal
 
 from mirtool.lazy import regex
 
 LITERAL = (
-    r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))|-?\d++\.\d*+(?:[eE][-+]?\d++)?"
+    r"f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))|-?\d++\.\d*+(?:[eE][-+]?\d{1,5}+)?"
 )
 """The spellings that may need `in_hexadecimal`."""
 
@@ -23,24 +24,38 @@ def type_before(text: str, offset: int) -> str | None:
     return types[-1] if types else None
 
 
-def is_rounded(type: str | None, decimal: str) -> bool:
-    """Whether a decimal literal is sure to have more precision than its type."""
+def needs_conversion(type: str | None, decimal: str) -> bool:
+    """Whether a decimal literal is no exact double of that type, which only a newer LLVM allows."""
     if type not in ("half", "bfloat", "float"):
-        return False
+        return type in ("fp128", "x86_fp80")
     return _value(type, _bits(type, decimal)) != float(decimal)
 
 
 def in_hexadecimal(type: str | None, literal: str) -> str | None:
-    """A literal as every LLVM reads it, or None if its type is too wide to work that out."""
-    digits = literal.removeprefix("f0x").upper()
+    """A literal as every LLVM reads it, or None if that cannot be worked out."""
+    if type in ("fp128", "x86_fp80"):
+        return _wide_in_hexadecimal(type, literal)
     if type not in _WIDTHS:
-        if type == "x86_fp80" and digits != literal.upper():
-            return f"0xK{digits}"
-        return f"0xL{digits[16:]}{digits[:16]}" if type == "fp128" and len(digits) == 32 else None
+        return None
     bits = _bits(type, literal)
     if type in ("half", "bfloat"):
         return f"0x{'H' if type == 'half' else 'R'}{bits:04X}"
     return f"0x{_widened(bits) if type == 'float' else bits:016X}"
+
+
+def _wide_in_hexadecimal(type: str, literal: str) -> str | None:
+    """Both types have an exponent of 15 bits. Only `x86_fp80` stores the fraction's leading one."""
+    width, fraction = (128, 112) if type == "fp128" else (80, 64)
+    if literal.startswith("f0x"):
+        bits = int(literal[3:], 16)
+    elif literal[-1].isdigit() and Decimal(literal) == Decimal(value := float(literal)):
+        mantissa, exponent = math.frexp(abs(value))
+        digits = int(math.ldexp(mantissa, fraction + (type == "fp128"))) % (1 << fraction)
+        bits = literal.startswith("-") << width - 1
+        bits |= (exponent + 16382) << fraction | digits if value else 0
+    else:
+        return None
+    return f"0xL{bits % 2**64:016X}{bits >> 64:016X}" if type == "fp128" else f"0xK{bits:020X}"
 
 
 def _bits(type: str, literal: str) -> int:

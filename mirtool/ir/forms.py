@@ -5,24 +5,26 @@ Each has the name of its row in `mirtool.dialect.ir`. `mirtool.migrate.embedded_
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
 from math import prod
 from typing import NamedTuple
 
 from mirtool.ir import floats
 from mirtool.ir.index import IRIndex
-from mirtool.ir.tokens import STRING, Span, group_end, keyword
+from mirtool.ir.tokens import STRING, Span, group_end, keyword, split_at_commas
 
 _GROUP = r"\s*+\([^()]*+\)"
 _NESTED_GROUP = r"\s*+\((?:[^()]|\([^()]*+\))*+\)"
-_LAST_OPERAND = r"(?:\s++(?:nuw|nsw|exact|[a-z]{2,3}))*+\s*+\("
+_OPERANDS = r"(?:\s++(?:nuw|nsw|exact|[a-z]{2,3}))*+\s*+\("
+_LONGEST_OPCODE_WITH_FLAGS = 16
 WORK_GROUP_ATTRIBUTE = "amdgpu-flat-work-group-size"
 
 
 class Form(NamedTuple):
     """How to find one form."""
 
-    hint: str
-    """Some text without which the form cannot occur, and which is quick to look for."""
+    hints: str
+    """Some words, one of which must be in the text. They are quicker to look for than a pattern."""
     pattern: str
     """It matches the form, or has a group `form` that does."""
     applies: Callable[[IRIndex, re.Match[str]], object] = lambda index, match: True
@@ -34,7 +36,10 @@ def _word(word: str, after: str = "") -> Form:
 
 
 def _flag(opcode: str, flags: str) -> Form:
-    return Form(opcode, rf"{keyword(opcode)}(?:\s++inbounds)?(?P<form>(?:\s++(?:{flags})\b)++)")
+    return Form(
+        flags.replace("|", " "),
+        rf"{keyword(opcode)}(?:\s++inbounds)?(?P<form>(?:\s++(?:{flags})\b)++)",
+    )
 
 
 def _field(name: str) -> Form:
@@ -49,6 +54,13 @@ def _location(name: str, suffix: str = "") -> Form:
 def _lacks_type(index: IRIndex, match: re.Match[str]) -> bool:
     fields = index.code[match.end() : group_end(index.code, match.end())]
     return not re.search(r"[(,]\s*+type:(?!\s*+null\b)", re.sub(STRING, "", fields))
+
+
+def _has_three_operands(index: IRIndex, match: re.Match[str]) -> bool:
+    return (
+        len(split_at_commas(index.code[match.end() + 1 : group_end(index.code, match.end()) - 1]))
+        == 3
+    )
 
 
 def _is_no_location(index: IRIndex, match: re.Match[str]) -> bool:
@@ -76,8 +88,8 @@ def _lacks_work_group_size(index: IRIndex, match: re.Match[str]) -> bool:
     return given != work_group_size(index, int(match["node"]))
 
 
-def _is_rounded(index: IRIndex, match: re.Match[str]) -> bool:
-    return floats.is_rounded(floats.type_before(index.code, match.start()), match["form"])
+def _needs_conversion(index: IRIndex, match: re.Match[str]) -> bool:
+    return floats.needs_conversion(floats.type_before(index.code, match.start()), match["form"])
 
 
 _RETIRED_EXPRESSIONS = (
@@ -89,8 +101,7 @@ _NEW_ATTRIBUTES = ("allocalign", "allocptr", "dead_on_unwind", "writable", "nocr
 
 FORMS: dict[str, Form] = {
     **{
-        f"the constant expression '{each}'": _word(each, _LAST_OPERAND)
-        for each in _RETIRED_EXPRESSIONS
+        f"the constant expression '{each}'": _word(each, _OPERANDS) for each in _RETIRED_EXPRESSIONS
     },
     **{f"the attribute '{each}'": _word(each) for each in _NEW_ATTRIBUTES},
     **{
@@ -120,11 +131,17 @@ FORMS: dict[str, Form] = {
     "a lifetime marker without a size": Form(
         "@llvm.lifetime.", r"@llvm\.lifetime\.(?:start|end)[\w.]*+\((?P<form>ptr)\b"
     ),
+    "a masked access without an alignment operand": Form(
+        "@llvm.masked.",
+        r"@llvm\.masked\.(?:load|store|gather|scatter)\.[\w.]++(?=\()",
+        _has_three_operands,
+    ),
     "an IR float written as bits or as a word": Form(
-        "", r"(?<=[ ,])(?:f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))(?![-\w$.:]))"
+        "f0x +inf -inf qnan nan(",
+        r"(?<=[ ,])(?:f0x[0-9A-Fa-f]++|[-+](?:inf|qnan|s?nan\(0x[0-9A-Fa-f]++\))(?![-\w$.:]))",
     ),
     "an IR float that its type cannot hold": Form(
-        ".", r" (?P<form>-?\d++\.\d*+(?:[eE][-+]?\d++)?)(?![-\w$.:])", _is_rounded
+        ".", r" (?P<form>-?\d++\.\d*+(?:[eE][-+]?\d{1,5}+)?)(?![-\w$.:])", _needs_conversion
     ),
     "a DISubprogram without a type": Form("!DISubprogram", r"!DISubprogram(?=\()", _lacks_type),
     "a !dbg that is not a DILocation": Form(
@@ -142,12 +159,43 @@ FORMS: dict[str, Form] = {
 }
 
 
-def find_form(index: IRIndex, name: str, target: str | None) -> Iterator[Span]:
+def find_form(index: IRIndex, name: str, target: str | None) -> tuple[Span, ...]:
     """Each place where the IR has one of `FORMS`."""
-    form, code = FORMS[name], index.code
-    if form.target not in (None, target) or form.hint not in code:
-        return
-    for match in re.finditer(rf"{form.pattern}|{STRING}(?P<skipped>)", code):
-        if match["skipped"] is None and form.applies(index, match):
-            part = "form" if "form" in match.re.groupindex else 0
-            yield Span(match[part], *match.span(part))
+    return _finder(index).find(name) if FORMS[name].target in (None, target) else ()
+
+
+class _Finder:
+    """The forms of one module. Choosing a version and checking the IR ask for the same ones."""
+
+    def __init__(self, index: IRIndex) -> None:
+        self._index = index
+        self._found: dict[str, tuple[Span, ...]] = {}
+
+    def find(self, name: str) -> tuple[Span, ...]:
+        if name not in self._found:
+            form = FORMS[name]
+            text = (
+                self._before_parentheses if form.pattern.endswith(_OPERANDS) else self._index.code
+            )
+            may_occur = any(map(text.__contains__, form.hints.split()))
+            self._found[name] = tuple(self._search(form)) if may_occur else ()
+        return self._found[name]
+
+    @cached_property
+    def _before_parentheses(self) -> str:
+        """Where a constant expression has its opcode, which in an instruction is a common word."""
+        pieces = self._index.code.split("(")[:-1]
+        return " ".join(piece.rstrip()[-_LONGEST_OPCODE_WITH_FLAGS:] for piece in pieces)
+
+    def _search(self, form: Form) -> Iterator[Span]:
+        code = self._index.code
+        quotes = counted = 0
+        for match in re.finditer(form.pattern, code):
+            quotes += code.count('"', counted, match.start())
+            counted = match.start()
+            if not quotes % 2 and form.applies(self._index, match):
+                part = "form" if "form" in match.re.groupindex else 0
+                yield Span(match[part], *match.span(part))
+
+
+_finder = lru_cache(maxsize=2)(_Finder)

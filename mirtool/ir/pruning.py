@@ -43,14 +43,16 @@ def keep_definitions(module: Module, names: Container[Name]) -> None:
 
 
 def keep_bodies(module: Module, names: Container[Name]) -> None:
-    """Give the other functions the shortest of bodies, and drop the variables' initializers."""
+    """Give the other functions the shortest of bodies, and the other variables no initializer."""
     index = index_of(module.ir)
     aliased = _aliased(index)
 
     def stubbed(entity: IREntity, text: str) -> str:
+        if entity.name in names:
+            return text
         if entity.kind is EntityKind.VARIABLE and entity.name not in aliased:
             return stubs.external_variable(text)
-        if entity.kind is EntityKind.DEFINITION and entity.name not in names:
+        if entity.kind is EntityKind.DEFINITION:
             return stubs.stub(text, index.function_of(entity).returns_void)
         return text
 

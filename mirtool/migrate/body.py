@@ -194,7 +194,7 @@ def floats_down(test: Migration) -> None:
 
     def translated(match: re.Match[str]) -> str:
         type, literal = match[1], match[2]
-        if literal.lstrip("-")[:1].isdigit() and not floats.is_rounded(type, literal):
+        if literal.lstrip("-")[:1].isdigit() and not floats.needs_conversion(type, literal):
             return match[0]
         return f"{type} {floats.in_hexadecimal(type, literal) or literal}"
 
@@ -203,8 +203,3 @@ def floats_down(test: Migration) -> None:
     for number in test.header:
         if "value:" in test.edits[number]:
             test.substitute_in(number, pattern, translated)
-
-
-def typed_registers_down(test: Migration) -> None:
-    """`i32`, `f32` and `bf16` were all scalars. `i32 7` is a constant, and stays."""
-    test.substitute(r"(?:(?<=\()|(?<= x ))(?:i|f|bf)(\d+)(?=[)>])", r"s\1")

@@ -122,6 +122,12 @@ def in_tables(kind: str, old: Tables, new: Tables) -> Callable[[str], str | None
     return lambda name: by_name.find(name) or by_title.find(name)
 
 
+def respelt(name: str, names: Iterable[str]) -> str | None:
+    """The one of some names that differs from another only in case and punctuation."""
+    found = [each for each in names if _letters(each) == _letters(name)]
+    return found[0] if len(found) == 1 else None
+
+
 def _letters(name: str) -> str:
     """A name without what is mere spelling."""
     return re.sub(r"experimental\.|[-_.]", "", name.lower())

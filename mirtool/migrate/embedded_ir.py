@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
-from mirtool.ir import IRIndex, floats
+from mirtool.ir import EntityKind, IRIndex, floats
 from mirtool.ir.forms import FORMS, WORK_GROUP_ATTRIBUTE, find_form, work_group_size
 from mirtool.ir.tokens import Span, group_end, split_at_commas
 from mirtool.migrate.migration import Migration
@@ -109,10 +109,24 @@ def _debug_record(index: IRIndex, form: Span) -> Iterator[Span]:
     yield Span(f"call void @llvm.dbg.{name}({arguments}), !dbg {location}", form.start, end)
 
 
+def _is_declaration(index: IRIndex, form: Span) -> bool:
+    entity = index.entity_at(form.start)
+    return entity is not None and entity.kind is EntityKind.DECLARATION
+
+
 def _lifetime_size(index: IRIndex, form: Span) -> Iterator[Span]:
-    line = index.code[index.code.rfind("\n", 0, form.start) + 1 : form.start]
-    size = "i64 immarg" if line.split()[0] == "declare" else "i64 -1"
+    size = "i64 immarg" if _is_declaration(index, form) else "i64 -1"
     yield Span(f"{size}, ", form.start, form.start)
+
+
+def _alignment_operand(index: IRIndex, form: Span) -> Iterator[Span]:
+    """The alignment was an operand after the pointer, before it became the pointer's attribute."""
+    start = form.end + 1
+    operands = split_at_commas(index.code[start : group_end(index.code, form.end) - 1])
+    pointer = operands[form.token.startswith(("@llvm.masked.store", "@llvm.masked.scatter"))]
+    alignment = re.search(r"\balign (\d+)", pointer.token)
+    value = "immarg" if _is_declaration(index, form) else alignment[1] if alignment else "1"
+    yield Span(f", i32 {value}", start + pointer.end, start + pointer.end)
 
 
 def _float(index: IRIndex, form: Span) -> Iterator[Span]:
@@ -157,6 +171,7 @@ _TRANSLATIONS: dict[str, Translation] = {
     "a 'splat' constant": _splat,
     "a debug record": _debug_record,
     "a lifetime marker without a size": _lifetime_size,
+    "a masked access without an alignment operand": _alignment_operand,
     "an IR float written as bits or as a word": _float,
     "an IR float that its type cannot hold": _float,
     "a DISubprogram without a type": _subprogram_type,

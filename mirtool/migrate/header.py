@@ -14,6 +14,7 @@ from mirtool.syntax.documents import indent_of
 _STACK_IDS = {"0": "default", "1": "sgpr-spill", "255": "noalloc"}
 _LARGEST_LOGARITHM = 15
 _BLOCK_ALIGNMENT = r"(\bbb\.\d+\S* \((?:[^()]*, *)?align )(\d{1,20})"
+_COMPUTED_KEYS = ("noPhis", "isSSA", "noVRegs", "hasFakeUses", "framePointerPolicy")
 _SHRINK_WRAP_KEYS = {"save_point": "savePoint", "restore_point": "restorePoint"}
 
 
@@ -189,5 +190,9 @@ def _says_nothing(key: Key, value: object) -> bool:
     if isinstance(value, YamlMapping):
         keys = keys_of(type(value)).items()
         return all(_says_nothing(inner, getattr(value, field)) for field, inner in keys)
-    is_computed = key.name in ("noPhis", "isSSA", "noVRegs", "hasFakeUses")
-    return is_computed or value is None or value == key.default or not (key.default or value)
+    return (
+        key.name in _COMPUTED_KEYS
+        or value is None
+        or value == key.default
+        or not (key.default or value)
+    )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mirtool.migrate import body, header, inline_asm, sigils, x86
 from mirtool.migrate.migration import Migration
+from mirtool.migrate.typed_registers import typed_registers_down, typed_registers_up
 from mirtool.migrate.versions import Version
 from mirtool.rewrite.names import rename_opcodes
 
@@ -79,7 +80,8 @@ HISTORY = (
     ),
     Event(_has("asm-group"), inline_asm.words_up, inline_asm.words_down),
     Event(_has("a float written as f0x bits"), None, body.floats_down),
-    Event(_has("a type with i, f or bf"), None, body.typed_registers_down),
+    Event(_has("a type with i, f or bf"), None, typed_registers_down),
+    Event(_has("a type with i, f or bf"), typed_registers_up, None, "AArch64"),
 )
 """The oldest comes first, so that each step finds the text as the release before it wrote it."""
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from mirtool.migrate import renamed
-from mirtool.migrate.counterparts import in_tables, in_target
+from mirtool.migrate.counterparts import in_tables, in_target, respelt
 from mirtool.migrate.migration import Migration
 from mirtool.rewrite import names as rewrite
+from mirtool.target import load_tables
 
 _INTRINSIC = r"(?<=intrinsic\(@)[\w.]+"
 
@@ -19,6 +20,7 @@ class _Names(NamedTuple):
     new: Collection[str]
     listed: Sequence[renamed.Renamed]
     derive: Callable[[str], str | None]
+    are_passes: bool = False
 
 
 def translate_names(test: Migration) -> None:
@@ -55,13 +57,14 @@ def _of_target(test: Migration, kind: str) -> _Names:
 
 
 def _shared(test: Migration, kind: str) -> _Names:
-    old, new = test.source.tables, test.goal.tables
+    # These names seldom change, so the nearest tables can stand in for the source's own.
+    old, new = test.source.tables or load_tables(test.source.dialect.version), test.goal.tables
 
     def derive(name: str) -> str | None:
-        return in_tables(kind, old, new)(name) if old and new else None
+        return in_tables(kind, old, new)(name) if new else None
 
     listed = renamed.INTRINSICS if kind == "intrinsics" else renamed.PASSES
-    return _Names(getattr(old, kind, ()), getattr(new, kind, ()), listed, derive)
+    return _Names(getattr(old, kind, ()), getattr(new, kind, ()), listed, derive, "passes" in kind)
 
 
 def _translations(
@@ -71,15 +74,22 @@ def _translations(
     listed = _listed(test, names)
     found = {}
     for name in sorted(used):
-        if name in names.new or (names.old and name not in names.old):
+        if name in names.new:
             continue
         if name in listed and (not names.new or listed[name] in names.new):
             found[name] = listed[name]
-        elif names.old and names.new and (derived := names.derive(name)):
+        elif names.new and (derived := _derived(name, names)):
             found[name] = derived
             if warns:
                 _point_out(test, name, derived)
     return found
+
+
+def _derived(name: str, names: _Names) -> str | None:
+    """Some target files list no passes. Then only a change of case or punctuation can be seen."""
+    if names.old:
+        return names.derive(name) if name in names.old else None
+    return respelt(name, names.new) if names.are_passes else None
 
 
 def _listed(test: Migration, names: _Names) -> dict[str, str]:

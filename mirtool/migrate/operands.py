@@ -89,7 +89,8 @@ def _extra_by_kind(
     short, long = list(map(_kind, fewer)), list(map(_kind, more))
     count = len(long) - len(short)
     starts = [at for at in range(len(short) + 1) if long[:at] + long[at + count :] == short]
-    if not starts:
+    # Several new operands with a register among them mean that the list was laid out anew.
+    if not starts or (count > 1 and any(each.register_class for each in more[starts[0] :][:count])):
         return []
     for each in uses if len(starts) > 1 else ():
         operands = (*each.defs, *each.operands)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mirtool.model.body import ATTACHMENTS
 from mirtool.rewrite.masks import GAP, PART, WILDCARD
-from mirtool.syntax.keywords import ATTACHMENTS
 
 _SPACE = f" \t{GAP}"
 _BEFORE_OPCODE = re.compile(

@@ -220,7 +220,7 @@ def ir_unsupported_form(context: ModuleContext) -> Iterator[Finding]:
     target = selection.target.name if selection.target else None
     for name in FORMS:
         is_refused = dialect.is_certain(name) and not dialect.has(name)
-        if is_refused and (first := next(find_form(selection.ir, name, target), None)):
+        for first in find_form(selection.ir, name, target)[:1] if is_refused else ():
             reason = dialect.why_not(methodcaller("has", name))
             text = first.token.strip(", \n(")
             faults.append(Fault(FaultKind.SYNTAX, f"{name} {reason}", first.start, text))
