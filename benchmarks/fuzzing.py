@@ -1,7 +1,12 @@
-"""Measure the generator and a campaign against llc, for four targets.
+"""Measure the generator and campaigns against llc.
 
-acceptance: how many generated files llc accepts, each in a call of its own, and their opcodes.
-speed: how many functions a second a campaign puts to the oracles 2 and 3.
+acceptance: how many generated functions llc accepts, and their opcodes.
+speed: what a case costs under the oracles `verdict` and `reprint`.
+passes: what it costs with a combiner and the legalizer as `--passes`, under all five oracles.
+meaning: what a computation costs under the oracle `meaning`.
+
+Times are processor times, llc's included. They hold start-up, but not the reduction of findings:
+each campaign runs twice, and the second run, whose findings are known, is the one that counts.
 """
 
 import argparse
@@ -9,23 +14,24 @@ import os
 import re
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from pathlib import Path
 
 import mirtool
+from mirtool.fuzz.batch import run_together
+from mirtool.fuzz.cases import Case, GeneratedCases
 from mirtool.llvm import Llc, run_process
 from mirtool.target import OpcodeFlag, load_tables
 
 TARGETS = ("aarch64", "x86_64", "riscv64", "amdgcn")
-
-
-def fuzz(*arguments: object) -> str:
-    command = [sys.executable, "-m", "mirtool", "fuzz", *map(str, arguments)]
-    ended = run_process(command, timeout=3600)
-    if ended.status not in (0, 1):
-        sys.exit(ended.stderr)
-    return ended.stdout
+PASSES = {
+    "riscv64": "--mattr=+m --passes riscv-prelegalizer-combiner,legalizer",
+    "aarch64": "--passes aarch64-prelegalizer-combiner,legalizer",
+}
+CAMPAIGNS = {
+    "speed": dict.fromkeys(TARGETS, "--oracles verdict,reprint"),
+    "passes": {target: f"--stage generic {options}" for target, options in PASSES.items()},
+    "meaning": {target: f"--oracles meaning {options}" for target, options in PASSES.items()},
+}
 
 
 def acceptance(llc: Llc, args: argparse.Namespace) -> Iterator[str]:
@@ -33,49 +39,63 @@ def acceptance(llc: Llc, args: argparse.Namespace) -> Iterator[str]:
     generic = {name for name, opcode in common.items() if opcode.flags & OpcodeFlag.PRE_ISEL}
     yield "| Target | llc accepts | The target's opcodes | Generic opcodes |\n|---|---|---|---|"
     for target in TARGETS:
-        with tempfile.TemporaryDirectory() as folder:
-            options = "--mtriple", target, "--llvm", llc.version, "--seed", args.seed
-            fuzz("generate", *options, "--count", args.count or 1000, "-o", folder)
-            texts = [path.read_text() for path in Path(folder).iterdir()]
-        accepted = [text for text in texts if llc.reprint(text, f"-mtriple={target}").ok]
+        made = GeneratedCases(mirtool.TargetOptions(mtriple=target, llvm=llc.version), args.seed)
+        cases = [made.case(number) for number in range(args.count)]
+        answers = (
+            answer
+            for start in range(0, args.count, made.batch_size)
+            for answer in run_together(
+                llc, cases[start : start + made.batch_size], f"-mtriple={target}", "-run-pass=none"
+            )
+        )
+        accepted = [case.text for case, answer in answers if isinstance(answer, Case)]
         functions = (mirtool.loads(text).functions[0] for text in accepted)
         used = {each.opcode for function in functions for each in function.instructions()}
         yield (
-            f"| {target} | {len(accepted):,} of {len(texts):,} | {len(used - set(common)):,} "
+            f"| {target} | {len(accepted):,} of {args.count:,} | {len(used - set(common)):,} "
             f"| {len(used & generic)} of {len(generic)} |"
         )
 
 
+def campaign(*arguments: object) -> tuple[str, float]:
+    """The report of a campaign, and its processor time."""
+    command = [sys.executable, "-m", "mirtool", "fuzz", "run", *map(str, arguments)]
+    before = sum(os.times()[:4])
+    ended = run_process(command, timeout=36000)
+    if ended.status not in (0, 1):
+        sys.exit(ended.stderr)
+    return ended.stdout, sum(os.times()[:4]) - before
+
+
 def speed(llc: Llc, args: argparse.Namespace) -> Iterator[str]:
-    """Start-up counts, and so does reducing the findings, since their folder starts empty."""
-    yield "| Target | Functions a second | Processor time each | Signatures |\n|---|---|---|---|"
-    count = args.count or 10_000
-    for target in TARGETS:
+    yield "| Target | Each case | Cases a second and core | With reduction | Faults | Signatures |"
+    yield "|---|---|---|---|---|---|"
+    for target, options in CAMPAIGNS[args.figure].items():
         with tempfile.TemporaryDirectory() as folder:
-            options = "--mtriple", target, "--llc", llc.path, "--seed", args.seed, "-j", args.j
-            start, used = time.monotonic(), sum(os.times()[:4])
-            report = fuzz("run", *options, "--oracles", "2,3", "--count", count, "-o", folder)
-            seconds, used = time.monotonic() - start, sum(os.times()[:4]) - used
-        figures = dict(re.findall(r"(?m)^(cases|findings): (\d+)", report))
-        cases = int(figures["cases"])
+            words = "--mtriple", target, "--llc", llc.path, "--seed", args.seed, "-j", 1
+            runs = [
+                campaign(*words, *options.split(), "--count", args.count, "-o", folder)
+                for _ in "12"
+            ]
+        (_, first), (report, seconds) = runs
+        faults = list(map(int, re.findall(r"(?m)^ +(\d+)  ", report)))
         yield (
-            f"| {target} | {cases / seconds:.0f} | {1000 * used / cases:.1f} ms "
-            f"| {figures['findings']} |"
+            f"| {target} | {1000 * seconds / args.count:.1f} ms | {args.count / seconds:.0f} "
+            f"| {args.count / first:.0f} | {sum(faults)} | {len(faults)} |"
         )
 
 
 def main() -> None:
-    figures = {"acceptance": acceptance, "speed": speed}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("figure", choices=figures)
+    parser.add_argument("figure", choices=("acceptance", *CAMPAIGNS))
     parser.add_argument("--llc", metavar="PATH", help="(default: the newest on PATH)")
-    parser.add_argument("--count", type=int, help="for each target (default: 1000, or 10000)")
+    parser.add_argument("--count", type=int, default=1000, help="for each target (default: 1000)")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("-j", type=int, default=2, help="the campaign's jobs (default: 2)")
     args = parser.parse_args()
-    for row in figures[args.figure](Llc.find(args.llc), args):
+    measure = acceptance if args.figure == "acceptance" else speed
+    for row in measure(Llc.find(args.llc), args):
         print(row, flush=True)
 
 

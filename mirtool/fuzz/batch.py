@@ -43,15 +43,16 @@ def run_together(
 
 
 def _printed(cases: list[Case], output: str) -> Iterator[Case]:
-    if cases[0].function is None:
-        yield cases[0].with_documents(output)
-        return
+    """A case that ran alone gets the whole output. Any other gets its document, and keeps its IR."""
     named = ((_NAME.search(document), document) for document in _DOCUMENT.split(output))
     documents = {int(name[1]): document for name, document in named if name}
     for case in cases:
-        assert case.function is not None
-        document = documents.get(case.function.number, "")
-        yield case.with_function(case.function._replace(document=document))
+        printed = case
+        if function := case.function:
+            printed = case.with_function(
+                function._replace(document=documents.get(function.number, ""))
+            )
+        yield printed.with_documents(output) if len(cases) == 1 else printed
 
 
 def _named(cases: list[Case], text: str, complaint: Complaint) -> int | None:

@@ -40,7 +40,7 @@ class Case:
 
     def with_documents(self, text: str) -> Self:
         """The case with another text under its RUN line."""
-        return replace(self, text=self._comments + text, function=None)
+        return replace(self, text=self._comments + text)
 
     def with_function(self, function: FunctionText) -> Self:
         """The case with another function under its RUN line."""

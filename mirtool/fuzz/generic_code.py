@@ -10,6 +10,7 @@ from mirtool.fuzz import target_code
 from mirtool.fuzz.instruction_set import InstructionSet
 from mirtool.fuzz.stages import Stage
 from mirtool.fuzz.symbols import Symbols
+from mirtool.fuzz.text import REGISTER_NAME
 from mirtool.fuzz.writer import FunctionWriter
 from mirtool.generic import INTRINSIC_OPCODES, SIGNATURES, Access, draw, intrinsic_opcode
 from mirtool.model import LowLevelType
@@ -28,7 +29,7 @@ _SYMBOLS: dict[type, Callable[[Symbols], str]] = {
     model.GlobalRef: Symbols.variable,
     model.ConstantRef: Symbols.constant,
     model.BlockAddress: Symbols.block_address,
-    model.MetadataRef: Symbols.register_name,
+    model.MetadataRef: lambda _: REGISTER_NAME,
 }
 
 

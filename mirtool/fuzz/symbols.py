@@ -67,13 +67,6 @@ class Symbols:
         self._globals.append(f"declare void {name}()")
         return name
 
-    def register_name(self) -> str:
-        """Metadata that names a register. llc prints only a node that the IR refers to."""
-        node = f"!{self.number}"
-        if (definition := f'{node} = !{{!"sp"}}') not in self._globals:
-            self._globals += definition, f"!named.{self.number} = !{{{node}}}"
-        return node
-
     def stack_object(self) -> str:
         dice = self.dice
         is_fixed = dice.one_in(5)

@@ -4,6 +4,9 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+REGISTER_NAME = "!0"
+"""Metadata that names a register. All functions share it, so that llc prints the same number."""
+_METADATA = f'  !named = !{{{REGISTER_NAME}}}\n  {REGISTER_NAME} = !{{!"sp"}}\n'
 _NO_PASSES = "-run-pass=none"
 
 
@@ -31,4 +34,5 @@ def with_passes(text: str, passes: Sequence[str]) -> str:
 def join(functions: Sequence[FunctionText]) -> str:
     """The functions as one file."""
     ir = "".join(function.ir for function in functions)
-    return f"--- |\n{ir}...\n{''.join(function.document for function in functions)}"
+    documents = "".join(function.document for function in functions)
+    return f"--- |\n{ir}{_METADATA * (REGISTER_NAME in documents)}...\n{documents}"

@@ -30,6 +30,8 @@ def remove_blocks(function: Function, subtarget: Subtarget | None, going: list[B
 
     A block that loses all its predecessors is entered by falling through from the one above it.
     """
+    if len(going) == len(function.blocks):
+        going = going[1:]  # Most passes crash on a function without blocks, whatever the fault was.
     gone = {block.number for block in going}
     kept = [block for block in function.blocks if block.number not in gone]
     with _editing_edges(function, subtarget):
@@ -113,10 +115,9 @@ def _drop_with_definitions(function: Function, kept: list[Block], going: list[Bl
         missing = virtual_reads(function.instructions())
         missing &= {each.name for b in going for i in b.instructions for each in i.defs}
         missing -= {each.name for i in function.instructions() for each in i.defs}
-        if kept:
-            stubs = [stub_for(function, Register(name), declared[name]) for name in sorted(missing)]
-            place = sum(each.is_phi for each in kept[0].instructions)
-            kept[0].instructions[place:place] = stubs
+        stubs = [stub_for(function, Register(name), declared[name]) for name in sorted(missing)]
+        place = sum(each.is_phi for each in kept[0].instructions)
+        kept[0].instructions[place:place] = stubs
     now = declarations(function)
     declare(function.instructions(), {n: declared[n] for n in now if now[n] != declared[n]})
 

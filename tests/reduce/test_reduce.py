@@ -94,6 +94,11 @@ def test_a_function_keeps_its_properties(corpus):
     assert function.legalized and function.reg_bank_selected and function.tracks_reg_liveness
 
 
+def test_a_function_keeps_a_block():
+    result = reduce(mirtool.loads(DIAMOND), has("tracksRegLiveness"))
+    assert [block.instructions for block in result.module.functions[0].blocks] == [[]]
+
+
 def test_no_phi_gets_two_values_from_one_predecessor():
     sources = []
 
