@@ -2,7 +2,7 @@
 
 acceptance: how many generated functions llc accepts, and their opcodes.
 speed: what a case costs under the oracles `verdict` and `reprint`.
-passes: what it costs with a combiner and the legalizer as `--passes`, under all five oracles.
+passes: what it costs with a combiner and the legalizer as `--passes`, under the default oracles.
 meaning: what a computation costs under the oracle `meaning`.
 
 Times are processor times, llc's included. They hold start-up, but not the reduction of findings:

@@ -88,7 +88,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--oracles",
         type=_oracles,
         metavar="NAME,...",
-        help=f"any of {', '.join(Oracle)}, or their numbers from 1 (default: all)",
+        help=f"any of {', '.join(Oracle)}, or their numbers from 1 "
+        "(default: 1,2,3, or with --passes 2,4,5)",
     )
     runner.add_argument(
         "--passes",

@@ -43,7 +43,7 @@ def run_together(
 
 
 def _printed(cases: list[Case], output: str) -> Iterator[Case]:
-    """A case that ran alone gets the whole output. Any other gets its document, and keeps its IR."""
+    """A case that ran alone gets the whole output. Any other gets only its own document."""
     named = ((_NAME.search(document), document) for document in _DOCUMENT.split(output))
     documents = {int(name[1]): document for name, document in named if name}
     for case in cases:

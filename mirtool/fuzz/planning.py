@@ -24,13 +24,13 @@ class Plan(NamedTuple):
 def plan_campaign(
     asked: frozenset[Oracle] | None, passes: tuple[str, ...], cases: GeneratedCases | CorpusCases
 ) -> Plan:
-    """Without `asked` oracles, a campaign asks all that can answer.
+    """Plan a campaign. By default, one with passes leaves out the slow oracles about printing.
 
     With `meaning`, half of the cases are computations; all of them if only the passes are judged.
     """
     if not passes:
         return Plan(asked or frozenset(Oracle) - OF_PASSES, cases)
-    oracles = (asked or frozenset(Oracle)) | {Oracle.PASSES}
+    oracles = (asked or OF_PASSES | {Oracle.VERDICT}) | {Oracle.PASSES}
     if Oracle.MEANING not in oracles:
         return Plan(oracles, cases)
     if asked:
