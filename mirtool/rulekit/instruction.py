@@ -53,7 +53,7 @@ class InstructionContext:
         self.operands = written
         """llc moves the implicit registers to the end, unless this is inline assembly."""
         count = len(self.explicit)
-        if count < len(written) and not all(map(is_implicit, written[count:])):
+        if count < len(written) and written[:count] != self.explicit:
             if self.opcode not in INLINE_ASM:
                 self.operands = self.explicit + list(filter(is_implicit, written))
         self.registers: list[tuple[int, Register]] = []

@@ -108,7 +108,7 @@ class _FunctionRun:
         # A register's missing class or type is one mistake, and not one for each of its uses.
         is_vague = vague and any(each.name in vague for _, each in context.registers)
         to_repeat: tuple[InstructionRule, ...] = ()
-        with suppress(UnknownFactError):
+        try:
             if is_vague:
                 self._report_faults(context, rules, Stage.PARSER)
                 return None
@@ -118,8 +118,9 @@ class _FunctionRun:
                     return None
                 if context.saw_function:
                     to_repeat, context.saw_function = (*to_repeat, rule), False
-            return to_repeat
-        return None
+        except UnknownFactError:
+            return None
+        return to_repeat
 
     def _report_faults(
         self, context: InstructionContext, rules: Sequence[InstructionRule], last_stage: Stage
@@ -134,11 +135,3 @@ class _FunctionRun:
                 if rule.stage is not Stage.NAMES:
                     return
                 last_stage = Stage.NAMES
-
-
-def run_rules(module: Module, selection: Selection, extra: tuple[Rule[Any], ...]) -> list[Any]:
-    """The diagnostics of a module, in no particular order."""
-    from mirtool.verifier.verdict import Judge
-
-    judge = Judge(module, selection, extra)
-    return [each for part in (None, *module.functions) for each in judge.diagnostics(part)]

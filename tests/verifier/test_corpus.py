@@ -64,7 +64,10 @@ def test_a_field_report_gets_its_right_answer(row):
     if match := re.search(r"invalid.*?, line ([\d, ]*\d)", answer):
         lines = [int(line) for line in match[1].split(",")]
         # The row of `savePoint` does not name the line of `restorePoint`, which has its fault too.
-        assert {each.line for each in found if "restorePoint" not in each.message} == set(lines)
+        text = path.read_text().split("\n")
+        assert {each.line for each in found if "restorePoint" not in text[each.line - 1]} == set(
+            lines
+        )
         assert errors == ([] if row["llc 22 and its tools"].startswith("accepted") else found)
     else:
         assert errors == []

@@ -1,11 +1,14 @@
 """Every rule's examples do what its docstring says, to mirtool and to llc."""
 
+from pkgutil import iter_modules
+
 import pytest
 
 import mirtool
 from mirtool import Severity, TargetOptions
 from mirtool.dialect import NEWEST, parse_version
 from mirtool.target import bundled_versions
+from mirtool.verifier import rules
 from mirtool.verifier.explanation import OTHER_CODES, explain_rule
 from mirtool.verifier.rules import all_rules
 
@@ -24,6 +27,10 @@ def options_of(example):
 
 def diagnostics_of(example):
     return mirtool.verify(mirtool.loads(example.file()), options_of(example))
+
+
+def test_every_module_of_rules_is_listed():
+    assert sorted(rules.COMMON) == [each.name for each in iter_modules(rules.__path__)]
 
 
 def test_codes_are_unique():
@@ -56,5 +63,6 @@ def test_llc_agrees(rule, llc_of):
         if options.llvm in bundled_versions():
             given = {"mtriple": options.mtriple, "mcpu": options.mcpu, "mattr": options.mattr}
             flags = [f"-{name}={value}" for name, value in given.items() if value]
+            flags.append("-emit-call-site-info")
             result = llc_of(options.llvm).with_flags(flags).reprint(example.file())
             assert result.ok == is_valid, f"{example.text}\n{result.stderr[:2000]}"

@@ -201,7 +201,13 @@ def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
     if not context.vregs or (is_plain and is_straight) or not context.has_sure_cfg:
         return []
     reads, cfg = context.once(_reads), context.cfg
-    wants = [(read, cfg.predecessors[read.position]) for read in reads.incoming]
+    homes, killed, dominates = reads.home, reads.ever_killed, context.dominators.dominates
+    wants = []
+    for read in reads.incoming:
+        name, position = read.operand.name, read.position
+        home = homes.get(name, position)
+        if home == position or name in killed or not dominates(home, position):
+            wants.append((read, cfg.predecessors[position]))
     wants += [(read, [source]) for read, source in _phi_reads(context) if read.operand.is_virtual]
     found = []
     seen: defaultdict[str, set[int]] = defaultdict(set)
