@@ -108,6 +108,12 @@ _INSTRUCTIONS = {
         _BAD,
         since=22,
     ),
+    "AMDGPU checks source modifiers": Feature(
+        "$vgpr0 = V_CNDMASK_B32_e64 0, $vgpr1, &a, 0, $vcc, implicit $exec",
+        _gpu("gfx900"),
+        _BAD,
+        since=23,
+    ),
     "AMDGPU checks 64-bit literals": Feature(
         "$sgpr0_sgpr1 = S_MOV_B64_term 4294967296", _gpu("gfx1250"), _BAD, since=23
     ),

@@ -21,7 +21,7 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import function_rule, instruction_rule
-from mirtool.target import Opcode, OpcodeFlag, OperandKind, Subtarget
+from mirtool.target import Opcode, OpcodeFlag, OperandInfo, OperandKind, Subtarget
 
 _NUMBERS = (Immediate, Mnemonic, SubRegisterIndex)
 _FRAME_INDICES = (StackRef, FixedStackRef)
@@ -37,6 +37,10 @@ _IGNORE_EXEC = (
 def _is_own(opcode: Opcode) -> bool:
     """Whether it is a machine opcode, and not one that all targets share."""
     return bool(opcode.ts_flags)
+
+
+def _is_modifiers(operand: OperandInfo) -> bool:
+    return bool(operand.name and operand.name.endswith("_modifiers"))
 
 
 @instruction_rule(when=_is_own, target="AMDGPU")
@@ -60,6 +64,10 @@ def amdgpu_operand_kind(context: InstructionContext) -> Iterator[Finding]:
             takes = kind.takes if kind and is_checked else "anything"
         if type(operand) is FloatImmediate:
             wanted = "the bits of a floating-point number as an integer"
+        elif _is_modifiers(declared) and not isinstance(operand, _NUMBERS):
+            if not context.dialect.has("AMDGPU checks source modifiers"):
+                continue
+            wanted = "a number"
         elif takes == "literal" and not isinstance(operand, _NUMBERS + _FRAME_INDICES):
             wanted = "a number"
         elif takes == "inline" and not (
@@ -211,10 +219,10 @@ def _has_modifiers(opcode: Opcode) -> bool:
 
 @instruction_rule(when=_has_modifiers, target="AMDGPU", severity=Severity.WARNING)
 def amdgpu_modifier_kind(context: InstructionContext) -> Iterator[Finding]:
-    """The modifiers of a source are a number, which stands before that source. llc accepts
-    anything there, and reads it as a number all the same.
+    """The modifiers of a source are a number, which stands before that source. Up to LLVM 22, llc
+    accepts anything there, and reads it as a number all the same.
 
-    Bad (-mtriple=amdgcn):
+    Bad (-mtriple=amdgcn -llvm=22):
         stack:
           - { id: 0, size: 4 }
         body: |
@@ -228,8 +236,7 @@ def amdgpu_modifier_kind(context: InstructionContext) -> Iterator[Finding]:
             $vgpr0 = V_CNDMASK_B32_e64 0, $vgpr1, 0, %stack.0, $vcc, implicit $exec
     """
     for index, declared in enumerate(context.description.operands):
-        is_modifiers = declared.name and declared.name.endswith("_modifiers")
-        if is_modifiers and not isinstance(context.operands[index], _NUMBERS):
+        if _is_modifiers(declared) and not isinstance(context.operands[index], _NUMBERS):
             message = f"{declared.name} of {context.opcode} is a number, not {context.name(index)}"
             yield context.finding(message, index)
 
