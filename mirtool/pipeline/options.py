@@ -67,7 +67,9 @@ class PipelineOptions:
         """
         named = {place.name for place in (self.start, self.stop) if place}
         named |= {"irtranslator"}.intersection(self.passes)
-        ours = ["-global-isel"] * (self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES))
+        wanted = self.global_isel or not named.isdisjoint(GLOBAL_ISEL_PASSES)
+        is_given = any(flag.name == "global-isel" for flag in read_flags(self.llc_flags)[0])
+        ours = ["-global-isel"] if wanted and not is_given else []
         as_written = run and (run.flag(_ABORT) or not (self.names_passes or self.global_isel))
         if self.global_isel_abort is not None or not as_written:
             ours.append(

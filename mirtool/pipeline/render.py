@@ -115,10 +115,14 @@ def _meaning(result: RunResult) -> Iterator[str]:
     reasons = Counter(each.reason for each in result.proofs if each.verdict == "unsupported")
     for reason, count in reasons.most_common(_NAMES_SHOWN):
         yield f"    {count} unsupported: {reason}"
-    for each in result.proofs:
+    # One stale flag shows in many functions, so each pass's new poison gets one counterexample.
+    shown: set[str] = set()
+    for each in sorted(result.proofs, key=lambda proof: proof.verdict == "wrong-value"):
         if each.is_fault:
             yield str(each)
-            yield from (f"    {line}" for line in each.counterexample)
+            if each.verdict == "wrong-value" or each.stage not in shown:
+                yield from (f"    {line}" for line in each.counterexample)
+            shown.add(each.stage)
 
 
 def run_summary(result: RunResult) -> str:

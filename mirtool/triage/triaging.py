@@ -129,10 +129,10 @@ def _misbehaviour(case: Case, script: str, good_llc: Llc | None, notes: list[str
         return None
     notes += (*bisection.notes, f"{script} {fault.happened[0].removeprefix('it ')}")
     wrong = _wrong_code(case, 1, notes, fault.function)
-    # An optional pass may only expose an earlier fault, such as a flag that should be gone.
-    if wrong and (
-        case.index_of(wrong.stage) <= case.index_of(fault.stage) or not bisection.is_optional
-    ):
-        return wrong
+    if wrong and wrong.kind == "wrong-value":
+        if not bisection.is_optional or case.index_of(wrong.stage) <= case.index_of(fault.stage):
+            return wrong
+    if wrong:
+        notes.append(f"it may or may not bear on this that 'mirtool run --prove' finds {wrong}")
     notes.append("only the script shows the fault, so the test is the whole function, and passes")
     return fault
