@@ -83,7 +83,7 @@ def run_steps(
         batches.append(run.batch)
     proofs: Sequence[PassProof] = ()
     if options.prove:
-        from mirtool.pipeline.proving import Visit, prove_run
+        from mirtool.pipeline.blaming import Visit, prove_run
 
         proofs = prove_run(source, list(map(Visit, stages, (None, *steps), batches)), jobs)
     kept = tuple(each if keep_text else replace(each, text=None) for each in stages)
