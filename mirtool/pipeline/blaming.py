@@ -178,5 +178,3 @@ class _Prover:
         visit, step = self._stretch[-1]
         text = (batch or visit.batch).text
         return finish(self._source.llc, text, *(step.start_flags or ()), *flags)
-
-

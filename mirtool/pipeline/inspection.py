@@ -19,6 +19,7 @@ from mirtool.syntax import dumps, parse
 from mirtool.syntax.documents import split_documents
 
 _NAME = re.compile(r"---\nname: +'?(.*?)'?\n")
+_ADDRESS = re.compile(r"<0x[0-9a-f]+>")
 _DUMPED_KEYS = re.compile(
     r"^(?:registers|liveins|stack|fixedStack|constants|jumpTable|legalized|regBankSelected|selected"
     r"|failedISel|tracksRegLiveness|noPhis|isSSA|noVRegs):.*\n(?: .*\n)*",
@@ -71,7 +72,7 @@ class Inspector:
         self, printed: str, checked: Mapping[str, Inspected] | None = None
     ) -> dict[str, Inspected]:
         """The functions of a module that llc printed, by name. `checked` comes from `check`."""
-        ir, texts = split_functions(printed)
+        ir, texts = split_functions(_without_addresses(printed))
         known = {**(self._known if ir == self._ir else {}), **(checked or {})}
         known |= self._check(ir, [text for text in texts if text not in known])
         self._ir, self._known = ir, {text: known[text] for text in texts}
@@ -80,7 +81,7 @@ class Inspector:
 
     def check(self, printed: str, names: Collection[str]) -> dict[str, Inspected]:
         """Do the work of `inspect` for some functions in advance, as a worker process can."""
-        ir, texts = split_functions(printed)
+        ir, texts = split_functions(_without_addresses(printed))
         return self._check(ir, [text for text in texts if name_in(text) in names])
 
     def _check(self, ir: str, texts: list[str]) -> dict[str, Inspected]:
@@ -148,6 +149,11 @@ def split_functions(printed: str) -> tuple[str, list[str]]:
     bounds = pairwise((0, *starts, len(lines) - 1))
     ir, *texts = ("\n".join((*lines[start:end], "")) for start, end in bounds)
     return ir, texts
+
+
+def _without_addresses(printed: str) -> str:
+    """llc prints the address of some metadata, which differs from call to call."""
+    return _ADDRESS.sub("<0x0>", printed)
 
 
 def name_in(text: str) -> str | None:
