@@ -113,7 +113,7 @@ class Input:
             return MirtoolError(f"llc: {complaint.message}")
         if complaint.line:
             line = complaint.line - 2 + self._first_line_of_ir
-            return MirtoolError(f"{self.path}:{line}: {complaint.message}")
+            return MirtoolError(f"{self.path}:{line}: {complaint.message} (llc {self.llc.version})")
         said = list(dict.fromkeys(stderr.partition("PLEASE submit")[0].strip().split("\n")))
         return MirtoolError(f"{self.path}: llc fails on it: {'; '.join(said[:4]) or complaint}")
 
