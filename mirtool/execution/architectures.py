@@ -27,6 +27,8 @@ class Architecture:
     """A register with such a name is only valid if the rest of the whole register is all ones."""
     misread_features: tuple[str, ...] = ()
     """The emulator would take the instructions of these for others, or gets them wrong."""
+    misread_words: tuple[tuple[int, int], ...] = ()
+    """Likewise for single instructions of 32 bits, as a mask and the bits under it."""
 
 
 ARCHITECTURES = {
@@ -44,6 +46,7 @@ ARCHITECTURES = {
         arguments=("$x0", "$x1", "$x2", "$x3"),
         results=("$x0", "$x1"),
         controls={"CPACR_EL1": 3 << 20},
+        misread_words=((0x3F20EC00, 0x38204000),),  # LDSMAX and LDSMIN compare without the sign.
     ),
     "x86_64": Architecture(
         family="X86",

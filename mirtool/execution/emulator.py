@@ -1,6 +1,6 @@
 """One function in the emulator Unicorn, which stops whenever control leaves the function."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -51,7 +51,9 @@ class Emulator:
         self._cpu.hook_add(uc.UC_HOOK_MEM_INVALID, self._on_missing_page)
         self._cpu.hook_add(uc.UC_HOOK_MEM_WRITE, self._on_store, begin=0, end=STACK.start - 1)
         self._cpu.hook_add(uc.UC_HOOK_INTR, self._on_exception)
-        self._contexts: dict[int, Any] = {}
+        self._contexts: dict[int, tuple[Any, dict[str, int]]] = {}
+        self._written: dict[str, int] = {}
+        self._at_start: dict[str, int] = {}
         self._surroundings: Surroundings | None = None
         self._pages: set[int] = set()
         self._stored: set[int] = set()
@@ -74,9 +76,12 @@ class Emulator:
         self._calls, self._blocks, self.strayed = 0, 0, False
         if junk not in self._contexts:
             self._scramble(self._architecture.registers)
-            self._contexts[junk] = self._cpu.context_save()
-        self._cpu.context_restore(self._contexts[junk])
+            self._contexts[junk] = self._cpu.context_save(), dict(self._written)
+        context, scrambled = self._contexts[junk]
+        self._cpu.context_restore(context)
+        self._written = {}
         self._define(site)
+        self._at_start = {**scrambled, **self._written}
         self.entry_stack = stack = ENTRY_STACK - junk * _STACK_SHIFT
         if link := self._architecture.link_register:
             self._set(link, RETURN_ADDRESS)
@@ -127,7 +132,16 @@ class Emulator:
 
     def write(self, whole_register: str, value: int) -> None:
         name, width = self._architecture.registers[whole_register]
+        self._written[whole_register] = value & ones(width)
         self._set(name, value & ones(width))
+
+    def changed(self, registers: Iterable[str]) -> Iterator[tuple[str, int, int]]:
+        """Those registers that are not as they were at the start, with both values."""
+        for name in registers:
+            if place := self._registers.place(name):
+                old = self._at_start[place.root] >> place.low & ones(place.width)
+                if (new := self.read(name) or 0) != old:
+                    yield name, old, new
 
     def load(self, address: int, size: int) -> bytes:
         self._map(address, size)

@@ -4,7 +4,9 @@ Each section and each undefined symbol gets a slot in the order of their names. 
 of one module then agree on every address that the program can take.
 """
 
+from bisect import bisect_right
 from io import BytesIO
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from elftools.elf.constants import SH_FLAGS
@@ -61,6 +63,16 @@ class Image:
         self.sections = [Section(_GOT, len(got), got, False), *self._sections.values()]
         """In the order of their addresses."""
         self.externals = range(_EXTERNALS, _EXTERNALS + len(external) * _EXTERNAL_SLOT)
+
+    def section_at(self, address: int) -> Section | None:
+        section = self.sections[bisect_right(self.sections, address, key=attrgetter("address")) - 1]
+        return section if 0 <= address - section.address < section.size else None
+
+    def read(self, address: int, size: int) -> bytes:
+        """Bytes of the section at that address, and zeros past its end."""
+        section = self.section_at(address)
+        start = address - section.address if section else 0
+        return bytes(section.data[start : start + size] if section else b"").ljust(size, b"\0")
 
     def _relocate(self, section: Section, table: Any, machine: str) -> None:
         known = RELOCATIONS.get(machine, {})

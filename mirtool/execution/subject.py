@@ -1,11 +1,12 @@
 """A compiled function, with what its MIR says about how it is called and what it calls."""
 
+import struct
 from collections.abc import Iterator
 
 from mirtool.execution import library
 from mirtool.execution.architectures import architecture_of
 from mirtool.execution.code import Code
-from mirtool.execution.surroundings import RETURN_ADDRESS, Registers, Surroundings
+from mirtool.execution.surroundings import RETURN_ADDRESS, Surroundings, registers_of
 from mirtool.execution.trace import Site, callee_name
 from mirtool.model import Function
 from mirtool.selection import Selection
@@ -37,7 +38,11 @@ class Subject:
         for place, number in image.unknown_relocations.items():
             if place in span:
                 raise Unsupported(f"the code has a relocation of type {number}, which is not known")
-        self.registers = Registers(architecture, subtarget)
+        for mask, bits in architecture.misread_words:
+            words = struct.iter_unpack("<I", image.read(span.start, len(span) & -4))
+            if any(word & mask == bits for (word,) in words):
+                raise Unsupported("the code has an instruction that the emulator gets wrong")
+        self.registers = registers_of(subtarget)
         calls = (i for i in function.instructions() if program.flags(i.opcode) & OpcodeFlag.CALL)
         self._callees = {callee_name(call) for call in calls}
         self._names = {
@@ -55,7 +60,6 @@ class Subject:
             declared.calling_convention in ("ccc", "fastcc") and "swifterror" not in declared.text
         )
         self._callee_saved = [f"${name}" for name in subtarget.callee_saved if is_ordinary]
-        self._saved: dict[str, int] = {}
 
     def surroundings(self, seed: int, number: int) -> Surroundings:
         """The inputs of a trial."""
@@ -64,8 +68,6 @@ class Subject:
     def start(self, surroundings: Surroundings, variation: int = 0, fuel: int = _FUEL) -> None:
         """Begin a trial. A `variation` changes all that a right function does not depend on."""
         self.emulator.start(surroundings, self.entry, fuel, variation)
-        values = {name: self.emulator.read(name) for name in self._callee_saved}
-        self._saved = {name: value for name, value in values.items() if value is not None}
 
     def proceed(self, expected: int | None = None) -> int | None:
         """Run to the next call that the MIR has, and return its target, or None for the return."""
@@ -83,8 +85,7 @@ class Subject:
 
     def broken_promises(self) -> Iterator[tuple[str, int, int]]:
         """At the return, each register that should be as it was, with that value and its own."""
-        if self._saved and self.emulator.stack_pointer != self.emulator.entry_stack:
-            yield "the stack pointer", self.emulator.entry_stack, self.emulator.stack_pointer
-        for name, saved in self._saved.items():
-            if (actual := self.emulator.read(name) or 0) != saved:
-                yield name, saved, actual
+        emulator = self.emulator
+        if self._callee_saved and emulator.stack_pointer != emulator.entry_stack:
+            yield "the stack pointer", emulator.entry_stack, emulator.stack_pointer
+        yield from emulator.changed(self._callee_saved)

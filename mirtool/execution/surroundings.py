@@ -4,20 +4,19 @@ The interpreter and the emulator read the same surroundings, in whatever order t
 """
 
 import random
-from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from mirtool.execution.architectures import Architecture
+from mirtool.execution.architectures import ARCHITECTURES, Architecture
 from mirtool.semantics.machine.registers import Place, RegisterLayout
 from mirtool.semantics.machine.values import Shape, Unsupported
 from mirtool.semantics.samples import HEAP, RandomSample
 from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
-    from mirtool.execution.linking import Image, Section
+    from mirtool.execution.linking import Image
 
 PAGE = 1 << 12
 STACK = range(0x7000_0000, 0x7100_0000)
@@ -54,6 +53,11 @@ class Registers:
             if name[1:] not in self.subtarget.maybe_reserved
             and not any(part in preserved for part in (name[1:], *known[name[1:]].subregs))
         ]
+
+
+@lru_cache(maxsize=16)
+def registers_of(subtarget: Subtarget) -> Registers:
+    return Registers(ARCHITECTURES[subtarget.triple.arch], subtarget)
 
 
 @cache
@@ -96,23 +100,18 @@ class Surroundings:
         """What a whole register holds at the start, or after that many calls with results."""
         return self._sample.input(f"event{calls}.{name}" if calls else name, width)
 
-    def section_at(self, address: int) -> "Section | None":
-        sections = self.image.sections
-        section = sections[bisect_right(sections, address, key=lambda each: each.address) - 1]
-        return section if 0 <= address - section.address < section.size else None
-
     def is_valid(self, address: int, for_store: bool = False) -> bool:
         """Whether a program could own the byte. A trial ends if the reference strays elsewhere."""
         if address in HEAP or address in STACK or address in self.image.externals:
             return True
-        section = self.section_at(address)
+        section = self.image.section_at(address)
         return section is not None and (section.is_writable or not for_store)
 
     def page(self, start: int) -> bytes:
         """The initial contents of a page."""
         if start not in self._pages:
-            if section := self.section_at(start):
-                contents = bytes(section.data[start - section.address :][:PAGE]).ljust(PAGE, b"\0")
+            if self.image.section_at(start):
+                contents = self.image.read(start, PAGE)
             else:
                 contents = _pool()[hash((start, self._salt)) % _POOL_WORDS * 8 :][:PAGE]
             self._pages[start] = contents

@@ -15,8 +15,6 @@ from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
 from mirtool.semantics.machine.world import World
 from mirtool.target import OpcodeFlag
 
-_UNDEFINED = ("G_IMPLICIT_DEF", "IMPLICIT_DEF")
-
 
 class Halt(Exception):
     """The run ends here."""
@@ -114,12 +112,13 @@ class Machine:
     def read(self, register: Register) -> Value:
         name = register.name
         if register.undef or (register.is_virtual and name not in self._values):
+            if not register.undef and name in self.program.definitions:
+                raise Unsupported(f"{name} is read before it is defined")
             return self.undefined(self.shape(register))
         if not register.is_virtual:
             return [self.run.registers.read(name)]
         value = self._values[name]
-        is_undefined = self.program.definitions[name].opcode in _UNDEFINED
-        if is_undefined and self.is_reference and self._count(("use", name)):
+        if self.is_reference and self.program.is_undefined(name) and self._count(("use", name)):
             # Each further use of an undefined register may see other bits.
             choose = partial(self.choose, owner=f"{name}.use")
             value = [Word.of(choose(lane.width, guess=lane.bits)) for lane in value]

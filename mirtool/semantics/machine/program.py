@@ -118,6 +118,10 @@ class Program:
                     )
         return shapes
 
+    def is_undefined(self, register: str) -> bool:
+        definition = self.definitions.get(register)
+        return definition is not None and definition.opcode in ("G_IMPLICIT_DEF", "IMPLICIT_DEF")
+
     def true_value(self, shape: Shape, is_float: bool = False) -> int | None:
         """What a comparison gives for true: 1 or -1, or None if only the low bit is defined."""
         if shape.width == 1:

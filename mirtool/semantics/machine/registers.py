@@ -1,12 +1,13 @@
 """Physical registers, which overlap and which calls clobber."""
 
 from collections.abc import Callable, Container, Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 from mirtool.model import Instruction
 from mirtool.semantics.domain.terms import Term, constant
 from mirtool.semantics.machine.values import Unsupported, Word
-from mirtool.target import Subtarget
+from mirtool.target import Register, Subtarget
 
 _ZERO_REGISTERS = frozenset(("wzr", "xzr", "x0", "zero", "zero_64"))
 """Those of them that a target calls constant read as zero."""
@@ -14,7 +15,7 @@ _UNKNOWN_SIZE = 64
 
 
 class Place(NamedTuple):
-    """Where a register lies in the largest register around it that the function names."""
+    """Where a register lies in the one that holds it and all that overlap it in the function."""
 
     root: str
     low: int
@@ -41,16 +42,30 @@ class RegisterLayout:
     def is_reserved(self, name: str) -> bool:
         return name[1:] in self._subtarget.reserved
 
+    @cached_property
+    def _roots(self) -> list[Register]:
+        """Registers that do not overlap, and that hold all the named ones between them."""
+        registers = self._subtarget.registers
+        roots: list[Register] = []
+        for name in sorted(name for name in self._names if name in registers):
+            root = registers[name]
+            while others := [other for other in roots if other.units & root.units]:
+                roots = [other for other in roots if not other.units & root.units]
+                parts = {root.name, *(other.name for other in others)}
+                around = (registers[each] for each in sorted((root.name, *root.superregs)))
+                fitting = [each for each in around if parts <= {each.name, *each.subregs}]
+                if not fitting:
+                    raise Unsupported(f"${root.name} and ${others[0].name} overlap in part")
+                root = min(fitting, key=lambda each: len(each.subregs))
+            roots.append(root)
+        return roots
+
     def _find(self, name: str) -> Place:
         subtarget = self._subtarget
         if name not in subtarget.registers:
             raise Unsupported(f"the tables have no register ${name}")
-        registers, names = subtarget.registers, self._names
-        around = [each for each in registers[name].superregs if each in names]
-        root = registers[max(around, key=lambda each: len(registers[each].subregs), default=name)]
-        for other in names - root.subregs - {root.name}:
-            if other in registers and registers[other].units & root.units:
-                raise Unsupported(f"${root.name} and ${other} overlap in part")
+        around = (each for each in self._roots if name in each.subregs)
+        root = next(around, subtarget.registers[name])
         size = subtarget.register_size(root.name) or _UNKNOWN_SIZE
         if root.name == name:
             return Place(f"${name}", 0, size)

@@ -188,4 +188,6 @@ def pointer_add(step: Step, base: Term, offset: Term) -> Term:
 
 @lanewise("G_PTRMASK")
 def pointer_mask(step: Step, pointer: Term, mask: Term) -> Term:
-    return pointer & ~(~mask).resize(pointer.width)
+    type = step.shape().type
+    covered = step.program.layout.index_size(type.number) if type else pointer.width
+    return pointer & ~(~mask.resize(covered)).resize(pointer.width)

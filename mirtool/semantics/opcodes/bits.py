@@ -120,12 +120,9 @@ def zeros(a: Term, leading: bool) -> Term:
     *("G_CTTZ", "G_CTTZ_ZERO_UNDEF", "G_CTTZ_ZERO_POISON"),
 )
 def count_zeros(step: Step, a: Term) -> Term:
-    count = zeros(a, leading=step.opcode.startswith("G_CTLZ")).resize(step.width)
-    if step.opcode.endswith("POISON"):
+    if "ZERO" in step.opcode:
         step.poison_if(a.eq(0))
-    elif step.opcode.endswith("UNDEF"):
-        return a.eq(0).choose(step.machine.choose(step.width, origin=a, guess=count), count)
-    return count
+    return zeros(a, leading=step.opcode.startswith("G_CTLZ")).resize(step.width)
 
 
 @lanewise("G_CTLS")

@@ -1,7 +1,7 @@
 """Branches, traps, and the markers that do nothing."""
 
 from mirtool.model import BlockRef, JumpTableRef
-from mirtool.semantics.domain.terms import any_of
+from mirtool.semantics.domain.terms import TRUE, any_of
 from mirtool.semantics.machine.machine import Halt
 from mirtool.semantics.machine.step import Step, meaning
 from mirtool.semantics.machine.values import Word
@@ -23,6 +23,8 @@ def jump(step: Step) -> None:
 
 @meaning("G_BRCOND")
 def branch(step: Step) -> None:
+    if step.program.is_undefined(step.sources[0].name):
+        step.machine.undefined_if(TRUE, "its condition is undefined")
     holds, _ = step.truth(Word.of(step.defined(0, "condition")), step.shape(0))
     if step.machine.decide(holds):
         step.machine.next_block = step.operand(1, BlockRef).number

@@ -5,11 +5,11 @@ from functools import reduce
 from mirtool.model import FloatImmediate
 from mirtool.semantics.domain.primitives import Op
 from mirtool.semantics.domain.softfloat import Rounding
-from mirtool.semantics.domain.terms import Term, any_of, concat, make
+from mirtool.semantics.domain.terms import FALSE, Term, any_of, concat
 from mirtool.semantics.literals import float_literal
 from mirtool.semantics.machine.step import Step, lanewise, meaning
 from mirtool.semantics.machine.values import Word
-from mirtool.semantics.opcodes.floats import Float, operand, result
+from mirtool.semantics.opcodes.floats import operand, result, with_either_zero
 from mirtool.semantics.opcodes.opaque import Opaque
 
 _OPERATIONS = {f"G_{op.name}": op for op in (Op.FADD, Op.FMUL, Op.FDIV, Op.FREM, Op.FMA, Op.FSQRT)}
@@ -48,14 +48,9 @@ def unfused_multiply_add(step: Step, a: Term, b: Term, c: Term) -> Term:
     return result(step, product.compute(Op.FADD, operand(step, c)))
 
 
-def round_to_integer(number: Float, rounding: Rounding) -> Float:
-    f = number.format
-    return Float(make(Op.FROUND, f.width, (number.number.bits,), (f, rounding)), f)
-
-
 @lanewise(*_ROUNDINGS)
 def rounding(step: Step, a: Term) -> Term:
-    return result(step, round_to_integer(operand(step, a), _ROUNDINGS[step.opcode]))
+    return result(step, operand(step, a).compute(Op.FROUND, rounding=_ROUNDINGS[step.opcode]))
 
 
 @lanewise("G_FCANONICALIZE")
@@ -63,28 +58,20 @@ def canonicalize(step: Step, a: Term) -> Term:
     return result(step, operand(step, a).number)
 
 
-def _with_sign(step: Step, a: Term, sign: Term) -> Term:
-    """These operations change one bit, even of a NaN, and so need no format unless flags do."""
+@lanewise("G_FNEG", "G_FABS", "G_FCOPYSIGN")
+def change_sign(step: Step, a: Term, b: Term | None = None) -> Term:
+    """These change one bit, even of a NaN, and so need no format unless their flags do."""
+
+    def changed(bits: Term) -> Term:
+        sign = ~bits.sign if step.opcode == "G_FNEG" else b.sign if b else FALSE
+        return concat((bits.slice(0, bits.width - 1), sign))
+
+    bits = changed(a)
+    if a.op is Op.ITE:  # The next operation can then still tell the number from a NaN's payload.
+        bits = a.args[0].choose(changed(a.args[1]), changed(a.args[2]))
     if step.has("nnan") or step.has("ninf") or step.has("nsz"):
-        is_zero = operand(step, a).is_zero
-        if step.has("nsz") and step.machine.is_reference:
-            sign = is_zero.choose(step.machine.choose(1, guess=sign), sign)
-    return concat((a.slice(0, a.width - 1), sign))
-
-
-@lanewise("G_FNEG")
-def negate(step: Step, a: Term) -> Term:
-    return _with_sign(step, a, ~a.sign)
-
-
-@lanewise("G_FABS")
-def absolute(step: Step, a: Term) -> Term:
-    return _with_sign(step, a, a.sign & 0)
-
-
-@lanewise("G_FCOPYSIGN")
-def copy_sign(step: Step, a: Term, b: Term) -> Term:
-    return _with_sign(step, a, b.sign)
+        return with_either_zero(step, operand(step, bits))
+    return bits
 
 
 @meaning("G_VECREDUCE_SEQ_FADD", "G_VECREDUCE_SEQ_FMUL", "G_VECREDUCE_FADD", "G_VECREDUCE_FMUL")

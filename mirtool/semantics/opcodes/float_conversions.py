@@ -5,14 +5,12 @@ from mirtool.semantics.domain.softfloat import Rounding
 from mirtool.semantics.domain.terms import TRUE, Term, concat, constant, make
 from mirtool.semantics.machine.step import Step, lanewise
 from mirtool.semantics.opcodes.arithmetic import fits, saturate
-from mirtool.semantics.opcodes.float_arithmetic import round_to_integer
 from mirtool.semantics.opcodes.floats import Float, format_of, operand, result
 
 
 @lanewise("G_FPEXT", "G_FPTRUNC")
 def change_format(step: Step, bits: Term) -> Term:
-    a, f = operand(step, bits, 1), format_of(step)
-    return result(step, Float(make(Op.FCONVERT, f.width, (a.number.bits,), (a.format, f)), f))
+    return result(step, operand(step, bits, 1).convert(format_of(step)))
 
 
 @lanewise("G_SITOFP", "G_UITOFP")
@@ -55,6 +53,6 @@ def to_integer_saturating(step: Step, bits: Term) -> Term:
 @lanewise("G_LROUND", "G_LLROUND", "G_INTRINSIC_LRINT", "G_INTRINSIC_LLRINT")
 def to_nearest_integer(step: Step, bits: Term) -> Term:
     rounding = Rounding.NEAREST_EVEN if step.opcode.endswith("RINT") else Rounding.NEAREST_AWAY
-    value = _integer_part(round_to_integer(operand(step, bits, 1), rounding), step.width)
+    value = _integer_part(operand(step, bits, 1).compute(Op.FROUND, rounding=rounding), step.width)
     arbitrary = step.machine.choose(step.width, origin=bits)
     return fits(value, step.width, signed=True).choose(value.resize(step.width), arbitrary)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from mirtool.semantics.domain.primitives import FLOAT_OPS, Op
-from mirtool.semantics.domain.softfloat import BFLOAT, DOUBLE, HALF, QUAD, SINGLE, Format
-from mirtool.semantics.domain.terms import Term, concat, constant, make
+from mirtool.semantics.domain.primitives import Op, ones
+from mirtool.semantics.domain.softfloat import BFLOAT, DOUBLE, HALF, QUAD, SINGLE, Format, Rounding
+from mirtool.semantics.domain.terms import FALSE, TRUE, Term, concat, constant, make
 from mirtool.semantics.machine.step import Step
 from mirtool.semantics.opcodes.opaque import Opaque
 
@@ -42,7 +42,7 @@ class Float(NamedTuple):
     def number(self) -> "Float":
         """The same number, without the arbitrary payload that `result` gave it if it is a NaN."""
         bits, f = self
-        if bits.op is Op.ITE and bits.args[2].op in FLOAT_OPS and _is_any_nan(bits.args[1], f):
+        if bits.op is Op.ITE and _is_any_nan(bits.args[1], f):
             plain = Float(bits.args[2], f)
             return plain if bits.args[0] is plain.is_nan else self
         return Float(constant(f.nan, f.width), f) if _is_any_nan(bits, f) else self
@@ -54,11 +54,33 @@ class Float(NamedTuple):
         return bits.sign.choose(~bits, bits ^ self.format.sign)
 
     def __neg__(self) -> "Float":
-        return Float(self.number.bits ^ self.format.sign, self.format)
+        return self.number.with_sign(~self.number.bits.sign)
 
-    def compute(self, op: Op, *others: "Float") -> "Float":
-        args = tuple(each.number.bits for each in (self, *others))
-        return Float(make(op, self.format.width, args, self.format), self.format)
+    def compute(self, op: Op, *others: "Float", rounding: Rounding | None = None) -> "Float":
+        """An operation, in a form that is the same whether or not a pass has moved signs about."""
+        f, operands = self.format, [each.number for each in (self, *others)]
+        if f == HALF and op is not Op.FMA:
+            # Single precision has over twice the digits, so rounding twice changes nothing.
+            first, *rest = (each.convert(SINGLE) for each in operands)
+            return first.compute(op, *rest, rounding=rounding).convert(HALF)
+        if op in (Op.FMUL, Op.FDIV):
+            a, b = operands
+            bits = make(op, f.width, (a.absolute, b.absolute), f)
+            return Float(bits, f).with_sign(a.bits.sign ^ b.bits.sign)
+        args = tuple(each.bits for each in operands)
+        return Float(make(op, f.width, args, (f, rounding) if rounding else f), f)
+
+    def convert(self, f: Format) -> "Float":
+        number = self.number
+        bits = make(Op.FCONVERT, f.width, (number.absolute,), (self.format, f))
+        return Float(bits, f).with_sign(number.bits.sign)
+
+    @property
+    def absolute(self) -> Term:
+        return self.with_sign(FALSE).bits
+
+    def with_sign(self, sign: Term) -> "Float":
+        return Float(concat((self.magnitude, sign)), self.format)
 
 
 def format_of(step: Step, index: int = 0) -> Format:
@@ -86,29 +108,38 @@ def _checked(step: Step, number: Float) -> Float:
 
 def _nan(arbitrary: Term, f: Format, is_quiet: bool) -> Term:
     fraction = arbitrary.slice(0, f.fraction)
-    fraction = fraction | f.quiet_bit if is_quiet else fraction.eq(0).choose(f.quiet_bit, fraction)
+    if is_quiet:
+        fraction = concat((fraction.slice(0, f.fraction - 1), TRUE))
+    else:
+        fraction = fraction.eq(0).choose(f.quiet_bit, fraction)
     return concat((fraction, constant(-1, f.exponent), arbitrary.sign))
 
 
 def _is_any_nan(bits: Term, f: Format) -> bool:
-    """Whether `_nan` made the term."""
-    if bits.op is not Op.CONCAT or bits.sign.op is not Op.EXTRACT:
+    """Whether `_nan` made the term, whatever its sign has become since."""
+    if bits.op is not Op.CONCAT or bits.slice(f.fraction, f.exponent).value != ones(f.exponent):
         return False
-    arbitrary = bits.sign.args[0]
-    return arbitrary.width == f.width and bits in (
-        _nan(arbitrary, f, True),
-        _nan(arbitrary, f, False),
-    )
+    fraction = bits.slice(0, f.fraction)
+    if fraction.op is Op.ITE:
+        is_zero, instead, arbitrary = fraction.args
+        return is_zero is arbitrary.eq(0) and bool(instead.value)
+    return fraction.sign.value == 1
+
+
+def with_either_zero(step: Step, number: Float) -> Term:
+    """The bits of a result, whose sign the flag `nsz` leaves open if it is zero."""
+    if not (step.has("nsz") and step.machine.is_reference):
+        return number.bits
+    sign = number.bits.sign
+    return number.with_sign(number.is_zero.choose(step.machine.choose(1, guess=sign), sign)).bits
 
 
 def result(step: Step, number: Float) -> Term:
     """The bits that an arithmetic operation gives for a number."""
-    machine, f, bits = step.machine, number.format, _checked(step, number).bits
+    machine, f = step.machine, number.format
     for flag in filter(step.has, _LIBERTIES if machine.is_reference else ()):
         machine.run.liberty = f"the flag {flag} on {step.opcode} allows other results"
-    if step.has("nsz") and machine.is_reference:
-        either = machine.choose(f.width, origin=bits, guess=bits) & f.sign
-        bits = number.is_zero.choose(either, bits)
+    bits = with_either_zero(step, _checked(step, number))
     if step.has("nnan"):
         return bits
     # The sign and the payload of a NaN are arbitrary. Hardware makes it quiet, but an optimizer may

@@ -79,10 +79,10 @@ def compress(step: Step) -> None:
     result = step.read(3)
     count, poison = constant(0, len(result).bit_length()), FALSE
     for word, condition in zip(step.read(1), step.read(2), strict=True):
-        holds = condition.bits.slice(0, 1)
+        holds, is_poison = step.truth(condition, step.shape(2))
         result = [select(holds & count.eq(at), word, old) for at, old in enumerate(result)]
         count += holds.resize(count.width)
-        poison |= condition.is_poison
+        poison |= is_poison
     step.write([word.poisoned_if(poison) for word in result])
 
 

@@ -31,8 +31,10 @@ class Output(NamedTuple):
     def differences(self) -> list[Term]:
         """Whether each part, such as a lane, has other bits."""
         cuts = {low for word in (self.before, self.after) for low, _ in pieces(word.bits)}
-        spans = [(low, end - low) for low, end in pairwise([*sorted(cuts), self.before.width])]
-        return [_differ(self.before.slice(*span), self.after.slice(*span)) for span in spans]
+        first, *ends = [*sorted(cuts - {0}), self.before.width]
+        spans = [(low, end - low) for low, end in pairwise([first, *ends])]
+        lowest = _differ(self.before.resize(first), self.after.resize(first))
+        return [lowest, *(_differ(self.before.slice(*at), self.after.slice(*at)) for at in spans)]
 
     @property
     def is_wrong(self) -> Term:

@@ -31,6 +31,10 @@ def _by_instruction(comparison: Comparison, follows_after: bool) -> Witness:
     theirs = comparison.after.choices if follows_after else []
     by_name = {choice.name: choice for choice in theirs}
     by_origin = {choice.origin: choice for choice in reversed(theirs) if choice.origin}
+    # The legalizer replaces an undefined register with others, which it then takes for one.
+    ours = {choice.name for choice in comparison.before.choices}
+    spare = [choice for choice in theirs if not choice.origin and choice.name not in ours]
+    spare = spare or [choice for choice in theirs if not choice.origin]
     values: dict[str, Term] = {}
     settled: dict[Term, Term] = {}
 
@@ -44,6 +48,8 @@ def _by_instruction(comparison: Comparison, follows_after: bool) -> Witness:
             value = namesake.bits
         elif counterpart := (by_origin.get(origin) if origin else None) or namesake:
             value = counterpart.bits
+        elif spare and not (origin or guess):
+            value = spare[int(name.rpartition(".")[2]) % len(spare)].bits
         else:
             value = settle(guess, witness, settled) if guess else constant(0, bits.width)
         values[name] = value.resize(bits.width)
@@ -81,6 +87,8 @@ def _parts(term: Term, low: int, wanted: Term, settled: Witness) -> list[tuple[T
             return [(arm.slice(low, width), wanted) for arm in args[1:]]
         case Op.AND | Op.OR:
             return [(arg.slice(low, width), wanted) for arg in args]
+        case Op.XOR if args[1].value is not None:
+            return [(args[0].slice(low, width), wanted ^ args[1].slice(low, width))]
         case Op.SEXT:
             return [(args[0], wanted.resize(args[0].width))]
         case Op.ADD | Op.SUB | Op.XOR if width == term.width:
