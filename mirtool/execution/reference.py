@@ -31,11 +31,11 @@ class Reference(ConcreteWorld):
     """The world of one trial. What the interpreter cannot know of it is left as a choice."""
 
     def __init__(self, program: Program, registers: Registers, surroundings: Surroundings) -> None:
-        super().__init__(Given({}), _FUEL + program.size, busy_events=set())
+        self._regions: dict[str, int] = {}
+        super().__init__(Given(self._regions), _FUEL + program.size, busy_events=set())
         self._program = program
         self._registers = registers
         self._surroundings = surroundings
-        self._frame_objects: dict[str, int] = {}
         self._calls = {"": 0}
         """The number of calls up to each event that has defined a register."""
         self._unknowns = count()
@@ -77,10 +77,24 @@ class Reference(ConcreteWorld):
         return variable(Op.CHOICE, f"unknown.{next(self._unknowns)}", width)
 
     def _frame_address(self, name: str) -> Term:
-        """Nothing is known of it but that it is aligned, and far from every other address."""
-        number = self._frame_objects.setdefault(name, len(self._frame_objects))
-        region = constant(_FRAME >> 32 | 3 * (number + 1), 32)
-        return concat((constant(0, 4), variable(Op.CHOICE, name, 26), constant(2, 2), region))
+        """An aligned address that is far from every other. Its value is not the code's."""
+        self._regions.setdefault(name, _FRAME >> 32 | 3 * (len(self._regions) + 1))
+        offset, region = variable(Op.CHOICE, name, 26), variable(Op.INPUT, name, 32)
+        return concat((constant(0, 4), offset, constant(2, 2), region))
+
+    def _comes_from_frame_address(self, term: Term) -> bool:
+        pending, seen = [term], set()
+        while pending:
+            if (term := pending.pop()).op is Op.INPUT:
+                return True
+            if term not in seen:
+                seen.add(term)
+                condition = self.evaluator.bits(term.args[0]) if term.op is Op.ITE else None
+                if condition and not condition.unknown:
+                    pending.append(term.args[1 if condition.value else 2])
+                else:
+                    pending += term.args
+        return False
 
     def _address_of(self, name: str) -> int | None:
         operand = parse_operand(name)
@@ -118,7 +132,9 @@ class Reference(ConcreteWorld):
         return value if is_plausible and not (unknown or target.implicit) else None
 
     def _bits(self, word: Word) -> Bits:
-        """Poison may be any bits."""
+        """Poison may be any bits, and so may what is computed from an address in the frame."""
+        if self._comes_from_frame_address(word.bits):
+            return Bits(0, ones(word.width))
         bits, poison = self.evaluator.bits(word.bits), self.evaluator.bits(word.poison)
         return Bits(bits.value, bits.unknown | poison.value | poison.unknown)
 

@@ -12,6 +12,7 @@ from mirtool.model import Function
 from mirtool.selection import Selection
 from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.values import Unsupported
+from mirtool.semantics.samples import Hints
 from mirtool.target import OpcodeFlag
 
 _FUEL = 50_000
@@ -50,11 +51,10 @@ class Subject:
         }
         self.emulator = Emulator(self.registers, span, function.name in self._callees)
         live = (each.register for block in function.blocks[:1] for each in block.liveins)
-        self.entry = Site(frozenset(), frozenset((*live, *program.input_shapes)))
-        places = (
-            (self.registers.place(name), shape) for name, shape in program.input_shapes.items()
-        )
-        self._shapes = {place.root: shape for place, shape in places if place}
+        hints = Hints.of(program)
+        self.entry = Site(frozenset(), frozenset((*live, *hints.shapes)))
+        places = ((self.registers.place(name), shape) for name, shape in hints.shapes.items())
+        self._hints = hints._replace(shapes={place.root: shape for place, shape in places if place})
         declared = selection.ir.function_for(function.name)
         is_ordinary = declared is None or (
             declared.calling_convention in ("ccc", "fastcc") and "swifterror" not in declared.text
@@ -63,7 +63,7 @@ class Subject:
 
     def surroundings(self, seed: int, number: int) -> Surroundings:
         """The inputs of a trial."""
-        return Surroundings(self.image, self._shapes, self.program.constants, seed, number)
+        return Surroundings(self.image, self._hints, seed, number)
 
     def start(self, surroundings: Surroundings, variation: int = 0, fuel: int = _FUEL) -> None:
         """Begin a trial. A `variation` changes all that a right function does not depend on."""

@@ -4,15 +4,14 @@ The interpreter and the emulator read the same surroundings, in whatever order t
 """
 
 import random
-from collections.abc import Mapping
 from copy import copy
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from mirtool.execution.architectures import ARCHITECTURES, Architecture
 from mirtool.semantics.machine.registers import Place, RegisterLayout
-from mirtool.semantics.machine.values import Shape, Unsupported
-from mirtool.semantics.samples import HEAP, RandomSample
+from mirtool.semantics.machine.values import Unsupported
+from mirtool.semantics.samples import HEAP, Hints, RandomSample
 from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
@@ -77,16 +76,9 @@ def _pool() -> bytes:
 class Surroundings:
     """One trial's inputs."""
 
-    def __init__(
-        self,
-        image: "Image",
-        shapes: Mapping[str, Shape],
-        constants: list[int],
-        seed: int,
-        number: int,
-    ) -> None:
+    def __init__(self, image: "Image", hints: Hints, seed: int, number: int) -> None:
         self.image = image
-        self._sample = RandomSample(shapes, constants, seed, number, may_alias=False)
+        self._sample = RandomSample(hints, seed, number, may_alias=False)
         self._salt = seed << 16 | number
         self._pages: dict[int, bytes] = {}
 

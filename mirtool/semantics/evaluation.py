@@ -90,6 +90,10 @@ def _by_whole_register(program: Program, inputs: Mapping[str, int]) -> dict[str,
         for name in inputs
         if name.startswith(("$", "event")) and "$" in name
     }
+    for name in inputs.keys() & program.definitions.keys():
+        raise MirtoolError(
+            f"{name} is a virtual register; give the physical one that it comes from"
+        )
     known = program.subtarget.registers
     for register in named.values():
         if register[1:] not in known:
@@ -115,6 +119,6 @@ def _event(event: Event, evaluator: Evaluator) -> Effect:
 def _stores(memories: list[Memory], evaluator: Evaluator) -> dict[int, str]:
     contents = {}
     for stored in (stored for memory in memories for stored in memory.stores()):
-        shown = show_word(stored.byte, evaluator).replace("poison", "PP").removeprefix("0x")
-        contents[evaluator.bits(stored.address).value] = shown.zfill(2)
+        shown = show_word(stored.byte, evaluator).removeprefix("0x").zfill(2)
+        contents[evaluator.bits(stored.address).value] = "poison" if "poison" in shown else shown
     return dict(byte_runs(contents))

@@ -8,9 +8,14 @@ import random
 import zlib
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
+from mirtool.generic import Domain, RegisterSlot, signature_of
+from mirtool.model import TypedImmediate
 from mirtool.semantics.domain.evaluator import Sample
 from mirtool.semantics.domain.primitives import ones
+from mirtool.semantics.domain.softfloat import Format
+from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.values import Shape
 from mirtool.semantics.opcodes.floats import FORMATS
 
@@ -71,23 +76,43 @@ class Recorded:
         return value
 
 
+class Hints(NamedTuple):
+    """What a function suggests about the inputs that are worth trying."""
+
+    shapes: Mapping[str, Shape]
+    """The shape in which each physical register is first read."""
+    constants: Sequence[int]
+    has_floats: bool
+
+    @classmethod
+    def of(cls, program: Program) -> "Hints":
+        shapes: dict[str, Shape] = {}
+        constants, opcodes = {0}, set()
+        for instruction in program.function.instructions():
+            opcodes.add(instruction.opcode)
+            constants.update(
+                int(o.value) for o in instruction.operands if type(o) is TypedImmediate
+            )
+            if instruction.opcode == "COPY":
+                result, source = instruction.defs[0], instruction.uses[0]
+                if source.is_physical and program.has_type(result.name):
+                    root = program.registers.place(source.name).root
+                    shapes.setdefault(root, program.shape(result.name))
+        slots = (
+            slot for each in filter(None, map(signature_of, opcodes)) for slot in each.operands
+        )
+        has_floats = any(isinstance(s, RegisterSlot) and s.domain is Domain.FLOAT for s in slots)
+        return cls(shapes, sorted(constants), has_floats)
+
+
 class RandomSample:
     """Inputs that are drawn when they are first read. Samples with low numbers have plain ones."""
 
-    def __init__(
-        self,
-        shapes: Mapping[str, Shape],
-        constants: Sequence[int],
-        seed: int,
-        number: int,
-        *,
-        may_alias: bool = True,
-    ) -> None:
+    def __init__(self, hints: Hints, seed: int, number: int, *, may_alias: bool = True) -> None:
         self._random = random.Random(seed << 32 | number)
         self._is_plain = number < 3
-        self._shapes = shapes
+        self._hints = hints
         self._may_alias = may_alias and not self._is_plain
-        self._constants = constants or (0,)
         self._drawn: dict[object, int] = {}
         self._recent = [0]
         self._pointers: list[int] = []
@@ -110,7 +135,7 @@ class RandomSample:
     def _draw_input(self, name: str, width: int) -> int:
         if is_address(name):
             return default_address(name, width)
-        shape = self._shapes.get(name)
+        shape = self._hints.shapes.get(name)
         if shape is None and "$" in name and width == 64 and self._random.random() < 0.5:
             return self._pointer(width)
         is_pointer = shape.type.kind == "p" if shape and shape.type else name.endswith("sp")
@@ -134,7 +159,9 @@ class RandomSample:
     def _number(self, width: int) -> int:
         dice = self._random
         chance, nudge = dice.random(), dice.getrandbits(8) % 3 - 1
-        if self._is_plain:
+        if self._hints.has_floats and width in FORMATS and dice.random() < 0.6:
+            value = self._float(FORMATS[width])
+        elif self._is_plain:
             value = dice.getrandbits(4)
         elif chance < 0.25:
             value = dice.getrandbits(width)
@@ -145,16 +172,21 @@ class RandomSample:
         elif chance < 0.68:
             value = (1 << dice.randrange(width)) + nudge
         elif chance < 0.76:
-            value = dice.choice(self._constants) + nudge
+            value = dice.choice(self._hints.constants) + nudge
         elif chance < 0.82:
             value = dice.choice(self._recent) + nudge
-        elif chance < 0.9 or width not in FORMATS:
-            value = dice.getrandbits(dice.randrange(width) + 1) * (nudge or 1)
         else:
-            f = FORMATS[width]
-            value = dice.choice(
-                (f.infinity, f.nan, *[f.encode(Fraction(dice.getrandbits(6), 4))] * 4)
-            )
-            value |= f.sign * (nudge < 0)
+            value = dice.getrandbits(dice.randrange(width) + 1) * (nudge or 1)
         self._recent.append(value & ones(width))
         return self._recent[-1]
+
+    def _float(self, f: Format) -> int:
+        dice = self._random
+        chance = dice.random()
+        if self._is_plain or chance < 0.3:
+            magnitude = f.encode(Fraction(dice.getrandbits(5), 4))
+        elif chance < 0.8:
+            magnitude = f.bias + dice.randrange(-4, 14) << f.fraction | dice.getrandbits(f.fraction)
+        else:
+            magnitude = dice.choice((0, f.infinity, f.infinity - 1, f.infinity + 1, f.nan))
+        return magnitude | f.sign * dice.getrandbits(1)

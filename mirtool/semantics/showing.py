@@ -11,19 +11,22 @@ from mirtool.semantics.machine.values import Value, Word
 _BYTE = re.compile(r"(.*\bmemory\d*)\((0x[0-9a-f]+)\)")
 
 
-def show_bits(bits: Bits, poison: int = 0) -> str:
-    """Bits in hexadecimal, with `?` for a digit that has undefined bits and `P` for poison."""
+def show_bits(bits: Bits) -> str:
+    """Bits in hexadecimal, with `?` for a digit that has undefined bits."""
     value, unknown = bits
     digits = "".join(
-        "P" if poison >> at & 15 else "?" if unknown >> at & 15 else f"{value >> at & 15:x}"
-        for at in reversed(range(0, (value | unknown | poison).bit_length(), 4))
+        "?" if unknown >> at & 15 else f"{value >> at & 15:x}"
+        for at in reversed(range(0, (value | unknown).bit_length(), 4))
     )
     return f"0x{digits or '0'}"
 
 
 def show_word(word: Word, evaluator: Evaluator) -> str:
     poison = or_(*evaluator.bits(word.poison))
-    return "poison" if poison == ones(word.width) else show_bits(evaluator.bits(word.bits), poison)
+    if poison == ones(word.width):
+        return "poison"
+    shown = show_bits(evaluator.bits(word.bits))
+    return f"{shown} with poison in the bits {poison:#x}" if poison else shown
 
 
 def show_value(value: Value, evaluator: Evaluator) -> str:

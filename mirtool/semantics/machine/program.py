@@ -25,6 +25,9 @@ MAX_BITS = 1 << 15
 MAX_BLOCK_BYTES = 1024
 """A copy or a fill of more bytes, or of an unknown number, is an opaque event."""
 
+_CONSTANT_MAKERS = frozenset(
+    ("G_CONSTANT", "COPY", "G_TRUNC", "G_ZEXT", "G_SEXT", "G_BITCAST", "G_BUILD_VECTOR")
+)
 _ADDRESS_OPERANDS = {
     **dict.fromkeys(("G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD", "G_STORE"), (1,)),
     **dict.fromkeys(("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE"), (0, 1)),
@@ -99,28 +102,16 @@ class Program:
         """Whether there is more than one path through the function."""
         return any(len(successors) > 1 for successors in self.cfg.successors)
 
-    @cached_property
-    def constants(self) -> list[int]:
-        """The integer constants that the function mentions."""
-        operands = (op for each in self.function.instructions() for op in each.operands)
-        return sorted({int(op.value) for op in operands if type(op) is TypedImmediate})
-
-    @cached_property
-    def input_shapes(self) -> dict[str, Shape]:
-        """The shape in which each physical register is first read, which guides sampling."""
-        shapes: dict[str, Shape] = {}
-        for instruction in self.function.instructions():
-            if instruction.opcode == "COPY":
-                result, source = instruction.defs[0], instruction.uses[0]
-                if source.is_physical and result.name in self._types and not result.subreg:
-                    shapes.setdefault(
-                        self.registers.place(source.name).root, self.shape(result.name)
-                    )
-        return shapes
-
     def is_undefined(self, register: str) -> bool:
         definition = self.definitions.get(register)
         return definition is not None and definition.opcode in ("G_IMPLICIT_DEF", "IMPLICIT_DEF")
+
+    def is_constant(self, register: str, depth: int = 4) -> bool:
+        """Whether a register is made of constants in plain sight."""
+        definition = self.definitions.get(register)
+        if definition is None or definition.opcode not in _CONSTANT_MAKERS or not depth:
+            return False
+        return all(self.is_constant(source.name, depth - 1) for source in definition.uses)
 
     def true_value(self, shape: Shape, is_float: bool = False) -> int | None:
         """What a comparison gives for true: 1 or -1, or None if only the low bit is defined."""
@@ -129,6 +120,9 @@ class Program:
         if shape.lanes > 1:
             return self.subtarget.vector_true
         return self.subtarget.float_true if is_float else self.subtarget.scalar_true
+
+    def has_type(self, register: str) -> bool:
+        return register in self._types
 
     def shape(self, register: str) -> Shape:
         """The shape of a virtual register, from its type or else from its class."""

@@ -13,12 +13,12 @@ LOGIC = {"AND": and_, "OR": or_, "XOR": xor}
 
 @meaning("G_AND", "G_OR", "G_XOR")
 def logic(step: Step) -> None:
+    # The legalizer unpacks lanes with constant masks, which drop the neighbours' poison.
+    is_mask = step.opcode == "G_AND" and not step.machine.is_reference
+    masks = [at for at in (0, 1) if is_mask and step.program.is_constant(step.sources[at].name)]
+
     def lane(a: Word, b: Word) -> Word:
-        poison = a.poison | b.poison
-        # The legalizer unpacks lanes with constant masks, which drop the neighbours' poison.
-        if step.opcode == "G_AND" and not step.machine.is_reference:
-            for mask in (each for each in (a, b) if each.poison.value == 0):
-                poison &= mask.bits if mask.bits.value is not None else -1
+        poison = reduce(and_, ((a, b)[at].bits for at in masks), a.poison | b.poison)
         overlaps = (a.bits & b.bits).ne(0) if step.has("disjoint") else FALSE
         return Word(LOGIC[step.opcode[2:]](a.bits, b.bits), poison).poisoned_if(overlaps)
 
@@ -39,7 +39,7 @@ def shift(step: Step) -> None:
             poison |= result.ashr(amount).ne(a.bits)
         if step.has("exact"):
             poison |= (result << amount).ne(a.bits)
-        if amount.value is None or step.machine.is_reference:
+        if step.machine.is_reference or not step.program.is_constant(step.sources[1].name):
             return Word.of(result, poison | a.is_poison)
         return Word(result, move(a.poison, amount)).poisoned_if(poison)
 

@@ -4,15 +4,16 @@ from mirtool.semantics.domain.terms import FALSE, Term
 from mirtool.semantics.machine.step import Step, lanewise, meaning
 from mirtool.semantics.machine.values import Value, Word, select
 from mirtool.semantics.opcodes.arithmetic import fits, saturate
+from mirtool.semantics.opcodes.floats import with_flags
 
 
 @meaning("COPY", "G_CONSTANT_FOLD_BARRIER")
 def copy(step: Step) -> None:
     value, shape = step.read(1), step.shape()
-    if (len(value), value[0].width) == shape[:2]:
-        step.write(value)
-    else:  # A physical register may be larger than the type that it holds.
-        step.write(step.any_extend(Word.join(value), shape.size))
+    if (len(value), value[0].width) != shape[:2]:
+        # A physical register may be larger than the type that it holds.
+        value = step.any_extend(Word.join(value), shape.size).split(shape.width)
+    step.write([with_flags(step, lane) for lane in value])
 
 
 @meaning("G_IMPLICIT_DEF", "IMPLICIT_DEF")
@@ -36,7 +37,8 @@ def choose(step: Step) -> None:
     shape, then, otherwise = step.shape(1), step.read(2), step.read(3)
     conditions = [step.truth(lane, shape) for lane in step.read(1)] * (len(then) // shape.lanes)
     rows = zip(conditions, then, otherwise, strict=True)
-    step.write([select(holds, a, b).poisoned_if(poison) for (holds, poison), a, b in rows])
+    lanes = (select(holds, a, b).poisoned_if(poison) for (holds, poison), a, b in rows)
+    step.write([with_flags(step, lane) for lane in lanes])
 
 
 @meaning("G_TRUNC")

@@ -6,6 +6,7 @@ from mirtool.semantics.domain.primitives import Op, ones
 from mirtool.semantics.domain.softfloat import BFLOAT, DOUBLE, HALF, QUAD, SINGLE, Format, Rounding
 from mirtool.semantics.domain.terms import FALSE, TRUE, Term, concat, constant, make
 from mirtool.semantics.machine.step import Step
+from mirtool.semantics.machine.values import Word
 from mirtool.semantics.opcodes.opaque import Opaque
 
 FORMATS = {each.width: each for each in (HALF, SINGLE, DOUBLE, QUAD)}
@@ -96,6 +97,15 @@ def format_of(step: Step, index: int = 0) -> Format:
 def operand(step: Step, bits: Term, index: int = 0) -> Float:
     """A lane of a source, which has the type of operand `index`."""
     return _checked(step, Float(bits, format_of(step, index)))
+
+
+def with_flags(step: Step, word: Word) -> Word:
+    """A lane of the result of a copy or a selection, which may have fast-math flags too."""
+    if word.width not in FORMATS or not any(map(step.has, ("nnan", "ninf", "nsz"))):
+        return word
+    step.poison = word.is_poison
+    bits = with_either_zero(step, operand(step, word.bits))
+    return Word.of(bits, step.poison)
 
 
 def _checked(step: Step, number: Float) -> Float:

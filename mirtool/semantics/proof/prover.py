@@ -21,7 +21,7 @@ from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.replay import Replay
 from mirtool.semantics.proof.results import Proof, Verdict
 from mirtool.semantics.proof.witnesses import as_input, witnesses
-from mirtool.semantics.samples import RandomSample
+from mirtool.semantics.samples import Hints, RandomSample
 
 _PATHS_IN_LOOPS = 16
 """Where a loop rules out a proof, the solver only looks for faults, and on this many paths."""
@@ -103,11 +103,8 @@ class _Prover:
             return found or self._undecided("the solver ran out of time")
 
     def _samples(self) -> list[RandomSample]:
-        before, seed = self._programs[0], self._effort.seed
-        return [
-            RandomSample(before.input_shapes, before.constants, seed, at)
-            for at in range(self._effort.samples)
-        ]
+        hints = Hints.of(self._programs[0])
+        return [RandomSample(hints, self._effort.seed, at) for at in range(self._effort.samples)]
 
     def _test_at_once(self, path: Comparison) -> Proof | None:
         """Compute the terms of a function's only path on all samples together."""
@@ -180,7 +177,7 @@ class _Prover:
                 return None
             if found := Replay(self._programs, model, self._fuel).finding(self._is_possible):
                 return found
-        return self._undecided("the solver's counterexample does not replay")
+        return self._undecided("the solver found neither a proof nor a fault that replays")
 
     def _sample_where(self, condition: Term) -> Sample | None:
         from mirtool.semantics.domain.solver import solve

@@ -73,7 +73,7 @@ class Replay:
         if old != new:
             label = min(old ^ new)[0]
             reason = f"'{label}' has no meaning yet, and its operands are not the same"
-            return Proof(self._name, Verdict.UNDECIDED, reason)
+            return Proof(self._name, Verdict.UNSUPPORTED, reason)
         return None
 
     def _applications(self, run: Run) -> set[tuple[str, tuple[int, ...]]]:
