@@ -34,8 +34,13 @@ def failure(complaint: Complaint) -> FunctionResult:
     return FunctionResult(_OUTCOMES[complaint.kind], message)
 
 
-def judge(step: LlcStep, before: Inspected | None, after: Inspected) -> FunctionResult:
-    """The result of a function that llc got through. One that the pass made has no `before`."""
+def judge(
+    step: LlcStep, before: Inspected | None, after: Inspected, verified: Inspected | None
+) -> FunctionResult:
+    """The result of a function that llc got through. One that the pass made has no `before`.
+
+    `verified` is the function as it last was where LLVM promises valid code.
+    """
     found = (*after.errors, *after.instabilities) if step.verified else ()
     had_failed = before is not None and Property.FAILED_ISEL in before.properties
     has_failed = Property.FAILED_ISEL in after.properties
@@ -46,7 +51,7 @@ def judge(step: LlcStep, before: Inspected | None, after: Inspected) -> Function
         outcome = Outcome.GAVE_UP
     elif before and (breach := step.contract.breach(before.properties, after.properties)):
         outcome, message = Outcome.BROKEN, breach
-    elif new := new_kinds(before, found):
+    elif new := new_kinds(verified, found):
         outcome, message = Outcome.MISPRINTED, new[0].message
     elif before and before.text == after.text:
         outcome = Outcome.UNCHANGED

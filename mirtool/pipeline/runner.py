@@ -113,6 +113,8 @@ class _Run:
         """What llc has made of the batch since, if any of its passes has run."""
         self.functions: dict[str, Inspected] = {}
         """The functions that are still on their way, as the last step left them."""
+        self.verified: dict[str, Inspected] = {}
+        """The same, as the last step left them that LLVM promises valid code after."""
         self.results: dict[str, FunctionResult] = {}
         """Those of the step in hand."""
         self.fallbacks: list[Fallback] = []
@@ -185,7 +187,9 @@ class _Run:
             self.results |= dict.fromkeys(before, FunctionResult(Outcome.CHANGED))
         else:
             self.functions = self._compiled(snapshot.functions)
-            self.results |= {n: judge(step, before.get(n), f) for n, f in self.functions.items()}
+            for name, after in self.functions.items():
+                self.results[name] = judge(step, before.get(name), after, self.verified.get(name))
+            self.verified = self.functions if step.verified else self.verified
         for name, complaint in snapshot.failed.items():
             found = self.results[name].diagnostics if name in self.results else ()
             self.results[name] = replace(failure(complaint), diagnostics=found)
@@ -237,6 +241,7 @@ class _Run:
         self._drop_failed()
         read = self._call_llc(_READ) if self.source.found_llc else self.batch.canonical_text
         self.functions = self._compiled(self.inspector.inspect(read) if read else {})
+        self.verified = self.functions
 
         for name, result in list(self.results.items()):
             result = replace(result, diagnostics=tuple(errors[name]))

@@ -291,3 +291,15 @@ def test_a_test_that_fails_in_llc_is_not_saved_by_falling_back(llc, corpus):
     text = "; RUN: llc -global-isel -stop-after=legalizer %s\n"
     result = run_pipeline(text + (corpus / "workloads/fallback.ll").read_text(), llc=llc)
     assert [(stage.name, name) for stage, name, _ in result.failures] == [("irtranslator", "bad")]
+
+
+def test_what_llc_23_prints_and_cannot_read_is_a_misprint(llc_of):
+    text = """\
+target triple = "x86_64"
+define void @f(ptr %p) {
+  call void asm sideeffect "incl $0", "*m"(ptr elementtype(i32) %p)
+  ret void
+}
+"""
+    result = run_pipeline(text, PipelineOptions(stop_after="finalize-isel"), llc=llc_of(23))
+    assert (result.ok, outcomes(result, "f")["finalize-isel"]) == (False, Outcome.MISPRINTED)
