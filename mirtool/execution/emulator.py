@@ -58,7 +58,7 @@ class Emulator:
         self._pages: set[int] = set()
         self._stored: set[int] = set()
         self._outcome: int | Exception | None = None
-        self._next = self._fuel = self._junk = self._calls = self._blocks = 0
+        self._next = self._fuel = self._junk = self._blocks = 0
         self.entry_stack = ENTRY_STACK
         self.strayed = False
         """Whether it has touched memory that no program owns."""
@@ -73,7 +73,7 @@ class Emulator:
             self._cpu.mem_unmap(start, PAGE)
         self._surroundings, self._pages, self._stored = surroundings, set(), set()
         self._next, self._fuel, self._junk = self._function.start, fuel, junk
-        self._calls, self._blocks, self.strayed = 0, 0, False
+        self._blocks, self.strayed = 0, False
         if junk not in self._contexts:
             self._scramble(self._architecture.registers)
             self._contexts[junk] = self._cpu.context_save(), dict(self._written)
@@ -113,7 +113,6 @@ class Emulator:
             self._next = int.from_bytes(self.load(self.stack_pointer, 8), "little")
             self._set(architecture.stack_pointer, self.stack_pointer + 8)
         if site:
-            self._calls += any(map(self._registers.place, site.defs))
             self._scramble(self._registers.clobbered(site.preserved or frozenset()))
             self._define(site)
 
@@ -173,10 +172,11 @@ class Emulator:
 
     def _define(self, site: Site) -> None:
         assert self._surroundings
+        prefix = f"event{site.event}." if site.event else ""
         for name in sorted(site.defs):
             if place := self._registers.place(name):
                 width = self._architecture.registers[place.root][1]
-                value = self._surroundings.register(place.root, width, self._calls)
+                value = self._surroundings.register(prefix + place.root, width)
                 is_boxed = name.endswith(self._architecture.boxed_suffixes)
                 self.write(place.root, value | ~ones(place.width) if is_boxed else value)
 

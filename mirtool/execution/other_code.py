@@ -53,12 +53,12 @@ class OtherCode:
         subject, emulator = self._subject, self._subject.emulator
         subject.start(self._surroundings, variation, _FUEL)
         self.inputs = self._read(subject.entry.defs)
-        for _ in range(_MAX_CALLS):
+        for event in range(1, _MAX_CALLS):
             try:
                 callee = subject.proceed()
             except Failure:
                 return
-            site = self._site(callee)
+            site = self._site(callee, event)
             if site is None or emulator.strayed:
                 return
             registers = {name: Bits(value, 0) for name, value in self._read(site.uses).items()}
@@ -73,7 +73,7 @@ class OtherCode:
         values = {name: self._subject.emulator.read(name) for name in sorted(registers)}
         return {name: value for name, value in values.items() if value is not None}
 
-    def _site(self, callee: int | None) -> Site | None:
+    def _site(self, callee: int | None, event: int) -> Site | None:
         """What is common to the calls that could have gone there, or to the returns."""
         subject, sites = self._subject, []
         if callee is not None and (callee % 4 or not self._surroundings.is_valid(callee)):
@@ -91,7 +91,8 @@ class OtherCode:
             return None
         uses = frozenset.intersection(*(site.uses for site in sites))
         defs = frozenset.union(*(site.defs for site in sites))
-        return Site(uses, defs, next((s.preserved for s in sites if s.preserved is not None), None))
+        preserved = next((site.preserved for site in sites if site.preserved is not None), None)
+        return Site(uses, defs, preserved, event)
 
 
 def _agreed(a: Bits, b: Bits) -> Bits:

@@ -36,8 +36,6 @@ class Reference(ConcreteWorld):
         self._program = program
         self._registers = registers
         self._surroundings = surroundings
-        self._calls = {"": 0}
-        """The number of calls up to each event that has defined a register."""
         self._unknowns = count()
         self.inputs: dict[str, int] = {}
         """The inputs that the function has read."""
@@ -53,8 +51,7 @@ class Reference(ConcreteWorld):
             value = address
         elif dollar and (place := self._registers.place(dollar + register)):
             whole_width = self._registers.architecture.registers[place.root][1]
-            calls = self._calls.setdefault(event, len(self._calls))
-            value = self._surroundings.register(place.root, whole_width, calls) >> place.low
+            value = self._surroundings.register(event + place.root, whole_width) >> place.low
         else:
             return self._unknown(width)
         self.inputs[name] = value & ones(width)
@@ -107,7 +104,7 @@ class Reference(ConcreteWorld):
         if any(self.evaluator.bits(hazard.condition).unknown for hazard in self._run.hazards):
             return
         stores: dict[int, Bits] = {}
-        for event in self._run.events:
+        for number, event in enumerate(self._run.events, 1):
             if event.memory and not self._add_stores(event.memory, stores):
                 return
             flags = self._program.flags(event.instruction.opcode)
@@ -116,7 +113,7 @@ class Reference(ConcreteWorld):
                 callee = self._callee(event) if is_call else None
                 if is_call and callee is None:
                     return
-                site = Site.of(event.instruction, self._registers.subtarget)
+                site = Site.of(event.instruction, self._registers.subtarget)._replace(event=number)
                 values = {name: self._bits(w) for name, w in event.operands if name in site.uses}
                 yield Observation(callee, site, values, dict(stores), event.instruction.line)
             elif not event.is_understood:

@@ -88,9 +88,9 @@ class Surroundings:
         other.image, other._pages = image, {}
         return other
 
-    def register(self, name: str, width: int, calls: int = 0) -> int:
-        """What a whole register holds at the start, or after that many calls with results."""
-        return self._sample.input(f"event{calls}.{name}" if calls else name, width)
+    def register(self, name: str, width: int) -> int:
+        """What a whole register holds at the start, as `$x0`, or after a call, as `event1.$x0`."""
+        return self._sample.input(name, width)
 
     def is_valid(self, address: int, for_store: bool = False) -> bool:
         """Whether a program could own the byte. A trial ends if the reference strays elsewhere."""

@@ -17,6 +17,8 @@ class Site(NamedTuple):
     defs: frozenset[str] = frozenset()
     preserved: frozenset[str] | None = None
     """None if the call does not come back."""
+    event: int = 0
+    """The number of the call among the run's events, by which its results are known."""
 
     @classmethod
     def of(cls, instruction: Instruction, subtarget: Subtarget) -> "Site":
