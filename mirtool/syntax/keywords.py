@@ -1,7 +1,5 @@
 """The words of the body's grammar, shared by the parser and the printer."""
 
-from mirtool.model.body import ATTACHMENTS as ATTACHMENTS
-
 REGISTER_FLAGS = {
     "internal": "internal",
     "dead": "dead",
