@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mirtool.diagnostics import MirtoolError, Severity
 from mirtool.fuzz import Dice, Generator, Stage, mutate
-from mirtool.fuzz.generator import DEFAULT_SIZE
+from mirtool.fuzz.generating.generator import DEFAULT_SIZE
 from mirtool.model import Function, Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, loads, parse

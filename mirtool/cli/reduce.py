@@ -20,7 +20,7 @@ from mirtool.cli import options
 from mirtool.cli.output import write_output
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import write_file
-from mirtool.fuzz.meaning import MeaningTest
+from mirtool.fuzz.comparing import MeaningTest
 from mirtool.model import Module
 from mirtool.reduce import LlcTest, Reduction, ScriptTest, reduce
 from mirtool.reduce.llc_command import read_command, with_target

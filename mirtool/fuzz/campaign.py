@@ -11,10 +11,10 @@ from pathlib import Path
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.fuzz.cases import Case, CorpusCases, GeneratedCases
+from mirtool.fuzz.comparing import pass_flags
 from mirtool.fuzz.coverage import Coverage
 from mirtool.fuzz.faults import Fault
 from mirtool.fuzz.findings import Finding, is_stored, make_folder
-from mirtool.fuzz.meaning import pass_flags
 from mirtool.fuzz.oracles import Checked, Judge
 from mirtool.fuzz.replay import fewest_passes, reduce_finding
 from mirtool.fuzz.text import with_passes

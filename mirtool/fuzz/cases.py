@@ -8,10 +8,10 @@ from typing import Self
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.edit import extract
-from mirtool.fuzz.computations import Computations
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.generator import Generator
-from mirtool.fuzz.mutator import mutate, mutate_computation
+from mirtool.fuzz.generating.computations import Computations
+from mirtool.fuzz.generating.generator import DEFAULT_SIZE, Generator
+from mirtool.fuzz.mutating.mutator import mutate, mutate_computation
 from mirtool.fuzz.text import FunctionText, join, run_line
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
@@ -66,12 +66,13 @@ class GeneratedCases:
     stages: tuple[str, ...] = ()
     mutants: int = 0
     computations: int = 0
+    size: int = DEFAULT_SIZE
 
     batch_size = 100
 
     @cached_property
     def generator(self) -> Generator:
-        return Generator(self.options, self.stages)
+        return Generator(self.options, self.stages, self.size)
 
     @cached_property
     def _computations(self) -> Computations:

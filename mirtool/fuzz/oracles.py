@@ -9,6 +9,7 @@ from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
 from mirtool.diff import compare
 from mirtool.fuzz.batch import run_together
 from mirtool.fuzz.cases import Case
+from mirtool.fuzz.comparing import Comparer, gave_up, pass_flags
 from mirtool.fuzz.faults import (
     OF_PASSES,
     Fault,
@@ -17,7 +18,7 @@ from mirtool.fuzz.faults import (
     exception_fault,
     printable,
 )
-from mirtool.fuzz.meaning import MeaningOracle, gave_up, pass_flags
+from mirtool.fuzz.meaning import MeaningOracle
 from mirtool.llvm import Complaint, ComplaintKind, Llc
 from mirtool.model import Function, Module
 from mirtool.pipeline.contracts import contract_of, properties_of
@@ -173,9 +174,10 @@ class Judge:
             elif Oracle.PASSES in self.oracles:
                 yield case, complaint_fault(Oracle.PASSES, answer)._replace(passes=self.passes)
         if Oracle.MEANING in self.oracles:
-            oracle = MeaningOracle(llc, selection, self.passes, self.solver_seconds)
+            comparer = Comparer(llc, selection, self.solver_seconds)
+            oracle = MeaningOracle(comparer, self.passes, self.comparisons, self.skipped)
             observed = {case: after for case, after in outputs.items() if case.is_observed}
-            yield from oracle.faults(observed, cases, self.comparisons, self.skipped)
+            yield from oracle.faults(observed, comparer.given(self.passes, observed, cases))
 
 
 def suits(passes: Sequence[str], function: Function, tables: Tables) -> bool:

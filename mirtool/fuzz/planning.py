@@ -11,6 +11,9 @@ from mirtool.fuzz.stages import Stage
 from mirtool.semantics import has_solver, require_solver
 from mirtool.syntax import loads
 
+_LEGALIZER_SIZE = 8
+"""The legalizer gives up at the first opcode that it lacks, so it gets short functions."""
+
 
 class Plan(NamedTuple):
     """What a campaign asks, and of which cases."""
@@ -30,6 +33,8 @@ def plan_campaign(
     """
     if not passes:
         return Plan(asked or frozenset(Oracle) - OF_PASSES, cases)
+    if "legalizer" in passes and isinstance(cases, GeneratedCases):
+        cases = replace(cases, size=_LEGALIZER_SIZE)
     oracles = (asked or OF_PASSES | {Oracle.VERDICT}) | {Oracle.PASSES}
     if Oracle.MEANING not in oracles:
         return Plan(oracles, cases)

@@ -5,8 +5,8 @@ import pytest
 import mirtool
 from mirtool import MirtoolError, TargetOptions
 from mirtool.fuzz import Dice, Generator, Stage, mutate
-from mirtool.fuzz.breaking import BREAKING
-from mirtool.fuzz.mutator import KEEPING
+from mirtool.fuzz.mutating.breaking import BREAKING
+from mirtool.fuzz.mutating.mutator import KEEPING
 from mirtool.target import OpcodeFlag, load_tables
 
 TARGETS = ("aarch64", "x86_64", "riscv64", "amdgcn")

@@ -9,11 +9,11 @@ import mirtool
 from mirtool import TargetOptions
 from mirtool.fuzz import Dice
 from mirtool.fuzz.cases import Case, GeneratedCases, file_of
-from mirtool.fuzz.computations import prefixes
 from mirtool.fuzz.faults import Oracle
-from mirtool.fuzz.mutator import mutate_computation
+from mirtool.fuzz.generating.computations import prefixes
+from mirtool.fuzz.mutating.mutator import mutate_computation
+from mirtool.fuzz.mutating.recomputing import RECOMPUTING
 from mirtool.fuzz.oracles import Judge
-from mirtool.fuzz.recomputing import RECOMPUTING
 from mirtool.fuzz.text import FunctionText, join, run_line
 from mirtool.semantics import OPCODES
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mirtool.edit import EditError, Editor, drop_probabilities, name_registers, renumber
-from mirtool.fuzz.breaking import BREAKING
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.recomputing import RECOMPUTING
-from mirtool.fuzz.subject import NoPlace, Subject
+from mirtool.fuzz.mutating.breaking import BREAKING
+from mirtool.fuzz.mutating.recomputing import RECOMPUTING
+from mirtool.fuzz.mutating.subject import NoPlace, Subject
 from mirtool.model import Block, Function, Instruction
 from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.target import OpcodeFlag, Subtarget

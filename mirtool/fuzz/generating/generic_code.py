@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mirtool import model
-from mirtool.fuzz import target_code
-from mirtool.fuzz.instruction_set import InstructionSet
+from mirtool.fuzz.generating import target_code
+from mirtool.fuzz.generating.instruction_set import InstructionSet
+from mirtool.fuzz.generating.symbols import Symbols
+from mirtool.fuzz.generating.writer import FunctionWriter
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.symbols import Symbols
 from mirtool.fuzz.text import REGISTER_NAME
-from mirtool.fuzz.writer import FunctionWriter
 from mirtool.generic import INTRINSIC_OPCODES, SIGNATURES, Access, draw, intrinsic_opcode
 from mirtool.model import LowLevelType
 from mirtool.syntax import format_operand

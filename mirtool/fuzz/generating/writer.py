@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.instruction_set import InstructionSet
+from mirtool.fuzz.generating.instruction_set import InstructionSet
+from mirtool.fuzz.generating.symbols import Symbols
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.symbols import Symbols
 
 _REGISTER_NAMES = ("value", "bb", "stack", "a-b", "_", "ir", "undef")
 _NAMINGS = (*[("",)] * 32, *[_REGISTER_NAMES] * 7, ("", "x"))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from mirtool.fuzz.arithmetic import FAMILIES, VECTOR_FAMILY
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.expressions import CodeWriter, ExpressionWriter
-from mirtool.fuzz.instruction_set import InstructionSet
+from mirtool.fuzz.generating.arithmetic import FAMILIES, VECTOR_FAMILY
+from mirtool.fuzz.generating.expressions import CodeWriter, ExpressionWriter
+from mirtool.fuzz.generating.instruction_set import InstructionSet
 from mirtool.fuzz.text import FunctionText
 from mirtool.model import LowLevelType
 from mirtool.syntax import parse_instruction
@@ -88,6 +88,7 @@ def prefixes(
     one that a pass gets wrong shows where the fault is.
     """
     lines = function.document.splitlines(keepends=True)[2:]
+    unused = max(map(int, re.findall(r"%(\d+)", function.document))) + 1
     for end, line in enumerate(lines, 1):
         if not re.match(r" +%\d", line):
             continue
@@ -95,7 +96,7 @@ def prefixes(
         for result in () if instruction.opcode in _NEVER_AT_FAULT else instruction.defs:
             assert result.type is not None
             for lane in () if result.type.is_pointer else range(result.type.lanes or 1):
-                writer = CodeWriter(instruction_set, first_register=2 * len(lines))
+                writer = CodeWriter(instruction_set, first_register=unused)
                 writer.types[result.name] = result.type
                 writer.emit_return(
                     writer.lane(result.name, lane) if result.type.lanes else result.name

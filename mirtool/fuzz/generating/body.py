@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from mirtool.fuzz import generic_code, target_code
-from mirtool.fuzz.generic_code import kind_of
+from mirtool.fuzz.generating import generic_code, target_code
+from mirtool.fuzz.generating.generic_code import kind_of
+from mirtool.fuzz.generating.writer import FunctionWriter, Values
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.writer import FunctionWriter, Values
 
 _MOST_BLOCKS = 5
 _CERTAIN = 2**31

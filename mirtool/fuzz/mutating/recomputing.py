@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from mirtool import model
-from mirtool.fuzz.arithmetic import FAMILIES, constant, poison_flags
-from mirtool.fuzz.subject import Subject
+from mirtool.fuzz.generating.arithmetic import FAMILIES, constant, poison_flags
+from mirtool.fuzz.mutating.subject import Subject
 from mirtool.generic import SIGNATURES
 from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.syntax.keywords import INTEGER_PREDICATES

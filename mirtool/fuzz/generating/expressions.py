@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from random import Random
 
-from mirtool.fuzz import arithmetic
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.generic_code import count_results
-from mirtool.fuzz.instruction_set import InstructionSet
+from mirtool.fuzz.generating import arithmetic
+from mirtool.fuzz.generating.generic_code import count_results
+from mirtool.fuzz.generating.instruction_set import InstructionSet
 from mirtool.generic import TypeFacts, draw
 from mirtool.model import LowLevelType
 from mirtool.syntax import format_operand

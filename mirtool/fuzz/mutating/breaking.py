@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from mirtool import model
-from mirtool.fuzz.breaking_header import BREAKING_HEADER
-from mirtool.fuzz.subject import NoPlace, Subject
+from mirtool.fuzz.mutating.breaking_header import BREAKING_HEADER
+from mirtool.fuzz.mutating.subject import NoPlace, Subject
 from mirtool.model import Block, Instruction, Register
 from mirtool.syntax import parse_operand, parse_type
 from mirtool.target import Subtarget

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
-from mirtool.fuzz.body import write_body
 from mirtool.fuzz.dice import Dice
-from mirtool.fuzz.instruction_set import instruction_set_of
+from mirtool.fuzz.generating.body import write_body
+from mirtool.fuzz.generating.instruction_set import instruction_set_of
+from mirtool.fuzz.generating.writer import FunctionWriter
 from mirtool.fuzz.stages import Stage
 from mirtool.fuzz.text import FunctionText, join, run_line
-from mirtool.fuzz.writer import FunctionWriter
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 

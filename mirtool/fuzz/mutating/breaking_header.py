@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from mirtool.fuzz.subject import Subject
+from mirtool.fuzz.mutating.subject import Subject
 from mirtool.model.mapping import YamlMapping, keys_of, nested_mappings
 from mirtool.reduce.details import PROPERTY_FIELDS
 

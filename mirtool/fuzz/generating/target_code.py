@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from mirtool.fuzz.generating.writer import FunctionWriter
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.writer import FunctionWriter
 from mirtool.target import Opcode, OpcodeFlag, OperandKind, RegisterClass
 
 _MEMORY_VERBS = {

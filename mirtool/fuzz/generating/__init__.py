@@ -1,0 +1,1 @@
+"""Writing functions that are valid by construction."""
