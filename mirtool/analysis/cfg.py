@@ -20,7 +20,8 @@ class CFG:
             self.position.setdefault(block.number, position)
         self._is_barrier = is_barrier
         self.successors = [self._successors(position) for position in range(len(self.blocks))]
-        """The written list, repeats included, or else the inferred one."""
+        """Each block's successors: its `successors:` line, repeats included, or else those
+        inferred."""
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
         for position, successors in enumerate(self.successors):
             for successor in successors:
@@ -51,7 +52,11 @@ class CFG:
         return list(dict.fromkeys(found))
 
     def walk(self) -> Iterator[tuple[int, int, bool]]:
-        """Depth first from the entry: (block, its parent, True) going in, and False coming out."""
+        """Walk the graph depth first from the entry.
+
+        It yields a block, its parent and True on entering the block, and the same with False on
+        leaving it.
+        """
         if not self.blocks:
             return
         seen = {0}

@@ -1,8 +1,9 @@
 """Where each virtual register is defined and used."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirtool.model import Function, Instruction, Register
+from mirtool.model import BlockRef, Function, Instruction, Register
 
 
 class Site(NamedTuple):
@@ -44,3 +45,10 @@ class DefUse:
         """The instructions that use `register`, each once."""
         sites = self.uses.get(register, ())
         return list({id(site.instruction): site.instruction for site in sites}.values())
+
+
+def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:
+    """Each value of a well-formed PHI with the block that it comes from."""
+    for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+        if isinstance(value, Register) and isinstance(block, BlockRef):
+            yield value, block

@@ -2,13 +2,62 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property
 
 from mirtool.analysis.cfg import CFG
+from mirtool.analysis.def_use import phi_inputs
 from mirtool.analysis.registers import parts_of, preserved_by
 from mirtool.analysis.survey import Survey
-from mirtool.model import BlockRef, Function, Instruction, Register
+from mirtool.model import NO_REGISTER, Function, Instruction, Operand, Register
 from mirtool.target import OpcodeFlag, Subtarget
+from mirtool.target.rows import set_bits
+
+
+class _Numbering:
+    """A bit for each register, so that a set of registers is an integer.
+
+    The target's registers have their own numbers. Any other gets the next bit when it is first met.
+    """
+
+    def __init__(self, subtarget: Subtarget | None) -> None:
+        self._subtarget = subtarget
+        self._registers = subtarget.registers if subtarget else {}
+        self._first_free = len(self._registers) + 1
+        self._numbers: dict[str, int] = {}
+        self._physical: dict[str, tuple[int, int]] = {NO_REGISTER: (0, 0)}
+        self._preserved: dict[frozenset[str], int] = {}
+        self.names: dict[int, str] = {}
+        """The register that each bit stands for, of those that have been met."""
+
+    def bits(self, name: str) -> tuple[int, int]:
+        """The bits that reading a register makes live, and those that writing it ends."""
+        if name not in self._physical:
+            if not (self._subtarget and name[0] == "$" and name[1:] in self._registers):
+                number = self._numbers.setdefault(name, self._first_free + len(self._numbers))
+                self.names[number] = name
+                return 1 << number, 1 << number
+            target = self._subtarget.target
+            read = parts_of(target)[name] - self._subtarget.reserved
+            written = target.aliases(name[1:]) | {name[1:]}
+            self._physical[name] = self._bits_of(read), self._bits_of(written)
+        return self._physical[name]
+
+    def kept_by(self, operand: Operand) -> int:
+        """The bits that survive an operand that is no register: all, unless it is a mask."""
+        preserved = preserved_by(operand, self._subtarget.target) if self._subtarget else None
+        if preserved is None:
+            return -1
+        if preserved not in self._preserved:
+            self._preserved[preserved] = self._bits_of(preserved) | -1 << self._first_free
+        return self._preserved[preserved]
+
+    def _bits_of(self, names: Iterable[str]) -> int:
+        known = {
+            self._registers[name].number: f"${name}" for name in names if name in self._registers
+        }
+        self.names |= known
+        return sum(1 << number for number in known)
 
 
 class LiveRegisters:
@@ -19,26 +68,27 @@ class LiveRegisters:
     """
 
     def __init__(self, subtarget: Subtarget | None, names: Iterable[str] = ()) -> None:
-        self._subtarget = subtarget
-        self.live: set[str] = set()
-        """The name of each, with its sigil, and of each subregister of a physical one."""
+        self._numbering = _Numbering(subtarget)
+        self.bits = 0
         self.add(names)
 
     def __contains__(self, name: str) -> bool:
         """Whether any part of a register is live."""
-        return not self.live.isdisjoint(self._parts(name))
+        return bool(self.bits & self._numbering.bits(name)[0])
 
     def add(self, names: Iterable[str]) -> None:
         for name in names:
-            self.live.update(self._parts(name))
+            self.bits |= self._numbering.bits(name)[0]
 
     def names(self) -> frozenset[str]:
         """The live registers, less those that are part of a larger live one."""
-        if self._subtarget is None:
-            return frozenset(self.live)
-        physical = (name for name in self.live if name[0] == "$")
-        inner = (part for name in physical for part in self._parts(name) if part != name)
-        return frozenset(self.live.difference(inner))
+        numbering = self._numbering
+        live = {number: numbering.names[number] for number in set_bits(self.bits)}
+        inner = 0
+        for number, name in live.items():
+            if name[0] == "$":
+                inner |= numbering.bits(name)[0] & ~(1 << number)
+        return frozenset(name for number, name in live.items() if not inner >> number & 1)
 
     def step_back(self, bundle: Sequence[Instruction]) -> None:
         """Move above one instruction, or one bundle, which reads all before it writes any.
@@ -53,23 +103,12 @@ class LiveRegisters:
 
     def remove_written(self, instructions: Iterable[Instruction]) -> None:
         """Remove the registers that the instructions write or clobber, in whole or in part."""
-        target = self._subtarget.target if self._subtarget else None
-        for operand in (each for instruction in instructions for each in instruction.operands):
-            if type(operand) is Register:
-                if operand.is_def:
-                    self.live.discard(operand.name)
-                    if target and operand.name[0] == "$" and operand.name[1:] in target.registers:
-                        self.live -= {f"${each}" for each in target.aliases(operand.name[1:])}
-            elif target and (kept := preserved_by(operand, target)) is not None:
-                self.live = {name for name in self.live if name[0] == "%" or name[1:] in kept}
-
-    def _parts(self, name: str) -> Iterable[str]:
-        if name[0] == "%":
-            return (name,)
-        if self._subtarget is None:
-            return (name,) if Register(name).is_physical else ()
-        parts = parts_of(self._subtarget.target)[name] - self._subtarget.reserved
-        return [f"${each}" for each in parts]
+        for instruction in instructions:
+            for operand in instruction.operands:
+                if type(operand) is not Register:
+                    self.bits &= self._numbering.kept_by(operand)
+                elif operand.is_def:
+                    self.bits &= ~self._numbering.bits(operand.name)[1]
 
 
 def bundles_backwards(instructions: Sequence[Instruction]) -> Iterator[Sequence[Instruction]]:
@@ -91,10 +130,11 @@ class Liveness:
 
     def __init__(self, function: Function, subtarget: Subtarget | None = None) -> None:
         self._function, self._subtarget = function, subtarget
+        self._nothing = LiveRegisters(subtarget)
         self.cfg = CFG(function, self._is_barrier)
-        self._out: list[set[str]] = [set() for _ in self.cfg.blocks]
-        self._in = [self._above(position, ()) for position in range(len(self._out))]
-        self._propagate()
+        self._in = [0] * len(self.cfg.blocks)
+        self._out = self._read_by_phis()
+        self._solve()
 
     def live_in(self, block: int) -> frozenset[str]:
         """The registers that are live on entry to a block. The results of its PHIs are not."""
@@ -106,11 +146,10 @@ class Liveness:
 
     def live_after(self, block: int) -> list[frozenset[str]]:
         """For each instruction of a block, the registers that are live just after it."""
-        return [
-            names
-            for bundle, live in self._walk_back(block)
-            for names in [live.names()] * len(bundle)
-        ][::-1]
+        backwards = []
+        for bundle, live in self._walk_back(block):
+            backwards += [live.names()] * len(bundle)
+        return backwards[::-1]
 
     def pressure(self, block: int | None = None) -> Counter[str]:
         """The most virtual registers of each class or bank that are live at once.
@@ -120,67 +159,64 @@ class Liveness:
         """
         highest: Counter[str] = Counter()
         for position in range(len(self._out)) if block is None else (block,):
-            highest |= self._count(self._in[position])
+            points = [self._in[position]]
             for bundle, live in self._walk_back(position):
-                written = (each.name for instruction in bundle for each in instruction.defs)
-                highest |= self._count(live.live.union(written))
-        return highest
-
-    def _count(self, names: Iterable[str]) -> Counter[str]:
-        return Counter(filter(None, map(self._classes.get, names)))
+                live.add(each.name for instruction in bundle for each in instruction.defs)
+                points.append(live.bits)
+            for name, members in self._classes.items():
+                highest[name] = max(
+                    highest[name], *((bits & members.bits).bit_count() for bits in points)
+                )
+        return +highest
 
     @cached_property
-    def _classes(self) -> dict[str, str]:
-        return {name: each.class_name or "_" for name, each in Survey(self._function).vregs.items()}
+    def _classes(self) -> dict[str, LiveRegisters]:
+        """The virtual registers of each class or bank."""
+        classes: dict[str, LiveRegisters] = {}
+        for name, vreg in Survey(self._function).vregs.items():
+            classes.setdefault(vreg.class_name or "_", self._registers(0)).add([name])
+        return classes
 
     def _is_barrier(self, opcode: str) -> bool:
         description = self._subtarget.opcodes.get(opcode) if self._subtarget else None
         return bool(description and description.flags & OpcodeFlag.BARRIER)
 
-    def _registers(self, parts: Iterable[str]) -> LiveRegisters:
-        registers = LiveRegisters(self._subtarget)
-        registers.live.update(parts)
+    def _registers(self, bits: int) -> LiveRegisters:
+        registers = copy(self._nothing)  # All of the copies share one numbering.
+        registers.bits = bits
         return registers
 
     def _walk_back(self, block: int) -> Iterator[tuple[Sequence[Instruction], LiveRegisters]]:
         """Each bundle from the last, with what is live after it."""
         live = self._registers(self._out[block])
         for bundle in bundles_backwards(self.cfg.blocks[block].instructions):
-            yield bundle, live
+            yield bundle, self._registers(live.bits)
             live.step_back(bundle)
 
-    def _above(self, block: int, below: Iterable[str]) -> set[str]:
-        live = self._registers(below)
-        for bundle in bundles_backwards(self.cfg.blocks[block].instructions):
-            live.step_back(bundle)
-        return live.live
+    def _read_by_phis(self) -> list[int]:
+        """For each block, the values that PHIs take from it."""
+        taken = [self._registers(0) for _ in self.cfg.blocks]
+        for phi in filter(lambda each: each.is_phi, self._function.instructions()):
+            for value, source in phi_inputs(phi):
+                if value.reads and source.number in self.cfg.position:
+                    taken[self.cfg.position[source.number]].add([value.name])
+        return [each.bits for each in taken]
 
-    def _propagate(self) -> None:
-        """Carry each register back from where it is needed, until a block writes it."""
-        cfg = self.cfg
-        wanted = [set[str]() for _ in cfg.blocks]
+    def _solve(self) -> None:
+        """Carry each register back from where it is read, until a block writes it."""
+        cfg, kept = self.cfg, []
         for position, block in enumerate(cfg.blocks):
+            read, passing = self._registers(0), self._registers(-1)
+            for bundle in bundles_backwards(block.instructions):
+                read.step_back(bundle)
+            passing.remove_written(block.instructions)
+            self._in[position] = read.bits
+            kept.append(passing.bits)
+        work = dict.fromkeys(range(len(kept)))
+        while work:
+            position, _ = work.popitem()
+            self._in[position] |= self._out[position] & kept[position]
             for source in cfg.predecessors[position]:
-                wanted[source] |= self._in[position]
-            for phi in filter(lambda each: each.is_phi, block.instructions):
-                for value, origin in phi_inputs(phi):
-                    if value.reads and origin.number in cfg.position:
-                        needed = LiveRegisters(self._subtarget, [value.name])
-                        wanted[cfg.position[origin.number]] |= needed.live
-        while any(wanted):
-            for position in reversed(range(len(wanted))):
-                new, wanted[position] = wanted[position] - self._out[position], set()
-                if new:
-                    self._out[position] |= new
-                    passing = self._registers(new - self._in[position])
-                    passing.remove_written(cfg.blocks[position].instructions)
-                    self._in[position] |= passing.live
-                    for source in cfg.predecessors[position]:
-                        wanted[source] |= passing.live
-
-
-def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:
-    """Each value of a well-formed PHI with the block that it comes from."""
-    for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
-        if isinstance(value, Register) and isinstance(block, BlockRef):
-            yield value, block
+                if self._in[position] & ~self._out[source]:
+                    self._out[source] |= self._in[position]
+                    work[source] = None

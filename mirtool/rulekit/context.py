@@ -57,7 +57,7 @@ class FunctionContext:
         self.dialect = selection.dialect
         self._tables = selection.tables if use_tables else None
         self.subtarget: Subtarget | None = selection.subtarget(function)
-        """None if the target is not known. A rule of one target always has it."""
+        """It is None if the target is not known, which cannot be in a rule of one target."""
         self.opcodes: Mapping[str, Opcode] = {}
         if self.subtarget:
             self.opcodes = self.subtarget.opcodes
@@ -104,7 +104,7 @@ class FunctionContext:
 
     @cached_property
     def knows_all_opcodes(self) -> bool:
-        """If not, nobody can say which instructions end a block, and so what its successors are."""
+        """Whether every opcode has a description, without which successors cannot be inferred."""
         return all(self.descriptions.values())
 
     @cached_property
@@ -169,5 +169,5 @@ class FunctionContext:
 
     @cached_property
     def maybe_reserved(self) -> frozenset[str]:
-        """Those, and the ones that it may reserve for all that mirtool can tell."""
+        """The registers that the function is sure to reserve, and those that it might."""
         return self.backend.maybe_reserved(self)

@@ -19,17 +19,17 @@ class Finding(NamedTuple):
 
     message: str
     node: Node | int
-    """What is at fault, or a line."""
+    """The instruction, block or mapping that is at fault, or the number of a line."""
     part: Operand | int | str | None = None
-    """Of an instruction, an operand or its index. Of a block, `successors` or `liveins`. Of a
-    mapping, a key."""
+    """The part of `node` that is at fault: an operand or its index for an instruction, `successors`
+    or `liveins` for a block, and a key for a mapping."""
     text: str | None = None
-    """The very characters, if they are less than the part."""
+    """The characters to underline, if they are less than the whole part."""
     suggestion: str | None = None
     """What `text` was probably meant to be."""
     repair: Repair | None = None
     candidates: Iterable[str] | None = None
-    """Where to look for a suggestion."""
+    """The names among which to look for a suggestion."""
     certain: bool = True
     """False if llc may not share the rule's view. That turns an error into a warning."""
 
@@ -126,7 +126,7 @@ def _search(word: str, text: str, start: int) -> re.Match[str] | None:
 
 
 def _find_value(source: Source, line: int, start: int, value: str) -> tuple[int, int, int] | None:
-    """A key's value, which is on a line further down if it is an entry of a list."""
+    """Find a key's value, which is on a later line if it is an entry of a list."""
     for number in range(line, line + 100):
         text = source.line(number)
         if not text.lstrip().startswith("#") and value and (match := _search(value, text, start)):

@@ -30,18 +30,18 @@ _KINDS = frozenset((*LOCAL_KINDS, *_METADATA))
 
 
 class HeaderOperand(NamedTuple):
-    """One such value."""
+    """A value of a header that is written as an operand, with the key that it stands under."""
 
     mapping: YamlMapping
     key: str
     text: str
     wanted: Refers
     operand: Operand | DILocation | None
-    """None if the text is not what is wanted."""
+    """The parsed text, or None if it is not what the key takes."""
 
 
 def header_operands(function: Function) -> list[HeaderOperand]:
-    """Those of the keys that all targets share."""
+    """The operands in a header, less those under keys that only some targets have."""
     return [
         HeaderOperand(mapping, key.name, text, key.refers, _parse(key.refers, text))
         for mapping, _, key, text in header_references(function)

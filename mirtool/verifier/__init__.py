@@ -80,7 +80,7 @@ def chosen(
 
 
 def is_silenced(diagnostic: Diagnostic, module: Module) -> bool:
-    """A comment can silence a warning on its line. An error stays, since llc will not read it."""
+    """Whether a comment on its line silences a warning or a note. Nothing silences an error."""
     if diagnostic.severity is Severity.ERROR or module.source is None:
         return False
     match = _SILENCER.search(module.source.line(diagnostic.line))

@@ -125,7 +125,8 @@ class _FunctionRun:
     def _report_faults(
         self, context: InstructionContext, rules: Sequence[InstructionRule], last_stage: Stage
     ) -> None:
-        """The first error ends the checks, but each unknown name is a mistake of its own."""
+        """Report the faults of an instruction up to its first error, or else all its unknown
+        names."""
         for rule in rules:
             if rule.stage > last_stage:
                 return

@@ -46,7 +46,7 @@ class Plan:
         self._by_opcode: dict[tuple[str, bool], list[InstructionRule]] = {}
         self._memos: dict[object, Memo] = {}
         self.kept: list[object] = []
-        """What must stay alive for the shapes in the memos to mean what they did."""
+        """The objects whose `id` is in a shape. They must live as long as the memos."""
 
     def _add(self, rule: InstructionRule) -> None:
         for opcode in rule.opcodes or self._by_name:
@@ -81,7 +81,10 @@ class Plan:
 def plan_for(
     tables: object, target: str | None, dialect: Dialect, extra: tuple[Rule[Any], ...]
 ) -> Plan:
-    """`tables` only tells plans apart, since each remembers what it has learnt from them."""
+    """The plan for a target and dialect, with the user's `extra` rules.
+
+    `tables` is only part of the cache's key, since a plan's memos hold for one set of tables.
+    """
     holding = []
     for rule in (*rules_for(target), *map(_guarded, extra)):
         with suppress(UnknownFactError):

@@ -33,9 +33,10 @@ _MEMORY = _all_fields(MemoryOperand, "pointer", "size")
 
 
 def shape_of(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> Shape:
-    """The parser gives one object for each spelling, so an `id` can stand for a value.
+    """An instruction's shape.
 
-    Whoever keeps a shape must keep `objects_in` it too, or another object could get the same `id`.
+    The parser gives one object for each spelling, so an `id` can stand for a value. Whoever keeps a
+    shape must keep `objects_in` it too, or another object could get the same `id`.
     """
     shape: list[object] = [_INSTRUCTION(instruction), instruction.debug_location is None]
     seen: dict[str, int] = {}

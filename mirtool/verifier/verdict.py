@@ -30,7 +30,7 @@ class Judge:
         self._suggester = Suggester()
 
     def diagnostics(self, function: Function | None) -> list[Diagnostic]:
-        """Those of one function or, given None, of the module as a whole."""
+        """The diagnostics of one function or, given None, of the module as a whole."""
         breaches, confirmed = self._engine.check(function), None
         if any(each.rule.severity is Severity.ERROR for each in breaches) and self._sceptic:
             confirmed = set(map(_identity, self._sceptic.check(function)))
@@ -38,7 +38,7 @@ class Judge:
 
     @cached_property
     def _sceptic(self) -> Engine | None:
-        """An engine that knows only what is certain. None if everything is."""
+        """An engine that knows only what is certain, or None if nothing is in doubt."""
         selection = copy(self._selection)
         selection.dialect = _certain_part(selection.dialect)
         if not selection.has_own_tables:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirtool.analysis.liveness import phi_inputs
+from mirtool.analysis.def_use import phi_inputs
 from mirtool.analysis.survey import PHIS
 from mirtool.diagnostics import Severity
 from mirtool.model import BlockRef, Register, StackRef

@@ -37,7 +37,8 @@ class _Ending:
         self.is_coherent = (
             len(self.targets) == len(self.branches) and self.is_barrier != falls_through
         )
-        """If not, there is no telling what the successors were meant to be."""
+        """Whether each branch has a block, and a barrier ends the block just if it cannot fall
+        through. If not, there is no telling what the successors were meant to be."""
 
         successors = {
             blocks[each].number: blocks[each] for each in context.cfg.successors[position]
@@ -96,7 +97,10 @@ def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
 def _last(
     context: FunctionContext, backend: Backend, block: Block, found: Exit
 ) -> tuple[Instruction | None, bool]:
-    """What ends the block, and whether that is a barrier: not if it is predicated and no branch."""
+    """A block's last instruction or bundle, and whether control cannot pass it.
+
+    A predicated return has the flag of a barrier, but control can pass it.
+    """
     flags, is_predicated = 0, False
     for instruction in reversed(block.instructions):
         flags |= context.flags(instruction)

@@ -21,7 +21,7 @@ class _Tokens:
 
     def __init__(self, context: FunctionContext) -> None:
         self.homes: dict[str, int] = {}
-        """The position of the block that defines each."""
+        """For each token, the position of the block that defines it."""
         self.redefined: set[str] = set()
         first: dict[str, Instruction] = {}
         for position, block in enumerate(context.blocks):
@@ -160,7 +160,10 @@ def _outermost_without(loop: Loop | None, block: int) -> Loop | None:
 def _cycle_fault(
     instruction: Instruction, position: int, cycle: Loop | None, hearts: set[int]
 ) -> str | None:
-    """`cycle` is the one that a token enters to reach its use. `hearts` head earlier ones."""
+    """What is wrong with a use by which a token enters `cycle` from outside, if anything is.
+
+    `hearts` holds the headers of the cycles that have their CONVERGENCECTRL_LOOP already.
+    """
     if cycle is None:
         return None
     if instruction.opcode != _LOOP:

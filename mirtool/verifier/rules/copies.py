@@ -62,7 +62,8 @@ def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _size_fault(context: InstructionContext, at: int) -> str | None:
-    """What is wrong with the operand `at`, which has no type, beside the other, which has."""
+    """What is wrong with the size of the operand `at` of a COPY, where only the other has a
+    type."""
     value, other = context.generic[1 - at], context.register(at)
     if other is None:
         # llc takes a symbol's offset for a register's number, and crashes.

@@ -40,7 +40,8 @@ def _frame_instructions(context: FunctionContext) -> list[Instruction]:
 
 
 def _size(instruction: Instruction, operands: int) -> int:
-    """As llc counts it, in 32 bits with a sign."""
+    """The sum of the first operands of a frame instruction, as a signed 32-bit integer like
+    llc's."""
     sizes = explicit_operands(instruction)[:operands]
     return (
         sum(each.value for each in sizes if isinstance(each, Immediate)) + 2**31

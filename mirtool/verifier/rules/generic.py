@@ -11,7 +11,7 @@ from mirtool.rulekit.rule import Stage, instruction_rule
 from mirtool.target import Opcode, OpcodeFlag
 
 _UNLISTED = Signature()
-"""That of a generic opcode which only a fork or a newer LLVM has."""
+"""The signature that stands in for an opcode which only a fork or a newer LLVM has."""
 
 
 def _constrained(aspect: Aspect) -> list[str]:
@@ -45,7 +45,8 @@ def _type_groups(context: InstructionContext) -> dict[int, int]:
 
 
 def _is_checked(context: InstructionContext) -> bool:
-    """LLVM leaves a target's own generic opcodes to the target."""
+    """Whether the opcode is one of LLVM's. It leaves a target's own generic opcodes to the
+    target."""
     return context.opcode in context.tables.generic_opcodes
 
 

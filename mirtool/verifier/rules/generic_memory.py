@@ -102,7 +102,7 @@ def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | None:
-    """None where it depends on the type of an IR value, or the target is unknown."""
+    """A memory operand's address space, or None if it takes an IR type or a target to tell."""
     pointer = memory.pointer
     if memory.addrspace is not None:
         return memory.addrspace

@@ -140,7 +140,7 @@ def wrong_operand_count(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _checked_count(opcode: Opcode) -> int:
-    """The last declared operand of a variadic opcode only stands for the list that follows."""
+    """How many operands to check. The last of a variadic opcode only stands for a list."""
     count = len(opcode.operands)
     is_open = opcode.flags & OpcodeFlag.VARIADIC and count > opcode.num_defs
     return count - 1 if is_open else count

@@ -17,7 +17,7 @@ from mirtool.target import Target
 
 
 def physical_reads(context: FunctionContext) -> PhysicalReads | None:
-    """None unless the function tracks liveness, and the target is known."""
+    """The reads of physical registers, if the function tracks liveness and the target is known."""
     if context.subtarget is None or not context.properties.tracks_liveness:
         return None
     target = context.subtarget.target
@@ -90,7 +90,7 @@ def undefined_physical_register(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _explain(context: FunctionContext, liveness: PhysicalReads, read: Read) -> Finding | None:
-    """None if the read follows a misspelt register, which was probably meant to be this one."""
+    """Say why a read finds no value, unless a misspelt register above it is the likely cause."""
     block, name = context.blocks[read.position], read.operand.name
     before = list(takewhile(lambda each: each is not read.instruction, block.instructions))
     if loss := _last_loss(liveness, before, name):
@@ -116,9 +116,10 @@ def _can_be_live_in(context: FunctionContext, liveness: PhysicalReads, read: Rea
 
 
 def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool]]:
-    """Each live-in with a predecessor that it does not leave, and whether llc minds.
+    """The live-ins that have no value at the end of a predecessor.
 
-    llc checks only registers that overlap no other and are never allocated, such as flags.
+    Each comes with its block, the position of that predecessor, and whether llc checks it. llc
+    checks only registers that overlap no other and are never allocated, such as flags.
     """
     liveness = context.once(physical_reads) if len(context.blocks) > 1 else None
     if liveness is None or not context.has_sure_cfg:

@@ -1,4 +1,4 @@
-"""Instructions that the subtarget lacks. Only tables imported from TableGen know of these."""
+"""Rules about instructions that the subtarget lacks. Only imported tables know of these."""
 
 from collections.abc import Iterator
 
@@ -61,7 +61,7 @@ def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
 def _requirements(
     context: FunctionContext, having: bool | None
 ) -> Iterator[tuple[Instruction, str, Predicate, Subtarget]]:
-    """Each instruction with each of its predicates that has this value."""
+    """Each instruction with each of its predicates whose value is `having`; None is undecided."""
     subtarget, options = context.subtarget, context.selection.options
     if subtarget is None or (predicates := predicates_of(subtarget.target)) is None:
         return

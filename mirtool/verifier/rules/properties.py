@@ -168,7 +168,7 @@ def missing_bank(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _once(found: list[Finding], claim: str) -> Iterator[Finding]:
-    """Many places that contradict one key are most likely one mistake: the key."""
+    """Report only the first place that contradicts a key, since the key is the likely mistake."""
     if found:
         others = f" (and so do {len(found) - 1} more places)" if len(found) > 1 else ""
         yield found[0]._replace(

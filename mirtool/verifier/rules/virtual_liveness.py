@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
-from mirtool.analysis.liveness import phi_inputs
+from mirtool.analysis.def_use import phi_inputs
 from mirtool.analysis.survey import PHIS
 from mirtool.analysis.virtual_reads import Read, VirtualReads
 from mirtool.diagnostics import Severity
@@ -255,7 +255,7 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
-    """Also true where another rule has spoken, or nothing can be said."""
+    """Whether a value may be live at a block's end. It is taken to be if it is never defined."""
     if not value.is_virtual:
         physical = context.once(physical_reads)
         return physical is None or value.name[1:] in physical.live_out[source]

@@ -135,7 +135,7 @@ def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
 
 
 def generic_registers(context: FunctionContext) -> Iterator[VReg]:
-    """Those that llc's verifier looks at. A debug value may name one that has no definition."""
+    """The generic registers that llc verifies: not those that only a debug value names."""
     for vreg in context.vregs.values():
         if vreg.is_generic and vreg.first is not None:
             if (
