@@ -43,6 +43,8 @@ _TAGS_POINTER = ("ADDG", "TAGPstack", "StoreSwiftAsyncContext")
 
 @cache
 def _offsets(opcode: str) -> range | None:
+    if not opcode.startswith(("LD", "ST", "PRF", "SPILL", "FILL", *_TAGS_POINTER)):
+        return None  # Compiling the patterns would slow the start.
     return next((offsets for offsets, pattern in _OFFSETS if re.fullmatch(pattern, opcode)), None)
 
 

@@ -97,7 +97,9 @@ def _is_wrong_kind(context: InstructionContext, index: int) -> bool:
     if context.immediate(index) is not None or not context.dialect.has("RISC-V checks symbols"):
         return False
     relocatable = (opcodes[name].operands[-1].raw_type for name in _RELOCATABLE if name in opcodes)
-    return context.description.operands[index].raw_type not in relocatable
+    declared = context.description.operands[index]
+    is_checked = subtarget_of(context).immediate_ranges(declared) is not None
+    return is_checked and declared.raw_type not in relocatable
 
 
 @instruction_rule(when=_is_vector_pseudo, target="RISCV")
