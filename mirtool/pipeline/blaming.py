@@ -14,13 +14,7 @@ from itertools import pairwise
 from mirtool.diagnostics import MirtoolError
 from mirtool.execution import Code, compare_code, compare_with_reference, finish
 from mirtool.pipeline.isolation import Batch
-from mirtool.pipeline.plan import (
-    NO_OPTIONAL_PASSES,
-    REQUIRED_REMARK,
-    LlcStep,
-    Step,
-    limit_after,
-)
+from mirtool.pipeline.plan import LlcStep, Step
 from mirtool.pipeline.proving import (
     State,
     as_pass_proof,
@@ -30,6 +24,7 @@ from mirtool.pipeline.proving import (
     with_global_isel,
 )
 from mirtool.pipeline.results import EMISSION, Outcome, PassProof, Stage
+from mirtool.pipeline.skipping import NO_OPTIONAL_PASSES, REQUIRED_REMARK, limit_after
 from mirtool.pipeline.source import Input
 from mirtool.semantics import Proof, Verdict
 from mirtool.workers import parallel_map
@@ -172,7 +167,7 @@ class _Prover:
 
     def _up_to(self, alone: Batch, step: LlcStep) -> Code:
         """The code of one function with no optional pass after `step`."""
-        return self._finish_stretch(alone, limit_after(self._source.llc, alone.text, step))
+        return self._finish_stretch(alone, limit_after(self._source.llc, alone, step))
 
     def _finish_stretch(self, batch: Batch | None = None, *flags: str) -> Code:
         visit, step = self._stretch[-1]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.llvm import Llc
 from mirtool.pipeline.contracts import Contract, Property
 from mirtool.pipeline.discovery import (
     Boundary,
@@ -39,20 +38,6 @@ class LlcStep:
 
 
 Step = LlcStep | PythonPass
-
-NO_OPTIONAL_PASSES = "-opt-bisect-limit=0"
-REQUIRED_REMARK = "or a later pass that llc cannot leave out"
-"""What to add when a fault is still there with no optional pass, and the selector is blamed."""
-
-
-def limit_after(llc: Llc, text: str, step: LlcStep) -> str:
-    """The flag with which llc skips the optional passes after `step`, on a single function."""
-    return f"-opt-bisect-limit={optional_passes(llc, text, *step.flags)}"
-
-
-def optional_passes(llc: Llc, text: str, *flags: str) -> int:
-    """How often llc runs a pass that it could skip."""
-    return llc.run(text, *flags, "-opt-bisect-limit=-1").stderr.count("BISECT: running pass")
 
 
 def plan_steps(

@@ -13,11 +13,8 @@ from mirtool.llvm import Llc
 from mirtool.model import Function, Register
 from mirtool.pipeline.discovery import Boundary, machine_passes
 from mirtool.pipeline.inspection import name_in, split_functions
-from mirtool.pipeline.plan import (
-    NO_OPTIONAL_PASSES,
-    optional_passes,
-)
 from mirtool.pipeline.results import PassProof
+from mirtool.pipeline.skipping import NO_OPTIONAL_PASSES, is_optional
 from mirtool.pipeline.source import Input
 from mirtool.selection import Selection, select_target
 from mirtool.semantics import Effort, Proof, Verdict, is_generic, prove_function
@@ -72,7 +69,7 @@ def prove_pass(source: Input, before: State, after: State, effort: Effort | None
             return compare_with_reference(before.function, selection, code)
         if all(each.name != own.name for each in machine_passes(llc)):
             codes = (_resumed(llc, each.text, _place_of(each.function)) for each in (before, after))
-        elif _is_optional(llc, before.text, own.name):
+        elif is_optional(llc, before.text, own.name):
             codes = (_resumed(llc, each.text, own) for each in (before, after))
         else:
             reason = f"llc cannot leave out {own.name}, so there is no code to compare with"
@@ -85,10 +82,6 @@ def prove_pass(source: Input, before: State, after: State, effort: Effort | None
 def _resumed(llc: Llc, text: str, place: Boundary) -> Code:
     """Finish a module from a place, with only the passes that llc cannot leave out."""
     return finish(llc, text, place.start_flag, NO_OPTIONAL_PASSES, "-verify-machineinstrs")
-
-
-def _is_optional(llc: Llc, text: str, name: str) -> bool:
-    return optional_passes(llc, text, f"-run-pass={name}") > 0
 
 
 def _place_of(function: Function) -> Boundary:

@@ -19,7 +19,7 @@ Tone = Literal["quiet", "changed", "doubtful", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Section:
     """A heading or a sentence, and the preformatted text below it."""
 
     caption: str
@@ -31,7 +31,7 @@ class Part:
 @dataclass(frozen=True, slots=True)
 class Panel:
     title: str
-    parts: tuple[Part, ...]
+    parts: tuple[Section, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +90,7 @@ def _packed(panels: Iterable[Panel]) -> str:
     """JSON, through gzip and base64. A text is a list of steps through the list of lines."""
     lines: dict[str, int] = {}
 
-    def pack(part: Part) -> dict[str, object]:
+    def pack(part: Section) -> dict[str, object]:
         text = part.text.removesuffix("\n").split("\n") if part.text else ()
         numbers = (lines.setdefault(line, len(lines)) for line in text)
         steps = [after - before for before, after in pairwise((0, *numbers))]

@@ -18,7 +18,7 @@ from mirtool.pipeline import (
 from mirtool.pipeline.render import count_changes, remarks_on, run_summary, sweep_summary
 from mirtool.pipeline.results import EMISSION, INPUT
 from mirtool.report.changes import Change, History
-from mirtool.report.page import Cell, Panel, Part, Row, Tone, render_page
+from mirtool.report.page import Cell, Panel, Row, Section, Tone, render_page
 from mirtool.selection import TargetOptions
 
 _UNCHANGED = Cell("·")
@@ -55,17 +55,19 @@ def _run_cell(
     found = stage.functions[name]
     outcome, tone = found.outcome, _TONES[found.outcome]
     if stage.name == EMISSION and outcome is Outcome.CHANGED:
-        return Cell("assembly", tone, Panel(EMISSION, (Part("All functions:", stage.text or ""),)))
+        return Cell(
+            "assembly", tone, Panel(EMISSION, (Section("All functions:", stage.text or ""),))
+        )
     verdict = ""
     parts = [
-        Part("GlobalISel gave up:", each.cause, "fault")
+        Section("GlobalISel gave up:", each.cause, "fault")
         for each in result.fallbacks
         if (each.function, each.stage) == (name, stage.name)
     ]
     for proof in (each for each in result.proofs if each.function == name):
         if proof.stage.rpartition(" to ")[2] == stage.name:
             style: Literal["fault", "plain"] = "fault" if proof.is_fault else "plain"
-            parts.append(Part(str(proof), "\n".join(proof.counterexample), style))
+            parts.append(Section(str(proof), "\n".join(proof.counterexample), style))
             verdict = proof.verdict if proof.is_fault else verdict
     tone = "failed" if verdict else tone
     is_input = stage.name == INPUT
@@ -73,19 +75,19 @@ def _run_cell(
         return _UNCHANGED if outcome is Outcome.UNCHANGED else Cell(outcome)
     if found.counts:
         named = zip(fields(Counts), counts, strict=True)
-        parts.append(Part(", ".join(f"{count} {field.name}" for field, count in named)))
+        parts.append(Section(", ".join(f"{count} {field.name}" for field, count in named)))
     parts += (*_faults(found, stage.text or ""), *(_shown(change) if change else ()))
     label = verdict or ("view" if outcome is Outcome.UNCHANGED else outcome)
     return Cell(label, tone, Panel(_title(name, stage.name), tuple(parts)))
 
 
-def _faults(result: FunctionResult, text: str) -> Iterator[Part]:
+def _faults(result: FunctionResult, text: str) -> Iterator[Section]:
     if result.message:
-        yield Part(f"{result.outcome.capitalize()}:", result.message, "fault")
+        yield Section(f"{result.outcome.capitalize()}:", result.message, "fault")
     lines = text.split("\n") if result.diagnostics else []
     for each in result.diagnostics:
         excerpt = lines[each.line - 1].strip() if 0 < each.line <= len(lines) else ""
-        yield Part(f"{each.severity}: {each.message} [{each.code}]", excerpt, "fault")
+        yield Section(f"{each.severity}: {each.message} [{each.code}]", excerpt, "fault")
 
 
 def sweep_page(result: SweepResult, text: str, target: TargetOptions) -> str:
@@ -117,9 +119,9 @@ def _verdict(boundary: BoundaryResult) -> Cell:
         Verdict.DIFFERENT_CODE,
     )
     caption = f"{boundary.verdict}{remarks_on(boundary)}"
-    parts = [Part(caption, boundary.detail, "diff" if is_diff and boundary.detail else "fault")]
-    parts += (Part("mirtool's own fault:", each, "fault") for each in boundary.mirtool_faults)
-    parts += [Part("To reproduce it:", boundary.reproduce)] if boundary.reproduce else []
+    parts = [Section(caption, boundary.detail, "diff" if is_diff and boundary.detail else "fault")]
+    parts += (Section("mirtool's own fault:", each, "fault") for each in boundary.mirtool_faults)
+    parts += [Section("To reproduce it:", boundary.reproduce)] if boundary.reproduce else []
     tone: Tone = "failed" if boundary.is_fault or boundary.mirtool_faults else "doubtful"
     return Cell(boundary.verdict, tone, Panel(f"Stopped after {boundary.name}", tuple(parts)))
 
@@ -141,16 +143,16 @@ def _title(function: str, stage: str) -> str:
     return f"{function} in the input" if stage == INPUT else f"{function} after {stage}"
 
 
-def _shown(change: Change) -> Iterator[Part]:
+def _shown(change: Change) -> Iterator[Section]:
     if not change.differs:
-        yield Part("The function:", change.listing)
+        yield Section("The function:", change.listing)
         return
     how = "in the numbering that it had there" if change.by_meaning else "as plain text"
     if change.diff:
-        yield Part(
+        yield Section(
             f"What has changed in its body since {change.since}, {how}:", change.diff, "diff"
         )
     if change.header_diff:
         caption = f"What has changed in its keys and tables since {change.since}"
-        yield Part(caption, change.header_diff, "diff", folded=bool(change.diff))
-    yield Part("The whole function", change.listing, folded=True)
+        yield Section(caption, change.header_diff, "diff", folded=bool(change.diff))
+    yield Section("The whole function", change.listing, folded=True)

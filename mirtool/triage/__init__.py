@@ -1,6 +1,6 @@
 """From a compilation that goes wrong to the function, the pass and a reduced test."""
 
-from mirtool.triage.faults import Fault
+from mirtool.triage.faults import Diagnosis
 from mirtool.triage.triaging import Triage, triage
 
-__all__ = ["Fault", "Triage", "triage"]
+__all__ = ["Diagnosis", "Triage", "triage"]

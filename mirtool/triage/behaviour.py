@@ -9,10 +9,10 @@ from pathlib import Path
 from mirtool.diagnostics import MirtoolError
 from mirtool.llvm import Llc, run_process
 from mirtool.pipeline.isolation import Batch
-from mirtool.pipeline.plan import NO_OPTIONAL_PASSES, REQUIRED_REMARK, limit_after
 from mirtool.pipeline.results import EMISSION
-from mirtool.triage.case import Case
-from mirtool.triage.faults import Fault
+from mirtool.pipeline.skipping import NO_OPTIONAL_PASSES, REQUIRED_REMARK, limit_after
+from mirtool.triage.compilation import Compilation
+from mirtool.triage.faults import Diagnosis
 from mirtool.triage.mixing import link, split
 
 _REPEATS = 4
@@ -22,7 +22,7 @@ _REPEATS = 4
 class Bisection:
     """Finds a configuration that behaves, then the function, then the pass."""
 
-    def __init__(self, case: Case, script: str, good_llc: Llc | None, folder: Path) -> None:
+    def __init__(self, case: Compilation, script: str, good_llc: Llc | None, folder: Path) -> None:
         if case.steps[-1].name != EMISSION:
             raise MirtoolError("--behaves needs an object file, so llc must run to its end")
         self._case = case
@@ -34,7 +34,7 @@ class Bisection:
         self.is_optional = False
         """Whether the program behaves when llc leaves out the pass that was found."""
 
-    def fault(self) -> Fault | None:
+    def fault(self) -> Diagnosis | None:
         """None if the program behaves as it is."""
         case = self._case
         if self._surely_behaves(self._compile(case.llc, case.batch, "bad.o")):
@@ -44,7 +44,7 @@ class Bisection:
         expected = f"{self._script} ends with 0"
         happened = (f"it fails when {', '.join(chosen)} is compiled with this command",)
         stage, remark = self._guilty_pass(good, chosen)
-        return Fault("misbehaviour", chosen[-1], stage, expected, happened, remark)
+        return Diagnosis("misbehaviour", chosen[-1], stage, expected, happened, remark)
 
     def _good_configuration(self) -> Llc:
         tried = []
@@ -94,7 +94,7 @@ class Bisection:
         if fails(NO_OPTIONAL_PASSES):
             return next(step.name for step in steps if not step.is_generic), REQUIRED_REMARK
         self.is_optional = True
-        limits = partial(limit_after, self._case.llc, alone.text)
+        limits = partial(limit_after, self._case.llc, alone)
         index = bisect_left(steps[:-1], True, key=lambda step: fails(limits(step)))
         return steps[index].name, "" if index else "or an optional pass on LLVM IR"
 

@@ -9,7 +9,7 @@ from mirtool.pipeline import PassProof
 from mirtool.pipeline.isolation import culprits
 from mirtool.pipeline.lookahead import locate_failure
 from mirtool.pipeline.runner import run_steps
-from mirtool.triage.case import Case
+from mirtool.triage.compilation import Compilation
 
 VERIFY = "-verify-machineinstrs"
 
@@ -26,7 +26,7 @@ _GIVING_UP = ("unable to ", "cannot select", "instruction is not legal", "VReg h
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Diagnosis:
     """One thing that one pass does wrong."""
 
     kind: str
@@ -62,7 +62,7 @@ class Fault:
         return f"{self.function}: {self.kind} at {self.stage}{remark}"
 
 
-def find_failure(case: Case) -> Fault | None:
+def find_failure(case: Compilation) -> Diagnosis | None:
     """The first thing that llc fails on. What the user has seen comes before what a verifier adds.
 
     The function is then followed with the verifier on, since bad code often crashes a later pass.
@@ -76,11 +76,11 @@ def find_failure(case: Case) -> Fault | None:
         if complaint.kind is ComplaintKind.PARSE or not case.source.is_ir:
             _require_valid_input(case, name)
         index, first = locate_failure(verifying, case.batch, name, case.steps, complaint)
-        return Fault.of_complaint(name, case.steps[index].name, first)
+        return Diagnosis.of_complaint(name, case.steps[index].name, first)
     return None
 
 
-def _require_valid_input(case: Case, name: str) -> None:
+def _require_valid_input(case: Compilation, name: str) -> None:
     for complaint in case.llc.reprint(case.batch.only([name]).text).complaints:
         raise MirtoolError(
             f"{case.source.path}: llc refuses '{name}' before any pass has run: "
@@ -88,7 +88,7 @@ def _require_valid_input(case: Case, name: str) -> None:
         )
 
 
-def prove_meaning(case: Case, jobs: int | None, *functions: str) -> tuple[PassProof, ...]:
+def prove_meaning(case: Compilation, jobs: int | None, *functions: str) -> tuple[PassProof, ...]:
     """What `run --prove` finds, with wrong values before new poison."""
     options = replace(case.options, prove=True, functions=functions)
     proofs = run_steps(case.source, options, case.steps, jobs=jobs).proofs

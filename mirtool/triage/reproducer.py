@@ -15,8 +15,8 @@ from mirtool.pipeline.results import EMISSION
 from mirtool.pipeline.source import as_mir
 from mirtool.reduce import reduce, reduce_ir
 from mirtool.syntax import dumps, parse
-from mirtool.triage.case import Case
-from mirtool.triage.faults import VERIFY, Fault
+from mirtool.triage.compilation import Compilation
+from mirtool.triage.faults import VERIFY, Diagnosis
 from mirtool.update_checks import update_checks
 
 _COMMENT_LINE = re.compile(r"^[ \t]*[#;].*\n", re.MULTILINE)
@@ -36,7 +36,7 @@ class Reproducer:
     passes: tuple[str, ...]
     """The passes that those flags run."""
 
-    def lit_test(self, fault: Fault, as_ir: bool = False, with_checks: bool = False) -> str:
+    def lit_test(self, fault: Diagnosis, as_ir: bool = False, with_checks: bool = False) -> str:
         """A test that fails while the fault is there. `with_checks` prepares it for CHECK lines."""
         command = shlex.join(self.flags).replace("%", "%%")  # lit substitutes `%s` and its like.
         lines = [f"RUN: llc {command} %s -o {'- | FileCheck %s' if with_checks else '/dev/null'}"]
@@ -50,7 +50,7 @@ class Reproducer:
 class Search:
     """Looks for the smallest reproducer of one fault."""
 
-    def __init__(self, case: Case, fault: Fault, good: Llc | None = None) -> None:
+    def __init__(self, case: Compilation, fault: Diagnosis, good: Llc | None = None) -> None:
         self._case = case
         self._fault = fault
         self._good = good
@@ -60,20 +60,24 @@ class Search:
         """The fewest passes that show the fault on MIR that llc has printed."""
         return next((each for each in self._runs() if self.shown_by(each)), None)
 
-    def shown_by(self, reproducer: Reproducer, llc: Llc | None = None) -> Fault | None:
+    def shown_by(self, reproducer: Reproducer, llc: Llc | None = None) -> Diagnosis | None:
         """The fault, with the details that it has in this reproducer; None if it is not there."""
         fault, llc = self._fault, llc or self._llc
         test = reproducer.lit_test(fault)
         result = llc.run(test, *reproducer.flags)
         if fault.signature:
             found = (each for each in result.complaints if each.signature == fault.signature)
-            return next((Fault.of_complaint(fault.function, fault.stage, c) for c in found), None)
+            return next(
+                (Diagnosis.of_complaint(fault.function, fault.stage, c) for c in found), None
+            )
         if not result.ok or fault.kind == "misbehaviour":
             return fault if result.ok else None
         proofs = self._proofs(reproducer, test, result.output, llc)
         return next((each for each in proofs if each.kind == fault.kind), None)
 
-    def _proofs(self, reproducer: Reproducer, test: str, after: str, llc: Llc) -> Iterator[Fault]:
+    def _proofs(
+        self, reproducer: Reproducer, test: str, after: str, llc: Llc
+    ) -> Iterator[Diagnosis]:
         from mirtool.pipeline.proving import as_pass_proof, prove_pass, read_state
         from mirtool.semantics import Effort
 
@@ -84,14 +88,14 @@ class Search:
                 proofs = run_pipeline(test, options, llc=llc, jobs=1).proofs
             except MirtoolError:
                 return
-            yield from map(Fault.of_proof, proofs)
+            yield from map(Diagnosis.of_proof, proofs)
             return
         flags = (each for each in reproducer.flags if not each.startswith((*_PASS_FLAGS, VERIFY)))
         source = replace(self._case.source, found_llc=llc.with_flags(flags))
         old, new = (read_state(source, stage, text, name) for text in (test, after))
         if old and new:
             proof = prove_pass(source, old, new, Effort(seconds=_SOLVER_LIMIT))
-            yield Fault.of_proof(as_pass_proof(stage, proof))
+            yield Diagnosis.of_proof(as_pass_proof(stage, proof))
 
     def _runs(self) -> Iterator[Reproducer]:
         """Ever longer runs of passes that end with the one at fault."""

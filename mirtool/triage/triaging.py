@@ -13,8 +13,8 @@ from mirtool.llvm import Llc
 from mirtool.llvm.tools import full_version
 from mirtool.selection import TargetOptions
 from mirtool.triage.behaviour import Bisection
-from mirtool.triage.case import Case
-from mirtool.triage.faults import Fault, find_failure, prove_meaning
+from mirtool.triage.compilation import Compilation
+from mirtool.triage.faults import Diagnosis, find_failure, prove_meaning
 from mirtool.triage.reproducer import Search
 
 DEFAULT_TIME_LIMIT = 60
@@ -25,7 +25,7 @@ DEFAULT_TIME_LIMIT = 60
 class Triage:
     """What a triage found."""
 
-    fault: Fault | None
+    fault: Diagnosis | None
     """With the details that it has in the test."""
     notes: tuple[str, ...]
     """What was tried, and what the test cannot show."""
@@ -74,7 +74,7 @@ def triage(
     object file, and ends with 0 if that is right. With `as_ir`, a test that holds no machine code
     is plain LLVM IR. Raises `MirtoolError` for a wrong call.
     """
-    case = Case.read(data, path, flags, llc or Llc.find(), target or TargetOptions())
+    case = Compilation.read(data, path, flags, llc or Llc.find(), target or TargetOptions())
     version, notes = f"LLVM {full_version(case.llc.path)}", list[str]()
     fault = find_failure(case)
     if fault is None:
@@ -100,7 +100,9 @@ def triage(
     return Triage(fault, tuple(notes), version, search.test(best, as_ir), best.flags)
 
 
-def _wrong_code(case: Case, jobs: int | None, notes: list[str], *functions: str) -> Fault | None:
+def _wrong_code(
+    case: Compilation, jobs: int | None, notes: list[str], *functions: str
+) -> Diagnosis | None:
     from mirtool.semantics import require_solver
 
     try:
@@ -110,7 +112,7 @@ def _wrong_code(case: Case, jobs: int | None, notes: list[str], *functions: str)
         return None
     proofs = prove_meaning(case, jobs, *functions)
     if proofs and proofs[0].is_fault:
-        return Fault.of_proof(proofs[0])
+        return Diagnosis.of_proof(proofs[0])
     counts = Counter(each.verdict for each in proofs)
     found = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
     notes.append(
@@ -119,7 +121,9 @@ def _wrong_code(case: Case, jobs: int | None, notes: list[str], *functions: str)
     return None
 
 
-def _misbehaviour(case: Case, script: str, good_llc: Llc | None, notes: list[str]) -> Fault | None:
+def _misbehaviour(
+    case: Compilation, script: str, good_llc: Llc | None, notes: list[str]
+) -> Diagnosis | None:
     """The script finds the function and the pass. Only a check of meaning can reduce the test."""
     with TemporaryDirectory(prefix="mirtool-") as folder:
         bisection = Bisection(case, script, good_llc, Path(folder))

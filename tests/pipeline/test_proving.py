@@ -57,6 +57,16 @@ def test_a_python_pass_over_selected_code_is_run(llc, corpus):
     assert [each.stage for each in result.proofs if each.is_fault] == ["slip"]
 
 
+def test_an_optional_pass_is_blamed_among_other_functions(llc_of, corpus):
+    text = (corpus / "miscompiles/lea-symbol-dropped.mir").read_text()
+    text += "---\nname: g\nbody: |\n  bb.0:\n    RET64\n"
+    options = PipelineOptions(prove=True, start_after="postrapseudos")
+    proofs = run_pipeline(text, options, llc=llc_of(22), jobs=1).proofs
+    assert [(each.function, each.stage) for each in proofs if each.is_fault] == [
+        ("f", "x86-fixup-leas")
+    ]
+
+
 def test_a_required_pass_is_not_blamed_for_the_code_without_it(llc):
     text = "# RUN: llc -mtriple=x86_64 -run-pass=postrapseudos %s\n---\nname: f\n"
     text += "tracksRegLiveness: true\nbody: |\n  bb.0:\n    liveins: $rdi\n"

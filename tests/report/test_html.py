@@ -10,7 +10,7 @@ from itertools import accumulate
 import pytest
 
 from mirtool.report.changes import History
-from mirtool.report.page import Cell, Panel, Part, Row, render_page
+from mirtool.report.page import Cell, Panel, Row, Section, render_page
 from mirtool.selection import TargetOptions
 
 MARKUP = """</pre></template><img src=x onerror="alert('$title')">&amp;"""
@@ -155,7 +155,7 @@ def test_the_page_needs_nothing_else(run_python_passes):
 
 def test_all_text_stays_text():
     def page_of(text):
-        parts = tuple(Part(text, text, style) for style in ("plain", "diff", "fault"))
+        parts = tuple(Section(text, text, style) for style in ("plain", "diff", "fault"))
         rows = [Row(text, [Cell(text, "changed", Panel(text, parts))])]
         return Page(render_page(text, [text], text, [text], rows))
 

@@ -138,3 +138,42 @@ def test_c_gets_the_command_that_makes_ir(llc, corpus, cli):
     result = cli("triage", corpus / "miscompiles/accounts.c", "--", "llc", "-mtriple=mips", "-O1")
     assert result.status == 2
     assert "--target=mips -O1 -S -emit-llvm" in result.err
+
+
+TANGLED = """\
+@count = internal global i32 0
+@text = private unnamed_addr constant [2 x i8] c"a\\00"
+@places = internal constant [1 x ptr] [ptr blockaddress(@jump, %there)]
+@other = alias i8 (ptr), ptr @first
+@llvm.used = appending global [1 x ptr] [ptr @count], section "llvm.metadata"
+define internal ptr @jump(i64 %n) {
+  %at = getelementptr ptr, ptr @places, i64 %n
+  %to = load ptr, ptr %at
+  indirectbr ptr %to, [label %there]
+there:
+  store i32 1, ptr @count
+  ret ptr @text
+}
+define internal i8 @first(ptr %p) {
+  %byte = load i8, ptr %p
+  ret i8 %byte
+}
+define ptr @last() {
+  %r = call ptr @jump(i64 0)
+  ret ptr %r
+}
+"""
+
+
+def test_an_optional_pass_is_found_among_functions_that_share_local_symbols(
+    llc, llvm_tool, tmp_path
+):
+    # The program must link, and must not have the `movzbl (%rdi), %eax` that the pass makes.
+    script = f"""#!/bin/sh
+        {llvm_tool("ld.lld")} -e last "$1" -o "$1.exe" || exit
+        ! od -An -v -tx1 -w99999 "$1" | grep -q '0f b6 07'
+    """
+    behaves = str(executable(tmp_path / "behaves", script))
+    found = triage(TANGLED, ["-mtriple=x86_64-linux"], llc=llc, behaves=behaves)
+    assert str(found.fault) == "first: misbehaviour at x86-fixup-bw-insts"
+    assert "-run-pass=x86-fixup-bw-insts" in found.test and "@jump" not in found.test

@@ -24,7 +24,7 @@ _ABORT = "global-isel-abort"
 
 
 @dataclass(frozen=True)
-class Case:
+class Compilation:
     """An input with the steps that llc takes on it."""
 
     source: Input
