@@ -115,14 +115,15 @@ def nested_mappings(mapping: YamlMapping) -> list[YamlMapping]:
 @cache
 def nested_fields(model: type[YamlMapping]) -> dict[str, type[YamlMapping]]:
     """The fields that can hold a mapping, or a list of mappings, each with the mapping's model."""
-
-    def held(annotation: object) -> type[YamlMapping] | None:
-        if isinstance(annotation, type) and issubclass(annotation, YamlMapping):
-            return annotation
-        return next(filter(None, map(held, get_args(annotation))), None)
-
     fields = model.model_fields
-    return {name: inner for name in keys_of(model) if (inner := held(fields[name].annotation))}
+    return {name: inner for name in keys_of(model) if (inner := _held(fields[name].annotation))}
+
+
+@cache
+def _held(annotation: object) -> type[YamlMapping] | None:
+    if isinstance(annotation, type) and issubclass(annotation, YamlMapping):
+        return annotation
+    return next(filter(None, map(_held, get_args(annotation))), None)
 
 
 @cache
