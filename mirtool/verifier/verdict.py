@@ -32,8 +32,14 @@ class Judge:
     def diagnostics(self, function: Function | None) -> list[Diagnostic]:
         """The diagnostics of one function or, given None, of the module as a whole."""
         breaches, confirmed = self._engine.check(function), None
-        if any(each.rule.severity is Severity.ERROR for each in breaches) and self._sceptic:
-            confirmed = set(map(_identity, self._sceptic.check(function)))
+        faulty = {_place(each) for each in breaches if each.rule.severity is Severity.ERROR}
+        if faulty and self._sceptic:
+            certain = {_identity(each): each for each in self._sceptic.check(function)}
+            confirmed, found = set(certain), set(map(_identity, breaches))
+            # An instruction's first error hides its others, but that one may now be a warning.
+            breaches += (
+                each for key, each in certain.items() if key not in found and _place(each) in faulty
+            )
         return [self._diagnostic(each, function, confirmed) for each in breaches]
 
     @cached_property
@@ -58,7 +64,9 @@ class Judge:
                 severity = Severity.WARNING  # llc does not verify such a function.
             elif not (finding.certain and (is_confirmed or rule.code in self._users_codes)):
                 severity = Severity.WARNING
-                finding = finding._replace(message=f"{finding.message} ({self._doubt})")
+                # The repair goes too, or `check --fix` would make a file fit another LLVM.
+                message = f"{finding.message} ({self._doubt})"
+                finding = finding._replace(message=message, repair=None)
         owner = function or (finding.node if isinstance(finding.node, Function) else None)
         source = function.source if function else self._module.source
         return finding.diagnostic(severity, rule.code, source, owner.name if owner else None)
@@ -72,10 +80,13 @@ class Judge:
         return f"going by {tables}; 'mirtool init BUILD_DIR' imports yours"
 
 
-def _identity(breach: Breach) -> object:
+def _place(breach: Breach) -> int:
     node = breach.finding.node
-    place = node if isinstance(node, int) else id(node)
-    return breach.rule.code, place, breach.finding.part, breach.finding.text
+    return node if isinstance(node, int) else id(node)
+
+
+def _identity(breach: Breach) -> object:
+    return breach.rule.code, _place(breach), breach.finding.part, breach.finding.text
 
 
 @cache

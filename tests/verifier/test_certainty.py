@@ -55,6 +55,17 @@ def test_what_needs_no_tables_stays_an_error(body, code):
     assert ("error", code) in verdicts(body, MAIN)
 
 
+def test_an_unknown_opcode_hides_no_certain_error():
+    body = "%0:gpr64 = COPY $x0\nNEWOP killed %0\nNEWOP %0"
+    assert ("error", "use-after-kill") in verdicts(body, MAIN, header="tracksRegLiveness: true\n")
+
+
+def test_no_repair_rests_on_borrowed_tables():
+    body = "$w0 = ADDSWrr $w1, $w2"
+    assert [each.fix.safe for each in found(body)] == [True]
+    assert [each.fix for each in found(body, MAIN)] == [None]
+
+
 def test_a_feature_that_is_only_assumed_gives_no_error():
     body = "%0:gpr64 = MOVKXi undef %1:gpr64, 1, 0, implicit undef %1"
     assert verdicts(body, NEWEST) == []

@@ -26,7 +26,6 @@ def missing_intrinsic(context: InstructionContext) -> Iterator[Finding]:
 @instruction_rule(*INTRINSIC_OPCODES.values(), needs="convergent intrinsics have their own opcodes")
 def wrong_intrinsic_opcode(context: InstructionContext) -> Iterator[Finding]:
     """The opcode says whether its intrinsic touches memory, and whether it is convergent.
-    `check --fix` puts in the right one.
 
     Bad:
         G_INTRINSIC intrinsic(@llvm.aarch64.hint), 0

@@ -16,8 +16,9 @@ def unmet_predicate(context: FunctionContext) -> Iterator[Finding]:
     """An instruction's `Requires<>` or `let Predicates` must hold for the function's subtarget.
 
     Code that builds instructions after selection can miss this, and LLVM's verifier does not look.
-    The rule needs tables from `mirtool target import --tablegen`. Where a predicate only keeps
-    selection off a legal instruction, give `--ignore-predicate NAME`.
+    The rule needs tables from `mirtool init` on a build tree, or from `mirtool target import
+    --tablegen`. Where a predicate only keeps selection off a legal instruction, give
+    `--ignore-predicate NAME`.
 
     Bad (-target=toy.target -mcpu=t0):
         $r0 = MUL $r0, $r1
