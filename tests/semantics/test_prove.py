@@ -44,6 +44,7 @@ PROVED = {
     "a freeze of poison": (WRAPS + "%r:_(s32) = G_FREEZE %w", "%r:_(s32) = G_ADD %a, %b"),
     "undefined behaviour": ("%r:_(s32) = G_UDIV %a, %a", "%r:_(s32) = COPY %one"),
     "a branch": (DIAMOND, "%r:_(s32) = G_SMIN %a, %b"),
+    "a loop": (LOOP("G_ADD %i, %i", "%a"), LOOP("G_SHL %i, %one", "%a")),
     "a loop of fixed length": (LOOP("G_ADD %i, %one", "%one"), "%r:_(s32) = COPY %one"),
     "a forwarded store": (f"{STORE('a', 'p')}; {LOAD}", f"{STORE('a', 'p')}; %r:_(s32) = COPY %a"),
     "stores to two globals": tuple(
@@ -117,6 +118,11 @@ MORE_POISON = {
         "%r:_(s32) = COPY %a",
         "%x:_(s32) = G_UDIV %a, %b; %r:_(s32) = COPY %a",
     ),
+    "a flag in a loop": (LOOP("G_ADD %i, %b", "%a"), LOOP("nuw G_ADD %i, %b", "%a")),
+    "a freeze of what another block stored": tuple(
+        f"{WRAPS}{STORE('w', 'p')}; bb.1:; {LOAD.replace('%r', '%x')}; %r:_(s32) = {opcode} %x"
+        for opcode in ("G_FREEZE", "COPY")
+    ),
     "a stricter alignment": (LOAD, LOAD.replace("(s32))", "(s32), align 8)")),
 }
 UNSUPPORTED = {
@@ -178,7 +184,10 @@ def test_byte_order(proof_of):
 
 
 def test_an_unrolled_loop_is_not_a_proof(proof_of):
-    proof = proof_of(LOOP("G_ADD %i, %one", "%a"), LOOP("G_ADD %one, %i", "%a"), samples=4)
+    """The two part ways only after 2 ** 20 rounds."""
+    late = "%k:_(s32) = G_CONSTANT i32 1048575; %j:_(s32) = G_AND %i, %k; %r:"
+    after = LOOP("G_ADD %j, %one", "%a").replace("%r:", late)
+    proof = proof_of(LOOP("G_ADD %i, %one", "%a"), after, samples=4, seconds=2)
     assert proof.verdict == "undecided"
     assert "unrolled" in proof.reason
 

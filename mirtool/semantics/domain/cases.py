@@ -4,6 +4,7 @@ The lanes of a vector mostly pose one question about different bits, and it is a
 """
 
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
 
 from mirtool.semantics.domain.primitives import Op, ones
 from mirtool.semantics.domain.terms import Term, all_of, walk
@@ -19,6 +20,7 @@ def _operations(condition: Term) -> list[Term]:
     return walk(condition, lambda term: term.value is not None or _leaf(term) is not None)
 
 
+@lru_cache(maxsize=4096)
 def _bits_read(condition: Term) -> dict[Hashable, int]:
     """A mask of the bits that the condition reads of each input."""
     masks: dict[Hashable, int] = {}

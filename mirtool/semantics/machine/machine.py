@@ -35,8 +35,7 @@ class Machine:
         self.program = program
         self.world = world
         self.is_reference = is_reference
-        registers = RegisterFile(program.registers, world.input)
-        self.run = Run(registers, Memory(partial(self._initial_byte, "memory")))
+        self.run = self.new_run()
         self.private_memory: dict[Operand, Memory] = {}
         """The objects whose address does not escape. Nothing else can reach their bytes."""
         self.objects: dict[str, tuple[Term, int]] = {}
@@ -48,6 +47,10 @@ class Machine:
         self._written: dict[str, Value] = {}
         self._counts: Counter[object] = Counter()
 
+    def new_run(self) -> Run:
+        registers = RegisterFile(self.program.registers, self.world.input)
+        return Run(registers, Memory(partial(self.initial_byte, "memory")))
+
     def execute(self, perform: Callable[["Machine"], None]) -> Run:
         """Run to the end. `perform` carries out the machine's current instruction."""
         cfg = self.program.cfg
@@ -55,7 +58,7 @@ class Machine:
         try:
             while position < len(cfg.blocks):
                 block, self.next_block = cfg.blocks[position], None
-                self._run_block(block, previous, perform)
+                self.run_block(block, previous, perform)
                 previous = block.number
                 if self.next_block is not None:
                     position = cfg.position[self.next_block]
@@ -67,14 +70,12 @@ class Machine:
             self.run.is_complete = not isinstance(halt, Cut)
         return self.run
 
-    def _run_block(
+    def run_block(
         self, block: Block, previous: int | None, perform: Callable[["Machine"], None]
     ) -> None:
         # All PHIs read their operands before any of them writes its result.
-        incoming = {}
-        for self.instruction in block.instructions:
-            if self.instruction.is_phi:
-                incoming[id(self.instruction)] = self._incoming(previous)
+        phis = (each for each in block.instructions if each.is_phi)
+        incoming = {id(phi): self.incoming(phi, previous) for phi in phis}
         for instruction in block.instructions:
             if instruction.is_debug:
                 continue
@@ -89,8 +90,9 @@ class Machine:
             if self.next_block is not None:
                 return
 
-    def _incoming(self, previous: int | None) -> Value:
-        operands = self.instruction.operands
+    def incoming(self, phi: Instruction, previous: int | None) -> Value:
+        """The value that a PHI takes when its block is entered from block number `previous`."""
+        self.instruction, operands = phi, phi.operands
         for source, block in zip(operands[1::2], operands[2::2], strict=False):
             if type(source) is Register and type(block) is BlockRef and block.number == previous:
                 return self.read(source)
@@ -169,15 +171,16 @@ class Machine:
             if condition.value:
                 raise Halt
 
-    def decide(self, condition: Term) -> bool:
-        """Whether to take a branch."""
-        if condition.value is not None:
-            return bool(condition.value)
-        taken = self.world.decide(condition, self._count(id(self.instruction)))
-        if taken is None:
-            raise Cut
-        self.run.path.append(condition if taken else ~condition)
-        return taken
+    def branch(self, condition: Term, block: int) -> None:
+        """Jump to the block of that number if the condition holds."""
+        taken: bool | None = bool(condition.value)
+        if condition.value is None:
+            taken = self.world.decide(condition, self._count((id(self.instruction), block)))
+            if taken is None:
+                raise Cut
+            self.run.path.append(condition if taken else ~condition)
+        if taken:
+            self.next_block = block
 
     def emit(
         self,
@@ -196,11 +199,11 @@ class Machine:
         run.events.append(event)
         name = f"event{len(run.events)}"
         if sees_memory:
-            changed = partial(self._initial_byte, f"{name}.memory")
+            changed = partial(self.initial_byte, f"{name}.memory")
             run.memory = Memory(changed if self.world.changes_memory(name) else run.memory.read)
         return name
 
-    def _initial_byte(self, contents: str, address: Term) -> Word:
+    def initial_byte(self, contents: str, address: Term) -> Word:
         is_ordinary = address.width == self.program.layout.pointer_size()
         name = contents if is_ordinary else f"{contents}{address.width}"
         return Word.of(self.world.apply(name, [address], 8))

@@ -24,10 +24,11 @@ OPCODES = frozenset((*MEANINGS[None], "G_PHI", "PHI"))
 
 def run(program: Program, world: World, *, is_reference: bool) -> Run:
     """Run a program along the path that the world decides on."""
-    return Machine(program, world, is_reference).execute(_perform)
+    return Machine(program, world, is_reference).execute(perform)
 
 
-def _perform(machine: Machine) -> None:
+def perform(machine: Machine) -> None:
+    """Carry out the machine's current instruction."""
     step = Step(machine)
     meaning = MEANINGS[None].get(step.opcode) or MEANINGS[machine.program.target].get(step.opcode)
     try:

@@ -26,8 +26,7 @@ def branch(step: Step) -> None:
     if step.program.is_undefined(step.sources[0].name):
         step.machine.undefined_if(TRUE, "its condition is undefined")
     holds, _ = step.truth(Word.of(step.defined(0, "condition")), step.shape(0))
-    if step.machine.decide(holds):
-        step.machine.next_block = step.operand(1, BlockRef).number
+    step.machine.branch(holds, step.operand(1, BlockRef).number)
 
 
 @meaning("G_BRJT")
@@ -43,8 +42,11 @@ def jump_through_table(step: Step) -> None:
         if type(block := parse_operand(entry)) is BlockRef:
             cases.setdefault(block.number, []).append(case)
     *others, last = cases
-    taken = (n for n in others if step.machine.decide(any_of(map(index.eq, cases[n]))))
-    step.machine.next_block = next(taken, last)
+    for number in others:
+        step.machine.branch(any_of(map(index.eq, cases[number])), number)
+        if step.machine.next_block is not None:
+            return
+    step.machine.next_block = last
 
 
 @meaning("G_TRAP", "G_UBSANTRAP")

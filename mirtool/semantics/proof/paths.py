@@ -56,6 +56,6 @@ def paths(
     pending: list[list[bool]] = [[]]
     while pending:
         path = _Path(fuel, unroll, pending.pop(), is_possible)
-        comparison = Comparison(programs, path)
+        comparison = Comparison.of(programs, path)
         pending += path.forks
         yield path.condition, comparison

@@ -16,6 +16,7 @@ from mirtool.semantics.domain.terms import TRUE, Term, settle, walk
 from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.values import Unsupported
 from mirtool.semantics.machine.world import SymbolicWorld
+from mirtool.semantics.proof.induction import Induction
 from mirtool.semantics.proof.paths import paths
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.replay import Replay
@@ -24,7 +25,8 @@ from mirtool.semantics.proof.witnesses import as_input, witnesses
 from mirtool.semantics.samples import Hints, RandomSample
 
 _PATHS_IN_LOOPS = 16
-"""Where a loop rules out a proof, the solver only looks for faults, and on this many paths."""
+"""Where a loop rules out a proof, the solver only looks for faults, on this many paths and for a
+tenth of its time."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,14 +79,17 @@ class _Prover:
         self._name = programs[1].function.name
         self._fuel = 1000 + 2 * max(each.size for each in programs)
         self._deadline = 0.0
+        self._seconds_left = effort.seconds
         self._tested = 0
         """The number of samples on which the function before showed something."""
         self._shows_something = False
 
     def prove(self) -> Proof:
         only_path = None
+        if len(self._programs[0].cfg.blocks) > 1 and self._holds_by_induction():
+            return self._proved()
         if not any(program.branches for program in self._programs):
-            only_path = Comparison(self._programs, SymbolicWorld(self._fuel))
+            only_path = Comparison.of(self._programs, SymbolicWorld(self._fuel))
             found = self._test_at_once(only_path)
         else:
             found = self._test_one_by_one()
@@ -96,11 +101,25 @@ class _Prover:
             if only_path and is_same and next(_failures(only_path, only_path.is_fault)).value == 0:
                 return self._proved()
             return found or self._undecided("the solver was not asked")
-        self._deadline = time.thread_time() + self._effort.seconds
+        self._deadline = time.thread_time() + self._seconds_left
         try:
             return self._solve(only_path, found)
         except TimeoutError:
             return found or self._undecided("the solver ran out of time")
+
+    def _holds_by_induction(self) -> bool:
+        if not self._effort.seconds:
+            return False
+        start = time.thread_time()
+        self._deadline = start + self._effort.seconds / 2
+        induction = Induction(self._programs, self._is_possible)
+        try:
+            holds = induction.succeeds()
+        except TimeoutError:
+            holds = False
+        self._shows_something = induction.shows_something
+        self._seconds_left -= min(time.thread_time() - start, self._effort.seconds / 2)
+        return holds
 
     def _samples(self) -> list[RandomSample]:
         hints = Hints.of(self._programs[0])
@@ -132,7 +151,7 @@ class _Prover:
     def _solve(self, only_path: Comparison | None, poison: Proof | None) -> Proof:
         """Look for a wrong value on every path, and for more `poison` unless it is known."""
         walked = paths(self._programs, self._fuel, self._effort.unroll, self._is_possible)
-        gap, is_cut = None, False
+        gap, is_cut, soon = None, False, time.thread_time() + self._effort.seconds / 10
         try:
             for count, (condition, path) in enumerate([(TRUE, only_path)] if only_path else walked):
                 if not self._shows_something:
@@ -149,7 +168,7 @@ class _Prover:
                 if found and found.verdict is Verdict.UNSUPPORTED:
                     return poison or found
                 gap, is_cut = gap or found, is_cut or not path.is_complete
-                if is_cut and count >= _PATHS_IN_LOOPS:
+                if is_cut and (count >= _PATHS_IN_LOOPS or time.thread_time() > soon):
                     break
         except TimeoutError:
             if not (poison or is_cut):

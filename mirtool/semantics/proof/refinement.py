@@ -55,15 +55,20 @@ def _differ(before: Word, after: Word) -> Term:
 
 
 class Comparison:
-    """Both functions, run in one world."""
+    """The runs of both functions in one world."""
 
-    def __init__(self, programs: tuple[Program, Program], world: World) -> None:
-        self.before = run(programs[0], world, is_reference=True)
-        self.after = run(programs[1], world, is_reference=False)
+    def __init__(self, before: Run, after: Run) -> None:
+        self.before = before
+        self.after = after
         self.is_complete = self.before.is_complete and self.after.is_complete
         self.stray: tuple[Event | None, Event | None] | None = None
         """The first events that are not the same. None stands for the end of the function."""
         self.outputs = list(self._outputs(self.before, self.after))
+
+    @classmethod
+    def of(cls, programs: tuple[Program, Program], world: World) -> "Comparison":
+        before = run(programs[0], world, is_reference=True)
+        return cls(before, run(programs[1], world, is_reference=False))
 
     def _outputs(self, before: Run, after: Run) -> Iterator[Output]:
         for old, new in zip_longest(before.events, after.events):

@@ -26,7 +26,7 @@ class Replay:
         self._sample = Recorded(sample)
         world = ConcreteWorld(self._sample, fuel)
         self._evaluator = world.evaluator
-        self.comparison = Comparison(programs, world)
+        self.comparison = Comparison.of(programs, world)
 
     def is_certain(self, condition: Term) -> bool:
         return self._evaluator.bits(condition) == (1, 0)
