@@ -29,14 +29,6 @@ class CheckedRun:
         return self.file_check.prefixes
 
     @property
-    def checks_mir(self) -> bool:
-        """Whether its CHECK lines match MIR, and not assembly or messages."""
-        llc = self.llc
-        if llc is None or llc.command.expects_failure:
-            return False
-        return llc.prints_mir and llc.value("o") in ("-", None)
-
-    @property
     def flags(self) -> tuple[str, ...]:
         """llc's arguments, less its input and output, and less any library."""
         roles = (role for role in Role if role not in (Role.FILES, Role.LOADING))
