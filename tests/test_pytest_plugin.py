@@ -40,7 +40,7 @@ def test_unasked_it_collects_and_imports_nothing(run_pytest):
 import sys
 def test_imports():
     loaded = {name for name in sys.modules if name.startswith(("mirtool", "pydantic", "ruamel"))}
-    assert loaded == {"mirtool", "mirtool.pytest_plugin"}
+    assert loaded == {"mirtool", "mirtool.lazy", "mirtool.pytest_plugin"}
 """
     outcomes, _ = run_pytest({"a.mir": RUN + BAD, "test_a.py": test})
     assert outcomes == {"test_a.py::test_imports": "PASSED"}

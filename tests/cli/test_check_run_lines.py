@@ -21,8 +21,8 @@ RV32 = RV64.replace("64", "32")
 CHECKED = RV64.replace("\n", " | FileCheck %s\n")
 
 
-def check(text, **options):
-    return Checker(options=TargetOptions(llvm=22), **options).check_text(text)[1]
+def check(text, llvm=22, **options):
+    return Checker(options=TargetOptions(llvm=llvm), **options).check_text(text)[1]
 
 
 def found(text, **options):
@@ -151,7 +151,7 @@ def test_comments_that_are_no_slip(comment):
 )
 def test_a_pass_that_this_llvm_lacks(flags, unknown):
     text = RV64.replace("-run-pass=legalizer", flags) + WIDE_COPY
-    warnings = check(text, lit=True)
+    warnings = check(text, llvm=23, lit=True)
     assert [text[each.column - 1 :][: each.length] for each in warnings] == unknown
     assert all(each.code == "unknown-pass" for each in warnings)
 
