@@ -95,17 +95,19 @@ def _init(frozen: bool, cls: type) -> str:
     return f"({', '.join([*positional, '*', *named] if named else positional)}): {'; '.join(lines)}"
 
 
-def _compared(cls: type, owner: str) -> str:
-    return f"({''.join(f'{owner}.{each.name},' for each in fields(cls) if each.compare)})"
+def _values(owner: str, chosen: list[Field[Any]]) -> str:
+    return f"({''.join(f'{owner}.{each.name},' for each in chosen)})"
 
 
 def _eq(cls: type) -> str:
-    same = f"{_compared(cls, 'self')} == {_compared(cls, 'other')}"
+    compared = [each for each in fields(cls) if each.compare]
+    same = f"{_values('self', compared)} == {_values('other', compared)}"
     return f"(self, other): return {same} if other.__class__ is self.__class__ else NotImplemented"
 
 
 def _hash(cls: type) -> str:
-    return f"(self): return hash({_compared(cls, 'self')})"
+    hashed = [each for each in fields(cls) if (each.compare if each.hash is None else each.hash)]
+    return f"(self): return hash({_values('self', hashed)})"
 
 
 def _repr(self: Any) -> str:

@@ -24,6 +24,7 @@ def behaviour(decorate):
     @decorate
     class Sample(Base):
         b: tuple = field(default_factory=tuple)
+        table: dict = field(default_factory=dict, hash=False)
         c: int = field(default=3, init=False)
 
     def attempt(action):
