@@ -17,6 +17,7 @@ from mirtool.semantics.machine.run import Event
 from mirtool.semantics.machine.values import Word
 from mirtool.semantics.machine.world import ConcreteWorld
 from mirtool.semantics.opcodes import run
+from mirtool.semantics.opcodes.blocks import ROUTINES
 from mirtool.semantics.opcodes.objects import INCOMING_ARGUMENTS
 from mirtool.semantics.samples import Given, application_name, is_memory
 from mirtool.syntax import parse_operand
@@ -107,6 +108,8 @@ class Reference(ConcreteWorld):
         for number, event in enumerate(self._run.events, 1):
             if event.memory and not self._add_stores(event.memory, stores):
                 return
+            if event.label in ROUTINES:  # The interpreter and the emulator both carry these out.
+                continue
             flags = self._program.flags(event.instruction.opcode)
             if flags & (OpcodeFlag.CALL | OpcodeFlag.RETURN):
                 is_call = bool(flags & OpcodeFlag.CALL)

@@ -12,6 +12,7 @@ from mirtool.model import Function
 from mirtool.selection import Selection
 from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.values import Unsupported
+from mirtool.semantics.opcodes.blocks import routine_called_by
 from mirtool.semantics.samples import Hints
 from mirtool.target import OpcodeFlag
 
@@ -45,7 +46,7 @@ class Subject:
                 raise Unsupported("the code has an instruction that the emulator gets wrong")
         self.registers = registers_of(subtarget)
         calls = (i for i in function.instructions() if program.flags(i.opcode) & OpcodeFlag.CALL)
-        self._callees = {callee_name(call) for call in calls}
+        self._callees = {callee_name(call) for call in calls if not routine_called_by(call)}
         self._names = {
             each.address: name for name, each in image.symbols.items() if name[0] not in ".$"
         }

@@ -59,6 +59,15 @@ PROVED = {
         f"%x:_(s32) = G_ADD %a, %a; $w0 = COPY %x; {USE}; %r:_(s32) = COPY $w0",
         f"%x:_(s32) = G_SHL %a, %one; $w0 = COPY %x; {USE}; %r:_(s32) = COPY $w0",
     ),
+    "a call of memcpy": (
+        "%n:_(s64) = G_ZEXT %a; G_MEMCPY %p, %q, %n, 0 :: (store (s8)), (load (s8))",
+        "%n:_(s64) = G_ZEXT %a; $x0 = COPY %p; $x1 = COPY %q; $x2 = COPY %n; "
+        "BL &memcpy, csr_aarch64_aapcs, implicit-def $lr, implicit $x0, implicit $x1, implicit $x2",
+    ),
+    "a small memset": (
+        "%n:_(s8) = G_TRUNC %zero; G_MEMSET %p, %n, %four, 0 :: (store (s8), align 4)",
+        STORE("zero", "p"),
+    ),
     "an opaque operation": (
         "%x:_(s32) = G_OR %a, %zero; %r:_(s32) = G_FSIN %x",
         "%r:_(s32) = G_FSIN %a",
@@ -210,6 +219,18 @@ def test_the_first_difference_is_the_cause(proof_of):
     first = proof_of(body("G_ADD", "G_OR"), body("G_SUB", "G_AND")).counterexample.first_difference
     assert (first.register, first.opcode) == ("%x", "G_SUB")
     assert int(first.before, 16) - int(first.after, 16) == 2
+
+
+def test_new_poison_is_traced_to_its_flag(proof_of):
+    widened = "%x:_(s64) = G_ANYEXT %a; %y:_(s64) = nsw G_ADD %x, %four; %r:_(s32) = G_TRUNC %y"
+    proof = proof_of("%k:_(s32) = G_TRUNC %four; %r:_(s32) = nsw G_ADD %a, %k", widened)
+    first = proof.counterexample.first_difference
+    assert (proof.verdict, first.register, first.flags) == ("more-poison", "%y", ("nsw",))
+
+
+def test_a_call_that_keeps_its_argument_has_no_new_result(proof_of):
+    before, after = PROVED["a call of memcpy"]
+    assert proof_of(before, after.replace("aapcs", "aapcs_thisreturn")).verdict == "proved"
 
 
 def test_no_wrong_edit_is_proved(mir):

@@ -146,7 +146,12 @@ class Program:
 
     def block_size(self, instruction: Instruction) -> int | None:
         """The number of bytes that a `G_MEMCPY` or its like writes, if it is small and constant."""
-        operand = instruction.operands[1 if instruction.opcode == "G_BZERO" else 2]
+        return self.small_constant(
+            instruction.operands[1 if instruction.opcode == "G_BZERO" else 2]
+        )
+
+    def small_constant(self, operand: Operand) -> int | None:
+        """The value of an operand that is plainly a constant, if it is a small number of bytes."""
         for _ in range(8):
             if type(operand) is TypedImmediate:
                 return int(operand.value) if 0 <= operand.value <= MAX_BLOCK_BYTES else None

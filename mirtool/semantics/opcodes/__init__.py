@@ -12,7 +12,7 @@ from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.run import Run
 from mirtool.semantics.machine.step import MEANINGS, Step
 from mirtool.semantics.machine.world import World
-from mirtool.semantics.opcodes import opaque
+from mirtool.semantics.opcodes import blocks, opaque
 
 # Importing a family enters its meanings in the table.
 for _family in iter_modules(__path__):
@@ -32,6 +32,9 @@ def perform(machine: Machine) -> None:
     step = Step(machine)
     meaning = MEANINGS[None].get(step.opcode) or MEANINGS[machine.program.target].get(step.opcode)
     try:
-        (meaning or opaque.perform)(step)
+        if meaning:
+            meaning(step)
+        elif not blocks.library_call(step):
+            opaque.perform(step)
     except opaque.Opaque:
         opaque.perform(step)

@@ -1,17 +1,16 @@
-"""Loads, stores, and operations on blocks of memory."""
+"""Loads and stores."""
 
 from math import gcd
 
 from mirtool.edit.memory import natural_alignment
-from mirtool.model import LowLevelType, MemoryArea, MemoryOperand
-from mirtool.semantics.domain.terms import Term, constant
+from mirtool.model import LowLevelType, MemoryArea, MemoryOperand, Register
+from mirtool.semantics.domain.terms import Term
 from mirtool.semantics.machine.memory import Stored
 from mirtool.semantics.machine.step import Step, meaning
 from mirtool.semantics.machine.values import Shape, Unsupported, Value, Word
 from mirtool.semantics.opcodes.arithmetic import fits
 from mirtool.semantics.opcodes.casts import in_memory_order
 from mirtool.semantics.opcodes.objects import locate
-from mirtool.semantics.opcodes.opaque import Opaque
 
 
 def memory_operand(step: Step) -> tuple[MemoryOperand, Shape]:
@@ -24,7 +23,7 @@ def memory_operand(step: Step) -> tuple[MemoryOperand, Shape]:
     return access, Shape(1, 8 * access.size)
 
 
-def _check_alignment(step: Step, access: MemoryOperand, address: Term) -> None:
+def check_alignment(step: Step, access: MemoryOperand, address: Term) -> None:
     alignment = access.align
     if access.base_align or not alignment:
         promised = access.base_align or natural_alignment(access, step.program.layout) or 1
@@ -33,13 +32,13 @@ def _check_alignment(step: Step, access: MemoryOperand, address: Term) -> None:
     step.machine.undefined_if(is_misaligned, f"its address is not a multiple of {alignment}")
 
 
-def read_bytes(step: Step, index: int, address: Term, count: int) -> Value:
-    memory, start = locate(step, index, address, count)
+def read_bytes(step: Step, pointer: Register, address: Term, count: int) -> Value:
+    memory, start = locate(step, pointer, address, count)
     return [memory.read(start + offset) for offset in range(count)]
 
 
-def write_bytes(step: Step, index: int, address: Term, data: Value) -> None:
-    memory, start = locate(step, index, address, len(data))
+def write_bytes(step: Step, pointer: Register, address: Term, data: Value) -> None:
+    memory, start = locate(step, pointer, address, len(data))
     for offset, byte in enumerate(data):
         memory.write(Stored(start + offset, byte, step.instruction))
 
@@ -48,7 +47,7 @@ def _begin_access(step: Step, address: Term, stored: Word | None) -> tuple[int, 
     """Check an access. Returns its size in bytes, and its event if others can see it."""
     access, shape = memory_operand(step)
     size = (shape.size + 7) // 8
-    _check_alignment(step, access, address)
+    check_alignment(step, access, address)
     is_ordered = access.ordering not in (None, "unordered")
     if not is_ordered and "volatile" not in access.flags:
         return size, None
@@ -64,7 +63,7 @@ def load(step: Step, index: int, address: Term) -> Word:
     """The bits that the instruction's memory operand covers, as one integer."""
     size, event = _begin_access(step, address, None)
     world = step.machine.world
-    data = read_bytes(step, index, address, size)
+    data = read_bytes(step, step.operand(index, Register), address, size)
     word = Word.join(in_memory_order(step, data))
     if event and world.changes_memory(event):
         word = Word.of(world.input(f"{event}.result0", word.width))
@@ -79,7 +78,9 @@ def load(step: Step, index: int, address: Term) -> Word:
 def store(step: Step, index: int, address: Term, word: Word) -> None:
     size, _ = _begin_access(step, address, word)
     padded = word.resize(8 * size)
-    write_bytes(step, index, address, in_memory_order(step, padded.split(8)))
+    write_bytes(
+        step, step.operand(index, Register), address, in_memory_order(step, padded.split(8))
+    )
 
 
 def _load_result(step: Step, index: int, address: Term) -> None:
@@ -139,38 +140,3 @@ def indexed_load(step: Step) -> None:
 @meaning("G_INDEXED_STORE")
 def indexed_store(step: Step) -> None:
     _store_source(step, 1, 2, _indexed_address(step, 0))
-
-
-def _block_size(step: Step) -> int:
-    size = step.program.block_size(step.instruction)
-    if size is None:
-        raise Opaque
-    return size
-
-
-def _block_address(step: Step, index: int) -> Term:
-    address = step.defined(index, "address")
-    for access in step.instruction.memory:
-        if access.load == bool(index):
-            _check_alignment(step, access, address)
-    return address
-
-
-@meaning("G_MEMCPY", "G_MEMCPY_INLINE", "G_MEMMOVE")
-def copy_block(step: Step) -> None:
-    if not (size := _block_size(step)):
-        return
-    target, source = _block_address(step, 0), _block_address(step, 1)
-    objects = [step.program.objects.get(register.name) for register in step.sources[:2]]
-    is_shared = objects[0] == objects[1] or step.program.escaped.issuperset(filter(None, objects))
-    if step.opcode != "G_MEMMOVE" and is_shared and target.width == source.width:
-        is_near = (target - source).below(size) | (source - target).below(size)
-        step.machine.undefined_if(is_near & target.ne(source), "its source and target overlap")
-    write_bytes(step, 0, target, read_bytes(step, 1, source, size))
-
-
-@meaning("G_MEMSET", "G_MEMSET_INLINE", "G_BZERO")
-def fill_block(step: Step) -> None:
-    if size := _block_size(step):
-        byte = Word.of(constant(0, 8)) if step.opcode == "G_BZERO" else step.word(1).resize(8)
-        write_bytes(step, 0, _block_address(step, 0), [byte] * size)

@@ -78,10 +78,10 @@ def _size_and_alignment(step: Step, slot: StackRef) -> tuple[int, int]:
     return found.size or 0, found.alignment or 1
 
 
-def locate(step: Step, index: int, address: Term, size: int) -> tuple[Memory, Term]:
-    """The memory that holds the bytes to which operand `index` points, and their place in it."""
+def locate(step: Step, pointer: Register, address: Term, size: int) -> tuple[Memory, Term]:
+    """The memory that holds the bytes to which a register points, and their place in it."""
     machine = step.machine
-    target = step.program.objects.get(step.operand(index, Register).name)
+    target = step.program.objects.get(pointer.name)
     if target is None or target in step.program.escaped:
         if machine.is_reference and size > 1:
             machine.undefined_if(address.above(-size), "it accesses bytes past the end of memory")
@@ -95,11 +95,11 @@ def locate(step: Step, index: int, address: Term, size: int) -> tuple[Memory, Te
         is_outside = offset.at_least(last + 1) if last >= 0 else constant(1, 1)
         machine.undefined_if(is_outside, f"it accesses bytes outside {format_operand(target)}")
     if target not in machine.private_memory:
-        machine.private_memory[target] = _initial_contents(step, target)
+        machine.private_memory[target] = _initial_contents(step, target, address.width)
     return machine.private_memory[target], offset
 
 
-def _initial_contents(step: Step, target: Operand) -> Memory:
+def _initial_contents(step: Step, target: Operand, width: int) -> Memory:
     machine, name = step.machine, format_operand(target)
     memory = Memory(cache(lambda _: Word.of(machine.choose(8, owner=name))))
     if type(target) is ConstantRef:
@@ -109,5 +109,5 @@ def _initial_contents(step: Step, target: Operand) -> Memory:
             raise Unsupported(f"the constant '{text}' has no meaning yet")
         whole = Word.join(in_memory_order(step, [Word.of(lane) for lane in lanes]))
         for offset, byte in enumerate(in_memory_order(step, whole.split(8))):
-            memory.write(Stored(constant(offset, step.shape(1).width), byte, step.instruction))
+            memory.write(Stored(constant(offset, width), byte, step.instruction))
     return memory

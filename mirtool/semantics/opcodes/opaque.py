@@ -95,9 +95,7 @@ def _event(
     event = machine.emit(_label(step), operands, sees_memory=True, is_understood=is_understood)
     if flags & OpcodeFlag.RETURN:
         raise Halt
-    for operand in instruction.operands:
-        if isinstance(operand, _MASKS):
-            machine.run.registers.clobber(event, preserved_by(operand, step.program.subtarget))
+    clobber(step, event)
     layout = step.program.registers
     for index, register in enumerate(results):
         shape = machine.shape(register)
@@ -110,6 +108,15 @@ def _event(
             whole = machine.world.input(f"{event}.{root}", layout.place(root).width)
             bits = whole.slice(low, width)
         machine.write(register, Word.of(bits).split(shape.width))
+
+
+def clobber(step: Step, event: str) -> None:
+    """Let a call change the registers that its mask does not preserve."""
+    registers, instruction = step.machine.run.registers, step.instruction
+    for mask in (operand for operand in instruction.operands if isinstance(operand, _MASKS)):
+        registers.clobber(event, preserved_by(mask, step.program.subtarget))
+        for argument in instruction.uses:  # It is no result of the function, even if it is kept.
+            registers.written.pop(argument.name, None)
 
 
 def preserved_by(mask: RegisterMask | CustomRegisterMask, subtarget: Subtarget) -> frozenset[str]:

@@ -114,7 +114,7 @@ class Replay:
             "defined",
             "undefined",
             after_line=instruction.line,
-            first_difference=self._first_difference(instruction),
+            first_difference=self._first_difference(instruction, about_poison=True),
         )
         reason = f"{instruction.opcode} has undefined behaviour: {hazard.reason}"
         return Proof(self._name, Verdict.MORE_POISON, reason, example)
@@ -125,12 +125,12 @@ class Replay:
             name = f"the byte at {evaluator.bits(output.address).value:#x}"
         before, after = show_word(output.before, evaluator), show_word(output.after, evaluator)
         lines = _line(output.before_writer), _line(output.after_writer)
-        first = self._first_difference(output.after_writer)
+        first = self._first_difference(output.after_writer, verdict is Verdict.MORE_POISON)
         example = Counterexample(self._sample.values, name, before, after, *lines, first)
         return Proof(self._name, verdict, f"{name} is {after}, and was {before}", example)
 
-    def _first_difference(self, last: Instruction | None) -> Difference | None:
-        """The first of the registers that `last` depends on to differ from its namesake."""
+    def _first_difference(self, last: Instruction | None, about_poison: bool) -> Difference | None:
+        """The first register behind `last` that differs from its namesake, or is new poison."""
         sources = self._sources(last)
         earlier: dict[str, list[list[Word]]] = {}
         for _, results in reversed(self.comparison.before.steps):
@@ -139,16 +139,24 @@ class Replay:
         for instruction, results in self.comparison.after.steps:
             for name, new in results.items():
                 old = earlier[name].pop() if earlier.get(name) else None
-                if name in sources and old and self._differs(old, new):
-                    text = format_instruction(instruction)
-                    shown = (show_value(value, self._evaluator) for value in (old, new))
-                    opcode, flags = instruction.opcode, instruction.flags
-                    return Difference(name, opcode, flags, text, instruction.line, *shown)
+                if name not in sources:
+                    continue
+                if old and (len(old), old[0].width) != (len(new), new[0].width):
+                    old = None
+                is_new_poison = about_poison and self.is_certain(Word.join(new).is_poison)
+                if self._differs(old, new) if old else is_new_poison:
+                    return Difference(
+                        name,
+                        instruction.opcode,
+                        instruction.flags,
+                        format_instruction(instruction),
+                        instruction.line,
+                        show_value(old, self._evaluator) if old else None,
+                        show_value(new, self._evaluator),
+                    )
         return None
 
     def _differs(self, old: list[Word], new: list[Word]) -> bool:
-        if (len(old), old[0].width) != (len(new), new[0].width):
-            return False
         output = Output("", Word.join(old), Word.join(new), None, None)
         return self.is_certain(output.is_wrong | output.is_more_poison)
 

@@ -33,7 +33,8 @@ class Difference:
     flags: tuple[str, ...]
     instruction: str
     line: int
-    before: str
+    before: str | None
+    """None if the register is new, and poison."""
     after: str
 
 
@@ -61,7 +62,8 @@ class Counterexample:
             f"after:  {self.output} is {self.after}{_at(self.after_line)}",
         ]
         if first := self.first_difference:
-            lines.append(f"first:  {first.register} is {first.after}, and was {first.before}")
+            earlier = f", and was {first.before}" if first.before else ""
+            lines.append(f"first:  {first.register} is {first.after}{earlier}")
             lines.append(f"        {first.instruction}{_at(first.line)}")
         return lines
 
