@@ -19,7 +19,12 @@ from mirtool.model.names import quote
 _GLOBAL = regex(rf"{STRING}|@({NAME})")
 _NODE = regex(rf"{STRING}|!(\d++)")
 _COMDAT = regex(rf"{STRING}|{keyword('comdat')}\s*+\(\s*+\$({NAME})")
-_TYPE = regex(rf"{STRING}|{keyword('blockaddress')}[^()]*+\([^()]*+\)|%({NAME})")
+_TYPE = regex(rf"{STRING}|{keyword('blockaddress')}\s*+\([^()]*+\)|%({NAME})")
+_OWN_COMDAT = regex(rf"{STRING}|({keyword('comdat')})(?!\s*+\()")
+_MISSPELT_START = regex(
+    rf'{STRING}|\n[ \t]*+(\w++)(?=\s++(?:triple|datalayout|#\d++)\s*+=|\s*+=\s*+")'
+)
+_TOP_LEVEL_WORDS = ("define", "declare", "target", "attributes", "source_filename")
 _STRUCTURE = regex(r"[^=]*+=\s*+type\s*+(?:<?\s*+\{|opaque)")
 _CHARACTERS = regex(r'\[\s*+(\d{1,10})\s*+x\s*+i8\s*+\]\s*+c"([^"]*+)"')
 _ESCAPE = regex(r"\\(?:\\|[0-9a-fA-F]{2})")
@@ -48,16 +53,26 @@ def _unreadable_text(index: IRIndex) -> list[Fault]:
             return [Fault(FaultKind.SYNTAX, message, match.start(), match[1])]
     first = TOKEN.match(code, 0, index.entities[0].start if index.entities else len(code))
     if first and first[1] and first[1] != "^":
-        message = f"expected a definition or a declaration of LLVM IR, but found '{first[1]}'"
-        return [Fault(FaultKind.SYNTAX, message, first.start(1), first[1], ("define", "declare"))]
+        return [_stray_word(first)]
     whole = bracket_fault(code)
     if whole is not None:
         return [whole] if whole.text == '"' else list(_bracket_faults(index))
-    return [
-        fault._replace(offset=entity.start + fault.offset)
-        for entity in index.entities
-        if entity.is_function and (fault := outline_fault(index.function_of(entity)))
-    ]
+    return list(_outline_faults(index))
+
+
+def _stray_word(found: re.Match[str]) -> Fault:
+    message = f"expected a definition or a declaration of LLVM IR, but found '{found[1]}'"
+    return Fault(FaultKind.SYNTAX, message, found.start(1), found[1], _TOP_LEVEL_WORDS)
+
+
+def _outline_faults(index: IRIndex) -> Iterator[Fault]:
+    """An entity whose first word is misspelt reads as a part of the one before it."""
+    for entity in index.entities:
+        if entity.is_function and (fault := outline_fault(index.function_of(entity))):
+            yield fault._replace(offset=entity.start + fault.offset)
+        elif entity.first_line < entity.last_line and entity.kind is not EntityKind.DEFINITION:
+            words = _MISSPELT_START.finditer(index.code, entity.start, entity.end)
+            yield from (_stray_word(word) for word in words if word[1])
 
 
 def _bracket_faults(index: IRIndex) -> Iterator[Fault]:
@@ -115,6 +130,17 @@ def _undefined_names(index: IRIndex) -> Iterator[Fault]:
         yield from _unknown(_NODE, code, index.metadata, "metadata", "!")
     if "comdat" in code:
         yield from _unknown(_COMDAT, code, index.comdats, "comdat", "$", index.comdats)
+        yield from _missing_own_comdats(index)
+
+
+def _missing_own_comdats(index: IRIndex) -> Iterator[Fault]:
+    """`comdat` with no name means the one that is called as the global is."""
+    for name, entity in index.globals.items():
+        if name not in index.comdats:
+            for match in _OWN_COMDAT.finditer(index.code, entity.start, entity.end):
+                if match[1]:
+                    message = f"the IR has no comdat ${quote(name)}"
+                    yield Fault(FaultKind.UNDEFINED, message, match.start(), "comdat")
 
 
 def _unknown(

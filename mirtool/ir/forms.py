@@ -51,16 +51,22 @@ def _location(name: str, suffix: str = "") -> Form:
     return Form(name, rf",\s*+{effect}|(?<=\(){effect}(?:,\s*+{effect})*+(?:,\s*+)?")
 
 
+def _inside(match: re.Match[str], prefix: str) -> str:
+    """What stands in the parentheses after a match, as far as the next match with that prefix."""
+    following = match.string.find(prefix, match.end())
+    text = match.string[match.end() : following if following >= 0 else None]
+    return text[1 : group_end(text, 0) - 1]
+
+
 def _lacks_type(index: IRIndex, match: re.Match[str]) -> bool:
-    fields = index.code[match.end() : group_end(index.code, match.end())]
-    return not re.search(r"[(,]\s*+type:(?!\s*+null\b)", re.sub(STRING, "", fields))
+    fields = re.sub(STRING, "", _inside(match, "!DISubprogram("))
+    return not re.search(r"(?:^|,)\s*+type:(?!\s*+null\b)", fields) and fields.count(
+        "("
+    ) == fields.count(")")
 
 
 def _has_three_operands(index: IRIndex, match: re.Match[str]) -> bool:
-    return (
-        len(split_at_commas(index.code[match.end() + 1 : group_end(index.code, match.end()) - 1]))
-        == 3
-    )
+    return len(split_at_commas(_inside(match, "@llvm.masked."))) == 3
 
 
 def _is_no_location(index: IRIndex, match: re.Match[str]) -> bool:

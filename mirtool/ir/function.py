@@ -17,7 +17,7 @@ _CONVENTION = regex(
     r"\w*cc|cc\d+|(?:amdgpu|ptx|spir)_\w+|aarch64_\w+|\w+_vector_cc|hhvm_c|riscv_vls_cc"
 )
 _SUBPROGRAM = regex(r"!dbg\s*!(\d{1,10})\b")
-_PERSONALITY = regex(rf"{STRING}|{keyword('personality')}[^@]*+@({NAME})")
+_PERSONALITY = regex(rf"{STRING}|{keyword('personality')}[^@]*+(?:@({NAME}))?")
 
 
 class Outline(NamedTuple):

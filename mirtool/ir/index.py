@@ -90,7 +90,7 @@ class IRIndex:
         self.text = text
         self.code = blank_comments(text or "")
         """The text with spaces in place of its comments."""
-        self.entities = _entities(self.code)
+        self.entities = _entities(self.code) if text else []
         self.address_taken: dict[Name, set[Name]] = {}
         """For each function, the blocks that a `blockaddress` names."""
         for owner, block in BLOCK_ADDRESS.findall(self.code) if "blockaddress" in self.code else ():

@@ -47,9 +47,8 @@ class Verdict:
     def _new_errors(self, llc: Llc | None) -> list[Diagnostic]:
         """The errors that are new, on the lines of the old text."""
         test = self.test
-        errors = [
-            self._on_old_line(each) for each in self._errors(test.edits.text(), test.goal, llc)
-        ]
+        numbers, found = test.edits.old_numbers(), self._errors(test.edits.text(), test.goal, llc)
+        errors = [self._on_old_line(each, numbers) for each in found]
         if errors and self._old_errors is None:
             before = self._errors(self.old_text, test.source, None)
             self._old_errors = {(error.line, error.code) for error in before}
@@ -69,8 +68,8 @@ class Verdict:
         lints += unknown_flags(llc, script) if llc else ()
         yield from (replace(each, severity=Severity.ERROR) for each in dict.fromkeys(lints))
 
-    def _on_old_line(self, error: Diagnostic) -> Diagnostic:
-        numbers = self.test.edits.old_numbers()
+    @staticmethod
+    def _on_old_line(error: Diagnostic, numbers: list[int]) -> Diagnostic:
         line = numbers[error.line - 1] if 0 < error.line <= len(numbers) else 0
         fix = error.fix
         if fix:

@@ -62,20 +62,21 @@ class InstructionText(NamedTuple):
 def instructions_in(mask: str, opcode: str) -> Iterator[InstructionText]:
     """Each instruction with that opcode in a masked line, from right to left."""
     word = rf"(?<![-\w.%$@&!:{PART}]){re.escape(opcode)}(?![-\w.$:{PART}])"
-    for found in reversed(list(re.finditer(word, mask))):
-        if not re.search(
-            r"(?:\bname:|<mcsymbol)\s*$", mask[max(found.start() - 40, 0) : found.start()]
-        ):
-            yield _instruction(mask, *found.span())
+    matches = re.finditer(rf"(?:\bname:|<mcsymbol)\s*+\w*+|({word})", mask)
+    found = [each for each in matches if each[1]]
+    starts = [0, *(each.end() for each in found)]
+    limits = [*(each.start() for each in found[1:]), len(mask)]
+    for each, start, limit in reversed(list(zip(found, starts, limits, strict=False))):
+        yield _instruction(mask, range(start, limit), *each.span())
 
 
-def _instruction(mask: str, opcode_start: int, opcode_end: int) -> InstructionText:
-    line_start = mask.rfind("{", 0, opcode_start) + 1
+def _instruction(mask: str, bounds: range, opcode_start: int, opcode_end: int) -> InstructionText:
+    line_start = max(mask.rfind("{", bounds.start, opcode_start) + 1, bounds.start)
     before = _BEFORE_OPCODE.match(mask, line_start, opcode_start)
     has_equals = before is not None and before["defs"] is not None
     defs = _items(mask, *before.span("defs")) if before and has_equals else []
     flags = _items(mask, *before.span("flags")) if before else []
-    end = _END_OF_OPERANDS.search(mask, opcode_end)
+    end = _END_OF_OPERANDS.search(mask, opcode_end, bounds.stop)
     assert end is not None
     items = _items(mask, opcode_end, end.start())
     count = next(
@@ -84,7 +85,9 @@ def _instruction(mask: str, opcode_start: int, opcode_end: int) -> InstructionTe
     )
     ends_in_comma = bool(items) and count == len(items) - 1 and not items[-1].text
     is_closed = (
-        bool(end[0]) or mask.rstrip().endswith(GAP) or (count < len(items) and not ends_in_comma)
+        bool(end[0])
+        or mask[opcode_end : bounds.stop].rstrip().endswith(GAP)
+        or (count < len(items) and not ends_in_comma)
     )
     start = flags[0].start if flags else opcode_start
     return InstructionText(defs, has_equals, start, opcode_end, items, count, is_closed)

@@ -24,7 +24,7 @@ Replacement = str | Callable[[re.Match[str]], str]
 
 PATTERN = r"\[\[.*?\]\](?!\])|\{\{.*?\}\}"
 """A variable or a regular expression in a CHECK line."""
-_OPAQUE = rf'"[^"]*"|`[^`]*`|/\*.*?\*/|;.*|{PATTERN}'
+_OPAQUE = rf'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|;.*|{PATTERN}'
 _OTHER_BODY = re.compile(r""" *body\s*:\s*(?!''|"")[^#\s]""")
 
 

@@ -21,7 +21,7 @@ WILDCARD = "\x03"
 """This stands for a piece that can match several operands, such as `{{.*}}`."""
 PIECES = PART + GAP + WILDCARD
 
-_STRING_OR_COMMENT = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?\*/|;.*')
+_STRING_OR_COMMENT = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|;.*')
 _ONLY_SPACE = re.compile(r"\^?(?:(?: |\\s|\[[ \\t]+\]|\[\[:(?:space|blank):\]\])[*+?]?)*\$?")
 _SEVERAL_OPERANDS = ("%0, %1", "$r0, 0", "0, 0", ", 0", "0, ")
 _POSIX_CLASSES = {

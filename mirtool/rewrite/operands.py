@@ -13,6 +13,7 @@ from mirtool.target import OpcodeFlag
 _UNFINISHED = re.compile(rf"(?:[-%$@&.(]|\$[a-z]|%[-a-z]+|killed|renamable|undef|{WILDCARD})$")
 """How an operand ends if a pattern gives only its start."""
 _TIE = re.compile(r"\(tied-def (\d{1,9})\)")
+_USES_VARIABLE = re.compile(r"\[\[(\$?\w+)\]\]")
 _DEFINES_VARIABLE = re.compile(r"\[\[(\$?\w+):")
 
 
@@ -144,10 +145,15 @@ class _OperandEdit:
         )
         return not is_cut_short and self._is_whole(instruction, unwritten)
 
+    @cached_property
+    def _used_variables(self) -> set[str]:
+        patterns = (check.pattern for check in self.test.checks.values())
+        return {name for pattern in patterns for name in _USES_VARIABLE.findall(pattern)}
+
     def _keep_variables(self, number: int, item: Item) -> None:
         if self.text is None and (PART in item.text or item.is_wildcard):
             for name in _DEFINES_VARIABLE.findall(self.test.edits[number][item.start : item.end]):
-                if any(f"[[{name}]]" in self.test.edits[each] for each in self.test.checks):
+                if name in self._used_variables:
                     raise Untranslatable(f"operand {self.index} defines [[{name}]], which is used")
 
     def _keep_continuation(self, number: int) -> None:

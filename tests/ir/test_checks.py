@@ -112,6 +112,11 @@ define i32 @g() { ret i32 %only } ; ir-undefined-name
 @p = global ptr blockaddress(@f, %gone) ; ir-undefined-name
 define void @f() { ret void }
 ====
+@g = global i32 0, comdat ; ir-undefined-name
+====
+declare void @f() #0
+atributes #0 = { nounwind } ; ir-syntax
+====
 !0 = !{!1} ; ir-undefined-name
 ====
 @g = external global %gone ; ir-undefined-name

@@ -235,10 +235,11 @@ def duplicate_instruction_number(context: FunctionContext) -> Iterator[Finding]:
           define void @f() !dbg !0 { ret void }
           !llvm.dbg.cu = !{!1}
           !llvm.module.flags = !{!3}
-          !0 = distinct !DISubprogram(name: "f", spFlags: DISPFlagDefinition, unit: !1)
+          !0 = distinct !DISubprogram(name: "f", type: !4, spFlags: DISPFlagDefinition, unit: !1)
           !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !2)
           !2 = !DIFile(filename: "f.c", directory: "")
           !3 = !{i32 2, !"Debug Info Version", i32 3}
+          !4 = !DISubroutineType(types: null)
         ---
         name: f
         body: |
