@@ -13,7 +13,6 @@ from mirtool.cli import options
 from mirtool.cli.output import print_diagnostics, write_output
 from mirtool.diagnostics import MirtoolError, Severity
 from mirtool.files import write_file
-from mirtool.llvm import Llc
 from mirtool.patterns import Outcome, format_fixtures, make_fixtures, select_module, try_fixtures
 from mirtool.patterns.library import PatternLibrary, subtarget_of
 from mirtool.patterns.reports import list_patterns, report_trials, summarize_fixtures
@@ -75,7 +74,7 @@ def _select(args: argparse.Namespace) -> int:
 def _fixtures(args: argparse.Namespace) -> int:
     if args.test and not args.llc:
         raise MirtoolError("--test needs --llc, to know what is selected")
-    llc = Llc.find(args.llc) if args.llc else None
+    llc = options.find_llc(args) if args.llc else None
     fixtures = make_fixtures(options.target_options(args), args.only)
     sys.stderr.write(summarize_fixtures(fixtures))
     if args.output or not llc:

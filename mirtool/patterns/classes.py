@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from mirtool.patterns.rules import Rule
+from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import Tree
 from mirtool.target import RegisterBank, RegisterClass, Subtarget
 
@@ -26,7 +26,7 @@ def largest(classes: Iterable[RegisterClass]) -> RegisterClass | None:
     return max(usable, key=lambda rc: len(rc.members), default=None)
 
 
-def result_class(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
+def result_class(rule: SelectionRule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
     """The class of the first value that a node of the result gives, if the pattern tells it."""
 
     def of(child: int) -> RegisterClass | None:
@@ -50,7 +50,7 @@ def result_class(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass 
     return subtarget.classes.get(record.lower())
 
 
-def extracted_class(rule: Rule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
+def extracted_class(rule: SelectionRule, tree: Tree, subtarget: Subtarget) -> RegisterClass | None:
     """The class that an `EXTRACT_SUBREG` reads. Many patterns give only its type."""
     whole, index = tree.children
     named = result_class(rule, whole, subtarget)
@@ -75,14 +75,14 @@ def split(
     return None, None
 
 
-def classes_holding(rule: Rule, type: str, subtarget: Subtarget) -> list[RegisterClass]:
+def classes_holding(rule: SelectionRule, type: str, subtarget: Subtarget) -> list[RegisterClass]:
     """The classes for which a value type is legal, the most usual first."""
     records = (name for name in rule.system.classes if type in rule.system.allowed_by(name))
     return [subtarget.classes[name.lower()] for name in records]
 
 
 def _class_with_part(
-    rule: Rule, whole: Tree, index: str, subtarget: Subtarget
+    rule: SelectionRule, whole: Tree, index: str, subtarget: Subtarget
 ) -> RegisterClass | None:
     holding = classes_holding(rule, whole.types[0], subtarget)
     names = filter(None, (rc.subclass_with_subreg.get(index) for rc in holding))

@@ -24,12 +24,12 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """One fixture, given to llc."""
+    """The result of giving one fixture to llc."""
 
     fixture: Fixture
     outcome: Outcome
     opcodes: tuple[str, ...] = ()
-    """Those that llc made, without `PLUMBING`."""
+    """The opcodes that llc selected, without `PLUMBING`."""
     output: str = ""
     complaint: str = ""
 

@@ -13,16 +13,18 @@ from mirtool.model import (
 )
 from mirtool.patterns.classes import allocatable, extracted_class, result_class, split
 from mirtool.patterns.matching import Match
-from mirtool.patterns.rules import Rule
+from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import Tree
-from mirtool.patterns.values import Values
+from mirtool.patterns.virtual_registers import VirtualRegisters
 from mirtool.pipeline import GiveUp
 from mirtool.target import OpcodeFlag, RegisterClass
 
 _Classes = Sequence[RegisterClass | None]
 
 
-def constrained(instruction: Instruction, classes: _Classes, values: Values) -> list[Instruction]:
+def constrained(
+    instruction: Instruction, classes: _Classes, values: VirtualRegisters
+) -> list[Instruction]:
     """Put each virtual operand in its class. Gives the instruction, with the copies it needs."""
     before: list[Instruction] = []
     after: list[Instruction] = []
@@ -42,7 +44,7 @@ def constrained(instruction: Instruction, classes: _Classes, values: Values) -> 
     return [*before, instruction, *after]
 
 
-def operand_classes(opcode: str, values: Values) -> _Classes:
+def operand_classes(opcode: str, values: VirtualRegisters) -> _Classes:
     """What an opcode declares for its explicit operands."""
     subtarget = values.subtarget
     return [
@@ -58,7 +60,7 @@ def _copy(destination: Register, source: Operand) -> Instruction:
 class Emitter:
     """Makes the instructions that take the place of one match's root."""
 
-    def __init__(self, rule: Rule, match: Match, values: Values) -> None:
+    def __init__(self, rule: SelectionRule, match: Match, values: VirtualRegisters) -> None:
         self._rule = rule
         self._match = match
         self._values = values
@@ -68,7 +70,7 @@ class Emitter:
         self._built: list[Instruction] = []
 
     def emit(self) -> list[Instruction]:
-        """In order. Each has the root's line and debug location."""
+        """The selected instructions in order, each with the root's line and debug location."""
         for name, operand in self._match.operands.items():
             if name[0] == "$":
                 self._built.append(_copy(Register(name), operand))
@@ -105,8 +107,9 @@ class Emitter:
                 ]
                 self._add(self._make(tree, results, children[1:]), [whole, *parts])
             case "INSERT_SUBREG" | "SUBREG_TO_REG":
-                part = self._class(children[1])
-                self._add(self._make(tree, results, children), [whole, whole, part])
+                # The part stands before the index. Since LLVM 23, SUBREG_TO_REG starts with it.
+                classes = [*(whole for _ in children[1:]), self._class(children[-2])]
+                self._add(self._make(tree, results, children), classes)
             case _:
                 made = self._make(tree, results, children)
                 self._add(made, operand_classes(made.opcode, self._values))

@@ -9,8 +9,9 @@ from itertools import chain
 from mirtool.diagnostics import MirtoolError, Severity
 from mirtool.patterns.generic_body import GenericBody, NoFixtureError
 from mirtool.patterns.library import PatternLibrary, subtarget_of
-from mirtool.patterns.rules import Rule
+from mirtool.patterns.rules import SelectionRule
 from mirtool.selection import TargetOptions
+from mirtool.selection.version import stated_dialect
 from mirtool.syntax import parse
 from mirtool.tablegen.catalog import Pattern
 from mirtool.target import Subtarget
@@ -19,7 +20,7 @@ from mirtool.target.predicates import remedies
 from mirtool.verifier import verify
 
 PLUMBING = ("COPY", "COPY_TO_REGCLASS", "EXTRACT_SUBREG", "FAKE_USE", "IMPLICIT_DEF")
-"""What a fixture's own inputs and outputs become too, and so says nothing about its pattern."""
+"""Opcodes that say nothing about a pattern, since a fixture's inputs and outputs produce them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,13 +34,13 @@ class Fixture:
     cpu: str = ""
     features: str = ""
     opcodes: tuple[str, ...] = ()
-    """Those that the pattern makes, in order, without `PLUMBING`."""
+    """The opcodes that the pattern makes, in order, without `PLUMBING`."""
     is_guessed: bool = False
     """Whether only C++ can tell if the function meets the pattern's predicates."""
 
     @property
     def name(self) -> str:
-        """The function's."""
+        """The name of its function."""
         return re.sub(r"\W", "_", self.pattern.name, flags=re.ASCII)
 
 
@@ -56,8 +57,10 @@ def make_fixtures(options: TargetOptions, only: str = "") -> list[Fixture]:
 def format_fixtures(
     fixtures: Sequence[Fixture], expected: Mapping[str, Sequence[str]] | None = None
 ) -> str:
-    """A lit test of instruction-select. It checks for the opcodes that are `expected` of each
-    function; by default, for those of its pattern."""
+    """A lit test of instruction-select.
+
+    It checks each function for the opcodes that are `expected` of it, by default its pattern's.
+    """
     fixtures = [fixture for fixture in fixtures if fixture.body]
     if not fixtures:
         raise MirtoolError("there is no fixture to write")
@@ -108,20 +111,23 @@ def _fixture(
         blank = Fixture(pattern, "", "", base.triple.text, base.cpu, features, (), not holds)
         for rule in sorted(library.rules(pattern, subtarget), key=_is_strict):
             try:
-                return _verified(_filled(blank, rule, subtarget), options)
+                return _verified(_filled(blank, rule, subtarget, options), options)
             except NoFixtureError as error:
                 reasons.append(str(error))
         reasons.append(library.why_no_rules(pattern))
     return Fixture(pattern, reason=next(iter(reasons), "no features meet its predicates"))
 
 
-def _is_strict(rule: Rule) -> bool:
+def _is_strict(rule: SelectionRule) -> bool:
     """A fragment such as `any_fadd` lists the strict operation first, which is the rare one."""
     return any(rule.opcode(tree).startswith("G_STRICT_") for tree in rule.source.walk())
 
 
-def _filled(blank: Fixture, rule: Rule, subtarget: Subtarget) -> Fixture:
-    body = GenericBody(rule, subtarget)
+def _filled(
+    blank: Fixture, rule: SelectionRule, subtarget: Subtarget, options: TargetOptions
+) -> Fixture:
+    dialect = stated_dialect(options)
+    body = GenericBody(rule, subtarget, bool(dialect and dialect.has("a type with i, f or bf")))
     text = body.text()
     # Parents come first in a walk, and the instructions for the last operand are made first.
     heads = [tree.word for tree in rule.result.walk()][::-1]

@@ -8,12 +8,13 @@ from itertools import chain
 from mirtool.model import LowLevelType
 from mirtool.patterns.classes import bank_of, classes_holding, result_class
 from mirtool.patterns.immediates import accepts, is_plain, sign_extended
-from mirtool.patterns.rules import Rule
+from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import SPLATS, Tree
+from mirtool.tablegen.catalog import scalar_kind
 from mirtool.target import RegisterClass, Subtarget
 
 _CONSTANTS = (3, 1, 0, -3, -1, *(n << s for s in range(1, 33) for n in (3, 1, -3)))
-"""Those to try first. Patterns for one special value seldom take 3."""
+"""The constants to try first. 3 leads, since patterns for one special value seldom match it."""
 _FLOAT_ONES = {
     "f16": "half 0xH3C00",
     "bf16": "bfloat 0xR3F80",
@@ -31,7 +32,9 @@ class NoFixtureError(Exception):
 class GenericBody:
     """Copies the inputs from physical registers, and the results to them, so that none is dead."""
 
-    def __init__(self, rule: Rule, subtarget: Subtarget) -> None:
+    def __init__(self, rule: SelectionRule, subtarget: Subtarget, is_typed: bool) -> None:
+        """With `is_typed`, scalars are `i32` and `f32` in place of `s32`."""
+        self._is_typed = is_typed
         self._rule = rule
         self._subtarget = subtarget
         self._catalog = rule.system.catalog
@@ -47,7 +50,7 @@ class GenericBody:
         """Whether only C++ can tell if its operands are what the pattern asks for."""
 
     def text(self) -> str:
-        """The blocks."""
+        """The text of the function's blocks."""
         source = self._rule.source
         is_used = not any(check.uses == 0 for check in source.checks)
         rc = result_class(self._rule, self._rule.result, self._subtarget)
@@ -129,14 +132,16 @@ class GenericBody:
         name, type = defined.partition(":")[0], self._catalog.types[tree.types[0]]
         # Some targets select copies only of words, which would hide how the pattern fares.
         if pointer is None and (type.lanes or type.bits not in (32, 64)):
-            self._inputs.append(f"{name}:{rc.name}({type.low_level}) = IMPLICIT_DEF")
+            self._inputs.append(
+                f"{name}:{rc.name}({self._low_level(tree.types[0])}) = IMPLICIT_DEF"
+            )
         else:
             self._live_in.append(self._physical(rc, self._live_in))
             self._inputs.append(f"{defined} = COPY ${self._live_in[-1]}")
         return name
 
     def _operand_class(self, leaf: Tree) -> RegisterClass | None:
-        """That of the instruction's operand which the leaf becomes."""
+        """The register class of the instruction operand that the leaf becomes."""
         uses = (tree for tree in self._rule.result.walk() if leaf.name and tree.name == leaf.name)
         return self._named_class(kind for use in uses for kind in use.casts)
 
@@ -192,12 +197,13 @@ class GenericBody:
     def _memory_type(self, tree: Tree) -> LowLevelType:
         type = self._low_level((tree.types or tree.children[0].types)[0])
         if any(check.extension not in ("", "none") for check in tree.checks):
-            type = replace(type, number=8)
+            type = replace(self._low_level("i8"), lanes=type.lanes, scalable=type.scalable)
         for check in tree.checks:
             if check.memory_type:
                 type = self._low_level(check.memory_type)
             if check.memory_element:
-                type = replace(type, number=self._catalog.types[check.memory_element].bits)
+                element = self._low_level(check.memory_element)
+                type = replace(element, lanes=type.lanes, scalable=type.scalable)
         return type
 
     def _define(self, type: str, rc: RegisterClass, pointer: int | None) -> str:
@@ -208,10 +214,13 @@ class GenericBody:
         return f"%{self._registers - 1}:{home.name}({spelling})"
 
     def _low_level(self, type: str) -> LowLevelType:
-        low_level = self._catalog.types[type].low_level
+        described = self._catalog.types[type]
+        low_level = described.low_level
         if low_level is None:
             raise NoFixtureError(f"generic MIR has no type for {type}")
-        return low_level
+        return (
+            replace(low_level, kind=scalar_kind(type, described)) if self._is_typed else low_level
+        )
 
     def _class(self, type: str, declared: RegisterClass | None) -> RegisterClass:
         """A type that no class holds, such as that of a vector's lane, goes with the words."""
@@ -224,7 +233,7 @@ class GenericBody:
         raise NoFixtureError(f"no register class holds {type}")
 
     def _physical(self, rc: RegisterClass, taken: list[str]) -> str:
-        """One that is neither reserved nor taken, if there is one. Low encodings go first."""
+        """The register of the class with the lowest encoding that is neither reserved nor taken."""
         registers, reserved = self._subtarget.registers, self._subtarget.maybe_reserved
 
         def unfitness(name: str) -> tuple[bool, bool, int]:

@@ -30,7 +30,7 @@ _RELATIONS: Mapping[str, _Relation] = {
 
 
 class _Value:
-    """The types that one value may still have. Values that must be alike are merged."""
+    """The types that one value may still have. VirtualRegisters that must be alike are merged."""
 
     def __init__(self, types: _Types) -> None:
         self.types = types

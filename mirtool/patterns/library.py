@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 from mirtool.diagnostics import MirtoolError
 from mirtool.model import Module
 from mirtool.patterns.inference import TypeSystem
-from mirtool.patterns.rules import Rule, obstacle, why_not_generic
+from mirtool.patterns.rules import SelectionRule, obstacle, why_not_generic
 from mirtool.patterns.trees import Tree, result_tree, source_trees
 from mirtool.selection import TargetOptions, select_target
 from mirtool.tablegen.catalog import SECTION, Catalog, Pattern
@@ -21,7 +21,7 @@ from mirtool.target.sections import decode_section
 _HOW = "give --target with a file from 'mirtool target import --tablegen'"
 _WORD = re.compile(r"(?<![$\w])\w+")
 
-Values = tuple[tuple[str, bool], ...]
+VirtualRegisters = tuple[tuple[str, bool], ...]
 """Predicates whose value the user gives."""
 
 
@@ -48,7 +48,7 @@ class PatternLibrary:
         self._rules = cache(self._make_rules)
         self._opcodes_of = cache(self._find_opcodes)
         self.usable_rules = lru_cache(maxsize=4096)(self._usable_rules)
-        """Those for an opcode that a subtarget can select with, the most specific first."""
+        """The rules for a generic opcode that a subtarget can use, the most specific first."""
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -68,27 +68,27 @@ class PatternLibrary:
         reasons = [obstacle(self.catalog, *trees) for trees in self._trees(pattern)]
         return "" if "" in reasons else next(iter(reasons), "null_frag turns it off")
 
-    def condition(self, pattern: Pattern, values: Values = ()) -> Condition:
-        """When a pattern applies."""
+    def condition(self, pattern: Pattern, values: VirtualRegisters = ()) -> Condition:
+        """The condition on features under which a pattern applies."""
         given = {name: all_of(()) if value else any_of(()) for name, value in values}
         known = self._predicates.by_name
         return all_of(given.get(name) or known[name].selects for name in pattern.predicates)
 
     def result_condition(self, pattern: Pattern) -> Condition:
-        """When the instructions that a pattern makes exist."""
+        """The condition on features under which the instructions of a pattern's result exist."""
         heads = (str(dag.head) for dag in parse_dag(pattern.result).walk())
         names = (name for head in heads for name in self._predicates.required.get(head, ()))
         return all_of(self._predicates.by_name[name].allows for name in dict.fromkeys(names))
 
-    def rules(self, pattern: Pattern, subtarget: Subtarget) -> list[Rule]:
+    def rules(self, pattern: Pattern, subtarget: Subtarget) -> list[SelectionRule]:
         """The forms of a pattern for which there is generic MIR, whether they need C++ or not."""
         modes = self.catalog.modes.items()
         mode = next((name for name, on in modes if on.value(subtarget.features)), "DefaultMode")
         return self._rules(pattern, mode, subtarget.pointer_size)
 
     def held_back(
-        self, opcode: str, subtarget: Subtarget, values: Values
-    ) -> Iterator[tuple[Rule, str]]:
+        self, opcode: str, subtarget: Subtarget, values: VirtualRegisters
+    ) -> Iterator[tuple[SelectionRule, str]]:
         """The rules for an opcode that are not usable, and why; first those that nearly are."""
         usable = set(map(id, self.usable_rules(opcode, subtarget, values)))
         by_value = defaultdict(list)
@@ -100,22 +100,24 @@ class PatternLibrary:
                     yield rule, rule.obstacle or self._unmet(rule.pattern, subtarget, values)
 
     def why_no_rules(self, pattern: Pattern) -> str:
-        """Why `rules` gives none."""
+        """The reason why `rules` gives no rule for a pattern."""
         reasons = [why_not_generic(self.catalog, source) for source, _ in self._trees(pattern)]
         if "" in reasons:
             return "its types do not fit this subtarget"
         return next(iter(reasons), "null_frag turns it off")
 
-    def _make_rules(self, pattern: Pattern, mode: str, word: int) -> list[Rule]:
+    def _make_rules(self, pattern: Pattern, mode: str, word: int) -> list[SelectionRule]:
         system = self._system(mode)
         typed = (
             system.infer(source, result, word)
             for source, result in self._trees(pattern)
             if not why_not_generic(self.catalog, source)
         )
-        return [Rule(pattern, *trees, system) for trees in typed if trees]
+        return [SelectionRule(pattern, *trees, system) for trees in typed if trees]
 
-    def _usable_rules(self, opcode: str, subtarget: Subtarget, values: Values) -> list[Rule]:
+    def _usable_rules(
+        self, opcode: str, subtarget: Subtarget, values: VirtualRegisters
+    ) -> list[SelectionRule]:
         patterns = [
             pattern
             for pattern in self._mentioning[opcode]
@@ -123,14 +125,16 @@ class PatternLibrary:
         ]
         return [rule for rule in self._ranked(opcode, patterns, subtarget) if not rule.obstacle]
 
-    def _ranked(self, opcode: str, patterns: list[Pattern], subtarget: Subtarget) -> list[Rule]:
+    def _ranked(
+        self, opcode: str, patterns: list[Pattern], subtarget: Subtarget
+    ) -> list[SelectionRule]:
         rules = (rule for pattern in patterns for rule in self.rules(pattern, subtarget))
         rooted = (rule for rule in rules if rule.opcode(rule.source) == opcode)
         return sorted(rooted, key=lambda rule: rule.rank, reverse=True)
 
     @cached_property
     def _mentioning(self) -> Mapping[str, list[Pattern]]:
-        """By generic opcode. It goes by words, as making every rule of RISC-V takes seconds."""
+        """The patterns by generic opcode, told from their text, as building all rules is slow."""
         found = defaultdict(list)
         for pattern in self.patterns:
             for opcode in self._opcodes_in(pattern.source):
@@ -147,7 +151,7 @@ class PatternLibrary:
             return self._opcodes_in(" ".join(fragment.alternatives))
         return frozenset({"G_CONSTANT"} if word.isdecimal() else ())
 
-    def _unmet(self, pattern: Pattern, subtarget: Subtarget, values: Values) -> str:
+    def _unmet(self, pattern: Pattern, subtarget: Subtarget, values: VirtualRegisters) -> str:
         given, known = dict(values), self._predicates.by_name
         by_value = {
             given.get(name, known[name].selects.value(subtarget.features)): name

@@ -16,10 +16,10 @@ from mirtool.model import (
 )
 from mirtool.patterns.classes import bank_of, result_class
 from mirtool.patterns.immediates import accepts, sign_extended
-from mirtool.patterns.rules import Rule
+from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import SPLATS, Tree
-from mirtool.patterns.values import Values
-from mirtool.tablegen.catalog import Check
+from mirtool.patterns.virtual_registers import VirtualRegisters
+from mirtool.tablegen.catalog import Check, scalar_kind
 from mirtool.target import RegisterClass
 
 ALIKE = {"G_PTR_ADD": "G_ADD"}
@@ -30,18 +30,20 @@ _VECTOR_BUILDERS = ("G_BUILD_VECTOR", "G_BUILD_VECTOR_TRUNC", "G_SPLAT_VECTOR")
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """How a rule fits."""
+    """A rule that matches some generic instructions, with the operands that it binds."""
 
     operands: Mapping[str, Operand] = field(default_factory=dict)
-    """By the names in the source. A physical register in it has its own, with its `$`."""
+    """The operands by their names in the pattern. A physical register is named as `$name`."""
     covered: tuple[Instruction, ...] = ()
-    """The root first."""
+    """The matched instructions, starting with the root."""
 
 
 class Matcher:
-    """One try of a rule. With `commute`, operands may change places where their node allows it."""
+    """One attempt to match a rule. With `commute`, a commutative node's operands may be swapped."""
 
-    def __init__(self, rule: Rule, root: Instruction, values: Values, commute: bool) -> None:
+    def __init__(
+        self, rule: SelectionRule, root: Instruction, values: VirtualRegisters, commute: bool
+    ) -> None:
         self._rule = rule
         self._root = root
         self._values = values
@@ -151,10 +153,13 @@ class Matcher:
 
     def _has_type(self, register: Register, name: str) -> bool:
         type = self._values.types.get(register.name)
-        return type is not None and self._values.plain(type) == self._catalog.types[name].low_level
+        wanted = self._catalog.types[name]
+        if type is None or self._values.plain(type) != wanted.low_level:
+            return False
+        return type.kind in ("s", "p", scalar_kind(name, wanted))
 
     def _is_in_bank(self, register: Register, rc: RegisterClass | None) -> bool:
-        """Where either has no bank, a copy can make up for any difference."""
+        """Whether the register and the class are in the same bank, or either of them is in none."""
         subtarget = self._values.subtarget
         has = bank_of(subtarget, self._values.homes[register.name])
         needs = bank_of(subtarget, rc.name) if rc else None

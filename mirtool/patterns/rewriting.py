@@ -8,10 +8,12 @@ from mirtool.edit.call_sites import following_calls
 from mirtool.edit.comments import all_comments, leave_in_header
 from mirtool.edit.registers import Declaration, declare, virtual_operands
 from mirtool.model import NO_REGISTER, Comments, Function, Instruction
-from mirtool.patterns.values import Values
+from mirtool.patterns.virtual_registers import VirtualRegisters
 
 
-def rewrite(function: Function, made: Mapping[int, list[Instruction]], values: Values) -> None:
+def rewrite(
+    function: Function, made: Mapping[int, list[Instruction]], values: VirtualRegisters
+) -> None:
     """Replace each instruction by those `made` of it, by its `id`. No comment is lost."""
     gone = _splice(function, made)
     merged = _Merged()
@@ -33,7 +35,7 @@ class _Merged:
         self.longer_lived: set[str] = set()
 
     def add(self, copy: Instruction) -> bool:
-        """False for the copy that closes a circle, as unreachable code can."""
+        """False for a copy that would close a cycle of copies, which unreachable code can have."""
         destination, source = copy.defs[0].name, self.find(copy.uses[0].name)
         if destination != source:
             self._sources[destination] = source
@@ -67,7 +69,7 @@ def _splice(function: Function, made: Mapping[int, list[Instruction]]) -> dict[i
     return gone
 
 
-def _stays_in_class(instruction: Instruction, values: Values) -> bool:
+def _stays_in_class(instruction: Instruction, values: VirtualRegisters) -> bool:
     if instruction.opcode != "COPY":
         return False
     sides = (*instruction.defs, *instruction.uses)
@@ -75,7 +77,7 @@ def _stays_in_class(instruction: Instruction, values: Values) -> bool:
     return are_whole and len({values.homes[side.name] for side in sides}) == 1
 
 
-def _rename(function: Function, merged: _Merged, values: Values) -> None:
+def _rename(function: Function, merged: _Merged, values: VirtualRegisters) -> None:
     defined = {operand.name for each in function.instructions() for operand in each.defs}
     for instruction, index, operand in virtual_operands(function.instructions()):
         name = merged.find(operand.name)
@@ -87,7 +89,7 @@ def _rename(function: Function, merged: _Merged, values: Values) -> None:
         )
 
 
-def _declare(function: Function, values: Values) -> None:
+def _declare(function: Function, values: VirtualRegisters) -> None:
     used = {operand.name for _, _, operand in virtual_operands(function.instructions())}
     declare(function.instructions(), {name: Declaration(values.homes[name]) for name in used})
     for live in function.liveins or ():

@@ -18,7 +18,7 @@ _SYMBOLIC = ("G_FRAME_INDEX", "G_BLOCK_ADDR")
 
 
 @dataclass(frozen=True)
-class Rule:
+class SelectionRule:
     """One alternative of a pattern, in one hardware mode."""
 
     pattern: Pattern

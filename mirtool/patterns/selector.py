@@ -14,8 +14,8 @@ from mirtool.patterns.emitting import Emitter, constrained, operand_classes
 from mirtool.patterns.library import PatternLibrary
 from mirtool.patterns.matching import ALIKE, Match, Matcher
 from mirtool.patterns.rewriting import rewrite
-from mirtool.patterns.rules import Rule
-from mirtool.patterns.values import Values
+from mirtool.patterns.rules import SelectionRule
+from mirtool.patterns.virtual_registers import VirtualRegisters
 from mirtool.pipeline import GiveUp, PassContext, Property, machine_pass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import format_instruction
@@ -74,7 +74,7 @@ class _Selector:
         self._subtarget = subtarget
         self._library = PatternLibrary.of(subtarget.target)
         self._given = options.predicates
-        self._values = Values(function, subtarget)
+        self._values = VirtualRegisters(function, subtarget)
 
     def run(self) -> None:
         """The function changes only once all of it is selected."""
@@ -120,13 +120,15 @@ class _Selector:
                     return f"; that of {rule.pattern.place} fits, but {why}"
         return ""
 
-    def _matches(self, rules: list[Rule], root: Instruction) -> Iterator[tuple[Rule, Match]]:
+    def _matches(
+        self, rules: list[SelectionRule], root: Instruction
+    ) -> Iterator[tuple[SelectionRule, Match]]:
         for commute in (False, True):
             for rule in rules:
                 if match := Matcher(rule, root, self._values, commute).match():
                     yield rule, match
 
-    def _needs_copy(self, rule: Rule, root: Instruction) -> bool:
+    def _needs_copy(self, rule: SelectionRule, root: Instruction) -> bool:
         """Without banks, only its users tell a load of a float from that of an integer."""
         rc = result_class(rule, rule.result, self._subtarget)
         return rc is not None and any(not self._values.narrowed(d.name, rc) for d in root.defs[:1])

@@ -24,7 +24,7 @@ class Tree:
     casts: tuple[str, ...] = ()
     """The value types and operand types that it must fit."""
     types: tuple[str, ...] = ()
-    """Those of its results, once they are inferred."""
+    """The value types of its results, once they are inferred."""
 
     @property
     def word(self) -> str:

@@ -30,7 +30,7 @@ class Pattern:
     global_isel: Import = "unknown"
     """`partly` if GlobalISel imports only some of the forms that TableGen makes of it."""
     skip_reason: str = ""
-    """TableGen's own words."""
+    """Why GlobalISel skips the pattern, in TableGen's own words."""
 
     @property
     def is_imported(self) -> bool:
@@ -39,7 +39,7 @@ class Pattern:
 
     @property
     def place(self) -> str:
-        """Its source line, with that of the outermost `defm`."""
+        """The pattern's source line, with that of the outermost `defm`."""
         return " in ".join(dict.fromkeys((*self.places[:1], *self.places[-1:])))
 
     def __str__(self) -> str:
@@ -53,9 +53,9 @@ class ValueType:
 
     kind: Literal["int", "float", "other"]
     bits: int = 0
-    """Of one element."""
+    """The size of one element."""
     lanes: int = 0
-    """0 for a scalar."""
+    """The number of elements of a vector; 0 for a scalar."""
     scalable: bool = False
     element: str = ""
 
@@ -71,6 +71,11 @@ class ValueType:
             return None
         lanes = self.lanes if self.scalable or self.lanes > 1 else None
         return LowLevelType("s", self.bits, lanes, self.scalable)
+
+
+def scalar_kind(name: str, type: ValueType) -> Literal["i", "f", "bf"]:
+    """The letter of a value type's elements in generic MIR that tells integers from floats."""
+    return "i" if type.kind == "int" else "bf" if name.endswith("bf16") else "f"
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +95,7 @@ class Operator:
     results: int
     constraints: tuple[Constraint, ...] = ()
     opcode: str = ""
-    """Empty if GlobalISel has no equivalent."""
+    """The equivalent generic opcode; empty if GlobalISel has none."""
     variants: Mapping[str, str] = field(default_factory=dict)
     """Opcodes for special cases: `sign`- or `zero`-extending loads, and `float` comparisons."""
     intrinsic: str = ""
@@ -100,7 +105,7 @@ class Operator:
     pointers: tuple[int, ...] = ()
     """The values, numbered as in `Constraint`, that are pointers in generic MIR."""
     immediates: tuple[int, ...] = ()
-    """Those that are immediate operands, and not registers."""
+    """The positions of the values that are immediate operands, and not registers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +114,9 @@ class Check:
 
     fragment: str
     code: str = ""
-    """C++."""
+    """The C++ of the predicate."""
     extension: Literal["", "none", "any", "sign", "zero"] = ""
-    """Of a load; a store that truncates has `any`."""
+    """How a load extends its value. A truncating store has `any`."""
     memory_type: str = ""
     memory_element: str = ""
     address_spaces: tuple[int, ...] = ()

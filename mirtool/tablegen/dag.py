@@ -18,7 +18,7 @@ class Dag:
     head: str | int
     """The operator; of a leaf, its record's name, its number, or `UNSET`."""
     args: tuple["Dag", ...] | None = None
-    """None for a leaf."""
+    """The arguments of an operator; None for a leaf."""
     name: str = ""
 
     @property

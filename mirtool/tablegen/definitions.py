@@ -42,6 +42,8 @@ _ORDERINGS = {
 _VARIANTS = {"sign": "IfSignExtend", "zero": "IfZeroExtend", "float": "IfFloatingPoint"}
 _OVERLOADED = {"iAny": "Int", "fAny": "FP", "vAny": "Vec"}
 _POINTERS = ("iPTR", "pAny", "iPTRAny")
+_EXACT_MATCH = {"LLVMType", "LLVMMatchType", "LLVMDependentType", "LLVMFullyDependentType"}
+"""The classes of an intrinsic's type that is the same as another, and not derived from it."""
 _LINKS = ("OutOperandList", "InOperandList", "MIOperandInfo", "DefaultOps", "OperandTransform")
 
 FIELDS = {
@@ -51,7 +53,7 @@ FIELDS = {
     "SDTypeConstraint": "OperandNum OtherOperandNum OtherOpNum BigOperandNum VT",
     "GINodeEquiv": "I Node CheckMMOIsAtomic CheckMMOIsNonAtomic " + " ".join(_VARIANTS.values()),
     "Intrinsic": "LLVMName RetTypes ParamTypes IntrProperties",
-    "LLVMType": "VT isAny Number",
+    "LLVMType": "VT Number OverloadIndex",
     "ImmArg": "ArgNo",
     "PatFrags": "Operands Fragments PredicateCode ImmediateCode GISelPredicateCode IsUnindexed "
     "OperandTransform HasNoUse HasOneUse AddressSpaces MinAlignment MemoryVT ScalarMemoryVT "
@@ -173,7 +175,7 @@ def _constraint(record: Record) -> Constraint:
 def _intrinsic(records: Records, record: Record) -> Operator:
     results = len(record.texts("RetTypes"))
     values = [records[name] for name in record.texts("RetTypes") + record.texts("ParamTypes")]
-    overloaded = [number for number, value in enumerate(values) if value.number("isAny")]
+    overloaded = [number for number, value in enumerate(values) if "LLVMAnyType" in value.classes]
     constraints, pointers = [], []
     for number, value in enumerate(values):
         type = value.text("VT")
@@ -182,8 +184,9 @@ def _intrinsic(records: Records, record: Record) -> Operator:
             constraints.append(Constraint("PtrTy", number))
         elif type in _OVERLOADED:
             constraints.append(Constraint(_OVERLOADED[type], number))
-        elif value.classes == {"LLVMType", "LLVMMatchType"}:
-            constraints.append(Constraint("SameAs", number, overloaded[value.number("Number")]))
+        elif "LLVMMatchType" in value.classes and value.classes <= _EXACT_MATCH:
+            index = value.number("OverloadIndex") or value.number("Number")  # Renamed in LLVM 23.
+            constraints.append(Constraint("SameAs", number, overloaded[index]))
         elif type not in ("OtherVT", "Any", "isVoid"):
             constraints.append(Constraint("VT", number, type=type))
     properties = record.texts("IntrProperties")

@@ -88,7 +88,7 @@ def describe_target(
 
 
 def with_triples_of(known: Target, description: TargetDescription) -> TargetDescription:
-    """For a changed copy of a known target: its triples, their features, and its operand flags."""
+    """Give a changed copy of a known target that one's triples, features and operand flags."""
     triples = [Triple.parse(spelling, known.architectures) for spelling in known.architectures]
     samples = [triple for triple in triples if triple]
     features = {feature.name for feature in description.features}

@@ -26,7 +26,7 @@ _NOT_BINDING = {
     # Only the assembler turns the feature `ptr64` on.
     ("Mips", "IsPTR64bit"): has("gp64"),
 }
-"""When a predicate of LLVM's own targets can be false for an instruction that llc itself uses."""
+"""Predicates that llc does not keep to, each with the features under which it does not."""
 _SUBTARGET = ("Subtarget", "STI", "ST")
 
 
@@ -87,7 +87,7 @@ def read_logic(
 
 
 def read_modes(records: Records, predicates: Predicates) -> dict[str, Condition]:
-    """When each hardware mode is on. The default one, which is on if no other is, is left out."""
+    """The condition of each hardware mode but the default, which is on if no other is."""
 
     def condition(mode: Record) -> Condition:
         if entries := mode.text("Features"):  # Up to LLVM 21.

@@ -1,4 +1,4 @@
-"""From a target's `.td` file to a target file."""
+"""Making a target file from a target's `.td` file."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace

@@ -71,7 +71,7 @@ FIELDS = {
 
 
 def read_intrinsics(records: Records) -> Iterator[Intrinsic]:
-    """Those of every target, since `Target.td` includes them all."""
+    """The intrinsics of every target, since `Target.td` includes them all."""
     for record in records.of("Intrinsic"):
         properties = record.texts("IntrProperties")
         types = record.texts("RetTypes") + record.texts("ParamTypes")
@@ -81,7 +81,7 @@ def read_intrinsics(records: Records) -> Iterator[Intrinsic]:
             reads_memory=bool(effects & {"SDNPMayLoad", "SDNPSideEffect"}),
             writes_memory=bool(effects & {"SDNPMayStore", "SDNPSideEffect"}),
             is_convergent="IntrConvergent" in properties,
-            is_overloaded=any(records[name].number("isAny") for name in types),
+            is_overloaded=any(records.is_a(name, "LLVMAnyType") for name in types),
         )
 
 
@@ -102,7 +102,7 @@ class InstructionInfo:
                 self._inferred[instructions[0]] = self._properties_in(pattern.source)
 
     def opcodes(self, mode: str) -> Iterator[Opcode]:
-        """As one hardware mode has them, in LLVM's order: the shared ones, then pseudos."""
+        """The opcodes in one hardware mode, in LLVM's order: shared ones, pseudos, the rest."""
         yield from self._generic.values()
         own = [r for r in self._records.of("Instruction") if r.name not in self._generic]
         own.sort(key=lambda record: (not record.number("isPseudo"), record.name))

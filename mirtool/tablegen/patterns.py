@@ -36,7 +36,7 @@ def _is_off(text: str) -> bool:
 
 
 def _source(records: Records, written: Dag) -> Dag:
-    """Of `(set i32:$d, VALUE)`: the value, with the type that the destination gives it."""
+    """The VALUE of `(set i32:$d, VALUE)`, with the type that the destination gives it."""
     if written.head != "set" or len(written.children) < 2:
         return written
     destination, *_, value = written.children

@@ -51,7 +51,7 @@ class Record:
         return tuple(item for item in self._items(field) if isinstance(item, str))
 
     def numbers(self, field: str) -> tuple[int, ...]:
-        """A list of `int`."""
+        """The value of a field that is a list of integers."""
         return tuple(item for item in self._items(field) if isinstance(item, int))
 
     def arguments(self, field: str) -> tuple[Dag, ...]:

@@ -63,7 +63,7 @@ class RegisterInfo:
         self._bits = {name: 1 << number for number, name in enumerate(self._classes)}
 
     def registers(self) -> Iterator[Register]:
-        """In LLVM's order."""
+        """The registers, in LLVM's order."""
         superregs: dict[str, set[str]] = defaultdict(set)
         for name, entry in self._registers.items():
             for part in entry.subregs.values():
@@ -92,19 +92,19 @@ class RegisterInfo:
             )
 
     def dwarf_numbers(self) -> list[int]:
-        """Of each register, in the first flavour; -1 where it has none."""
+        """The DWARF number of each register, in the first flavour; -1 where it has none."""
         records = (self._records.get(entry.written) for entry in self._registers.values())
         return [(*(record.numbers("DwarfNumbers") if record else ()), -1)[0] for record in records]
 
     def subreg_indices(self, mode: str) -> Iterator[SubregIndex]:
-        """As one hardware mode has them."""
+        """The subregister indices in one hardware mode."""
         for number, entry in enumerate(self._indices, 1):
             size, offset = (entry.in_mode(key, mode) for key in ("Size", "Offset"))
             known = [value if value < _UNKNOWN_RANGE else None for value in (size, offset)]
             yield SubregIndex(entry.written, number, entry.lane_mask, *known)
 
     def classes(self, mode: str) -> Iterator[RegisterClass]:
-        """As one hardware mode has them."""
+        """The register classes in one hardware mode."""
         for number, (name, entry) in enumerate(self._classes.items()):
             record = self._defining_record(entry)
             types = [self._types[self._records.in_mode(t, mode)] for t in record.texts("RegTypes")]
@@ -154,7 +154,7 @@ class RegisterInfo:
             yield RegisterBank(record.text("Name").lower(), number, size, frozenset(covered))
 
     def masks(self) -> Iterator[RegisterMask]:
-        """One for each `CalleeSavedRegs`."""
+        """The register masks, one for each `CalleeSavedRegs` record."""
         for name, text in re.findall(r"(\w+)_RegMask\[\] = \{([^}]*)\}", self._generated):
             words = text.replace(",", " ").split()
             bits = sum(int(word, 16) << 32 * position for position, word in enumerate(words))

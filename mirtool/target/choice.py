@@ -14,7 +14,7 @@ Value_co = TypeVar("Value_co", covariant=True)
 
 @dataclass(frozen=True, slots=True)
 class Choice(Generic[Value_co]):
-    """One of `values`. Without tests, as in `Choice([value])`, it is always the first."""
+    """A decision tree that picks one of `values`. Without tests, it always picks the first."""
 
     values: Sequence[Value_co]
     tests: Sequence[tuple[str, int, int]] = ()

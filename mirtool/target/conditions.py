@@ -33,7 +33,7 @@ class Condition:
         return self.kind != "unknown" and all(part.is_known for part in self.parts)
 
     def changes(self, features: Container[str], wanted: bool = True) -> Iterator[tuple[str, ...]]:
-        """Each way to make it `wanted`, or at least possibly so, as entries such as `+mul`."""
+        """Each list of entries, such as `+mul`, after which the condition may be `wanted`."""
         if self.value(features) in (wanted, None):
             yield ()
         elif self.kind == "has":
@@ -60,10 +60,10 @@ def has(feature: str) -> Condition:
 
 
 def all_of(parts: Iterable[Condition]) -> Condition:
-    """True without any parts."""
+    """The condition that all parts hold, which is true if there are none."""
     return Condition("all", tuple(parts))
 
 
 def any_of(parts: Iterable[Condition]) -> Condition:
-    """False without any parts."""
+    """The condition that some part holds, which is false if there are none."""
     return Condition("any", tuple(parts))

@@ -59,12 +59,12 @@ class TargetDescription:
     that were asked for."""
 
     settings: Mapping[str, Choice[Setting]] = field(default_factory=dict)
-    """Any of `DEFAULT_SETTINGS`."""
+    """The values for any of the names in `DEFAULT_SETTINGS`."""
     function_kinds: Sequence[str] = ("plain",)
     reserved: Sequence[tuple[Collection[str], Choice[bool]]] = ()
     """Groups of registers, and when each is reserved. `function=KIND` is among the facts."""
     dwarf_numbers: Choice[Sequence[int]] = field(default=Choice([()]))
-    """One for each register; negative where it has none."""
+    """The DWARF number of each register; negative where it has none."""
     immediates: Choice[Mapping[int, Sequence[range]]] = field(default=Choice([{}]))
     """The values that each `OperandInfo.raw_type` allows."""
 

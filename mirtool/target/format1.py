@@ -9,13 +9,13 @@ class Format1Decoder(Decoder):
     """Brings each row into the current format, and then decodes it."""
 
     def register(self, name: str, position: int, row: Json) -> Register:
-        """Its lists of registers started from the first register, and not from this one."""
+        """In format 1, a list of registers starts from the first register, and not this one."""
         units, indices, *lists = row[:6]
         moved = [[steps[0] - position, *steps[1:]] if steps else [] for steps in lists]
         return super().register(name, position, [units, indices, *moved, *row[6:]])
 
     def register_class(self, name: str, position: int, row: Json) -> RegisterClass:
-        """Its sets of classes were bit masks, and it named subregister indices and classes."""
+        """In format 1, a set of classes is a bit mask, keyed by its subregister index's name."""
         members, size, allocatable, types, subclasses, *middle, superreg_masks = row
         superregs = [
             [self._indices.positions[index], *mask_steps(mask)]

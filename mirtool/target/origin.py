@@ -24,7 +24,7 @@ class Origin(TypedDict):
 
     build: str
     targets: list[str]
-    """Those that were asked for; empty for all."""
+    """The targets that were asked for; empty for all."""
     sources: dict[str, Stamp]
     """The files that define opcodes, registers and features. The tables fall with any of them."""
     programs: dict[str, Stamp]

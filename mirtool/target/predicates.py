@@ -23,11 +23,11 @@ class Predicate:
     """An entry of `Requires<>` or `let Predicates`."""
 
     code: str
-    """Its C++ condition."""
+    """The condition as C++."""
     allows: Condition
-    """When an instruction that requires it exists: the assembler's condition, if it has one."""
+    """The condition for an instruction to exist, which is the assembler's if there is one."""
     selects: Condition
-    """When a pattern that requires it applies: the C++ condition, if features decide that."""
+    """The condition for a pattern to apply, which is the C++ one if features decide that."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -144,7 +144,7 @@ class Register:
     units: int = 0
     """One bit per register unit: two registers overlap if they share a bit."""
     subregs: frozenset[str] = frozenset()
-    """At every depth, without the register itself. So is `superregs`."""
+    """The subregisters at every depth. Like `superregs`, they exclude the register itself."""
     superregs: frozenset[str] = frozenset()
     subreg_by_index: Mapping[str, str] = field(default_factory=dict, hash=False)
     unit_roots: tuple[str, ...] = ()
@@ -165,12 +165,12 @@ class RegisterClass:
     number: int
     members: tuple[str, ...] = ()
     size: int = 0
-    """Of one register, in bits."""
+    """The size of one register, in bits."""
     is_allocatable: bool = True
     types: tuple[str, ...] = ()
     """Its legal types as MIR spells them (`s32`, `<4 x s32>`), or `untyped`, which fits any."""
     subclass_mask: int = 0
-    """Bit `number` of each subclass, itself included."""
+    """A bit for each subclass, itself included, at that class's `number`."""
     lane_mask: int = 0
     ts_flags: int = 0
     largest_legal_superclass: str | None = None

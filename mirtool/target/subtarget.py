@@ -36,7 +36,7 @@ class Subtarget:
         self._known_cpu = cpu if cpu in target.cpus else ""
         self._entries = split_features(features)
         self.features = self._resolve_features(self._entries)
-        """Those of the CPU, the triple and the feature string, with all that they imply."""
+        """The features of the CPU, the triple and the feature string, with all they imply."""
         self._facts = triple.facts | feature_facts(self._known_cpu, self.features, self._entries)
         self._reserved: dict[str, frozenset[str]] = {}
         self._sizes: dict[str, int | None] = {}
@@ -56,7 +56,7 @@ class Subtarget:
             settings[name] = pick(choice, self._facts)
         self.data_layout: str = settings["data_layout"]
         self.pointer_size: int = settings["pointer_size"]
-        """In bits, in address space 0 of `data_layout`."""
+        """The size in bits of a pointer into address space 0."""
         self.vector_index_size: int = settings["vector_index_size"]
         """The bits of the index of `G_EXTRACT_VECTOR_ELT` and `G_INSERT_VECTOR_ELT`."""
         self.hw_mode: int = settings["hw_mode"]
@@ -69,7 +69,7 @@ class Subtarget:
         self.uses_sjlj_exceptions: bool = settings["uses_sjlj_exceptions"]
         self.tracks_subreg_liveness: bool = settings["tracks_subreg_liveness"]
         self.callee_saved: tuple[str, ...] = tuple(settings["callee_saved"])
-        """Under the C calling convention."""
+        """The registers that the C calling convention preserves."""
         self.stack_alignment: int | None = settings["stack_alignment"]
         """In bytes. This and the attributes below are None where the tables do not know them."""
         self.stack_pointer: str | None = settings["stack_pointer"]

@@ -16,7 +16,7 @@ ENVIRONMENTS = (
     *("gnux32", "gnuabin32", "gnuabi64", "gnu_ilp32", "gnueabihf", "gnueabi", "gnu"),
     *("muslx32", "musleabihf", "musleabi", "musl", "eabihf", "eabi", "android", "ohos", "msvc"),
 )
-"""Each before any that it starts with."""
+"""The environments. Each stands before any other that is a prefix of it."""
 _FORMATS = ("macho", "elf")
 _VERSION = re.compile(r"(?<!risc)(?<!spir)(?<!sparc)v\d.*")
 

@@ -14,7 +14,7 @@ from mirtool.target.rows import Encoder
 from mirtool.target.tables import Tables
 
 _PAGE_SIZE = 1 << 17
-"""Bytes of rows in one member: few enough to inflate in 0.1 ms, enough to keep members few."""
+"""The bytes of rows in one member. A page of this size inflates in 0.1 ms."""
 
 _Members = Iterator[tuple[str, bytes]]
 

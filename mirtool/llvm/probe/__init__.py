@@ -25,7 +25,7 @@ __all__ = ["probe_tables"]
 
 _USUAL_NAMES = {"PPC": "PowerPC", "XTENSA": "Xtensa"}
 _PREFERRED_ARCHES = ("x86_64", "riscv64", "powerpc64le", "loongarch64", "nvptx64", "spirv64")
-"""Where a target's first architecture is not the one that is used most."""
+"""The default architectures of targets whose first, in alphabetical order, is not the usual one."""
 
 
 def probe_tables(

@@ -10,7 +10,7 @@ from mirtool.llvm.probe.immediates import LIMITS_IMMEDIATES, probe_immediates
 from mirtool.llvm.probe.learner import Learner
 from mirtool.llvm.probe.operand_names import amdgpu_operand_names
 from mirtool.llvm.probe.program import Probe, Question
-from mirtool.llvm.probe.survey import Survey
+from mirtool.llvm.probe.survey import SubtargetSurvey
 from mirtool.target import Triple
 from mirtool.target.archive import Json
 from mirtool.target.choice import Choice
@@ -34,7 +34,7 @@ def describe_target(
     operand_names = amdgpu_operand_names(probe, tables["opcodes"]) if name == "AMDGPU" else []
     target = ProbedTarget(tables, operand_names)
     surveyed = {text: arch for text, arch in architectures.items() if text not in implied_cpus}
-    answers = Survey(probe, surveyed, target.features, target.cpus).run()
+    answers = SubtargetSurvey(probe, surveyed, target.features, target.cpus).run()
     findings = _Findings(target, architectures, answers, probe.lists)
     default_features = findings.default_features()
     opcodes = findings.choice("opcodes", target.opcodes)
@@ -95,7 +95,7 @@ class _Findings:
         self.kinds: list[str] = list(self._first["reserved"])
 
     def choice(self, name: str, convert: Callable[[list[int]], T]) -> Choice[T]:
-        """One of the subtargets' long lists."""
+        """Learn which of a long list's variants each subtarget has."""
         keys = self._learner.learn(answer["lists"][name] for answer in self._answers.values())
         return Choice([convert(self._lists[key]) for key in keys.values], keys.tests)
 

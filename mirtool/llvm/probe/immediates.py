@@ -46,7 +46,7 @@ def accepted_ranges(accepted: list[int], trials: list[int]) -> list[range]:
 
 
 def _ranges(accepted: list[int], trials: list[int]) -> Iterator[range]:
-    """Each range takes the values that keep its step, up to a trial that was refused."""
+    """Extend each range by its step until a trial value disagrees with it."""
     allowed = set(accepted)
     following = {value: position + 1 for position, value in enumerate(trials)}
     position = 0

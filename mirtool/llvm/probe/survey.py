@@ -46,11 +46,11 @@ _USUAL_ENTRIES = (
 )
 """Entries of feature strings that are common, and whose effect depends on the CPU."""
 _MOST_OF_A_KIND = 1000
-"""Of the questions that combine two or more things, a seeded sample of this many is asked."""
+"""The size of the seeded sample of questions that combine a triple, a CPU or features."""
 
 
 @dataclass(frozen=True)
-class Survey:
+class SubtargetSurvey:
     """A plan of questions about one target."""
 
     probe: Probe
@@ -108,7 +108,7 @@ class Survey:
         return list(first.values())
 
     def _bases(self, triples: list[str], answers: dict[Question, Json]) -> list[Question]:
-        """For each triple, its default CPU and the one with the most features; a middling one."""
+        """The subtargets to toggle features on: the default, the richest and a middling CPU."""
         bases = []
         for triple in triples:
             named = [q for q in answers if q.triple == triple and q.cpu]

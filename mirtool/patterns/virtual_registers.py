@@ -14,8 +14,8 @@ from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
 _EFFECTS = OpcodeFlag.MAY_STORE | OpcodeFlag.CALL | OpcodeFlag.UNMODELED_SIDE_EFFECTS
 
 
-class Values:
-    """Their types, classes, definitions and uses. The function itself is not changed."""
+class VirtualRegisters:
+    """The types, classes, defs and uses of a function's virtual registers, kept apart from it."""
 
     def __init__(self, function: Function, subtarget: Subtarget) -> None:
         self.subtarget = subtarget
@@ -44,7 +44,7 @@ class Values:
                 self.uses[operand.name] += change
 
     def flags(self, instruction: Instruction) -> int:
-        """Its `OpcodeFlag` bits."""
+        """The `OpcodeFlag` bits of an instruction."""
         return self.subtarget.opcodes[instruction.opcode].flags
 
     def has_effects(self, instruction: Instruction) -> bool:
@@ -76,7 +76,7 @@ class Values:
         return LowLevelType("s", bits, type.lanes, type.scalable)
 
     def class_of(self, register: str) -> RegisterClass | None:
-        """None while it has only a bank."""
+        """The class of a virtual register, or None while it has only a bank."""
         return self.subtarget.classes.get(self.homes[register])
 
     def new_register(self, type: LowLevelType | None = None) -> Register:
