@@ -49,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.target:
+    if not options.target_options(args).target_file:
         raise MirtoolError("give --target with a file from 'mirtool target import --tablegen'")
     status: int = args.action(args)
     return status

@@ -124,13 +124,15 @@ def _import(args: argparse.Namespace) -> None:
 
 
 def _choose(args: argparse.Namespace, required: bool = False) -> tuple[Tables, Subtarget | None]:
-    tables = load_tables(args.llvm, path=args.target)
-    named = args.mtriple or args.march or args.mcpu or args.mattr
+    given = options.target_options(args)
+    tables = load_tables(given.llvm, path=given.target_file)
+    triple = given.mtriple or (None if given.march else given.default_mtriple)
+    named = triple or given.march or given.mcpu or given.mattr
     if not (required or named or len(tables.target_names) == 1):
         return tables, None
-    target = load_target(args.mtriple, march=args.march, version=args.llvm, path=args.target)
-    triple = tables.resolve_triple(args.mtriple, args.march)
-    subtarget = target.subtarget(triple, args.mcpu or "", ",".join(args.mattr or ()))
+    target = load_target(triple, march=given.march, version=given.llvm, path=given.target_file)
+    triple = tables.resolve_triple(triple, given.march)
+    subtarget = target.subtarget(triple, given.mcpu or "", given.mattr or "")
     for complaint in subtarget.ignored():
         _say(f"mirtool: warning: {complaint}")
     return tables, subtarget

@@ -10,10 +10,10 @@ from mirtool.dump.losses import Loss
 from mirtool.dump.operands import finish_operands
 from mirtool.dump.piece import complete_piece
 from mirtool.dump.reader import read_dump
+from mirtool.dump.reserved import explain_undefined_reads
 from mirtool.dump.stubs import Stubs
-from mirtool.model import Function, Module
+from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
-from mirtool.target import Subtarget
 
 __all__ = ["ImportedDump", "import_dump"]
 
@@ -50,16 +50,12 @@ def import_dump(
     for function, dump in zip(module.functions, dumps, strict=True):
         if not dump.is_whole:
             losses.add(Loss.PIECE)
-            complete_piece(function)
+            complete_piece(function, subtarget)
         finish_operands(function, subtarget, losses)
         finish_header(function, dump, selection.dialect, subtarget, losses)
         stubs.add(function)
-        if subtarget:
-            unexplained = _read_but_never_set(function, subtarget)
-            function.machine_function_info = None
-            if unexplained & subtarget.reserved_in("frame-pointer") - subtarget.reserved_in(
-                "plain"
-            ):
+        if subtarget and function.tracks_reg_liveness:
+            if explain_undefined_reads(function, subtarget, is_whole=dump.is_whole):
                 losses.add(Loss.FRAME_POINTER)
                 stubs.set_attributes(function, ' "frame-pointer"="all"')
     module.ir = stubs.text(selection.triple)
@@ -83,21 +79,3 @@ def _with_named_target(options: TargetOptions, log: str) -> TargetOptions:
         mcpu=options.mcpu or named.get("mcpu"),
         mattr=options.mattr or named.get("mattr"),
     )
-
-
-def _read_but_never_set(function: Function, subtarget: Subtarget) -> set[str]:
-    """The registers that a block reads with no value in them, which only reserved ones allow."""
-    registers = subtarget.registers
-    found = set()
-    for block in function.blocks if function.tracks_reg_liveness else ():
-        units = 0
-        for live_in in block.liveins:
-            units |= each.units if (each := registers.get(live_in.register[1:])) else 0
-        for instruction in block.instructions:
-            for operand in (*instruction.uses, *instruction.defs):
-                if operand.is_physical and (register := registers.get(operand.name[1:])):
-                    if operand.is_def:
-                        units |= register.units
-                    elif operand.reads and not register.units & units:
-                        found.add(register.name)
-    return found

@@ -83,4 +83,5 @@ def _describe_frame(function: Function, subtarget: Subtarget) -> None:
     flags = [opcode.flags for name in names if (opcode := subtarget.opcodes.get(name))]
     has_calls = any(each & OpcodeFlag.CALL and not each & OpcodeFlag.RETURN for each in flags)
     if has_calls or names & {subtarget.call_frame_setup, subtarget.call_frame_destroy}:
-        function.frame_info = FrameInfo(adjusts_stack=True, has_calls=has_calls)
+        info = function.frame_info = function.frame_info or FrameInfo()
+        info.adjusts_stack, info.has_calls = True, has_calls

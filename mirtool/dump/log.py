@@ -60,6 +60,8 @@ def find_dumps(text: str) -> list[Dump]:
     dumps = list(_headed_dumps(lines))
     if dumps:
         return dumps
+    if re.search(r"(?m)^body: +\||^--- \|", text):
+        raise MirtoolError("this is MIR already, and not a dump; 'mirtool fmt' reformats it")
     ends = (n for n, line in enumerate(lines) if _END.match(line) and line[0] != "`")
     end = next(ends, len(lines))
     named = re.search(r"# End machine code for function (.*)\.|- function: +(\S+)", text)

@@ -11,10 +11,8 @@ class Loss(StrEnum):
         "machineFunctionInfo, most of its frameInfo, or which registers it has saved; the IR here "
         "is a stub, in which all pointers may alias"
     )
-    PIECE = (
-        "this is a piece of a function; what it uses and does not define is made up, and liveness "
-        "is not tracked"
-    )
+    PIECE = "this is a piece of a function; what it uses and does not define is made up"
+    HEADER = "some lines before the first block are not understood, and left out"
     FRAME_POINTER = "the code needs a frame pointer, so the stub asks for one"
     DEBUG_INFO = (
         "debug locations and DBG_ instructions are left out, since a dump lacks their metadata"

@@ -18,15 +18,17 @@ from mirtool.model import (
     Successor,
     header,
 )
+from mirtool.syntax import parse_instruction
+from mirtool.target import Subtarget
 
 _Reference = StackRef | FixedStackRef | ConstantRef | JumpTableRef
 _OBJECT_SIZE = 16
 
 
-def complete_piece(function: Function) -> None:
+def complete_piece(function: Function, subtarget: Subtarget | None) -> None:
     """Add the blocks, virtual registers and table entries that the piece lacks."""
     _add_table_entries(function)
-    _add_blocks(function)
+    _add_blocks(function, subtarget)
     _define_registers(function)
 
 
@@ -53,29 +55,31 @@ def _jump_tables(function: Function) -> list[header.JumpTableEntry]:
     return (function.jump_table.entries or []) if function.jump_table else []
 
 
-def _add_blocks(function: Function) -> None:
-    """A missing block is empty. One that a PHI names leads to the PHI's block."""
-    blocks = {block.number: block for block in function.blocks}
-    added: dict[int, Block] = {}
-
-    def need(number: int) -> Block | None:
-        if number in blocks:
-            return None
-        return added.setdefault(number, Block(number, successors=[]))
-
-    for entry in _jump_tables(function):
-        for name in entry.blocks or ():
-            need(int(name.rpartition(".")[2]))
+def _add_blocks(function: Function, subtarget: Subtarget | None) -> None:
+    """A missing block that a PHI names jumps to the PHI's block, and one such is the entry."""
+    wanted = {
+        int(name.rpartition(".")[2])
+        for entry in _jump_tables(function)
+        for name in entry.blocks or ()
+    }
+    leads_to: dict[int, int] = {}
     for block in function.blocks:
-        for successor in block.successors or ():
-            need(successor.number)
+        wanted.update(successor.number for successor in block.successors or ())
         for instruction in block.instructions:
-            for operand in instruction.operands:
-                other = need(operand.number) if isinstance(operand, BlockRef) else None
-                if other and instruction.is_phi and other.successors is not None:
-                    if Successor(block.number) not in other.successors:
-                        other.successors.append(Successor(block.number))
-    function.body = [*function.blocks, *(added[number] for number in sorted(added))]
+            numbers = [each.number for each in instruction.operands if isinstance(each, BlockRef)]
+            wanted.update(numbers)
+            leads_to |= dict.fromkeys(numbers if instruction.is_phi else (), block.number)
+
+    is_generic = any(each.opcode.startswith("G_") for each in function.instructions())
+    jump = (subtarget.jump if subtarget and not is_generic else None) or "G_BR %bb.2"
+    before, after = [], []
+    for number in sorted(wanted.difference(block.number for block in function.blocks)):
+        if (to := leads_to.get(number)) is None:
+            after.append(Block(number, successors=[]))
+        else:
+            branch = parse_instruction(jump.replace("%bb.2", f"%bb.{to}"))
+            before.append(Block(number, [branch], successors=[Successor(to)]))
+    function.body = [*before, *function.blocks, *after]
 
 
 def _define_registers(function: Function) -> None:

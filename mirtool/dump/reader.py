@@ -12,7 +12,10 @@ from mirtool.syntax import parse_instruction
 from mirtool.syntax.parse_body import parse_body
 from mirtool.target.records import STACK_IDS
 
-_TITLES = ("Frame Objects:", "Jump Tables:", "Constant Pool:")
+_TITLE = re.compile(
+    r"Frame Objects:|Jump Tables:|Constant Pool:|save/restore points:|\w+ points are empty|"
+)
+_POINTS = {"save points:": "save_point", "restore points:": "restore_point"}
 _FRAME_OBJECT = re.compile(
     r"fi#(?P<index>-?\d+): (?:id=(?P<stack_id>\d+) )?"
     r"(?:dead|(?:variable sized|size=(?P<size>\d+)), "
@@ -37,18 +40,16 @@ def read_dump(dump: Dump, losses: set[Loss]) -> Function:
     for field, name in _PROPERTIES.items():
         if name in (dump.properties or ()):
             setattr(function, field, True)
-    if dump.is_whole and "TracksLiveness" in (dump.properties or ()):
+    if dump.properties is None or "TracksLiveness" in dump.properties:
         function.tracks_reg_liveness = True
 
-    lines, fixed_objects = [], 0
-    for number, line in enumerate(map(without_slot_index, dump.lines), dump.line):
-        fixed_objects += line.startswith("fi#-")
-        try:
-            is_header = line in _TITLES or _read_header_line(function, line, fixed_objects)
-        except ValueError:
-            raise MirtoolError(f"line {number}: a number is out of range: {line[:80]}") from None
-        text = "" if is_header else translate_line(line, losses)
-        lines.append(text if dump.is_whole or _is_code(text) else "")
+    lines = list(map(without_slot_index, dump.lines))
+    start = 0
+    if dump.properties is not None:
+        start = next((index for index, line in enumerate(lines) if is_label(line)), len(lines))
+        _read_header(function, lines[:start], dump.line, losses)
+    code = (translate_line(line, losses) for line in lines[start:])
+    lines = [""] * start + [text if dump.is_whole or _is_code(text) else "" for text in code]
     function.body = _parse_blocks(dump, lines)
     return function
 
@@ -86,11 +87,27 @@ def _is_code(line: str) -> bool:
     return bool(instruction.operands) or not instruction.opcode[1:].islower()
 
 
-def _read_header_line(function: Function, line: str, fixed_objects: int) -> bool:
-    """Add what a line before the first block says. Return whether it is such a line."""
+def _read_header(function: Function, lines: list[str], first: int, losses: set[Loss]) -> None:
+    """Add what the lines before the first block say."""
+    points = ""
+    for number, line in enumerate(lines, first):
+        try:
+            if line in _POINTS:
+                points = _POINTS[line]
+            elif points and re.fullmatch(r"%bb\.\d+", line):
+                function.frame_info = function.frame_info or header.FrameInfo()
+                _append(function.frame_info, points, header.SaveRestorePoint(point=line))
+            elif not (_TITLE.fullmatch(line) or _read_table_entry(function, line, lines)):
+                losses.add(Loss.HEADER)
+        except ValueError:
+            raise MirtoolError(f"line {number}: a number is out of range: {line[:80]}") from None
+
+
+def _read_table_entry(function: Function, line: str, lines: list[str]) -> bool:
     if found := _FRAME_OBJECT.fullmatch(line):
         if found["align"]:
-            _add_frame_object(function, found, fixed_objects)
+            lowest = next(filter(None, map(_FRAME_OBJECT.fullmatch, lines)))
+            _add_frame_object(function, found, int(lowest["index"]))
     elif found := _CONSTANT.fullmatch(line):
         constant = header.Constant(id=int(found[1]), value=found[2], alignment=int(found[3]))
         _append(function, "constants", constant)
@@ -109,8 +126,8 @@ def add_jump_table(function: Function, number: int, blocks: list[str]) -> None:
     _append(function.jump_table, "entries", header.JumpTableEntry(id=number, blocks=blocks))
 
 
-def _add_frame_object(function: Function, found: re.Match[str], fixed_objects: int) -> None:
-    """MIR numbers fixed objects from the lowest index up, which is the order of the dump."""
+def _add_frame_object(function: Function, found: re.Match[str], lowest: int) -> None:
+    """Fixed objects have negative indices in a dump. MIR numbers them from the `lowest`."""
     index = int(found["index"])
     fields: dict[str, Any] = {"alignment": int(found["align"])}
     if found["placed"]:
@@ -122,7 +139,7 @@ def _add_frame_object(function: Function, found: re.Match[str], fixed_objects: i
     else:
         fields["type"] = "variable-sized"
     if index < 0:
-        _append(function, "fixed_stack", header.FixedStackObject(id=fixed_objects - 1, **fields))
+        _append(function, "fixed_stack", header.FixedStackObject(id=index - lowest, **fields))
     else:
         _append(function, "stack", header.StackObject(id=index, **fields))
 

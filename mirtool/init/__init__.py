@@ -17,6 +17,8 @@ from mirtool.target.description import TargetDescription
 from mirtool.target.origin import Origin, stamp_files
 from mirtool.target.writer import repack
 
+__all__ = ["initialize"]
+
 TABLES_NAME = "mirtool.target"
 
 _Progress = Callable[[str], None]

@@ -6,7 +6,7 @@ from itertools import chain
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.target.features import with_implied
-from mirtool.target.records import Opcode, OperandInfo, OperandKind
+from mirtool.target.records import Opcode, OperandInfo, OperandKind, Pass
 from mirtool.target.subtarget import Subtarget
 from mirtool.target.tables import Tables
 
@@ -24,10 +24,11 @@ _NAMES: Mapping[str, Callable[[Subtarget], Collection[str]]] = {
     "features": lambda subtarget: subtarget.target.features,
     "cpus": lambda subtarget: subtarget.target.cpus,
     "flags": lambda subtarget: [*subtarget.target.direct_flags, *subtarget.target.bitmask_flags],
+    "branches": lambda subtarget: subtarget.target.branches,
     "reserved": lambda subtarget: _in_order(subtarget, subtarget.reserved),
     "maybe-reserved": lambda subtarget: _in_order(subtarget, subtarget.maybe_reserved),
 }
-LISTS = (*_NAMES, "intrinsics")
+LISTS = (*_NAMES, "intrinsics", "passes")
 """What `list_names` can list."""
 
 
@@ -47,6 +48,8 @@ def list_names(tables: Tables, subtarget: Subtarget | None, kind: str) -> str:
     names: Iterable[str]
     if kind == "intrinsics":
         names = tables.intrinsics
+    elif kind == "passes":
+        names = tables.passes
     elif subtarget:
         names = _NAMES[kind](subtarget)
     elif kind == "opcodes":
@@ -67,6 +70,8 @@ def show_subtarget(subtarget: Subtarget) -> str:
         ("pointer size", subtarget.pointer_size),
         ("wave size", subtarget.wave_size),
         ("call frame", list(call_frame)),
+        ("stack pointer", subtarget.stack_pointer),
+        ("stack align", subtarget.stack_alignment),
         ("stack ids", sorted(subtarget.stack_ids)),
         ("callee-saved", subtarget.callee_saved),
         ("reserved", _in_order(subtarget, subtarget.reserved)),
@@ -87,8 +92,8 @@ def show_name(tables: Tables, subtarget: Subtarget | None, spelling: str) -> str
         return _block(f"opcode {name}", _opcode_fields(tables.generic_opcodes[name], None))
 
     everywhere = (tables.target(target).subtarget() for target in tables.target_names)
-    blocks: list[str] = []
-    candidates: list[Iterable[str]] = [tables.intrinsics] if "." in name else []
+    blocks = [_show_pass(tables.passes[name])] if name in tables.passes else []
+    candidates: list[Iterable[str]] = [tables.intrinsics if "." in name else tables.passes]
     for each in [subtarget] if subtarget else everywhere:
         for kind in _DESCRIBERS:
             names = _NAMES[kind](each)
@@ -113,6 +118,16 @@ def show_entry(subtarget: Subtarget, kind: str, name: str) -> str:
         return ""
     noun, describe = _DESCRIBERS[kind]
     return _block(f"{noun} {name} ({subtarget.target.name})", describe(subtarget, name))
+
+
+def _show_pass(each: Pass) -> str:
+    fields: _Fields = (
+        ("title", each.title),
+        ("analysis", each.is_analysis),
+        ("-run-pass", each.can_run),
+        *((verb, getattr(each, verb)) for verb in ("requires", "sets", "clears")),
+    )
+    return _block(f"pass {each.name}", fields)
 
 
 def _opcode_fields(opcode: Opcode, subtarget: Subtarget | None) -> _Fields:
@@ -154,7 +169,11 @@ def _spell_range(values: range) -> str:
 
 
 def _opcode(subtarget: Subtarget, name: str) -> _Fields:
-    return _opcode_fields(subtarget.opcodes[name], subtarget)
+    yield from _opcode_fields(subtarget.opcodes[name], subtarget)
+    if branch := subtarget.target.branches.get(name):
+        kind = "conditional" if branch.is_conditional else "unconditional"
+        yield "branch", f"{kind}, to operand {branch.place}"
+        yield "opposite", branch.opposite if branch.opposite != name else None
 
 
 def _register(subtarget: Subtarget, name: str) -> _Fields:

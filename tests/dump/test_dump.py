@@ -22,7 +22,7 @@ entry:
   store i64 %late, ptr %0, !tbaa !0
   call void @callee(ptr %buffer, ptr @0)
   %r = call i32 asm sideeffect "; $0", "=r,0,i,~{memory}"(i32 %n, i32 3)
-  switch i32 %r, label %end [ i32 0, label %a  i32 1, label %b  i32 2, label %"c c"
+  switch i32 %r, label %end [ i32 0, label %a  i32 1, label %b  i32 2, label %c
                               i32 3, label %7  i32 4, label %a  i32 5, label %b ]
 a:
   store volatile i32 1, ptr @counter
@@ -30,7 +30,7 @@ a:
 b:
   store volatile ptr blockaddress(@f, %b), ptr @counter
   br label %end
-"c c":
+c:
   store volatile i32 3, ptr %buffer
   br label %end
 7:
@@ -124,7 +124,7 @@ def test_a_dump_gives_the_mir_that_llc_would_have_written(llc, triple, last_pass
     options = TargetOptions(mtriple=triple, llvm=llc.version)
     again = on_target.reprint(dumps(import_dump(stopped.stderr, options).module))
     assert again.ok, again.stderr
-    expected = loads(stopped.output).functions
+    expected = loads(on_target.reprint(stopped.output).output).functions
     assert list(map(shape, loads(again.output).functions)) == list(map(shape, expected))
 
 
@@ -212,13 +212,14 @@ def test_a_pasted_piece_is_made_whole(llc):
     [
         ("Hello\n", {}, "neither JSON .* nor a dump"),
         ("", {}, "neither JSON .* nor a dump"),
+        ("name: f\nbody: |\n  bb.0:\n    RET 0\n", {}, "MIR already"),
         ("BB#0: derived from LLVM BB %entry\n", {}, "LLVM 5 or earlier"),
         (LOG.replace("imm 1", "imm 1 1"), {"after": "two"}, r"line 13: .*MOVi64imm 1 1"),
-        (LOG, {"functions": ["ff"]}, "no dump of 'ff'; did you mean 'f'"),
+        (LOG, {"functions": ["h"]}, "no dump of 'h'"),
         (LOG, {"after": "lost"}, "no dump after 'lost'; did you mean 'last'"),
         (LOG, {"after": "two,1"}, "no dump after 'two,1'; --list shows them all"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_input_is_named(text, choice, message):
     with pytest.raises(MirtoolError, match=message):

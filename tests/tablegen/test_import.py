@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from mirtool.tablegen.generated import with_generated
+from mirtool.tablegen.tblgen import TableGen
 from mirtool.target import OpcodeFlag, load_tables, load_target
+from mirtool.target.choice import Choice
+from mirtool.target.description import TargetDescription
 from mirtool.target.writer import repack
 
 SLICE = Path(__file__).with_name("data") / "Slice.td"
@@ -183,3 +187,23 @@ def test_a_class_is_its_own_common_subclass_though_another_has_the_same_register
     subtarget = load_target("mips").subtarget()
     doubles = subtarget.classes["msa128d"]
     assert subtarget.common_subclass(doubles, doubles).name == "msa128d"
+
+
+def test_generated_files_give_the_assembler_predicates_of_the_records(
+    toy, tblgen, corpus, tmp_path
+):
+    tool = TableGen(corpus / "tablegen/Toy.td", [], tblgen, tmp_path)
+    target = load_target(path=toy)
+    description = TargetDescription(
+        name="Toy",
+        default_triple="toy",
+        architectures={},
+        opcodes=Choice([list(target.opcodes.values())]),
+        registers=[],
+        classes=Choice([[]]),
+        features=list(target.features.values()),
+    )
+    files = (tool.run(action)[0] for action in ("gen-instr-info", "gen-subtarget"))
+    found = with_generated(description, None, *files).sections["predicates"]
+    assert found["required"]["MUL"] == ["HasMul"]
+    assert found["by_name"]["HasMul"]["allows"] == {"kind": "has", "feature": "mul"}

@@ -2,16 +2,19 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import pytest
 
+import mirtool.llvm.probe
 from mirtool.diagnostics import MirtoolError
+from mirtool.llvm import run_process
 from mirtool.llvm.probe import pack_probed
-from mirtool.llvm.probe.program import Probe, Question
+from mirtool.llvm.probe.program import OLDEST_LLVM, Probe, Question
 from mirtool.target import load_tables
 
 
-@pytest.fixture(scope="module", params=(19, 21, 22), ids="llvm-{}".format)
+@pytest.fixture(scope="module", params=[23], ids="llvm-{}".format)
 def probe(request, llvm_tool, program, tmp_path_factory):
     program("c++")
     return Probe(llvm_tool("llvm-config", request.param), tmp_path_factory.mktemp("probe"))
@@ -19,10 +22,24 @@ def probe(request, llvm_tool, program, tmp_path_factory):
 
 def test_import_gives_the_bundled_tables(probe):
     fresh = zipfile.ZipFile(io.BytesIO(pack_probed(probe, ["msp430"], print)))
-    with zipfile.ZipFile(load_tables(probe.version).path) as bundled:
-        members = [name for name in bundled.namelist() if name.startswith(("MSP430/", "common/"))]
-        assert sorted(fresh.namelist()) == sorted([*members, "manifest.json"])
-        assert [name for name in members if fresh.read(name) != bundled.read(name)] == []
+    bundled = load_tables(probe.version).archive
+    members = [name for name in bundled.members() if name.startswith(("MSP430/", "common/"))]
+    assert sorted(fresh.namelist()) == sorted([*members, "manifest.json"])
+    assert [name for name in members if fresh.read(name) != bundled.read(name)] == []
+
+
+def test_amdgpu_operands_are_named_without_static_libraries(probe):
+    opcodes = load_tables(probe.version).target("AMDGPU").opcodes
+    numbers = probe.amdgpu_operand_numbers(len(opcodes))
+    add, move = (numbers[opcodes[name].number] for name in ("V_ADD_U32_e32", "V_MOV_B32_e32"))
+    assert (len(set(add.values())), move) == (3, {"0": add["0"], "1": add["1"]})
+
+
+def test_the_probe_compiles_against_the_oldest_llvm(llvm_tool, program):
+    flags = run_process([llvm_tool("llvm-config", OLDEST_LLVM), "--cxxflags"]).stdout.split()
+    source = Path(mirtool.llvm.probe.__file__).with_name("cpp") / "main.cpp"
+    compiled = run_process([program("c++"), *flags, "-fsyntax-only", source], timeout=600)
+    assert compiled.ok, compiled.stderr
 
 
 @pytest.mark.parametrize(
@@ -32,6 +49,8 @@ def test_import_gives_the_bundled_tables(probe):
         Question("thumbv8m.main-unknown-none-eabihf", "cortex-m33", "+reserve-r9,-dsp"),
         Question("amdgcn-mesa-mesa3d", "gfx1100", "+wavefrontsize64,+real-true16"),
         Question("amdgcn-amd-amdhsa", "gfx90a", "+xnack,-sramecc"),
+        Question("amdgpu11.00-amd-amdhsa"),
+        Question("amdgpu9-amd-amdpal", "gfx906"),
         Question("x86_64-pc-windows-msvc19.0", "znver3", "+egpr,+avx512vl"),
         Question("riscv64-unknown-fuchsia", "sifive-u74", "+v,+reserve-x5,+reserve-x31"),
         Question("mipsel-img-linux-gnu", "mips32r6", "+msa,+fp64"),
@@ -69,7 +88,7 @@ def fake_llvm_config(folder, version):
 @pytest.mark.parametrize(
     ("version", "compiler", "message"),
     [
-        ("14.0.6", "sh", "is of LLVM 14; the probe needs 19 or later"),
+        ("14.0.6", "sh", "is of LLVM 14; the probe needs 18 or later"),
         ("banana", "sh", "is not llvm-config"),
         ("21.1.0", "no-such-c++", "the C++ compiler 'no-such-c++' is not a program"),
         (
