@@ -35,7 +35,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     options.add_output(writer)
     options.add_llc(writer, "report what this llc's instruction-select makes of each")
     writer.add_argument(
-        "--test", metavar="FILE", help="with --llc: write a lit test of those that it selects"
+        "--test",
+        dest="output_test",
+        metavar="FILE",
+        help="with --llc: write a lit test of those that it selects",
     )
     options.add_jobs(writer)
     writer.set_defaults(action=_fixtures)
@@ -72,7 +75,7 @@ def _select(args: argparse.Namespace) -> int:
 
 
 def _fixtures(args: argparse.Namespace) -> int:
-    if args.test and not args.llc:
+    if args.output_test and not args.llc:
         raise MirtoolError("--test needs --llc, to know what is selected")
     llc = options.find_llc(args) if args.llc else None
     fixtures = make_fixtures(options.target_options(args), args.only)
@@ -84,7 +87,9 @@ def _fixtures(args: argparse.Namespace) -> int:
     trials = list(try_fixtures(fixtures, llc, args.jobs))
     write_output(report_trials(trials))
     selected = [trial for trial in trials if trial.outcome is not Outcome.FAILS]
-    if args.test:
+    if args.output_test:
         expected = {trial.fixture.name: trial.opcodes for trial in selected}
-        write_file(args.test, format_fixtures([trial.fixture for trial in selected], expected))
+        write_file(
+            args.output_test, format_fixtures([trial.fixture for trial in selected], expected)
+        )
     return int(any(t.outcome is Outcome.FAILS and t.fixture.pattern.is_imported for t in trials))
