@@ -25,6 +25,30 @@ Record = TypeVar("Record")
 Default = TypeVar("Default")
 
 
+class _Zip:
+    """A ZIP archive in which `NAME.zip` may stand for the folder `NAME`.
+
+    Listing the members of all targets would take longer than all else in opening one of them.
+    """
+
+    def __init__(self, content: bytes) -> None:
+        # Held in memory, since forked workers would share an open file's position.
+        self._outer = zipfile.ZipFile(io.BytesIO(content))
+        self._inner = cache(lambda name: zipfile.ZipFile(io.BytesIO(self._outer.read(name))))
+
+    def holder(self, member: str) -> zipfile.ZipFile:
+        """The archive that has the member, if any does."""
+        name = f"{member.partition('/')[0]}.zip"
+        return self._inner(name) if name in self._outer.NameToInfo else self._outer
+
+    def read(self, member: str) -> bytes:
+        return self.holder(member).read(member)
+
+    def members(self) -> Iterator[str]:
+        for name in self._outer.namelist():
+            yield from self._inner(name).namelist() if name.endswith(".zip") else [name]
+
+
 class Archive:
     """An open target file."""
 
@@ -33,8 +57,7 @@ class Archive:
         try:
             if not path.is_file() or path.stat().st_size > MAX_BYTES:
                 raise ValueError
-            # Held in memory, since forked workers would share an open file's position.
-            self._zip = zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+            self._zip = _Zip(path.read_bytes())
             self.manifest: Json = json.loads(self._zip.read(MANIFEST))
             self.format: int = self.manifest[FORMAT]
             self._shared: dict[str, str] = dict(self.manifest.get("shared", {}))
@@ -52,10 +75,13 @@ class Archive:
 
     def members(self) -> list[str]:
         """The names of all members."""
-        return [*self._zip.namelist(), *self._shared]
+        return [*self._zip.members(), *self._shared]
 
     def __contains__(self, member: str) -> bool:
-        return member in self._zip.NameToInfo or member in self._shared
+        try:
+            return member in self._shared or member in self._zip.holder(member).NameToInfo
+        except (zipfile.BadZipFile, zlib.error) as error:
+            raise self._damaged(member) from error
 
     def read(self, member: str) -> bytes:
         """The content of a member."""
@@ -84,8 +110,8 @@ class Archive:
 
 
 @cache
-def _open_shared(path: Path) -> zipfile.ZipFile:
-    return zipfile.ZipFile(io.BytesIO(path.read_bytes()))
+def _open_shared(path: Path) -> _Zip:
+    return _Zip(path.read_bytes())
 
 
 class Rows:

@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 
 from mirtool.target.archive import MANIFEST, SHARED, Archive
@@ -25,16 +26,29 @@ def pack_bundles(files: Mapping[str, Path]) -> dict[str, bytes]:
         }
         for name, archive in archives.items()
     }
-    holders = Counter(content for each in contents.values() for content in set(each.values()))
+    holders = Counter(
+        (_folder(member), data) for each in contents.values() for member, data in each.items()
+    )
     keys = {
-        content: hashlib.sha256(content).hexdigest()[:12]
-        for content, count in holders.items()
-        if count > 1 and len(content) >= _WORTH_SHARING
+        (folder, data): f"{folder}/{hashlib.sha256(data).hexdigest()[:12]}"
+        for (folder, data), count in holders.items()
+        if count > 1 and len(data) >= _WORTH_SHARING
     }
-    packed = {SHARED: zip_members(sorted((key, content) for content, key in keys.items()))}
+    packed = {SHARED: zip_members(_by_folder({key: data for (_, data), key in keys.items()}))}
     for name, members in contents.items():
-        shared = {member: keys[data] for member, data in sorted(members.items()) if data in keys}
-        own = [(member, data) for member, data in sorted(members.items()) if data not in keys]
-        manifest = {**archives[name].manifest, "shared": shared}
-        packed[name] = zip_members([*own, (MANIFEST, encode_json(manifest))])
+        found = {member: keys.get((_folder(member), data)) for member, data in members.items()}
+        shared = {member: key for member, key in sorted(found.items()) if key}
+        own = {member: data for member, data in members.items() if member not in shared}
+        manifest = encode_json({**archives[name].manifest, "shared": shared})
+        packed[name] = zip_members([*_by_folder(own), (MANIFEST, manifest)])
     return packed
+
+
+def _by_folder(members: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """An inner archive for each folder, so that opening one target lists no other's members."""
+    for folder, group in groupby(sorted(members.items()), lambda member: _folder(member[0])):
+        yield f"{folder}.zip", zip_members(group)
+
+
+def _folder(member: str) -> str:
+    return member.partition("/")[0]

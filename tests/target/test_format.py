@@ -26,6 +26,7 @@ from mirtool.target import (
     load_tables,
     load_target,
 )
+from mirtool.target.archive import Archive
 from mirtool.target.bundle import pack_bundles
 from mirtool.target.choice import Choice
 from mirtool.target.description import CommonDescription, TargetDescription
@@ -149,7 +150,9 @@ def test_bundles_store_a_common_member_once(tmp_path):
         path.write_bytes(pack_tables(CommonDescription(llvm_version=version), [toy]))
     for name, content in pack_bundles(files).items():
         (tmp_path / name).write_bytes(content)
-    assert len(zipfile.ZipFile(tmp_path / "shared.zip").namelist()) == 1
+    shared = [Archive(tmp_path / version).manifest["shared"] for version in files]
+    assert shared[0] == shared[1]
+    assert list(shared[0]) == ["Toy/sections/same.json"]
     for version in files:
         target = load_target(path=tmp_path / version)
         assert (target.section("same"), target.section("own")) == ("x" * 5000, version * 5000)
