@@ -12,7 +12,8 @@ def test_list_targets(cli):
     assert next(line for line in lines if line.startswith("RISCV")).endswith("riscv32 riscv64")
 
 
-EXAMPLES = "ADDI x10 gpr gprb sub_vrm1_0 csr_ilp32_lp64 zba sifive-u74 riscv-hi x2 x8 llvm.abs"
+EXAMPLES = "ADDI x10 gpr gprb sub_vrm1_0 csr_ilp32_lp64 zba sifive-u74 riscv-hi BEQ x2 x8"
+EXAMPLES += " llvm.abs greedy"
 
 
 @pytest.mark.parametrize(("kind", "name"), list(zip(LISTS, EXAMPLES.split(), strict=True)))
