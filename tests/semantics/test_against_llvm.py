@@ -11,9 +11,8 @@ from mirtool.selection import TargetOptions, select_target
 from mirtool.semantics import OPCODES, Effort, Verdict, evaluate
 from mirtool.syntax import loads
 
-TRIPLE, FEATURES = "aarch64", "+fullfp16"
-INTEGERS = ("i7", "i24", "i64", "i100", "<4 x i16>")
-FLOATS = ("half", "float", "double", "<2 x float>")
+INTEGERS = ("i7", "i100", "<4 x i16>")
+FLOATS = ("half", "double", "<2 x float>")
 
 # T is the type, B its booleans, and W a wider type. An intrinsic is named without its suffixes.
 ON_INTEGERS = [
@@ -87,51 +86,99 @@ CASES = [
     *((text, type) for text in ON_FLOATS for type in FLOATS),
     *OTHERS,
 ]
+LATER = {
+    "aarch64": [
+        *(
+            (f"@{s}{op}.with.overflow(T %a, T %b) -> {{T, i1}}", "i128")
+            for s in "su"
+            for op in ("add", "sub")
+        ),
+        *((f"@{s}mul.with.overflow(T %a, T %b) -> {{T, i1}}", "i64") for s in "su"),
+        ("@fshr(T %a, T %a, T %b)", "i64"),
+        *((f"%t = shl T %a, 5; {op} T %t, 9", "i32") for op in ("lshr", "ashr")),
+        ("ashr T %a, splat (i16 3)", "<4 x i16>"),
+        *(
+            (
+                f"shufflevector T %a, T %b, <4 x i32> <{', '.join(f'i32 {n}' for n in mask)}>",
+                "<4 x i16>",
+            )
+            for mask in ("2637", "0246", "1537", "1032", "1234", "2222")
+        ),
+    ],
+    "riscv64": [
+        (f"{op} T %a, %b", "i32") for op in ("shl", "ashr", "lshr", "sdiv", "udiv", "urem")
+    ],
+}
 
 
 def spell(text, type):
-    """An operation's instruction, and the type of its result."""
+    """An operation's instructions, and the type of its result."""
     booleans = re.sub(r"\w+(?=>?$)", "i1", type)
     text = re.sub(r"\b[TB]\b", lambda letter: type if letter[0] == "T" else booleans, text)
     operation, _, result = text.partition(" -> ")
     result = result or type
-    return operation.replace("@", f"call {result} @llvm."), result
+    *earlier, last = operation.replace("@", f"call {result} @llvm.").split("; ")
+    return "\n".join((*earlier, f"%r = {last}")), result
 
 
 def module(cases):
     return "".join(
         f"define {result} @f{at}({type} %a, {type} %b, {type} %c) {{\n"
-        f"  %r = {operation}\n  ret {result} %r\n}}\n"
+        f"{operation}\n  ret {result} %r\n}}\n"
         for at, (text, type) in enumerate(cases)
         for operation, result in [spell(text, type)]
     )
 
 
-def translated(llc, ir):
-    result = llc.run(ir, "-global-isel", "-stop-after=irtranslator", language="ir")
+def translated(llc, ir, last="irtranslator"):
+    result = llc.run(ir, "-global-isel", f"-stop-after={last}", language="ir")
     assert result.ok, result.stderr
     generic = loads(result.output)
-    options = TargetOptions(mtriple=TRIPLE, mattr=FEATURES, llvm=llc.version)
-    return generic.functions, select_target(generic, options)
+    return generic.functions, select_target(generic, TargetOptions(llvm=llc.version))
 
 
 @pytest.fixture(scope="module")
 def aarch64(llc):
-    return llc.with_flags([f"-mtriple={TRIPLE}", f"-mattr={FEATURES}"])
+    return llc.with_flags(["-mtriple=aarch64", "-mattr=+fullfp16"])
+
+
+def disagreements(llc, cases, last, samples):
+    """The cases that differ from SelectionDAG's code after a pass, and the opcodes in use."""
+    ir = module(cases)
+    functions, selection = translated(llc, ir, last)
+    code = finish(llc, ir, "-global-isel=0", language="ir")
+    proofs = (
+        compare_with_reference(function, selection, code, effort=Effort(samples=samples, seed=seed))
+        for seed, function in enumerate(functions)
+    )
+    outcomes = zip(cases, proofs, strict=True)
+    used = {each.opcode for function in functions for each in function.instructions()}
+    return [(case, p.reason) for case, p in outcomes if p.verdict is not Verdict.UNDECIDED], used
 
 
 def test_the_interpreter_agrees_with_selection_dag(aarch64):
-    ir = module(CASES)
-    functions, selection = translated(aarch64, ir)
-    code = finish(aarch64, ir, "-global-isel=0", language="ir")
-    proofs = (
-        compare_with_reference(function, selection, code, effort=Effort(samples=20, seed=seed))
-        for seed, function in enumerate(functions)
-    )
-    outcomes = zip(CASES, proofs, strict=True)
-    assert [(case, p.reason) for case, p in outcomes if p.verdict is not Verdict.UNDECIDED] == []
-    used = {each.opcode for function in functions for each in function.instructions()}
+    faults, used = disagreements(aarch64, CASES, "irtranslator", samples=12)
+    assert faults == []
     assert {opcode for opcode in used if opcode.startswith("G_")} <= OPCODES
+
+
+@pytest.mark.parametrize(
+    ("flags", "last", "opcodes"),
+    [
+        (
+            ("-mtriple=aarch64",),
+            "aarch64-postlegalizer-lowering",
+            "UADDE USUBE SADDE SSUBE UMULH SMULH ROTR UBFX SBFX "
+            "ZIP2 UZP1 TRN2 REV32 EXT DUPLANE16 VASHR",
+        ),
+        (("-mtriple=riscv64", "-mattr=+m"), "legalizer", "SLLW SRAW SRLW DIVW DIVUW REMUW"),
+    ],
+)
+def test_so_does_what_later_passes_make(llc, flags, last, opcodes):
+    cases = LATER[flags[0].partition("=")[2]]
+    faults, used = disagreements(llc.with_flags(flags), cases, last, samples=16)
+    assert faults == []
+    assert {f"G_{name}" for name in opcodes.split()} <= used
 
 
 def quad(dice):

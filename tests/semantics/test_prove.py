@@ -228,6 +228,12 @@ def test_new_poison_is_traced_to_its_flag(proof_of):
     assert (proof.verdict, first.register, first.flags) == ("more-poison", "%y", ("nsw",))
 
 
+def test_a_pass_may_align_a_stack_object_further(mir):
+    before = mir(f"{SLOT}$x0 = COPY %s")
+    after = before.replace("alignment: 8", "alignment: 16")
+    assert prove(mirtool.loads(before), mirtool.loads(after))[0].verdict == "proved"
+
+
 def test_a_call_that_keeps_its_argument_has_no_new_result(proof_of):
     before, after = PROVED["a call of memcpy"]
     assert proof_of(before, after.replace("aapcs", "aapcs_thisreturn")).verdict == "proved"

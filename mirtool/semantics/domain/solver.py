@@ -13,7 +13,6 @@ from mirtool.semantics.domain.terms import Term, walk
 
 _KINDS = {
     Op.ADD: Kind.BV_ADD,
-    Op.SUB: Kind.BV_SUB,
     Op.MUL: Kind.BV_MUL,
     Op.UDIV: Kind.BV_UDIV,
     Op.UREM: Kind.BV_UREM,
@@ -129,6 +128,9 @@ class Model:
                 return self._choices.setdefault((term.data, term.width), new)
             case Op.APPLY:
                 return self._apply(term.data, args, term.width)
+            case Op.SUB:  # The solver's own would be two adders.
+                total = make(Kind.BV_ADD, [make(Kind.BV_NOT, args[:1]), args[1]])
+                return make(Kind.BV_NOT, [total])
             case Op.ITE:
                 return make(Kind.ITE, [self._holds(args[0]), *args[1:]])
             case Op.CONCAT:

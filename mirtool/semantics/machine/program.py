@@ -61,6 +61,8 @@ class Program:
                 if type(operand) is Register and not instruction.is_debug:
                     self._note(instruction, operand)
         self.registers = RegisterLayout(self.physical_registers, subtarget)
+        self.slots = {s.id: (s.size or 0, s.alignment or 1) for s in function.stack or ()}
+        """The size and the alignment of each stack object."""
         self.objects, self.escaped = self._follow_objects()
         """The stack object or constant that each register points into, and those objects whose
         address is used for more than loads and stores."""
@@ -74,6 +76,8 @@ class Program:
         for program, other in (programs, programs[::-1]):
             program.mention(other.physical_registers)
             program.escaped |= other.escaped
+            for id, (size, alignment) in program.slots.items():  # A pass may raise an alignment.
+                program.slots[id] = size, max(alignment, other.slots.get(id, (0, 1))[1])
         return programs
 
     def mention(self, registers: Iterable[str]) -> None:

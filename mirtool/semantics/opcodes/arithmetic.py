@@ -7,7 +7,7 @@ from collections.abc import Callable
 from operator import add, mul, sub
 
 from mirtool.model import Predicate, TypedImmediate
-from mirtool.semantics.domain.terms import FALSE, Term, constant
+from mirtool.semantics.domain.terms import FALSE, Term, concat, constant
 from mirtool.semantics.machine.step import Step, lanewise, meaning
 from mirtool.semantics.machine.values import Word
 from mirtool.semantics.opcodes.opaque import Opaque
@@ -74,10 +74,12 @@ def with_overflow(step: Step, a: Term, b: Term) -> tuple[Term, Term]:
 
 @lanewise("G_UADDE", "G_SADDE", "G_USUBE", "G_SSUBE")
 def with_carry(step: Step, a: Term, b: Term, carry: Term) -> tuple[Term, Term]:
-    operation, signed, wide = _operation(step), is_signed(step), a.width + 2
-    exact = operation(a.resize(wide, signed), b.resize(wide, signed))
-    exact = operation(exact, carry.ne(0).resize(wide))
-    return exact.resize(a.width), step.boolean(~fits(exact, a.width, signed), 1)
+    # This is one adder, as in hardware, which a solver soon matches with a wider one.
+    subtracts, signed, wide = _operation(step) is sub, is_signed(step), a.width + 1
+    a, b = (concat((carry.ne(0), x.resize(wide, signed))) for x in (~a if subtracts else a, b))
+    total = (a + b).slice(1, wide)
+    result = total.resize(wide - 1)
+    return ~result if subtracts else result, step.boolean(~fits(total, wide - 1, signed), 1)
 
 
 @lanewise("G_UADDSAT", "G_SADDSAT", "G_USUBSAT", "G_SSUBSAT")

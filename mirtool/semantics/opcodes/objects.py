@@ -59,7 +59,7 @@ def frame_address(step: Step) -> None:
         offset = next(each.offset for each in function.fixed_stack or () if each.id == operand.id)
         address = _address(step, INCOMING_ARGUMENTS, _GLOBAL_SIZE, _STACK_ALIGNMENT) + (offset or 0)
     elif (slot := StackRef(step.operand(1, StackRef).id)) in step.program.escaped:
-        address = _address(step, format_operand(slot), *_size_and_alignment(step, slot))
+        address = _address(step, format_operand(slot), *step.program.slots[slot.id])
     else:
         address = _private_address(step.width)
     step.write(Word.of(address))
@@ -71,11 +71,6 @@ def constant_address(step: Step) -> None:
     if ConstantRef(operand.id) in step.program.escaped:
         raise Opaque
     step.write(Word.of(_private_address(step.width) + operand.offset))
-
-
-def _size_and_alignment(step: Step, slot: StackRef) -> tuple[int, int]:
-    found = next(each for each in step.program.function.stack or () if each.id == slot.id)
-    return found.size or 0, found.alignment or 1
 
 
 def locate(step: Step, pointer: Register, address: Term, size: int) -> tuple[Memory, Term]:
@@ -91,7 +86,7 @@ def locate(step: Step, pointer: Register, address: Term, size: int) -> tuple[Mem
         return machine.run.memory, address
     offset = address - _private_address(address.width)
     if type(target) is StackRef:
-        last = _size_and_alignment(step, target)[0] - size
+        last = step.program.slots[target.id][0] - size
         is_outside = offset.at_least(last + 1) if last >= 0 else constant(1, 1)
         machine.undefined_if(is_outside, f"it accesses bytes outside {format_operand(target)}")
     if target not in machine.private_memory:
