@@ -45,6 +45,11 @@ PROVED = {
     "undefined behaviour": ("%r:_(s32) = G_UDIV %a, %a", "%r:_(s32) = COPY %one"),
     "a branch": (DIAMOND, "%r:_(s32) = G_SMIN %a, %b"),
     "a loop": (LOOP("G_ADD %i, %i", "%a"), LOOP("G_SHL %i, %one", "%a")),
+    "an indirect branch": tuple(
+        f"bb.1:; successors: %bb.2, %bb.3; G_BRINDIRECT %p; bb.2:; bb.3:; "
+        f"%x:_(s32) = G_PHI %a, %bb.1, %b, %bb.2; %r:_(s32) = {operation}"
+        for operation in ("G_ADD %x, %x", "G_SHL %x, %one")
+    ),
     "a loop of fixed length": (LOOP("G_ADD %i, %one", "%one"), "%r:_(s32) = COPY %one"),
     "a forwarded store": (f"{STORE('a', 'p')}; {LOAD}", f"{STORE('a', 'p')}; %r:_(s32) = COPY %a"),
     "stores to two globals": tuple(

@@ -40,6 +40,7 @@ class Machine:
         """The objects whose address does not escape. Nothing else can reach their bytes."""
         self.objects: dict[str, tuple[Term, int]] = {}
         """The address and the size of each other object that has been named."""
+        self.block = 0
         self.instruction = Instruction("")
         self.next_block: int | None = None
         """The number of the block to which a branch has just jumped."""
@@ -73,6 +74,7 @@ class Machine:
     def run_block(
         self, block: Block, previous: int | None, perform: Callable[["Machine"], None]
     ) -> None:
+        self.block = block.number
         # All PHIs read their operands before any of them writes its result.
         phis = (each for each in block.instructions if each.is_phi)
         incoming = {id(phi): self.incoming(phi, previous) for phi in phis}

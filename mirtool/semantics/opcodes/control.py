@@ -1,10 +1,10 @@
 """Branches, traps, and the markers that do nothing."""
 
 from mirtool.model import BlockRef, JumpTableRef
-from mirtool.semantics.domain.terms import TRUE, any_of
+from mirtool.semantics.domain.terms import TRUE, Term, any_of
 from mirtool.semantics.machine.machine import Halt
 from mirtool.semantics.machine.step import Step, meaning
-from mirtool.semantics.machine.values import Word
+from mirtool.semantics.machine.values import Unsupported, Word
 from mirtool.syntax import parse_operand
 
 
@@ -41,9 +41,27 @@ def jump_through_table(step: Step) -> None:
     for case, entry in enumerate(entries):
         if type(block := parse_operand(entry)) is BlockRef:
             cases.setdefault(block.number, []).append(case)
-    *others, last = cases
+    _switch(step, {number: any_of(map(index.eq, each)) for number, each in cases.items()})
+
+
+@meaning("G_BRINDIRECT")
+def jump_to_address(step: Step) -> None:
+    """Which successor an address stands for is an unknown function."""
+    machine, cfg, address = step.machine, step.program.cfg, step.defined(0, "target")
+    position = cfg.position[machine.block]
+    if not cfg.successors[position]:
+        raise Unsupported("a G_BRINDIRECT without successors has no meaning")
+    machine.run.applications.append((step.opcode, (address,)))
+    target = machine.world.apply(f"block at ptr{address.width}", [address], 32)
+    numbers = sorted(cfg.blocks[at].number for at in cfg.successors[position])
+    _switch(step, {number: target.eq(number) for number in numbers})
+
+
+def _switch(step: Step, conditions: dict[int, Term]) -> None:
+    """Jump to the first block whose condition holds, or else to the last."""
+    *others, last = conditions
     for number in others:
-        step.machine.branch(any_of(map(index.eq, cases[number])), number)
+        step.machine.branch(conditions[number], number)
         if step.machine.next_block is not None:
             return
     step.machine.next_block = last
