@@ -30,6 +30,8 @@ OPCODES = (
 PASSES = (
     Renamed(9, {"expand-isel-pseudos": "finalize-isel"}),
     Renamed(17, {"simple-register-coalescing": "register-coalescer"}),
+    Renamed(19, {"riscv-init-undef": "init-undef"}),
+    Renamed(23, {"callbrprepare": "inline-asm-prepare"}),
 )
 
 _LEFT_EXPERIMENTAL = {

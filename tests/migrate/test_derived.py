@@ -67,6 +67,9 @@ TESTS_OF_21 = {
     "pass-renamed-in-23": lit_test(
         "-mtriple=x86_64 -run-pass=prologepilog", "; CHECK: RET64\nRET64"
     ),
+    "pass-known-by-title": lit_test(
+        "-mtriple=x86_64 -run-pass=x86-pseudo", "; CHECK: RET64\nRET64"
+    ),
     "explicit-operand": lit_test(
         "-mtriple=amdgcn -mcpu=gfx942 -run-pass=none",
         """
@@ -140,7 +143,7 @@ def test_a_test_that_23_fails_passes_once_it_is_migrated(name, passes):
     assert passes(updated.text, 23)
 
 
-@pytest.mark.parametrize("name", ["subreg-to-reg", "generic-opcode"])
+@pytest.mark.parametrize("name", ["subreg-to-reg", "generic-opcode", "pass-renamed-in-23"])
 def test_the_way_back_restores_the_test(name):
     new = migrate(TESTS_OF_21[name], 21, 23).text
     assert migrate(new, 21, 23).text == new
@@ -200,7 +203,7 @@ def test_memory_effects_become_the_attributes_that_they_replaced():
 @pytest.mark.parametrize(
     ("text", "line", "code"),
     [
-        (lit_test("-mtriple=x86_64 -run-pass=x86-codegen", "RET64"), 1, "unknown-pass"),
+        (lit_test("-mtriple=x86_64 -run-pass=finalize-mi-bundles", "RET64"), 1, "unknown-pass"),
         (lit_test("-mtriple=aarch64", "$x0 = TSTART"), 6, "unknown-opcode"),
         (
             lit_test(
