@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -66,13 +67,14 @@ def run_process(
         with _interrupts_held():
             process = stack.enter_context(_start(words, stdin, cwd, env or {}, stderr_file))
             stack.enter_context(_thread.programs.watching(process))
+        sizes = _sizes(process.pid)
         while True:
             try:
                 stdout, stderr = process.communicate(timeout=min(timeout, _WATCH_INTERVAL))
                 break
             except subprocess.TimeoutExpired:
                 late = time.monotonic() >= deadline
-                large = memory_limit is not None and _megabytes(process.pid) > memory_limit
+                large = memory_limit is not None and next(sizes) > memory_limit
             if late or large:
                 stdout, stderr = _last_words(process, abort_at_limit)
                 break
@@ -123,19 +125,23 @@ def _interrupts_held() -> Iterator[None]:
             signal.raise_signal(arrived[0])
 
 
-def _megabytes(pid: int) -> int:
-    """The resident memory of a process and its children.
+def _sizes(pid: int) -> Iterator[int]:
+    """Each time that it is asked, the MB of resident memory of a process and its children.
 
     A limit on address space would be simpler, but a sanitizer reserves terabytes of that.
     """
     import psutil  # Most programs end before anyone looks.
 
-    total = 0
-    with suppress(psutil.Error):
-        leader = psutil.Process(pid)
-        for each in (leader, *leader.children(recursive=True)):
-            total += each.memory_info().rss
-    return total >> 20
+    children: list[psutil.Process] = []
+    for look in count():
+        total = 0
+        with suppress(psutil.Error):
+            leader = psutil.Process(pid)
+            if look % 5 == 2:  # Finding children means reading the whole table of processes.
+                children = leader.children(recursive=True)
+            for each in (leader, *children):
+                total += each.memory_info().rss
+        yield total >> 20
 
 
 def _last_words(process: "subprocess.Popen[bytes]", abort: bool) -> tuple[Any, Any]:
