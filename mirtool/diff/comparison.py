@@ -11,7 +11,7 @@ from mirtool.ir import IRIndex
 from mirtool.ir.descriptions import Descriptions
 from mirtool.ir.tokens import tokenize
 from mirtool.model import Function, Module
-from mirtool.model.mapping import keys_of
+from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget
 
@@ -99,9 +99,10 @@ def uncompared_keys(old: Module, new: Module) -> list[str]:
     """The keys that `compare` has to pass over, since one side leaves them for llc to work out."""
 
     def states(function: Function, owner: str, field: str) -> bool:
-        mapping = getattr(function, owner)
-        value = getattr(mapping, field, None)
-        return value is not None and value != keys_of(type(mapping))[field].default
+        mapping: YamlMapping | None = getattr(function, owner)
+        if mapping is None:
+            return False
+        return getattr(mapping, field) not in (None, keys_of(type(mapping))[field].default)
 
     others = {function.name: function for function in new.functions}
     pairs = [(each, others[each.name]) for each in old.functions if each.name in others]

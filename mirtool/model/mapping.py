@@ -115,8 +115,8 @@ def nested_mappings(mapping: YamlMapping) -> list[YamlMapping]:
 @cache
 def nested_fields(model: type[YamlMapping]) -> dict[str, type[YamlMapping]]:
     """The fields that can hold a mapping, or a list of mappings, each with the mapping's model."""
-    fields = model.model_fields
-    return {name: inner for name in keys_of(model) if (inner := _held(fields[name].annotation))}
+    types: dict[str, Any] = {name: field.annotation for name, field in model.model_fields.items()}
+    return {name: inner for name in keys_of(model) if (inner := _held(types[name]))}
 
 
 @cache
