@@ -39,6 +39,7 @@ _RESERVED_REGISTERS = {
     "AMDGPU realigns by a base pointer": Feature(
         _reading("sgpr34", 'void @f() "stackrealign"'), _gpu("gfx900"), since=20
     ),
+    "wave32 reserves $vcc_hi": Feature(_reading("vcc_hi"), _gpu("gfx1100"), until=18),
     "an attribute divides VGPRs from AGPRs": Feature(
         _reading("agpr9", 'void @f() "amdgpu-agpr-alloc"="4"'), _gpu("gfx90a"), since=21
     ),
@@ -62,6 +63,12 @@ _INSTRUCTIONS = {
     ),
     "RISC-V checks vector lengths": Feature(
         "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 32, 5, 0", _RISCV, _BAD, since=22
+    ),
+    "RISC-V allows elements of 1024 bits": Feature(
+        "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 4, 10, 0", _RISCV, until=18
+    ),
+    "RISC-V checks that $frm is read": Feature(
+        "$v8 = PseudoVFNCVT_F_X_W_M1_E32 $v8, $v10m2, 7, 4, 5, 0", _RISCV, "read FRM", since=19
     ),
     "AMDGPU checks packed inline constants": Feature(
         "$vgpr0 = V_DOT2_F32_F16_dpp $vgpr0, 8, $vgpr1, 8, 1234, 8, $vgpr2, 0, 0, 0, 0, 0, 1, 15, "

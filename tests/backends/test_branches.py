@@ -53,7 +53,7 @@ def blocks(terminators):
         yield text
 
 
-@pytest.mark.parametrize(("triple", "llvm"), list(zip(TERMINATORS, cycle((22, 21, 19)))))
+@pytest.mark.parametrize(("triple", "llvm"), list(zip(TERMINATORS, cycle((23, 22, 21, 19)))))
 def test_the_faulty_blocks_are_those_of_llc(triple, llvm, llc_of):
     body = ["  bb.0:\n", "  bb.1:\n", *blocks(TERMINATORS[triple])]
     text = f"---\nname: f\nbody: |\n{''.join(body)}  bb.{len(body)}:\n"

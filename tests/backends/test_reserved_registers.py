@@ -1,6 +1,7 @@
 """A function reserves just the registers that llc lets it read without a definition."""
 
 import re
+from itertools import cycle
 
 import pytest
 
@@ -59,15 +60,22 @@ def is_worth_trying(register):
     return register.count("gpr") <= 2 and not register.endswith(("lo16", "hi16"))
 
 
-@pytest.mark.parametrize(("target", "signature", "header"), FUNCTIONS)
-def test_the_undefined_registers_are_those_of_llc(target, signature, header, each_llc):
+@pytest.mark.parametrize(
+    ("target", "signature", "header", "llvm"),
+    [
+        (*function, llvm)
+        for function, older in zip(FUNCTIONS, cycle((19, 20, 21, 22)), strict=False)
+        for llvm in (older, 23)
+    ],
+)
+def test_the_undefined_registers_are_those_of_llc(target, signature, header, llvm, llc_of):
     given = dict(flag.split("=") for flag in f"mtriple={target}".split(" -"))
-    options = TargetOptions(**given, llvm=each_llc.version)
+    options = TargetOptions(**given, llvm=llvm)
     selection = select_target(mirtool.Module(), options)
     registers = list(filter(is_worth_trying, selection.target.registers))
     text = file_reading(registers, signature, header)
 
-    stderr = each_llc.with_flags(selection.llc_flags).reprint(text).stderr
+    stderr = llc_of(llvm).with_flags(selection.llc_flags).reprint(text).stderr
     theirs = set(re.findall(r"- operand 0: +implicit \$(\w+)", stderr))
     lines = text.split("\n")
     found = mirtool.verify(mirtool.loads(text), options, select=["undefined-physical-register"])

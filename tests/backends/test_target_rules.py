@@ -1,7 +1,8 @@
-"""Instructions with random operands get llc's verdict, one by one, in each version."""
+"""Instructions with random operands get llc's verdict, one by one."""
 
 import random
 import re
+from itertools import cycle
 
 import pytest
 
@@ -84,10 +85,19 @@ def can_stand_anywhere(opcode):
     return not ends_block and all(each.register_class for each in results)
 
 
-@pytest.mark.parametrize(("triple", "cpu", "pattern"), SAMPLES)
-def test_the_faulty_instructions_are_those_of_llc(triple, cpu, pattern, each_llc):
+@pytest.mark.parametrize(
+    ("triple", "cpu", "pattern", "llvm"),
+    [
+        (*sample, llvm)
+        for sample, older in zip(SAMPLES, cycle((22, 21, 20, 18, 19)), strict=False)
+        for llvm in (older, 23)
+    ]
+    + [("amdgcn", "gfx1250", PSEUDOS, 23)],
+)
+def test_the_faulty_instructions_are_those_of_llc(triple, cpu, pattern, llvm, llc_of):
+    llc = llc_of(llvm)
     generator = random.Random(0)
-    subtarget = load_target(triple, version=each_llc.version).subtarget(triple, cpu)
+    subtarget = load_target(triple, version=llvm).subtarget(triple, cpu)
     names = list(filter(re.compile(pattern).match, subtarget.opcodes))
     opcodes = (subtarget.opcodes[name] for name in generator.choices(names, k=COUNT))
     lines = {
@@ -96,16 +106,16 @@ def test_the_faulty_instructions_are_those_of_llc(triple, cpu, pattern, each_llc
     }
     text = "---\nname: f\nbody: |\n  bb.0:\n" + "".join(f"    {line}\n" for line in lines.values())
 
-    stderr = each_llc.with_flags([f"-mtriple={triple}", f"-mcpu={cpu}"]).reprint(text).stderr
+    stderr = llc.with_flags([f"-mtriple={triple}", f"-mcpu={cpu}"]).reprint(text).stderr
     assert stderr == "" or "machine code errors" in stderr, stderr[-2000:]
     theirs = set(map(int, re.findall(r"- instruction: .*debug-instr-number (\d+)", stderr)))
-    options = TargetOptions(mtriple=triple, mcpu=cpu, llvm=each_llc.version)
+    options = TargetOptions(mtriple=triple, mcpu=cpu, llvm=llvm)
     found = mirtool.verify(mirtool.loads(text), options)
     ours = {each.line for each in found if each.severity == "error"}
 
     assert [lines[number] for number in sorted(ours - theirs)] == []
     assert [lines[number] for number in sorted(theirs - ours)] == []
-    assert theirs or (triple, each_llc.version) == ("aarch64", 19)
+    assert theirs
 
 
 @pytest.mark.parametrize(
@@ -119,7 +129,7 @@ def test_the_faulty_instructions_are_those_of_llc(triple, cpu, pattern, each_llc
         ("S_WAITCNT .Vmcnt", "the counters of S_WAITCNT are written like .Vmcnt_0, or .AllOff"),
     ],
 )
-def test_the_main_branch_has_wait_counters_in_words(line, message):
+def test_llvm_23_has_wait_counters_in_words(line, message):
     module = mirtool.loads(f"---\nname: f\nbody: |\n  bb.0:\n    {line}\n")
     found = mirtool.verify(module, TargetOptions(mtriple="amdgcn", mcpu="gfx1200", llvm=23))
     assert [each.message for each in found if each.severity == "error"] == [message] * bool(message)

@@ -44,6 +44,8 @@ class AMDGPU(KnownBackend):
         features = f"{frame.attributes.get('target-features')},{context.selection.features}"
         uses_agprs = subtarget.has("gfx90a-insts") and _uses_agprs(context, frame)
         named = _named_registers(frame)
+        if subtarget.wave_size == 32 and context.dialect.has("wave32 reserves $vcc_hi"):
+            named += ("$vcc_hi",)
         limits = Demands(
             subtarget,
             context.dialect,

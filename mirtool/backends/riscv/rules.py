@@ -18,7 +18,6 @@ _RELOCATABLE = ("ADDI", "LUI", "AUIPC", "QC_E_LI")
 """The last operand of each has a type that may also be a symbol."""
 _TILE_PSEUDOS = re.compile("PseudoSF_(VSETT|MM_|VTZERO|V[LS]TE|VTMV)")
 _DYNAMIC_ROUNDING = 7
-_ELEMENT_WIDTHS = range(1), range(3, 7)
 
 
 class _VectorOperands(NamedTuple):
@@ -120,8 +119,9 @@ def riscv_vector_operand(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"{message}, not {context.name(vector.length)}", vector.length)
     elif vector.length is not None and context.dialect.has("RISC-V checks vector lengths"):
         yield from check_range(context, vector.length, "the length", range(-1, 32))
+    widest = 10 if context.dialect.has("RISC-V allows elements of 1024 bits") else 6
     numbers = {
-        "the width": (vector.width, _ELEMENT_WIDTHS),
+        "the width": (vector.width, [range(1), range(3, widest + 1)]),
         "the policy": (vector.policy, [range(4)]),
     }
     for what, (index, ranges) in numbers.items():
@@ -143,7 +143,7 @@ def _is_length(context: InstructionContext, index: int) -> bool:
     return register_class is None or general.has_subclass(register_class)
 
 
-@instruction_rule(when=_is_vector_pseudo, target="RISCV")
+@instruction_rule(when=_is_vector_pseudo, target="RISCV", needs="RISC-V checks that $frm is read")
 def riscv_unread_frm(context: InstructionContext) -> Iterator[Finding]:
     """A vector pseudo whose rounding mode is 7, the dynamic one, reads `$frm`.
 
