@@ -19,7 +19,7 @@ _PLAIN_NAME = re.compile(r"[-\w.$]+", re.ASCII)
 _DIFFERENCES = re.compile(
     rf"""
       (?P<string>{_STRING})
-    | (?P<debug>,?\ debug-instr-number\ \d+ | ,?\ debug-location\ (?:{_METADATA}))
+    | (?P<debug>,?\ debug-instr-number\ \d+ | ,?\ debug-location\ .*?(?=\ ::\ |$))
     | (?P<metadata>(?:,?\ (?:heap-alloc-marker|pcsections|mmra)|,\ ![a-z][a-z._]*)\ {_METADATA})
     | (?P<flags>target-flags\([^)<]*<unknown[^)]*\)\ )
     | (?P<custom>\ (?:from|into|on)\ (?:custom\ "[^"]*"|%ir\.<badref>)(?:\ [+-]\ \d+)?)

@@ -61,7 +61,8 @@ Function Live Ins: $w0 in %0, $w1 in %7
 \t  liveins: $w0
 16B\t  %0:gpr32 = COPY $w0
 \t  DBG_VALUE %0:gpr32, $noreg, !"x;y", !DIExpression(), debug-location !9; a.c:1:2 line no:1
-32B\t  %1:gpr64 = ADDWrr %0:gpr32, %0:gpr32, debug-location !10; a.c:2:3
+32B\t  %1:gpr64 = ADDWrr %0:gpr32, %0:gpr32, debug-location \
+!DILocation(line: 2, scope: !3, inlinedAt: !DILocation(line: 0, scope: !4)); a.c:2:3
 48B\t  RET_ReallyLR
 
 # End machine code for function broken.

@@ -3,7 +3,7 @@
 import pytest
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.target import OpcodeFlag, OperandKind, bundled_versions, load_tables, load_target
+from mirtool.target import OpcodeFlag, OperandKind, load_tables, load_target
 
 EVERYWHERE = {
     *("AArch64", "AMDGPU", "ARM", "AVR", "BPF", "Hexagon", "Lanai", "LoongArch", "MSP430", "Mips"),
@@ -22,13 +22,14 @@ def subtarget(tables):
 
 
 def test_bundles_hold_every_target_of_their_build():
-    assert bundled_versions() == (19, 21, 22)
+    assert set(load_tables(18).target_names) == EVERYWHERE
     assert set(load_tables(19).target_names) == EVERYWHERE | {"M68k", "Xtensa"}
-    assert set(load_tables(21).target_names) == EVERYWHERE | {"SPIRV"}
+    for version in (20, 21, 23):
+        assert set(load_tables(version).target_names) == EVERYWHERE | {"SPIRV"}
     assert set(load_tables(22).target_names) == EVERYWHERE | {"M68k", "SPIRV", "Xtensa"}
 
 
-@pytest.mark.parametrize(("asked", "given"), [(None, 22), (7, 19), (20, 21), (21, 21), (40, 22)])
+@pytest.mark.parametrize(("asked", "given"), [(None, 23), (7, 18), (21, 21), (40, 23)])
 def test_nearest_version_is_taken(asked, given):
     assert load_tables(asked).version == given
 

@@ -65,11 +65,7 @@ class Probe:
 
     def ask(self, *arguments: str) -> Json:
         """The answer to one of the probe's commands."""
-        done = self._run("main", arguments)
-        if not done.ok:
-            command = " ".join(arguments[:2])
-            raise MirtoolError(f"the probe failed on '{command}':\n{_first_errors(done.stderr)}")
-        return json.loads(done.stdout)
+        return json.loads(self._run_to_end("main", arguments).stdout)
 
     def subtargets(self, questions: Iterable[Question]) -> dict[Question, Json]:
         """The answers for the subtargets that LLVM accepts. It ends the process on the others."""
@@ -93,12 +89,12 @@ class Probe:
 
     def branches(self, triple: str) -> list[Json]:
         """What the target's branch analysis says about each terminator that it understands."""
-        return _lines(self._run("main", ["branches", triple]))
+        return _lines(self._run_to_end("main", ["branches", triple]))
 
     def passes(self, triples: Iterable[str]) -> list[Json]:
         """All that LLVM says about its passes, once the targets of these triples are set up."""
         self._build("passes")
-        return _lines(self._run("passes", list(triples)))
+        return _lines(self._run_to_end("passes", list(triples)))
 
     def amdgpu_operand_numbers(self, opcodes: int) -> list[dict[str, int]]:
         """By opcode, the number of each operand's name. Empty if LLVM hides the function."""
@@ -188,6 +184,16 @@ class Probe:
         files = [_SOURCES / f"{program}.cpp", "-o", self.folder / (output or program)]
         command = [*self._compiler, *flags, *map(str, files), *libraries, *self._link_flags]
         return run_process(command, timeout=_TIMEOUT)
+
+    def _run_to_end(self, program: str, arguments: Sequence[str]) -> Finished:
+        done = self._run(program, arguments)
+        if not done.ok:
+            how = f"died of signal {-done.status}" if done.status < 0 else "failed"
+            raise MirtoolError(
+                f"the probe {how} on '{' '.join(arguments[:2])}'; it must be built with the "
+                f"compiler and linker that built LLVM (see --cxx):\n{_first_errors(done.stderr)}"
+            )
+        return done
 
     def _run(self, program: str, arguments: Sequence[str], stdin: str = "") -> Finished:
         command = [str(self.folder / program), *arguments]
