@@ -89,6 +89,9 @@ class Layout(FrozenNode):
     """Up to LLVM 19, an empty line precedes each `...`."""
     padded_attachments: Sparse[bool] = False
     """LLVM 21 puts two spaces between a comma and `debug-location` or its like."""
+    loose_lists: Sparse[bool] = False
+    """Up to LLVM 18, an empty `successors:` ends in a space, and an empty line follows the lists
+    of a block that has no instructions."""
 
 
 class Module(BaseModel):

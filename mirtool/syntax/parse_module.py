@@ -23,6 +23,7 @@ from mirtool.syntax.documents import (
 from mirtool.syntax.parse_function import parse_function
 
 _PADDED = regex(rf",  (?:{'|'.join(ATTACHMENTS)}) ")
+_LOOSE_LIST = regex(r"\n    (?:successors: \n|(?:successors|liveins): .*\n  \n(?:  \n  bb|\n\.))")
 _CONTROL = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _NOT_CONTROL = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 _OTHER_FORMATS = (
@@ -135,8 +136,10 @@ class ModuleParser:
             self.waiting.pop()
         waiting = self._take_waiting()
         has_documents = self.comments is not None
+        is_old = has_documents and self.blank_before_end
         layout = Layout(
-            blank_before_end=has_documents and self.blank_before_end,
+            blank_before_end=is_old,
+            loose_lists=is_old and bool(_LOOSE_LIST.search(self.source.text)),
             padded_attachments=bool(_PADDED.search(self.source.text))
             and self._has_padded_attachment(),
         )

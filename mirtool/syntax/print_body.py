@@ -4,7 +4,15 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from mirtool.model import Block, BlockLiveIn, Comments, Instruction, Operand, Register, Successor
+from mirtool.model import (
+    Block,
+    BlockLiveIn,
+    Comments,
+    Instruction,
+    Operand,
+    Register,
+    Successor,
+)
 from mirtool.model.body import ATTACHMENT_KINDS
 from mirtool.model.fields import NO_COMMENTS, Refers
 from mirtool.model.names import quote
@@ -102,19 +110,21 @@ def _live_in(live_in: BlockLiveIn) -> str:
 BLANK = Chunk(2, "")
 
 
-def body_chunks(blocks: list[Block], padded: bool) -> Iterator[Chunk]:
+def body_chunks(blocks: list[Block], padded: bool, loose_lists: bool = False) -> Iterator[Chunk]:
     """The lines of a body, with the empty ones that llc puts between its parts."""
     for index, block in enumerate(blocks):
         if index:
             yield BLANK
         yield Chunk(2, format_label(block), block.comments, block.line)
         if block.successors is not None:
-            text = f"successors: {', '.join(map(_successor, block.successors))}".rstrip()
+            text = f"successors: {', '.join(map(_successor, block.successors))}"
+            text = text if loose_lists else text.rstrip()
             yield Chunk(4, text, block.successors_comments, block.successors_line)
         if block.liveins:
             text = f"liveins: {', '.join(map(_live_in, block.liveins))}"
             yield Chunk(4, text, block.liveins_comments, block.liveins_line)
-        if block.instructions and (block.successors is not None or block.liveins):
+        has_lists = block.successors is not None or block.liveins
+        if has_lists and (block.instructions or loose_lists):
             yield BLANK
         yield from _instruction_chunks(block.instructions, padded)
 

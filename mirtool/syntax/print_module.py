@@ -48,7 +48,7 @@ def function_chunks(function: Function, layout: Layout) -> Iterator[Chunk]:
     if function.body is not None:
         comments = function.comments.get("body", NO_COMMENTS)
         yield Chunk(0, "body:             |", comments, function.lines.get("body", 0))
-        yield from body_chunks(function.body, layout.padded_attachments)
+        yield from body_chunks(function.body, layout.padded_attachments, layout.loose_lists)
 
 
 def closing_lines(function: Function, layout: Layout) -> Iterator[str]:

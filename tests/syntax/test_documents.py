@@ -7,6 +7,7 @@ import pytest
 import mirtool
 from mirtool import model as m
 from mirtool.roundtrip import check_module
+from mirtool.syntax import from_json, to_json
 
 X86 = "-mtriple=x86_64--"
 BODY = "body: |\n  bb.0:\n    RET64\n"
@@ -271,3 +272,16 @@ def test_a_list_can_start_on_the_line_of_its_key(llc):
     ]
     function.alignment = 8
     assert mirtool.dumps(module) == text.replace("alignment: 4", "alignment:       8")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "  bb.0:\n    successors: \n  \n    NOOP\n",
+        "  bb.0:\n    successors: %bb.1(0x80000000)\n  \n  \n  bb.1:\n",
+        "  bb.0:\n    liveins: $eax\n  \n",
+    ],
+)
+def test_the_lists_of_llvm_18_print_back(body):
+    text = f"---\nname:            f\nbody:             |\n{body}\n...\n"
+    assert mirtool.dumps(from_json(to_json(mirtool.loads(text))), "canonical") == text

@@ -103,9 +103,9 @@ CASES = {
     m.Successor: s.successors.map(lambda edge: in_body(m.Block(0, successors=[edge]))),
     m.BlockLiveIn: s.block_liveins.map(lambda live: in_body(m.Block(0, liveins=[live]))),
     m.Block: s.blocks().map(in_body),
-    m.Layout: st.builds(m.Layout, s.booleans, s.booleans).map(
-        lambda layout: in_block(LOCATED, layout=layout)
-    ),
+    m.Layout: st.builds(
+        lambda old, padded, loose: m.Layout(old, padded, old and loose), *[s.booleans] * 3
+    ).map(lambda layout: in_body(m.Block(0, [LOCATED], successors=[]), layout=layout)),
     m.Module: s.modules(s.bare_mappings(m.Function)),
 }
 """For each class of the model, modules that hold a node of it."""
