@@ -35,7 +35,7 @@ _FOREIGN_COMMENT = regex(rf"{STRING}|(#(?!\d|\s*+dbg_)|//)")
 def find_faults(index: IRIndex) -> tuple[Fault, ...]:
     """The mistakes in a module's IR, in the order of their places."""
     faults = _unreadable_text(index)
-    if not faults:
+    if all(fault.kind is FaultKind.OPEN_BODY for fault in faults):
         faults += _redefinitions(index)
         faults += _global_numbering(index)
         faults += _undefined_names(index)
@@ -45,7 +45,7 @@ def find_faults(index: IRIndex) -> tuple[Fault, ...]:
 
 
 def _unreadable_text(index: IRIndex) -> list[Fault]:
-    """The mistakes after which any other report could be a false one."""
+    """The mistakes in the text's outline. After most of them, any other report could be false."""
     code = index.code
     for match in _FOREIGN_COMMENT.finditer(code) if "#" in code or "//" in code else ():
         if match[1] and not code.count('"') % 2:
@@ -56,7 +56,7 @@ def _unreadable_text(index: IRIndex) -> list[Fault]:
         return [_stray_word(first)]
     whole = bracket_fault(code)
     if whole is not None:
-        return [whole] if whole.text == '"' else list(_bracket_faults(index))
+        return [whole] if whole.text == '"' else list(_bracket_faults(index)) or [whole]
     return list(_outline_faults(index))
 
 
@@ -86,9 +86,9 @@ def _bracket_faults(index: IRIndex) -> Iterator[Fault]:
             continue
         what = f"the body of @{quote(entity.name)} has no closing '}}'"
         if following:
-            yield Fault(fault.kind, f"{what} before this", following.start, "")
+            yield Fault(FaultKind.OPEN_BODY, f"{what} before this", following.start, "")
         else:
-            yield Fault(fault.kind, f"the IR ends here, but {what}", len(index.code), "")
+            yield Fault(FaultKind.OPEN_BODY, f"the IR ends here, but {what}", entity.end, "")
 
 
 def _redefinitions(index: IRIndex) -> Iterator[Fault]:

@@ -9,6 +9,7 @@ class FaultKind(Enum):
     """What is wrong. The last three are mistakes only to some versions of LLVM."""
 
     BRACKET = auto()
+    OPEN_BODY = auto()
     SYNTAX = auto()
     UNKNOWN_INSTRUCTION = auto()
     MISSING_TERMINATOR = auto()

@@ -148,7 +148,8 @@ class IRFunction:
         body, parts = Body(self.address_taken), self.outline
         body.read_arguments(self.text, parts.arguments_start + 1, parts.arguments_end - 1)
         if parts.body_start < parts.body_end:
-            body.read_blocks(self.text, parts.body_start + 1, parts.body_end - 1)
+            is_closed = self.text.endswith("}", 0, parts.body_end)
+            body.read_blocks(self.text, parts.body_start + 1, parts.body_end - is_closed)
         return body
 
 

@@ -304,12 +304,12 @@ def test_a_slip_gets_a_suggestion_and_a_fix():
     assert (error.column, error.fix.text) == (39, "%count")
 
 
-def test_an_open_body_is_reported_where_the_ir_ends():
-    (error,) = errors(file_of("define void @f() {\n  ret void"))
-    assert (error.line, error.message) == (
-        4,
-        "the IR ends here, but the body of @f has no closing '}'",
-    )
+def test_a_body_without_its_last_brace_is_checked_all_the_same():
+    found = errors(file_of("define i32 @f(i32 %a) {\n  ret i32 %gone"))
+    assert {(each.line, each.message) for each in found} == {
+        (3, "the function has no value %gone"),
+        (3, "the IR ends here, but the body of @f has no closing '}'"),
+    }
 
 
 def test_references_into_an_unreadable_function_get_no_error_of_their_own():

@@ -163,7 +163,8 @@ def test_debug_instruction_references():
     ],
 )
 def test_a_call_frame_gets_adjusts_stack(llc, header):
-    implicit = "implicit-def $rsp, implicit-def $eflags, implicit $rsp"
+    implicit = "implicit-def $rsp, implicit-def $eflags, implicit-def $ssp"
+    implicit += ", implicit $rsp, implicit $ssp"
     body = f"ADJCALLSTACKDOWN64 0, 0, 0, {implicit}\n    ADJCALLSTACKUP64 0, 0, {implicit}"
     result = llc.reprint(migrate(function(body, header), 18, 22).text, "-mtriple=x86_64--")
     assert "adjustsStack:    true" in result.output

@@ -30,7 +30,7 @@ def _findings(context: ModuleContext, faults: Iterable[Fault]) -> Iterator[Findi
 @module_rule(stage=Stage.PARSER)
 def ir_syntax(context: ModuleContext) -> Iterator[Finding]:
     """In the LLVM IR, each bracket and quote has its partner, and nothing stands between the
-    definitions. Where a partner is missing, the rest of the IR is not checked.
+    definitions. Any such fault but a body without its last brace hides the IR's other faults.
 
     Bad:
         --- |
@@ -43,7 +43,9 @@ def ir_syntax(context: ModuleContext) -> Iterator[Finding]:
         ---
         name: f
     """
-    return _findings(context, _faults(context, FaultKind.BRACKET, FaultKind.SYNTAX))
+    return _findings(
+        context, _faults(context, FaultKind.BRACKET, FaultKind.OPEN_BODY, FaultKind.SYNTAX)
+    )
 
 
 @module_rule(stage=Stage.PARSER)
