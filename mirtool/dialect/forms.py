@@ -140,6 +140,9 @@ FORMS: dict[str, Feature] = {
     "a block's name in quotes": Feature(_unverified(label='bb.0."a b"'), since=MAIN),
     "a save or restore point as text": Feature("frameInfo: {savePoint: ''}", until=21),
     "a list of save or restore points": Feature("frameInfo: {savePoint: []}", since=22),
+    "a constant that is poison or zeroinitializer": Feature(
+        "constants: [{id: 0, value: i8 zeroinitializer}]", since=20
+    ),
     "a stack's number": Feature("stack: [{id: 0, size: 4, stack-id: 0}]", until=8),
     "an alignment as a logarithm": Feature("alignment: 3", until=9),
     "a key that is given twice": Feature("legalized: true\nlegalized: true", until=16),

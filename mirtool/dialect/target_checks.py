@@ -103,6 +103,12 @@ _INSTRUCTIONS = {
         _BAD,
         since=21,
     ),
+    "AMDGPU checks the modifiers of 8-bit floats": Feature(
+        "$vgpr0 = V_CVT_F32_FP8_sdwa 1, $vgpr1, 0, 0, 4, implicit $mode, implicit $exec",
+        _gpu("gfx942"),
+        _BAD,
+        since=19,
+    ),
     "AMDGPU has a bit of its own for sext": Feature(
         "$vgpr0 = V_CVT_F32_FP8_sdwa 16, $vgpr1, 0, 0, 4, implicit $mode, implicit $exec",
         _gpu("gfx942"),

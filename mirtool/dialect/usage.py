@@ -57,7 +57,7 @@ def _memory_forms(memory: MemoryOperand) -> Iterator[str]:
     if isinstance(memory.size, LowLevelType):
         yield "a type as a memory operand's size"
         yield from _type_forms(memory.size)
-    if isinstance(memory.pointer, model.IRConstant) and memory.pointer.text == "ptr poison":
+    if isinstance(memory.pointer, model.IRConstant) and memory.pointer.text.endswith(" poison"):
         yield "a pointer that is poison"
     if memory.base_align is not None:
         yield "basealign"
@@ -134,6 +134,9 @@ def value_forms(function: Function) -> Iterator[tuple[str, YamlMapping, str]]:
                 yield "a list of save or restore points", frame, key
             elif point is not None:
                 yield "a save or restore point as text", frame, key
+    for constant in function.constants or ():
+        if (constant.value or "").endswith((" poison", " zeroinitializer")):
+            yield "a constant that is poison or zeroinitializer", constant, "value"
     for slot in (*(function.stack or ()), *(function.fixed_stack or ())):
         if slot.stack_id and slot.stack_id.isdigit():
             yield "a stack's number", slot, "stack-id"

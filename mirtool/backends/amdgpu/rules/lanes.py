@@ -76,7 +76,8 @@ def amdgpu_sdwa_modifier(context: InstructionContext) -> Iterator[Finding]:
             yield fault_of(
                 context, name, f"on {processor(subtarget)}, {name} of {opcode} must be 0"
             )
-    if re.fullmatch("V_CVT_(PK_)?F32_(FP|BF)8_sdwa", opcode):
+    is_from_8_bits = re.fullmatch("V_CVT_(PK_)?F32_(FP|BF)8_sdwa", opcode)
+    if is_from_8_bits and context.dialect.has("AMDGPU checks the modifiers of 8-bit floats"):
         sext = _SEXT if context.dialect.has("AMDGPU has a bit of its own for sext") else 0
         if number(context, "src0_modifiers") & (_NEG_ABS | sext):
             yield fault_of(
