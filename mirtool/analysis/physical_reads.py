@@ -16,7 +16,9 @@ class PhysicalReads:
     """The registers that hold a value at the end of each block, and the reads that find none.
 
     `pristine` registers hold a value everywhere, and so does any for which `is_reserved` is true;
-    both have no `$`. `renamed` gives what llc puts in place of an implicit operand.
+    both have no `$`. `renamed` gives what llc puts in place of an implicit operand. A register can
+    also be read along with an implicit operand that it is a subregister of or, `by_units`, that
+    covers its register units.
     """
 
     def __init__(
@@ -26,6 +28,7 @@ class PhysicalReads:
         pristine: set[str],
         is_reserved: Callable[[str], bool],
         renamed: Mapping[str, str],
+        by_units: bool,
     ) -> None:
         self.target = target
         self.parts = parts = parts_of(target)
@@ -34,6 +37,7 @@ class PhysicalReads:
         self.live_out: list[set[str]] = []
         self._is_reserved = is_reserved
         self._renamed = renamed
+        self._by_units = by_units
         self._readable = {NO_REGISTER}
         """The registers that have turned out to be reserved."""
         for position, block in enumerate(blocks):
@@ -86,7 +90,8 @@ class PhysicalReads:
             if isinstance(operand, Register) and operand.implicit and operand.is_physical:
                 other = registers.get(self._implicit_name(instruction, operand.name)[1:])
                 if other and other.name != register.name and not register.units & ~other.units:
-                    return False
+                    if self._by_units or register.name in other.subregs:
+                        return False
         return True
 
 

@@ -9,6 +9,24 @@ def _generic(instruction: str, *types: str) -> str:
     return "\n".join((*definitions, instruction))
 
 
+def _ranged_load(range_bits: int, memory_bits: int) -> str:
+    return f"""
+        --- |
+          define void @f() {{ ret void }}
+          !0 = !{{i{range_bits} 0, i{range_bits} 2}}
+        ...
+        ---
+        name: f
+        body: |
+          bb.0:
+            %0:_(p0) = G_IMPLICIT_DEF
+            %1:_(s32) = G_LOAD %0 :: (load (s{memory_bits}), !range !0)
+        ...
+        """
+
+
+_BAD_RANGE = "range is incompatible"
+
 _GENERIC = {
     "G_ASSERT_ALIGN needs an alignment": Feature(
         _generic("%1:_(p0) = G_ASSERT_ALIGN %0, 0", "p0"), refusal="alignment immediate", since=18
@@ -69,22 +87,9 @@ _GENERIC = {
         refusal="release ordering",
         since=18,
     ),
-    "a load's range fits its type": Feature(
-        """
-        --- |
-          define void @f() { ret void }
-          !0 = !{i8 0, i8 2}
-        ...
-        ---
-        name: f
-        body: |
-          bb.0:
-            %0:_(p0) = G_IMPLICIT_DEF
-            %1:_(s32) = G_LOAD %0 :: (load (s32), !range !0)
-        ...
-        """,
-        refusal="range is incompatible",
-        since=20,
+    "a load's range is checked": Feature(_ranged_load(8, 32), refusal=_BAD_RANGE, since=20),
+    "a load's range is as wide as its result": Feature(
+        _ranged_load(8, 8), refusal=_BAD_RANGE, since=20, until=20
     ),
     "convergent intrinsics have their own opcodes": Feature(
         "G_INTRINSIC_CONVERGENT intrinsic(@llvm.donothing)", refusal="non-convergent", since=18
@@ -164,6 +169,17 @@ _FUNCTIONS = {
           bb.0:
         """,
         refusal="Stack protector",
+        since=20,
+    ),
+    "a register is read with any that covers its units": Feature(
+        """
+        tracksRegLiveness: true
+        body: |
+          bb.0:
+            liveins: $v12
+            KILL implicit $v14m2, implicit $v12_v13_v14_v15_v16
+        """,
+        flags="-mtriple=riscv64 -mattr=+v",
         since=20,
     ),
     "only a real PHI forbids allocatable live-ins": Feature(

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 import mirtool
+from mirtool.dialect.checks import CHECKS
 
 VALUES = """\
 %s:_(s32) = G_IMPLICIT_DEF
@@ -65,6 +66,26 @@ def test_integers_and_floats_differ_on_some_targets(instructions, on_aarch64, on
         assert codes(instructions, 23, triple) == expected
         result = llc_of(23).with_flags([f"-mtriple={triple}"]).reprint(file_of(instructions))
         assert result.ok == (not expected)
+
+
+def test_a_virtual_register_does_not_stand_for_an_implicit_one_of_its_name():
+    assert codes("%nzcv:gpr32 = ADDSWrr $w1, $w2", 23) == ["missing-implicit-operand"]
+
+
+@pytest.mark.parametrize(
+    ("feature", "refusing"),
+    [
+        ("a load's range is checked", {20, 21, 22, 23}),
+        ("a load's range is as wide as its result", {20}),
+        ("a register is read with any that covers its units", {18, 19}),
+    ],
+)
+def test_the_versions_that_refuse_a_features_sample(feature, refusing):
+    sample = CHECKS[feature]
+    triple = "riscv64" if sample.flags else "aarch64"
+    module = mirtool.loads(sample.file)
+    options = (mirtool.TargetOptions(mtriple=triple, llvm=llvm) for llvm in range(18, 24))
+    assert {each.llvm for each in options if mirtool.verify(module, each)} == refusing
 
 
 @pytest.mark.parametrize(("llvm", "expected"), [(22, []), (23, ["wrong-register-class"])])

@@ -6,11 +6,22 @@ from typing import NamedTuple
 
 from mirtool.backends.exits import explicit_operands
 from mirtool.diagnostics import Severity
-from mirtool.model import Immediate, Instruction, StackRef
+from mirtool.model import (
+    BlockRef,
+    ExternalSymbol,
+    GlobalRef,
+    Immediate,
+    Instruction,
+    Operand,
+    StackRef,
+)
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
+
+_ADDRESSES = (BlockRef, ExternalSymbol, GlobalRef)
+"""The operands that llc holds as a pointer."""
 
 
 class _State(NamedTuple):
@@ -69,9 +80,36 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     frames = context.once(_frame_instructions)
     if not frames and not any(block.call_frame_size for block in context.blocks):
         return
-    if context.has_sure_cfg and not any(id(each) in context.faulty for each in frames):
+    if not context.has_sure_cfg or any(id(each) in context.faulty for each in frames):
+        return
+    odd = [(each, size) for each in frames if (size := _odd_size(context, each))]
+    if len(odd) == 1 < len(frames) and isinstance(odd[0][1], _ADDRESSES):
+        yield Finding("llc takes this address for a size, which no other matches", *odd[0])
+    elif not odd:
         # After the first fault, the state is unknown.
         yield from islice(_call_frame_faults(context), 1)
+
+
+def _odd_size(context: FunctionContext, instruction: Instruction) -> Operand | None:
+    """The first size of a frame instruction that is not a number, if one is not."""
+    sets_up = context.subtarget and instruction.opcode == context.subtarget.call_frame_setup
+    sizes = explicit_operands(instruction)[: 2 if sets_up else 1]
+    return next((each for each in sizes if not isinstance(each, Immediate)), None)
+
+
+@function_rule(severity=Severity.WARNING)
+def call_frame_without_size(context: FunctionContext) -> Iterator[Finding]:
+    """The sizes of a call frame are numbers. llc does not check that, and reads the bits of any
+    other operand as a size.
+
+    Bad:
+        ADJCALLSTACKDOWN 0, &size, implicit-def $sp, implicit $sp
+    Good:
+        ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
+    """
+    for instruction in context.once(_frame_instructions):
+        if size := _odd_size(context, instruction):
+            yield Finding("the size of a call frame must be a number", instruction, size)
 
 
 def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
@@ -102,11 +140,6 @@ def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"bb.{block.number} is entered with {paths} otherwise", block)
 
 
-def _check_sizes(instruction: Instruction, operands: int) -> Iterator[Finding]:
-    if not all(isinstance(each, Immediate) for each in explicit_operands(instruction)[:operands]):
-        yield Finding("the sizes of a call frame are numbers", instruction)
-
-
 def _follow_block(
     context: FunctionContext, position: int, state: _State
 ) -> Generator[Finding, None, _State]:
@@ -114,12 +147,10 @@ def _follow_block(
     bundles = context.bundles(position)
     for head, _ in bundles:
         if head.opcode == context.subtarget.call_frame_setup:
-            yield from _check_sizes(head, 2)
             if state.is_open:
                 yield Finding(f"{state} is open already", head)
             state = _State(state.size + _size(head, 2), True)
         elif head.opcode == context.subtarget.call_frame_destroy:
-            yield from _check_sizes(head, 1)
             if not state.is_open or abs(state.size) != _size(head, 1):
                 yield Finding(f"this destroys {_size(head, 1)} bytes, but there is {state}", head)
             state = _State(state.size - _size(head, 1), False)

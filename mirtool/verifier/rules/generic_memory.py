@@ -141,10 +141,10 @@ def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@function_rule("G_LOAD", needs="a load's range fits its type")
+@function_rule("G_LOAD", needs="a load's range is checked")
 def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
     """A load's `!range` is of integers as wide as the elements in memory, and its result has as
-    many lanes as the memory.
+    many lanes as the memory. LLVM 20 compares it with the elements of the result instead.
 
     Bad:
         --- |
@@ -186,6 +186,10 @@ def _range_fault(load: Instruction, context: FunctionContext) -> str | None:
     result = InstructionContext(load, context).type(0)
     if not (bounds and accessed and result):
         return None
+    if context.dialect.has("a load's range is as wide as its result"):
+        if context.types.element_size(result) == int(bounds[1]):
+            return None
+        return f"!{memory.range} is a range of i{bounds[1]}, but the result is {result}"
     if not context.types.same(accessed.element, LowLevelType("s", int(bounds[1]))):
         return f"!{memory.range} is a range of i{bounds[1]}, but the memory holds {accessed}"
     if result.scalable:

@@ -63,18 +63,18 @@ def missing_implicit_operand(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $w0 = ADDSWrr $w1, $w2, implicit-def $nzcv
     """
-    written = {(each.name[1:], each.is_def) for _, each in context.registers}
+    written = {(each.name, each.is_def) for _, each in context.registers}
     description = context.description
     missing = [
         *(
             f"implicit-def ${each}"
             for each in description.implicit_defs
-            if (each, True) not in written
+            if (f"${each}", True) not in written
         ),
         *(
             f"implicit ${each}"
             for each in description.implicit_uses
-            if (each, False) not in written
+            if (f"${each}", False) not in written
         ),
     ]
     if missing:

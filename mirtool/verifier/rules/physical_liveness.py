@@ -23,8 +23,14 @@ def physical_reads(context: FunctionContext) -> PhysicalReads | None:
     target = context.subtarget.target
     renamed = context.backend.renamed_implicit_registers(context)
     pristine = _pristine(context, target)
+    by_units = context.dialect.has("a register is read with any that covers its units")
     return PhysicalReads(
-        context.blocks, target, pristine, lambda name: name in context.maybe_reserved, renamed
+        context.blocks,
+        target,
+        pristine,
+        lambda name: name in context.maybe_reserved,
+        renamed,
+        by_units,
     )
 
 
