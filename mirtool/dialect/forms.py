@@ -105,6 +105,7 @@ FORMS: dict[str, Feature] = {
     "a group of several operands in words": Feature(
         'INLINEASM &"", 0, mem:m, $noreg, $noreg', since=NEVER
     ),
+    "a typed number or a mask in inline assembly": Feature('INLINEASM &"", 1, 13, i32 1', until=22),
     "a shuffle mask of one element": Feature(_shuffle("s32", "0"), since=10, until=21),
     "a scalable type": Feature("%0:_(<vscale x 2 x s32>) = G_IMPLICIT_DEF", since=18),
     "a type with i, f or bf": Feature("%0:_(i32) = G_IMPLICIT_DEF", since=23),

@@ -16,6 +16,8 @@ _LABEL_VALUES = {
     "bb_id": "bb_id",
     "call-frame-size": "call_frame_size",
 }
+_NAMED_KINDS = ("typed-immediate", "register-mask", "custom-register-mask")
+"""These start with a name, which in inline assembly may be taken for that of a group."""
 SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
 """The opcodes whose operands are laid out differently from one version to another."""
 
@@ -101,6 +103,8 @@ def shape_forms(instruction: Instruction) -> Iterator[tuple[str, int]]:
         for index in range(len(operands)):
             if _starts_long_group(operands[index : index + 3]):
                 yield "a group of several operands in words", index
+            elif operands[index].kind in _NAMED_KINDS and index > 1:
+                yield "a typed number or a mask in inline assembly", index
         return
     count = sum(not (type(each) is model.Register and each.implicit) for each in operands)
     if count in (3, 4):

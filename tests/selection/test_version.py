@@ -115,6 +115,12 @@ def test_llvm_23_cannot_read_the_memory_group_that_it_prints():
     assert found(function(line, run="llc -mtriple=x86_64 %s")) == [("error", "unsupported-syntax")]
 
 
+def test_llvm_23_takes_a_typed_number_in_inline_assembly_for_a_group():
+    text = function('INLINEASM &"", 1, 13, i32 1')
+    assert found(text, llvm=23) == [("error", "unsupported-syntax")]
+    assert found(text, llvm=22) == []
+
+
 def test_a_run_line_that_was_edited_in_the_model_counts():
     module = mirtool.loads(function())
     module.comments[0] = module.comments[0].replace("aarch64", "riscv64")
