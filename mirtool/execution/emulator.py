@@ -5,9 +5,6 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
-from unicorn import Uc, UcError
-from unicorn import unicorn_const as uc
-
 from mirtool.execution.surroundings import (
     ENTRY_STACK,
     PAGE,
@@ -18,6 +15,8 @@ from mirtool.execution.surroundings import (
 )
 from mirtool.execution.trace import Failure, Site, Stuck
 from mirtool.semantics.domain.primitives import ones
+
+uc: Any = import_module("unicorn")  # Its own annotations do not match it.
 
 _MAX_PAGES = 256
 _MAX_ADDRESS = 1 << 40
@@ -39,7 +38,7 @@ class Emulator:
         family = architecture.family
         self._names = import_module(f"unicorn.{family.lower()}_const")
         mode = getattr(uc, f"UC_MODE_{architecture.mode}")
-        self._cpu: Any = Uc(getattr(uc, f"UC_ARCH_{family}"), mode)  # type: ignore[no-untyped-call]
+        self._cpu = uc.Uc(getattr(uc, f"UC_ARCH_{family}"), mode)
         if architecture.model:
             self._cpu.ctl_set_cpu_model(
                 getattr(self._names, f"UC_CPU_{family}_{architecture.model}")
@@ -97,7 +96,7 @@ class Emulator:
             return self._next
         try:
             self._cpu.emu_start(self._next, -1 & ones(64))
-        except UcError as error:
+        except uc.UcError as error:
             if self._outcome is None:
                 raise Stuck(f"the emulator stopped: {error}") from None
         if isinstance(self._outcome, int):

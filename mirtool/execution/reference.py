@@ -102,6 +102,8 @@ class Reference(ConcreteWorld):
 
     def observations(self) -> Iterator[Observation]:
         """The calls and the return, for as long as they are certain."""
+        if self._run.liberty:
+            raise Stuck(self._run.liberty)
         if any(self.evaluator.bits(hazard.condition).unknown for hazard in self._run.hazards):
             return
         stores: dict[int, Bits] = {}

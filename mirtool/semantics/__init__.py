@@ -7,7 +7,8 @@ meaning of each opcode, and `proof` the comparison of two functions.
 from mirtool.semantics.evaluation import Effect, Evaluation, evaluate
 from mirtool.semantics.modules import is_generic, prove
 from mirtool.semantics.opcodes import OPCODES
-from mirtool.semantics.proof.prover import Effort, has_solver, prove_function, require_solver
+from mirtool.semantics.proof.effort import Effort, has_solver, require_solver
+from mirtool.semantics.proof.prover import prove_function
 from mirtool.semantics.proof.results import Counterexample, Difference, Proof, Verdict
 
 __all__ = [

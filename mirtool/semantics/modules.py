@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.model import Function, Module
 from mirtool.selection import Selection, TargetOptions, select_target
-from mirtool.semantics.proof.prover import Effort, prove_function
+from mirtool.semantics.proof.effort import Effort
+from mirtool.semantics.proof.prover import prove_function
 from mirtool.semantics.proof.results import Proof, Verdict
 from mirtool.verifier import verify_selected
 

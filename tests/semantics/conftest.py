@@ -12,11 +12,12 @@ ARGUMENTS = """
 %four:_(s64) = G_CONSTANT i64 4
 """
 HEADER = """--- |
-  @g = global i32 0
+  @g = global i32 0, align 16
   @h = global i32 0
   declare void @use()
   declare void @other()
   define void @f() { ret void }
+  !0 = !{i32 0, i32 2}
 ...
 ---
 name: f

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from mirtool.semantics.proof import prover
+from mirtool.semantics.proof import effort
 
 LOAD = "%x:_(s32) = G_LOAD %p :: (load (s32)); "
 CALL = "BL @use, csr_aarch64_aapcs, implicit-def $lr, implicit $sp, implicit $w0, implicit-def $w0"
@@ -44,7 +44,7 @@ def test_eval_shows_steps_up_to_undefined_behaviour(cli, write):
     status, out, _ = cli("eval", write("f.mir", "%r:_(s32) = G_UDIV %a, %b"), "--steps", "w0=7")
     assert status == 1
     assert re.search(r"%a:_\(s32\) = COPY \$w0 +; %a = 0x7", out)
-    assert out.endswith("undefined behaviour at line 24, G_UDIV: it divides by zero\n")
+    assert out.endswith("undefined behaviour at line 25, G_UDIV: it divides by zero\n")
 
 
 def test_eval_stops_an_endless_loop(cli, write):
@@ -86,7 +86,7 @@ def test_prove_shows_lines_and_names(cli, write):
     paths = write("a.mir", "%r:_(s32) = COPY %one"), write("b.mir", "%r:_(s32) = COPY %zero")
     status, out, _ = cli("prove", *paths)
     assert status == 1
-    assert "before: $w0 is 0x1 (line 25)" in out
+    assert "before: $w0 is 0x1 (line 26)" in out
     assert "first:  %r is 0x0, and was 0x1" in out
 
 
@@ -97,7 +97,7 @@ def test_prove_ends_with_0_without_a_fault(cli, write, mir):
 
 
 def test_without_the_extra_prove_says_how_to_install_it(cli, write, monkeypatch):
-    monkeypatch.setattr(prover, "find_spec", lambda name: None)
+    monkeypatch.setattr(effort, "find_spec", lambda name: None)
     path = write("a.mir", "")
     status, _, err = cli("prove", path, path)
     assert (status, "mirtool[prove]" in err) == (2, True)

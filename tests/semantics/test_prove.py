@@ -73,6 +73,14 @@ PROVED = {
         "%n:_(s8) = G_TRUNC %zero; G_MEMSET %p, %n, %four, 0 :: (store (s8), align 4)",
         STORE("zero", "p"),
     ),
+    "the range of a load": (
+        "%x:_(s32) = G_LOAD %p :: (load (s32), !range !0); %r:_(s32) = G_AND %x, %one",
+        LOAD,
+    ),
+    "the alignment of a global": tuple(
+        f"%g:_(p0) = G_GLOBAL_VALUE @g; %r:_(s32) = G_LOAD %g :: (load (s32), align {n})"
+        for n in (1, 16)
+    ),
     "an opaque operation": (
         "%x:_(s32) = G_OR %a, %zero; %r:_(s32) = G_FSIN %x",
         "%r:_(s32) = G_FSIN %a",
@@ -111,6 +119,10 @@ WRONG_VALUE = {
     ),
     "a lost store": (STORE("a", "p"), ""),
     "a lost volatile load": ("%x:_(s32) = G_LOAD %p :: (volatile load (s32))", ""),
+    "beside an opaque operation": (
+        "%x:_(s32) = G_FSIN %a; %r:_(s32) = G_ADD %x, %b",
+        "%x:_(s32) = G_FSIN %a; %r:_(s32) = G_SUB %x, %b",
+    ),
     "another callee": (USE, OTHER),
     "a fused multiply": (
         "%x:_(s32) = G_FMUL %a, %b; %r:_(s32) = G_FADD %x, %a",
@@ -142,6 +154,10 @@ MORE_POISON = {
 UNSUPPORTED = {
     "G_FSIN": ("%r:_(s32) = G_FSIN %zero", "%r:_(s32) = COPY %zero"),
     "G_FCOS": ("%r:_(s32) = G_FCOS %a", "%x:_(s32) = G_FNEG %a; %r:_(s32) = G_FCOS %x"),
+    "some results": (
+        "%x:_(s32) = G_FEXP %a; %r:_(s32) = G_FABS %x",
+        "%r:_(s32) = G_FEXP %a",
+    ),
     "contract": (
         "%x:_(s32) = contract G_FMUL %a, %b; %r:_(s32) = contract G_FADD %x, %a",
         "%r:_(s32) = G_FMA %a, %b, %a",
@@ -156,7 +172,7 @@ UNSUPPORTED = {
 def proof_of(mir):
     def find(before, after, triple="aarch64", **effort):
         modules = (mirtool.loads(mir(body, triple)) for body in (before, after))
-        (proof,) = prove(*modules, effort=Effort(seconds=effort.pop("seconds", 60), **effort))
+        (proof,) = prove(*modules, effort=Effort(seconds=effort.pop("seconds", 10), **effort))
         return proof
 
     return find
@@ -186,6 +202,11 @@ def test_what_has_no_meaning_is_named(proof_of, name):
     proof = proof_of(*UNSUPPORTED[name])
     assert proof.verdict == "unsupported"
     assert name in proof.reason
+
+
+def test_an_option_may_allow_other_results(proof_of):
+    proof = proof_of(*WRONG_VALUE["a fused multiply"], "aarch64 -fp-contract=fast")
+    assert (proof.verdict, proof.reason) == ("unsupported", "fp-contract=fast allows other results")
 
 
 def test_byte_order(proof_of):

@@ -46,6 +46,10 @@ class Evaluator:
             return Bits(term.value, 0)
         return Bits(self.values(term)[sample], self._unknown.get(term, self._zeros)[sample])
 
+    def is_certain(self, condition: Term) -> bool:
+        """Whether the condition holds on the first sample whatever the choices are."""
+        return self.bits(condition) == (1, 0)
+
     def where_certain(self, condition: Term) -> list[int]:
         """The samples on which the condition holds whatever the choices are."""
         pairs = zip(self.values(condition), self._unknown.get(condition, self._zeros), strict=True)

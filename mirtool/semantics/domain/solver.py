@@ -128,7 +128,9 @@ class Model:
                 return self._choices.setdefault((term.data, term.width), new)
             case Op.APPLY:
                 return self._apply(term.data, args, term.width)
-            case Op.SUB:  # The solver's own would be two adders.
+            case Op.SUB if term.has_choice:  # The solver can invert this under a quantifier.
+                return make(Kind.BV_SUB, args)
+            case Op.SUB:  # Its own would be two adders.
                 total = make(Kind.BV_ADD, [make(Kind.BV_NOT, args[:1]), args[1]])
                 return make(Kind.BV_NOT, [total])
             case Op.ITE:

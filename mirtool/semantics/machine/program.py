@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from mirtool.analysis import CFG
 from mirtool.ir import DataLayout
@@ -16,6 +17,7 @@ from mirtool.model import (
     TypedImmediate,
 )
 from mirtool.selection import Selection
+from mirtool.semantics.machine.promises import Promises
 from mirtool.semantics.machine.registers import RegisterLayout
 from mirtool.semantics.machine.values import Shape, Unsupported
 from mirtool.target import OpcodeFlag
@@ -49,6 +51,7 @@ class Program:
         self.subtarget = subtarget
         self.target = subtarget.target.name
         self.layout = DataLayout(subtarget.data_layout)
+        self.promises = Promises(function, selection)
         self.cfg = CFG(function, lambda opcode: bool(self.flags(opcode) & OpcodeFlag.BARRIER))
         self.size = sum(len(block.instructions) for block in function.blocks)
         self.definitions: dict[str, Instruction] = {}
@@ -66,19 +69,6 @@ class Program:
         self.objects, self.escaped = self._follow_objects()
         """The stack object or constant that each register points into, and those objects whose
         address is used for more than loads and stores."""
-
-    @classmethod
-    def pair(
-        cls, before: Function, after: Function, selection: Selection
-    ) -> tuple["Program", "Program"]:
-        """Two programs that agree on what the inputs are."""
-        programs = cls(before, selection), cls(after, selection)
-        for program, other in (programs, programs[::-1]):
-            program.mention(other.physical_registers)
-            program.escaped |= other.escaped
-            for id, (size, alignment) in program.slots.items():  # A pass may raise an alignment.
-                program.slots[id] = size, max(alignment, other.slots.get(id, (0, 1))[1])
-        return programs
 
     def mention(self, registers: Iterable[str]) -> None:
         """Make room for more physical registers than the function names."""
@@ -195,3 +185,29 @@ class Program:
         if is_block and self.block_size(instruction) is None:
             return ()
         return _ADDRESS_OPERANDS.get(instruction.opcode, ())
+
+
+class Pair(NamedTuple):
+    """A function before and after a change, which agree on what the inputs are."""
+
+    before: Program
+    after: Program
+
+    @classmethod
+    def of(cls, before: Function, after: Function, selection: Selection) -> "Pair":
+        pair = cls(Program(before, selection), Program(after, selection))
+        for program, other in (pair, pair[::-1]):
+            program.mention(other.physical_registers)
+            program.escaped |= other.escaped
+            for id, (size, alignment) in program.slots.items():  # A pass may raise an alignment.
+                program.slots[id] = size, max(alignment, other.slots.get(id, (0, 1))[1])
+        return pair
+
+    @property
+    def name(self) -> str:
+        return self.after.function.name
+
+    @property
+    def fuel(self) -> int:
+        """The number of instructions after which a run is given up."""
+        return 1000 + 2 * max(self.before.size, self.after.size)

@@ -57,6 +57,9 @@ class Run:
     """The conditions that hold because the branches went as they did."""
     applications: list[tuple[str, tuple[Term, ...]]] = field(default_factory=list)
     """The opaque operations that it computed, by their labels, with their operands."""
+    opaque_results: dict[str, str] = field(default_factory=dict)
+    """How the names of the inputs start that opaque instructions other than calls give, with the
+    label of each instruction."""
     liberty: str | None = None
     """Why the function may give other results than those computed, such as a fast-math flag."""
     steps: list[tuple[Instruction, dict[str, Value]]] = field(default_factory=list)

@@ -96,6 +96,8 @@ def format_of(step: Step, index: int = 0) -> Format:
 
 def operand(step: Step, bits: Term, index: int = 0) -> Float:
     """A lane of a source, which has the type of operand `index`."""
+    if setting := step.program.promises.loose_math:
+        step.machine.run.liberty = f"{setting} allows other results"
     return _checked(step, Float(bits, format_of(step, index)))
 
 

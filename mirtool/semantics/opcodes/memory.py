@@ -94,6 +94,9 @@ def _load_result(step: Step, index: int, address: Term) -> None:
     if word.width % width:
         raise Unsupported(f"this {step.opcode} loads part of a lane")
     lanes = in_memory_order(step, word.split(width))
+    if (node := memory_operand(step)[0].range) is not None:
+        is_in_range = step.program.promises.is_in_range
+        lanes = [lane.poisoned_if(~is_in_range(node, lane.bits)) for lane in lanes]
     if step.opcode.endswith("EXTLOAD"):
         lanes = [lane.resize(shape.width, signed="SEXT" in step.opcode) for lane in lanes]
     step.write(

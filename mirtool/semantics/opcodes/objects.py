@@ -15,7 +15,6 @@ from mirtool.syntax import format_operand
 _GLOBAL_SIZE = 256
 """How many bytes of each global are taken to overlap no other object."""
 INCOMING_ARGUMENTS = "%fixed-stack"
-_STACK_ALIGNMENT = 16
 
 
 def _address(step: Step, name: str, size: int, alignment: int) -> Term:
@@ -43,7 +42,10 @@ def address_of_global(step: Step, index: int) -> Term:
     if type(operand) is not GlobalRef:
         raise Opaque
     name = format_operand(GlobalRef(operand.name))
-    return _address(step, name, _GLOBAL_SIZE, 1) + operand.offset
+    return (
+        _address(step, name, _GLOBAL_SIZE, step.program.promises.alignment(operand.name))
+        + operand.offset
+    )
 
 
 @meaning("G_GLOBAL_VALUE")
@@ -57,7 +59,9 @@ def frame_address(step: Step) -> None:
     if type(operand) is FixedStackRef:
         # llc renumbers fixed objects whenever it reads a file, so they are known by their offsets.
         offset = next(each.offset for each in function.fixed_stack or () if each.id == operand.id)
-        address = _address(step, INCOMING_ARGUMENTS, _GLOBAL_SIZE, _STACK_ALIGNMENT) + (offset or 0)
+        address = _address(
+            step, INCOMING_ARGUMENTS, _GLOBAL_SIZE, step.program.subtarget.stack_alignment or 1
+        ) + (offset or 0)
     elif (slot := StackRef(step.operand(1, StackRef).id)) in step.program.escaped:
         address = _address(step, format_operand(slot), *step.program.slots[slot.id])
     else:

@@ -79,6 +79,7 @@ def _function(step: Step, operands: list[Word], results: list[Register]) -> None
     args = tuple(word.bits for word in operands)
     poison = any_of(word.is_poison for word in operands)
     machine.run.applications.append((label, args))
+    machine.run.opaque_results[f"{label}: result"] = label
     for index, register in enumerate(results):
         shape = machine.shape(register)
         name = f"{label}: result {register.name if register.implicit else index}"
@@ -95,6 +96,8 @@ def _event(
     event = machine.emit(_label(step), operands, sees_memory=True, is_understood=is_understood)
     if flags & OpcodeFlag.RETURN:
         raise Halt
+    if not flags & OpcodeFlag.CALL:
+        machine.run.opaque_results[f"{event}.result"] = _label(step)
     clobber(step, event)
     layout = step.program.registers
     for index, register in enumerate(results):

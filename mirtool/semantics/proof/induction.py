@@ -13,7 +13,7 @@ from mirtool.model import Block, Instruction
 from mirtool.semantics.domain.cases import with_relevant
 from mirtool.semantics.domain.terms import Term, constant
 from mirtool.semantics.machine.machine import Halt, Machine
-from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.program import Pair, Program
 from mirtool.semantics.machine.values import Unsupported, Value, Word
 from mirtool.semantics.machine.world import SymbolicWorld
 from mirtool.semantics.opcodes import perform
@@ -86,11 +86,9 @@ class _BlockMachine(Machine):
 class Induction:
     """An attempt at a proof. It finds no counterexamples, since its inputs may be unreachable."""
 
-    def __init__(
-        self, programs: tuple[Program, Program], is_possible: Callable[[Term], bool]
-    ) -> None:
-        self._world = _BlockWorld(fuel=max(program.size for program in programs) + 1)
-        self._old, self._new = (_BlockMachine(program, self._world) for program in programs)
+    def __init__(self, pair: Pair, is_possible: Callable[[Term], bool]) -> None:
+        self._world = _BlockWorld(fuel=max(program.size for program in pair) + 1)
+        self._old, self._new = (_BlockMachine(program, self._world) for program in pair)
         self._is_possible = is_possible
         self.shows_something = False
         """Whether some block of the function before can have a defined output."""

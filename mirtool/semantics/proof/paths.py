@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from mirtool.semantics.domain.terms import TRUE, Term, settle
-from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.program import Pair
 from mirtool.semantics.machine.world import SymbolicWorld
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.witnesses import as_input
@@ -50,12 +50,12 @@ class _Path(SymbolicWorld):
 
 
 def paths(
-    programs: tuple[Program, Program], fuel: int, unroll: int, is_possible: Callable[[Term], bool]
+    pair: Pair, unroll: int, is_possible: Callable[[Term], bool]
 ) -> Iterator[tuple[Term, Comparison]]:
     """Each path with its condition. A branch is followed `unroll` more times after the first."""
     pending: list[list[bool]] = [[]]
     while pending:
-        path = _Path(fuel, unroll, pending.pop(), is_possible)
-        comparison = Comparison.of(programs, path)
+        path = _Path(pair.fuel, unroll, pending.pop(), is_possible)
+        comparison = Comparison.of(pair, path)
         pending += path.forks
         yield path.condition, comparison

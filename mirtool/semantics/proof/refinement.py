@@ -8,7 +8,7 @@ from typing import NamedTuple
 from mirtool.model import Instruction
 from mirtool.semantics.domain.terms import FALSE, TRUE, Term, all_of, any_of, pieces
 from mirtool.semantics.machine.memory import Memory
-from mirtool.semantics.machine.program import Program
+from mirtool.semantics.machine.program import Pair
 from mirtool.semantics.machine.run import Event, Run
 from mirtool.semantics.machine.values import Word
 from mirtool.semantics.machine.world import World
@@ -66,9 +66,9 @@ class Comparison:
         self.outputs = list(self._outputs(self.before, self.after))
 
     @classmethod
-    def of(cls, programs: tuple[Program, Program], world: World) -> "Comparison":
-        before = run(programs[0], world, is_reference=True)
-        return cls(before, run(programs[1], world, is_reference=False))
+    def of(cls, pair: Pair, world: World) -> "Comparison":
+        before = run(pair.before, world, is_reference=True)
+        return cls(before, run(pair.after, world, is_reference=False))
 
     def _outputs(self, before: Run, after: Run) -> Iterator[Output]:
         for old, new in zip_longest(before.events, after.events):
