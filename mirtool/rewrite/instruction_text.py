@@ -28,6 +28,10 @@ class Item(NamedTuple):
         return _IMPLICIT.match(self.text) is not None
 
     @property
+    def is_unclosed(self) -> bool:
+        return self.text.count("(") > self.text.count(")")
+
+    @property
     def is_wildcard(self) -> bool:
         """Whether it may stand for several operands."""
         return WILDCARD in self.text

@@ -74,6 +74,8 @@ class _OperandEdit:
         return (known.num_defs, len(known.operands)) if known else None
 
     def _change_code(self, number: int, instruction: InstructionText) -> None:
+        if any(item.is_unclosed for item in instruction.items):
+            raise Untranslatable("a '(' is not closed, so the operands cannot be told apart")
         count = len(instruction.defs) + instruction.operand_count
         if self.index >= count + (self.text is not None):
             what = "dropped" if self.text is None else "inserted"
@@ -139,11 +141,10 @@ class _OperandEdit:
             return False
         if instruction.is_closed:
             return True
-        last = instruction.items[-1].text if instruction.items else ""
-        is_cut_short = bool(instruction.items) and (
-            not last or bool(_UNFINISHED.search(last)) or last.count("(") > last.count(")")
-        )
-        return not is_cut_short and self._is_whole(instruction, unwritten)
+        for last in instruction.items[-1:]:
+            if not last.text or last.is_unclosed or _UNFINISHED.search(last.text):
+                return False
+        return self._is_whole(instruction, unwritten)
 
     @cached_property
     def _used_variables(self) -> set[str]:

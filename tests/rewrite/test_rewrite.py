@@ -177,9 +177,10 @@ def test_assembly_and_arguments_are_left_and_named():
     assert [each.line for each in updated.diagnostics] == [1, 6]
 
 
-def test_code_with_too_few_operands_is_an_error():
-    updated = rewrite(function("OP 1"), [DropOperand("OP", 1)])
-    assert (updated.text, reports(updated)) == (function("OP 1"), [(6, "error", "untranslated")])
+@pytest.mark.parametrize("line", ["OP 1", "OP 1, shufflemask(1, 0"])
+def test_code_without_that_operand_is_an_error(line):
+    updated = rewrite(function(line), [DropOperand("OP", 1)])
+    assert (updated.text, reports(updated)) == (function(line), [(6, "error", "untranslated")])
 
 
 def test_a_test_in_llvm_ir_has_mir_in_its_check_lines():
