@@ -12,6 +12,7 @@ from itertools import product
 from pathlib import Path
 
 from mirtool.fixture import make_fixture
+from mirtool.fixture.judging import NoTestError
 from mirtool.llvm import Llc, find_tool, run_process
 
 SOURCE = Path(__file__).parent.parent / "corpus/workloads/packets.c"
@@ -46,7 +47,11 @@ def main() -> int:
         ir = run_process([find_tool("clang", llc.version), *flags, SOURCE]).stdout
         for function, name in product(re.findall(r"(?m)^define .*?@(\w+)", ir), PASSES):
             start = sum(os.times()[:4])
-            fixture = make_fixture(ir, [function], name, llc=llc)
+            try:
+                fixture = make_fixture(ir, [function], name, llc=llc)
+            except NoTestError as error:
+                print(f"{target}, {name}, {function}: {error}")
+                continue
             seconds.append(sum(os.times()[:4]) - start)
             tests[key := f"{target}-{name}-{function}"] = fixture.text
             if any(each.code == "no-change" for each in fixture.diagnostics):
