@@ -42,7 +42,7 @@ class Bisection:
         good = self._good_configuration()
         chosen = self._bad_functions(good)
         expected = f"{self._script} ends with 0"
-        happened = (f"it fails when {', '.join(chosen)} is compiled with this command",)
+        happened = (f"it fails when {', '.join(chosen)} is compiled with your command",)
         stage, remark = self._guilty_pass(good, chosen)
         return Diagnosis("misbehaviour", chosen[-1], stage, expected, happened, remark)
 
