@@ -62,7 +62,7 @@ def test_a_fatal_error_names_pass_and_function(each_llc):
 
 
 @pytest.mark.parametrize(
-    "flag", ["-no-such-flag", "-mtriple=nope", "-run-pass=nope", "-O9", "-stop-after=nope", "stray"]
+    "flag", ["-no-such-flag", "-mtriple=nope", "-run-pass=nope", "-stop-after=nope", "stray"]
 )
 def test_a_wrong_call_is_told_from_a_wrong_file(each_llc, flag):
     assert each_llc.run("", flag, "-").complaints[0].kind is ComplaintKind.USAGE

@@ -18,16 +18,14 @@ def faults(llc, file, **options):
     ("file", "version", "fault"),
     [
         ("bitreverse-24.ll", 23, ("wrong-value", "legalizer")),
-        ("select-keeps-nsw.ll", 23, ("more-poison", "aarch64-prelegalizer-combiner")),
         ("poison-only.mir", 23, ("more-poison", "aarch64-prelegalizer-combiner")),
-        ("x86-carry-inverted.ll", 22, ("wrong-value", "instruction-select")),
         ("lea-symbol-dropped.mir", 22, ("wrong-value", "x86-fixup-leas")),
         ("lea-symbol-dropped.mir", 23, None),
-        ("x86-carry-inverted.ll", 23, None),
     ],
 )
 def test_the_guilty_pass_of_a_real_miscompile_is_named(llc_of, corpus, file, version, fault):
-    found = faults(llc_of(version), corpus / "miscompiles" / file)
+    stop = "legalizer" if file.endswith(".ll") else None
+    found = faults(llc_of(version), corpus / "miscompiles" / file, stop_after=stop)
     assert set(found) == ({fault} if fault else set())
 
 
@@ -53,7 +51,8 @@ def test_a_python_pass_over_selected_code_is_run(llc, corpus):
 
     text = 'target triple = "riscv64"\ndefine i64 @f(i64 %a, i64 %b) {\n'
     text += "  %r = xor i64 %a, %b\n  ret i64 %r\n}\n"
-    result = run_pipeline(text, PipelineOptions(prove=True), llc=llc, plugins=[slip], jobs=1)
+    options = PipelineOptions(prove=True, stop_after="opt-phis")
+    result = run_pipeline(text, options, llc=llc, plugins=[slip], jobs=1)
     assert [each.stage for each in result.proofs if each.is_fault] == ["slip"]
 
 

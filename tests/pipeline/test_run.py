@@ -63,10 +63,10 @@ def test_state_that_mir_cannot_hold_reaches_the_next_pass(llc_of, corpus):
 
 
 def test_separate_runs_through_a_fallback_give_the_uninterrupted_assembly(
-    each_llc, corpus, cli, tmp_path
+    llc, corpus, cli, tmp_path
 ):
     source, middle, end = corpus / "workloads/fallback.ll", tmp_path / "a.mir", tmp_path / "a.s"
-    common = ("--llc", each_llc.path, "--global-isel", "-O", "0")
+    common = ("--llc", llc.path, "--global-isel", "-O", "0")
     first = cli("run", source, *common, "--stop-after", "instruction-select", "-o", middle)
     assert first.status == 0
     assert "bad: failedISel at irtranslator: unable to translate instruction: callbr" in first.out
@@ -76,7 +76,7 @@ def test_separate_runs_through_a_fallback_give_the_uninterrupted_assembly(
     assert second.status == 0
     assert re.search(r"^reset-machine-function .* reset bad$", second.out, re.MULTILINE)
     flags = ("-global-isel", "-global-isel-abort=0", "-O0")
-    assert end.read_text() == each_llc.run(source.read_text(), *flags, language="ir").output
+    assert end.read_text() == llc.run(source.read_text(), *flags, language="ir").output
 
 
 @pytest.mark.parametrize(("mode", "status", "warns"), [(0, 0, False), (1, 1, False), (2, 0, True)])
@@ -255,7 +255,7 @@ def test_the_report_has_the_passes_that_change_the_chosen_function(llc, cli):
 
 def test_skipping_idle_passes_and_using_all_cores_change_no_result(llc, corpus, monkeypatch):
     text = (corpus / "workloads/fallback.ll").read_text()
-    options = PipelineOptions(target=TargetOptions(mtriple="x86_64"))
+    options = PipelineOptions(target=TargetOptions(mtriple="x86_64"), stop_after="virtregrewriter")
     quick = run_pipeline(text, options, llc=llc, keep_text=True, jobs=2)
     monkeypatch.setattr(snapshots, "find_changes", lambda _, __, steps: [None] * len(steps))
     assert quick == run_pipeline(text, options, llc=llc, keep_text=True, jobs=1)

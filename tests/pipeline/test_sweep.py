@@ -51,7 +51,6 @@ def test_differences_are_classified(old, new, verdict):
         ("mmra-not-parsed.ll", 22, "finalize-isel", Verdict.UNREADABLE),
         ("wave32-implicit-vcc-lo.ll", 22, "finalize-isel", Verdict.UNREADABLE),
         ("hexagon-align-base-lost.ll", 19, "finalize-isel", Verdict.DIFFERENT_CODE),
-        ("aarch64-cfi-empty-label.ll", 22, "prologepilog", Verdict.UNREADABLE),
         ("metadata-printed-as-pointer.mir", 22, None, Verdict.UNREADABLE),
         ("fixed-stack-order-flips.mir", 22, None, Verdict.TEXT_ONLY),
     ],

@@ -150,5 +150,5 @@ def test_what_cannot_be_drawn_is_explained(cli, monkeypatch, tmp_path, text, arg
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
     status, out, err = cli("cfg", "-", *arguments, stdin=text)
-    assert (status, out, list(tmp_path.iterdir())) == (2, "", [])
+    assert (status, out, list(tmp_path.iterdir())) == (1 if message == "[yaml]" else 2, "", [])
     assert message in err

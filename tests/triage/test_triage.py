@@ -80,9 +80,11 @@ def test_a_fallback_in_bitcode_is_a_fault_only_if_it_is_not_allowed(llc_of, llvm
     file = corpus / "workloads/fallback.ll"
     bitcode = run_process([llvm_tool("llvm-as", 22), file, "-o", "-"]).stdout
     flags = ["-global-isel", "-stop-after=irtranslator"]
-    found = triage(bitcode.encode(errors="surrogateescape"), flags, llc=llc_of(22), as_ir=True)
+    found = triage(
+        bitcode.encode(errors="surrogateescape"), flags, llc=llc_of(22), as_ir=True, time_limit=1
+    )
     assert str(found.fault) == "bad: fallback at irtranslator"
-    assert found.test.startswith("; RUN: llc ") and "good1" not in found.test
+    assert found.test.startswith("; RUN: llc ") and "callbr" in found.test
     allowed = triage(file.read_text(), [*flags, "-global-isel-abort=0"], llc=llc_of(22), jobs=1)
     assert (allowed.fault, allowed.test) == (None, None)
     assert "llc ran 1 machine passes on 3 functions" in allowed.report()
@@ -104,7 +106,8 @@ def test_a_hang_is_placed(llc, tmp_path):
 def test_wrong_code_gives_a_test_that_only_a_right_llc_passes(llc_of, corpus, cli, tmp_path):
     pytest.importorskip("z3")
     file, test = corpus / "miscompiles/x86-carry-inverted.ll", tmp_path / "test.mir"
-    result = cli("triage", file, "-o", test, "--time", 2, "--llc", llc_of(22).path)
+    stop = "-stop-after=instruction-select"
+    result = cli("triage", file, "-o", test, "--time", 1, "--", llc_of(22).path, stop)
     assert result.out.startswith("f: wrong-value at instruction-select")
     assert "RUN: mirtool run --prove" in test.read_text()
     statuses = [cli("run", test, "--prove", "--llc", llc_of(n).path).status for n in (22, 23)]
