@@ -11,7 +11,13 @@ from mirtool.llvm.llc import Language
 if TYPE_CHECKING:
     from mirtool.execution.linking import Image
 
-_PRIVATE_GLOBAL = re.compile(r"^( *@\S+ = )private ", re.MULTILINE)
+_EDITS = {
+    # A private global has no symbol, and so the interpreter could not be told its address.
+    re.compile(r"^( *@\S+ = )private ", re.MULTILINE): r"\1internal ",
+    # Generic MIR does not record these promises, so random arguments and results would break them.
+    re.compile(r" (range\(i\d+ -?\d+, -?\d+\)|nofpclass\([a-z ]+\))"): "",
+    re.compile(r"^( *%\S+ = (?:\w+ )?call .*), !range !\d+", re.MULTILINE): r"\1",
+}
 
 
 class CompileError(MirtoolError):
@@ -51,8 +57,8 @@ class Code:
 def finish(llc: Llc, text: str, *flags: str, language: Language = "mir") -> Code:
     """Compile `text` to the end. For MIR, `flags` say where to start, as `-start-after` does."""
     require_emulator()
-    # A private global has no symbol, and so the interpreter could not be told its address.
-    text = _PRIVATE_GLOBAL.sub(r"\1internal ", text)
+    for pattern, replacement in _EDITS.items():
+        text = pattern.sub(replacement, text)
     wanted = ("-filetype=obj", "-function-sections", "-data-sections")
     given = {flag.lstrip("-").partition("=")[0] for flag in (*llc.flags, *flags)}
     added = [flag for flag in wanted if flag[1:] not in given]

@@ -119,6 +119,28 @@ def test_a_callee_saved_register_must_be_kept(llc):
     assert "$x20" in compare_with_reference(module.functions[0], selection, code).reason
 
 
+def test_promises_that_only_the_ir_holds_raise_no_alarm(llc):
+    llc = llc.with_flags(["-mtriple=aarch64"])
+    ir = """
+    declare range(i32 0, 4) i32 @small()
+    declare i32 @other()
+    define i32 @f(i32 range(i32 0, 4) %a) {
+      %b = call i32 @small()
+      %c = tail call i32 @other(), !range !0
+      %x = lshr i32 %a, 2
+      %y = lshr i32 %b, 2
+      %z = lshr i32 %c, 2
+      %xy = add i32 %x, %y
+      %r = add i32 %xy, %z
+      ret i32 %r
+    }
+    !0 = !{i32 0, i32 4}"""
+    module, selection = generic(llc, ir, "aarch64")
+    code = finish(llc, ir, language="ir")
+    proof = compare_with_reference(module.functions[0], selection, code, effort=EFFORT)
+    assert proof.verdict == "undecided"
+
+
 def test_an_unknown_library_call_is_named(llc):
     llc = llc.with_flags(["-mtriple=aarch64"])
     ir = "define float @f(float %a) {\n%r = frem float %a, 3.0\nret float %r\n}"
