@@ -14,6 +14,7 @@ examples:
 import argparse
 import json
 import re
+import sys
 from collections.abc import Iterator
 
 from mirtool.cli import options
@@ -64,6 +65,12 @@ def run(args: argparse.Namespace) -> int:
         raise MirtoolError(f"{args.path}:{error}")
     inputs = {**examples.get(function.name, {}), **typed}
     evaluation = evaluate(function, selection, inputs, fuel=args.fuel)
+    notes = [
+        f"'{label}' has no meaning yet, so its results are unknown" for label in evaluation.opaque
+    ]
+    if evaluation.unread and not args.replay:
+        notes.append(f"the function does not read {', '.join(evaluation.unread)}")
+    sys.stderr.writelines(f"mirtool: note: {note}\n" for note in notes)
     write_output("".join(f"{line}\n" for line in _report(evaluation, args.steps)))
     return int(bool(evaluation.undefined) or not evaluation.is_complete)
 

@@ -1,20 +1,22 @@
 """The interpreter: a generic function run on given inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.model import Function, Instruction
 from mirtool.selection import Selection
 from mirtool.semantics.domain.evaluator import Evaluator
-from mirtool.semantics.domain.primitives import ones
+from mirtool.semantics.domain.primitives import Op, ones
+from mirtool.semantics.domain.terms import Term, variable
 from mirtool.semantics.machine.memory import Memory
 from mirtool.semantics.machine.program import Program
 from mirtool.semantics.machine.run import Event
 from mirtool.semantics.machine.values import Unsupported
 from mirtool.semantics.machine.world import ConcreteWorld
 from mirtool.semantics.opcodes import run
-from mirtool.semantics.samples import Given, Recorded
+from mirtool.semantics.samples import Given, Recorded, application_name, is_memory
 from mirtool.semantics.showing import byte_runs, show_value, show_word
 
 DEFAULT_FUEL = 100_000
@@ -34,6 +36,10 @@ class Evaluation:
 
     inputs: dict[str, int]
     """The inputs that it read, whether they were given or not."""
+    unread: list[str]
+    """The inputs that were given, and that it did not read."""
+    opaque: list[str]
+    """The operations that have no meaning, and whose results are therefore unknown."""
     registers: dict[str, str]
     """The physical registers that it wrote."""
     stores: dict[int, str]
@@ -48,6 +54,31 @@ class Evaluation:
     """False if it ran out of fuel."""
 
 
+class _UsersWorld(ConcreteWorld):
+    """The inputs that a user gives. An opaque operation that they leave out has unknown results."""
+
+    def __init__(self, given: Mapping[str, int], fuel: int) -> None:
+        self.read = Recorded(Given(given))
+        # A call leaves memory as it was, unless the inputs say what it holds afterwards.
+        busy = {name.partition(".")[0] for name in given if ".memory" in name or ".result" in name}
+        super().__init__(self.read, fuel, busy)
+        self._given = given
+        self._unknowns = count()
+        self.opaque: dict[str, None] = {}
+
+    def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        key = application_name(name, [self.evaluator.bits(arg).value for arg in args])
+        if is_memory(name) or (key if args else name) in self._given:
+            return super().apply(name, args, width)
+        self.opaque[name.partition(": result")[0]] = None
+        return variable(Op.CHOICE, f"unknown.{next(self._unknowns)}", width)
+
+    def decide(self, condition: Term, times: int) -> bool | None:
+        if self.opaque and self.evaluator.bits(condition).unknown:
+            raise Unsupported(f"it branches after '{[*self.opaque][-1]}', which has no meaning yet")
+        return super().decide(condition, times)
+
+
 def evaluate(
     function: Function,
     selection: Selection,
@@ -58,10 +89,8 @@ def evaluate(
     """Run a generic function for at most `fuel` instructions. An input that is left out is zero."""
     try:
         program = Program(function, selection)
-        sample = Recorded(Given(_by_whole_register(program, inputs)))
-        # A call leaves memory as it was, unless the inputs say what it holds afterwards.
-        busy = {name.partition(".")[0] for name in inputs if ".memory" in name or ".result" in name}
-        world = ConcreteWorld(sample, fuel, busy)
+        given = _by_whole_register(program, inputs)
+        world = _UsersWorld(given, fuel)
         done = run(program, world, is_reference=True)
     except Unsupported as reason:
         raise MirtoolError(f"cannot run '{function.name}': {reason}") from None
@@ -79,7 +108,9 @@ def evaluate(
         ],
         undefined=(hazard.instruction, hazard.reason) if hazard else None,
         is_complete=done.is_complete,
-        inputs=sample.values,
+        inputs=world.read.values,
+        unread=[name for name in given if name not in world.read.values],
+        opaque=list(world.opaque),
     )
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
 from mirtool.model import Function, Module
 from mirtool.selection import Selection, TargetOptions, select_target
+from mirtool.semantics.machine.program import NO_TARGET
 from mirtool.semantics.proof.effort import Effort
 from mirtool.semantics.proof.prover import prove_function
 from mirtool.semantics.proof.results import Proof, Verdict
@@ -38,6 +39,8 @@ def proofs(
 ) -> Iterator[Proof]:
     """The proof of each function in turn. The target is that of `before`."""
     selection = select_target(before, options)
+    if selection.target is None:
+        raise MirtoolError(NO_TARGET)
     after_selection = select_target(after, selection.options)
     old = {function.name: function for function in before.functions}
     new = {function.name: function for function in after.functions}

@@ -47,6 +47,19 @@ def test_eval_shows_steps_up_to_undefined_behaviour(cli, write):
     assert out.endswith("undefined behaviour at line 25, G_UDIV: it divides by zero\n")
 
 
+def test_eval_makes_up_no_result_and_ignores_no_input(cli, write):
+    _, out, err = cli("eval", write("f.mir", "%r:_(s32) = G_FSIN %a"), "x9=1")
+    assert out.endswith("$w0 = 0x????????\n")
+    assert "'G_FSIN s32, s32' has no meaning" in err
+    assert "does not read $x9" in err
+
+
+def test_prove_needs_a_target(cli, tmp_path):
+    (path := tmp_path / "f.mir").write_text("---\nname: f\nbody: |\n  bb.0:\n")
+    status, _, err = cli("prove", path, path)
+    assert (status, "--mtriple" in err) == (2, True)
+
+
 def test_eval_stops_an_endless_loop(cli, write):
     status, out, _ = cli("eval", write("f.mir", "bb.1:; G_BR %bb.1"), "--fuel", "50")
     assert (status, "stopped after 50" in out) == (1, True)

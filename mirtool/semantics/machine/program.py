@@ -22,6 +22,7 @@ from mirtool.semantics.machine.registers import RegisterLayout
 from mirtool.semantics.machine.values import Shape, Unsupported
 from mirtool.target import OpcodeFlag
 
+NO_TARGET = "the target is not known; give --mtriple, or its tables with --target"
 MAX_BITS = 1 << 15
 """The size of the largest register that has a meaning."""
 MAX_BLOCK_BYTES = 1024
@@ -45,9 +46,7 @@ class Program:
         self.function = function
         subtarget = selection.subtarget(function)
         if subtarget is None:
-            raise Unsupported(
-                "the target is not known; give --mtriple, or its tables with --target"
-            )
+            raise Unsupported(NO_TARGET)
         self.subtarget = subtarget
         self.target = subtarget.target.name
         self.layout = DataLayout(subtarget.data_layout)

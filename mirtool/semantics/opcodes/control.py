@@ -52,7 +52,7 @@ def jump_to_address(step: Step) -> None:
     if not cfg.successors[position]:
         raise Unsupported("a G_BRINDIRECT without successors has no meaning")
     machine.run.applications.append((step.opcode, (address,)))
-    target = machine.world.apply(f"block at ptr{address.width}", [address], 32)
+    target = machine.world.apply(f"G_BRINDIRECT s{address.width}", [address], 32)
     numbers = sorted(cfg.blocks[at].number for at in cfg.successors[position])
     _switch(step, {number: target.eq(number) for number in numbers})
 
