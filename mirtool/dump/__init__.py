@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from mirtool.diagnostics import Severity
 from mirtool.dump.header import finish_header
-from mirtool.dump.log import choose_dumps, find_dumps, named_target
+from mirtool.dump.log import Dump, choose_dumps, find_dumps, named_target
 from mirtool.dump.losses import Loss
 from mirtool.dump.operands import finish_operands
 from mirtool.dump.piece import complete_piece
@@ -13,7 +14,9 @@ from mirtool.dump.reader import read_dump
 from mirtool.dump.reserved import explain_undefined_reads
 from mirtool.dump.stubs import Stubs
 from mirtool.model import Module
-from mirtool.selection import TargetOptions, select_target
+from mirtool.selection import Selection, TargetOptions, select_target
+from mirtool.target import Target
+from mirtool.verifier import verify
 
 __all__ = ["ImportedDump", "import_dump"]
 
@@ -41,9 +44,38 @@ def import_dump(
     """
     when = "after" if after else "before" if before else ""
     dumps = choose_dumps(find_dumps(text), functions, when, after or before or "")
+    options = _with_named_target(options or TargetOptions(), text)
+    imported, selection = _import(dumps, options)
+    if selection.target and any(note.code == "assumed-target" for note in selection.notes):
+        return _with_best_architecture(imported, dumps, selection.target, options)
+    return imported
+
+
+def _with_best_architecture(
+    default: ImportedDump, dumps: list[Dump], target: Target, options: TargetOptions
+) -> ImportedDump:
+    """Names tell the target, but not whether it has 32 or 64 bits. The fewest errors tell that."""
+
+    def errors(each: ImportedDump) -> int:
+        return sum(fault.severity is Severity.ERROR for fault in verify(each.module, options))
+
+    best, fewest = default, errors(default)
+    for arch in sorted(set(target.architectures.values()) - {target.default_triple}):
+        if not fewest:
+            break
+        other, _ = _import(dumps, replace(options, mtriple=arch))
+        if (count := errors(other)) < fewest:
+            note = (
+                f"no target is named; taking it to be {arch}, on which the code has fewest errors"
+            )
+            best, fewest = replace(other, notes=[note, *other.notes]), count
+    return best
+
+
+def _import(dumps: list[Dump], options: TargetOptions) -> tuple[ImportedDump, Selection]:
     losses = {Loss.STATE}
     module = Module(functions=[read_dump(dump, losses) for dump in dumps])
-    selection = select_target(module, _with_named_target(options or TargetOptions(), text))
+    selection = select_target(module, options)
     subtarget = selection.subtarget()
 
     stubs = Stubs(subtarget, losses)
@@ -64,7 +96,8 @@ def import_dump(
             f"# RUN: llc {shlex.join(selection.target_flags)} -run-pass=none -o - %s"
         ]
     notes = [note.message for note in selection.notes]
-    return ImportedDump(module, notes + [loss.value for loss in Loss if loss in losses])
+    notes += (loss.value for loss in Loss if loss in losses)
+    return ImportedDump(module, notes), selection
 
 
 def _with_named_target(options: TargetOptions, log: str) -> TargetOptions:

@@ -176,6 +176,11 @@ def test_choosing_a_function_and_a_pass(choice, values):
     assert [next(each.instructions()).operands[1].value for each in functions] == values
 
 
+def test_without_a_target_the_architecture_that_fits_is_taken():
+    piece = "bb.0:\n  $r3 = LWZ 8, $zero\n  BLR implicit $lr, implicit $rm, implicit $r3\n"
+    assert 'target triple = "powerpc"' in import_dump(piece).module.ir
+
+
 def test_listing(cli):
     rows = cli("import", "-", "--list", "-f", "f", stdin=LOG).out.splitlines()
     assert [row.split() for row in rows[1:3]] == [

@@ -25,6 +25,18 @@ def generated_files(target):
         for number, name in enumerate(target.features)
     )
     instructions = f"""
+#ifdef GET_INSTRINFO_OPERAND_ENUM
+namespace llvm::MSP430 {{
+enum class OpName {{
+  rs = 0,
+  NUM_OPERAND_NAMES = 1,
+}};
+int16_t getNamedOperandIdx(uint16_t Opcode, OpName) {{
+  return Opcode == {target.opcodes["MOV16rr"].number} ? 1 : -1;
+}}
+}}
+#endif
+#ifdef GET_COMPUTE_FEATURES
 inline FeatureBitset computeAvailableFeatures(const FeatureBitset &FB) {{
   if (FB[MSP430::Feature{list(target.features).index("ext")}])
     Features.set(Feature_HasExtBit);
@@ -40,6 +52,7 @@ inline FeatureBitset computeRequiredFeatures(unsigned Opcode) {{
 {rows}  }};
   return FeatureBitsets[RequiredFeaturesRefs[Opcode]];
 }}
+#endif
 """
     return {"MSP430GenInstrInfo.inc": instructions, "MSP430GenSubtargetInfo.inc": features}
 
@@ -75,7 +88,7 @@ def test_a_build_becomes_the_llvm_of_a_folder(cli, llvm_tool, program, tmp_path,
     assert refused.status == 1
     assert "MOV16rr requires HasExt" in refused.out
     assert cli("check", "-", "--mattr=+ext", stdin=FUNCTION).status == 0
-    assert "MOV16rr" in cli("target", "list", "opcodes").out
+    assert "use, $rs, gr16" in cli("target", "show", "MOV16rr").out
 
     (generated / "MSP430GenInstrInfo.inc").write_text("rebuilt")
     with pytest.raises(MirtoolError, match=r"GenInstrInfo.inc has changed; run 'mirtool init"):

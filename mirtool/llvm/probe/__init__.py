@@ -11,6 +11,7 @@ from mirtool.llvm.ask_dialect import ask_dialect
 from mirtool.llvm.llc import Llc
 from mirtool.llvm.probe.decode import ProbedTarget
 from mirtool.llvm.probe.describe import describe_target
+from mirtool.llvm.probe.operand_names import NAMED_BY_LIBRARY
 from mirtool.llvm.probe.passes import probe_passes
 from mirtool.llvm.probe.program import Probe
 from mirtool.llvm.probe.survey import SPELLINGS
@@ -64,9 +65,16 @@ def pack_probed(
     def describe(name: str) -> TargetDescription | str:
         progress(f"reading {name}")
         try:
-            return amend(describe_target(probe, name, triples[name], architectures[name], common))
+            target = amend(describe_target(probe, name, triples[name], architectures[name], common))
         except MirtoolError as error:
             return f"{name}: {error}"
+        operands = (each for opcode in target.opcodes.values[0] for each in opcode.operands)
+        if name == NAMED_BY_LIBRARY and not any(operand.name for operand in operands):
+            progress(
+                f"warning: the names of {name}'s operands cannot be read from this LLVM, so the "
+                "rules that need them will not run; they are in its static libraries and its build"
+            )
+        return target
 
     def descriptions() -> Iterator[TargetDescription]:
         failures = 0

@@ -8,7 +8,7 @@ from mirtool.llvm.probe.branches import probe_branches
 from mirtool.llvm.probe.decode import ProbedTarget
 from mirtool.llvm.probe.immediates import LIMITS_IMMEDIATES, probe_immediates
 from mirtool.llvm.probe.learner import Learner
-from mirtool.llvm.probe.operand_names import amdgpu_operand_names
+from mirtool.llvm.probe.operand_names import NAMED_BY_LIBRARY, amdgpu_operand_names
 from mirtool.llvm.probe.program import Probe, Question
 from mirtool.llvm.probe.survey import SubtargetSurvey
 from mirtool.target import Triple
@@ -31,7 +31,9 @@ def describe_target(
     """Ask the probe all that the tables hold about a target. `common` is its own answer."""
     arches, implied_cpus = set(architectures.values()), common["implied_cpus"]
     tables = probe.ask("target", default_triple)
-    operand_names = amdgpu_operand_names(probe, tables["opcodes"]) if name == "AMDGPU" else []
+    operand_names = (
+        amdgpu_operand_names(probe, tables["opcodes"]) if name == NAMED_BY_LIBRARY else []
+    )
     target = ProbedTarget(tables, operand_names)
     surveyed = {text: arch for text, arch in architectures.items() if text not in implied_cpus}
     answers = SubtargetSurvey(probe, surveyed, target.features, target.cpus).run()

@@ -7,6 +7,9 @@ whose operands are well known supply the words.
 from mirtool.llvm.probe.program import Probe
 from mirtool.target.archive import Json
 
+NAMED_BY_LIBRARY = "AMDGPU"
+"""The one target whose operand names are taken from LLVM's libraries."""
+
 _SOURCES = "src0_modifiers src0 src1_modifiers src1"
 _KNOWN_OPERANDS = {
     "V_FMA_F32_e64": f"vdst {_SOURCES} src2_modifiers src2 clamp omod",

@@ -51,3 +51,34 @@ static int positionOf(Index (*Function)(OpcodeType, NameType), unsigned Opcode, 
   return Function(Opcode, NameType(Name));
 }
 
+using Names = std::vector<std::map<int, int>>;
+
+// A library does not say how many names it has. The first number past them reads the next row of
+// LLVM's table, which shows as an operand with a second name.
+static bool addName(Names &Opcodes, int Name) {
+  std::vector<int> Positions;
+  for (unsigned Opcode = 0; Opcode < Opcodes.size(); ++Opcode) {
+    Positions.push_back(positionOf(Lookup, Opcode, Name));
+    if (Opcodes[Opcode].count(Positions.back()))
+      return false;
+  }
+  for (unsigned Opcode = 0; Opcode < Opcodes.size(); ++Opcode)
+    if (Positions[Opcode] >= 0)
+      Opcodes[Opcode][Positions[Opcode]] = Name;
+  return true;
+}
+
+int main(int, char **Arguments) {
+  Names Opcodes(std::atoi(Arguments[1]));
+  for (int Name = 0; Name < std::atoi(Arguments[2]) && addName(Opcodes, Name); ++Name) {
+  }
+  for (const auto &Operands : Opcodes) {
+    const char *Separator = "";
+    std::printf("{");
+    for (auto [Position, Name] : Operands) {
+      std::printf("%s\"%d\":%d", Separator, Position, Name);
+      Separator = ",";
+    }
+    std::printf("}\n");
+  }
+}
