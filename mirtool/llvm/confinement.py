@@ -18,6 +18,8 @@ from pathlib import Path
 from mirtool.llvm.process import run_process
 
 _PATH_OR_LIBRARY = re.compile(r"[/\\]|\.\.|^[~@]|\.(?:so|dylib|dll|bundle)\b")
+_GRAPH_WRITER = re.compile(r"(?:^|[,(])dot-")
+"""LLVM's graph writers name a file after each function, and a function's name can be a path."""
 _TARGET_OPTIONS = ("mtriple", "march", "mcpu")
 """Their values are never run, though util-linux installs programs named `x86_64` and `i386`."""
 
@@ -44,6 +46,8 @@ def confined(llc: Path, flags: Iterable[str]) -> Iterator[str]:
             yield flag
         elif _PATH_OR_LIBRARY.search(lead):
             continue  # A path that is joined to its option, as in -I/usr/include.
+        elif _GRAPH_WRITER.search(value):
+            yield f"{lead}no-graph-is-written"
         elif _PATH_OR_LIBRARY.search(value) or _may_be_run(llc, option, value):
             yield f"{lead}./scratch-{number}"
         else:

@@ -155,6 +155,12 @@ def test_a_flag_writes_only_in_the_scratch_folder(llc, tmp_path, monkeypatch, na
     assert (tmp_path / "victim").read_text() == "mine"
 
 
+def test_a_graph_is_not_written_to_the_path_in_a_functions_name(llc, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    llc.run("---\nname: ./victim\nbody: |\n  bb.0:\n", RISCV, "-run-pass=dot-machine-cfg")
+    assert list(tmp_path.iterdir()) == []
+
+
 @pytest.mark.parametrize(
     "flag", ["-load=/x/y", "-load=libm.so.6", "-exec-on-ir-change=sh", "@flags", "-I/x", "-a=~"]
 )
