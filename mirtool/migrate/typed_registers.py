@@ -26,6 +26,7 @@ _TAKES_ANY = re.compile(r"G_(?:LOAD|STORE|INDEXED_\w+|IMPLICIT_DEF|BITCAST|INTRI
 _INDEX_OPERAND = {"G_SELECT": 1, "G_EXTRACT_VECTOR_ELT": 2, "G_INSERT_VECTOR_ELT": 3, "G_EXT": 3}
 _FLOAT_INTRINSIC = re.compile(r".*\.f(?!cvt|ac)[a-z]\w*(?:\.\w*\d\w*)*")
 _FLOAT_SIZES = (16, 32, 64, 128)
+_TYPE_IN_CHECK = r"(?<=\S)(\((?:<(?:vscale x )?\d+ x )?)s(?=\d)"
 _TYPED_REGISTER = r"((%[-\w$]+)(?:\.\w+)?(?:: *\w+)? *\((?:<(?:vscale x )?\d+ x )?)s(?=\d)"
 
 
@@ -36,6 +37,10 @@ def typed_registers_up(test: Migration) -> None:
         _SELECTOR in run.passes or (run.is_on("global-isel") and not run.passes) for run in runs
     ):
         return
+    # Another RUN line may stop before selection, where a pass's own registers have either type.
+    for number in test.checks:
+        if not test.checks[number].is_literal:
+            test.substitute_in(number, _TYPE_IN_CHECK, r"\1{{[sif]}}")
     for function in test.module.functions:
         if function.failed_isel:
             continue

@@ -262,3 +262,13 @@ def test_the_versions_can_be_target_files(cli):
     assert (status, out) == (0, old.replace("4, 1,", "4, 1, 0,"))
     assert "has gained operand 3" in err
     assert cli("migrate", "--from", "21", "--to", "nowhere.target", "-").status == 2
+
+
+def test_checks_before_selection_take_either_type(passes):
+    old = TESTS_OF_21["typed-registers"].replace("; CHECK: FADDSrr", "; EARLY: :fpr(s32) = G_FADD")
+    early = (
+        "# RUN: llc -mtriple=aarch64 -run-pass=none %s -o - | FileCheck %s --check-prefix=EARLY\n"
+    )
+    new = migrate(early + old, 21, 23).text
+    assert "; EARLY: :fpr({{[sif]}}32) = G_FADD" in new
+    assert passes(new.replace("CHECK:", "LATE:").replace("EARLY:", "CHECK:"), 23)
