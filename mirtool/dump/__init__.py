@@ -74,7 +74,7 @@ def _with_best_architecture(
 
 def _import(dumps: list[Dump], options: TargetOptions) -> tuple[ImportedDump, Selection]:
     losses = {Loss.STATE}
-    module = Module(functions=[read_dump(dump, losses) for dump in dumps])
+    module = Module.model_validate({"functions": [read_dump(dump, losses) for dump in dumps]})
     selection = select_target(module, options)
     subtarget = selection.subtarget()
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
 
@@ -13,6 +13,7 @@ _START = re.compile(r"# Machine code for function (.*):(?: ([\w, ]*))?$")
 _END = re.compile(r"# End machine code for function |\*\*\* Bad machine code|```")
 _HEADING = re.compile(r"(?:[#;] )?(?:\*\*\* IR Dump |# )(After|Before) (.*)")
 _HEADING_TAIL = re.compile(r"(?: on \S+)?(?: \*\*\*)?:?$")
+_UNCHANGED = re.compile(r"(.*) on (\S+) omitted because no change \*\*\*")
 _OLD_FORMAT = re.compile(r"(?m)^(?:\d+B\s+)?BB#\d+:")
 _TARGET_OPTION = re.compile(
     r"(?<!\S)--?(mtriple|triple|march|mcpu|target-cpu|mattr)[= ]([\w.,+-]+)"
@@ -35,6 +36,8 @@ class Dump:
     """What the heading calls the pass, such as `Legalizer (legalizer)`."""
     lines: list[str] = field(default_factory=list)
     has_end: bool = False
+    is_repeated: bool = False
+    """Whether it stands for a dump that `-print-changed` left out, as the pass changed nothing."""
 
     @property
     def is_whole(self) -> bool:
@@ -70,6 +73,7 @@ def find_dumps(text: str) -> list[Dump]:
 
 def _headed_dumps(lines: list[str]) -> Iterator[Dump]:
     dump, when, title = None, "", ""
+    latest: dict[str, Dump] = {}
     for number, line in enumerate(lines, 1):
         if line[:1] not in ("#", "*", ";", "`"):
             if dump:
@@ -77,10 +81,12 @@ def _headed_dumps(lines: list[str]) -> Iterator[Dump]:
         elif start := _START.match(line):
             properties = frozenset((start[2] or "").replace(",", " ").split())
             yield (dump := Dump(start[1], number + 1, properties, when, title))
-            when = title = ""
+            latest[dump.function], when, title = dump, "", ""
         elif heading := _HEADING.match(line):
             dump, when, title = None, "", ""
-            if not line.endswith(("no change ***", "filtered out ***", "ignored ***")):
+            if (same := _UNCHANGED.fullmatch(heading[2])) and same[2] in latest:
+                yield replace(latest[same[2]], when="after", title=same[1], is_repeated=True)
+            elif not line.endswith(("no change ***", "filtered out ***", "ignored ***")):
                 when, title = heading[1].lower(), _HEADING_TAIL.sub("", heading[2], count=1)
         elif dump and _END.match(line):
             dump.has_end, dump = line[0] == "#", None
@@ -137,6 +143,8 @@ def list_dumps(dumps: list[Dump], functions: Collection[str] = ()) -> str:
     for dump in (each for each in dumps if not functions or each.function in functions):
         instance = seen[key := (dump.function, dump.when, dump.pass_name)]
         seen[key] += 1
+        if dump.is_repeated:
+            continue
         place = f"{dump.when} {dump.pass_name}{f',{instance}' if instance else ''}"
         rows.append(
             f"{max(dump.line - 1, 1):>7}  {dump.function}  {place * bool(dump.when)}".rstrip()

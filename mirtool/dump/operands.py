@@ -18,8 +18,7 @@ from mirtool.model import (
 )
 from mirtool.target import Subtarget, Target
 
-_ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "mayload", "maystore", "isconvergent")
-_ASM_FLAGS += ("unwind",)
+_ASM_FLAGS = "sideeffect alignstack inteldialect mayload maystore isconvergent unwind"
 _ASM_KINDS = ("", "reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func")
 _MEMORY_CONSTRAINTS = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT"
 _ASM_GROUP = re.compile(r"([a-z-]+)(?::(\S+))?(?: tiedto:\$(\d+))?( foldable)?")
@@ -83,15 +82,15 @@ def _encode_inline_asm(
     instruction: Instruction, subtarget: Subtarget | None, losses: set[Loss]
 ) -> None:
     """Give each immediate the value that its comment describes. All versions read numbers."""
-    operands = [each for each in instruction.operands if not isinstance(each, MetadataRef)]
-    instruction.operands = operands
+    operands = instruction.operands
+    operands[:] = (each for each in list(operands) if not isinstance(each, MetadataRef))
     end = len(operands)
     for index, operand in reversed(list(enumerate(operands))):
         if not (isinstance(operand, Immediate) and operand.comment):
             continue
         if index == 1:
             words = operand.comment.split()
-            value = sum(1 << bit for bit, word in enumerate(_ASM_FLAGS) if word in words)
+            value = sum(1 << bit for bit, word in enumerate(_ASM_FLAGS.split()) if word in words)
         else:
             group = operands[index + 1 : end]
             if end == len(operands):  # The instruction's own implicit operands follow the last.

@@ -29,7 +29,7 @@ def complete_piece(function: Function, subtarget: Subtarget | None) -> None:
     """Add the blocks, virtual registers and table entries that the piece lacks."""
     _add_table_entries(function)
     _add_blocks(function, subtarget)
-    _define_registers(function)
+    _define_registers(function, subtarget)
 
 
 def _add_table_entries(function: Function) -> None:
@@ -82,7 +82,7 @@ def _add_blocks(function: Function, subtarget: Subtarget | None) -> None:
     function.body = [*before, *function.blocks, *after]
 
 
-def _define_registers(function: Function) -> None:
+def _define_registers(function: Function, subtarget: Subtarget | None) -> None:
     defined = {each.name for instruction in function.instructions() for each in instruction.defs}
     undefined: dict[str, Register] = {}
     for instruction in function.instructions():
@@ -91,7 +91,9 @@ def _define_registers(function: Function) -> None:
                 known = undefined.setdefault(use.name, Register(use.name, is_def=True))
                 undefined[use.name] = replace(
                     known,
-                    register_class=known.register_class or use.register_class,
+                    register_class=known.register_class
+                    or use.register_class
+                    or _declared_class(instruction, use, subtarget),
                     # A dump leaves out a type that an earlier operand of the instruction has shown.
                     type=known.type or use.type or _sibling_type(instruction, use),
                 )
@@ -102,6 +104,14 @@ def _define_registers(function: Function) -> None:
             Instruction("G_IMPLICIT_DEF" if register.type else "IMPLICIT_DEF", [register])
             for register in undefined.values()
         )
+
+
+def _declared_class(
+    instruction: Instruction, use: Register, subtarget: Subtarget | None
+) -> str | None:
+    opcode = subtarget.opcodes.get(instruction.opcode) if subtarget and not use.subreg else None
+    declared = opcode.operands[instruction.operands.index(use) :] if opcode else ()
+    return declared[0].register_class if declared else None
 
 
 def _sibling_type(instruction: Instruction, use: Register) -> LowLevelType | None:

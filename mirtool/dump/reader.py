@@ -36,7 +36,7 @@ _PROPERTIES = {
 
 def read_dump(dump: Dump, losses: set[Loss]) -> Function:
     """The function of a dump. Its constants have no types yet, and its offsets are the dump's."""
-    function = Function(name=dump.function)
+    function = Function.model_validate({"name": dump.function})
     for field, name in _PROPERTIES.items():
         if name in (dump.properties or ()):
             setattr(function, field, True)

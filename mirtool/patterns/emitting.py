@@ -108,8 +108,8 @@ class Emitter:
                 self._add(self._make(tree, results, children[1:]), [whole, *parts])
             case "INSERT_SUBREG" | "SUBREG_TO_REG":
                 # The part stands before the index. Since LLVM 23, SUBREG_TO_REG starts with it.
-                classes = [*(whole for _ in children[1:]), self._class(children[-2])]
-                self._add(self._make(tree, results, children), classes)
+                needed = [*(whole for _ in children[1:]), self._class(children[-2])]
+                self._add(self._make(tree, results, children), needed)
             case _:
                 made = self._make(tree, results, children)
                 self._add(made, operand_classes(made.opcode, self._values))

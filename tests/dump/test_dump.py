@@ -181,6 +181,14 @@ def test_without_a_target_the_architecture_that_fits_is_taken():
     assert 'target triple = "powerpc"' in import_dump(piece).module.ir
 
 
+def test_a_pass_that_changed_nothing_counts_as_a_run():
+    unchanged = "*** IR Dump After Some Pass (two) on f omitted because no change ***\n"
+    log = log_of(("f", "one")) + unchanged + log_of(("g", "one"), ("f", "two"))
+    options = TargetOptions(mtriple="aarch64")
+    found = (import_dump(log, options, after=place).module for place in ("two", "two,1"))
+    assert [next(each.functions[0].instructions()).operands[1].value for each in found] == [0, 1]
+
+
 def test_listing(cli):
     rows = cli("import", "-", "--list", "-f", "f", stdin=LOG).out.splitlines()
     assert [row.split() for row in rows[1:3]] == [
