@@ -42,8 +42,12 @@ def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:
         raise MirtoolError(f"{path}: the file is above the limit of {MAX_BYTES >> 20} MiB")
 
 
-def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
-    """Write a file. One that exists keeps its links, owner and mode, and survives a full disk."""
+def write_file(path: str | os.PathLike[str], content: str | bytes, is_named: bool = False) -> None:
+    """Write a file. One that exists keeps its links, owner and mode, and survives a full disk.
+
+    A read-only file is refused. Root, whom no mode binds, may write one that `is_named` on the
+    command line, as it can with the shell.
+    """
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     file = Path(path)
     try:
@@ -56,7 +60,7 @@ def write_file(path: str | os.PathLike[str], content: str | bytes) -> None:
         elif not file.is_file():
             file.write_bytes(data)  # A pipe or a device cannot be replaced.
         else:
-            _rewrite(file.resolve(), data)
+            _rewrite(file.resolve(), data, is_named)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -81,9 +85,9 @@ def is_same_file(one: str | os.PathLike[str] | int, other: str | os.PathLike[str
         return False
 
 
-def _rewrite(path: Path, data: bytes) -> None:
+def _rewrite(path: Path, data: bytes, is_named: bool) -> None:
     old = path.stat()
-    if not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
+    if not ((is_named or old.st_mode & 0o222) and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "it is read-only")
     if old.st_nlink == 1:
         # The folder may be closed to us, or the file somebody else's, or mounted on its own.

@@ -65,6 +65,13 @@ def test_a_read_only_file_is_left_and_stops_no_other(cli, path, command):
     assert "a.mir: cannot write it: it is read-only" in err
 
 
+def test_only_root_rewrites_a_read_only_file_that_is_named(cli, path):
+    path.chmod(0o444)
+    status = cli("fmt", "-i", path).status
+    assert (status, path.read_text()) == ((0, TIDY) if os.geteuid() == 0 else (2, LOOSE))
+    assert path.stat().st_mode & 0o777 == 0o444
+
+
 @pytest.mark.parametrize("name", ["/dev/stdout", "/dev/fd/1"])
 def test_standard_output_by_name_appends_as_the_shell_says(path, name):
     log = path.with_name("log")

@@ -63,7 +63,7 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
     if in_place:
         files = _each_once(files)
 
-    status, output = 0, []
+    status, output, named = 0, [], set(args.paths)
     for path, outcome in for_each_file(partial(_apply, change), files, args.jobs):
         try:
             if isinstance(outcome, MirtoolError):
@@ -79,7 +79,7 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
             elif not in_place or path == "-":
                 output.append(after)
             elif before != after:
-                write_file(path, after)
+                write_file(path, after, is_named=path in named)
         except MirtoolError as error:
             print_error(error)
             status = max(status, error.exit_status)

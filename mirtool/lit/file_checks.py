@@ -15,7 +15,7 @@ _AFTER_PREFIX = rf"(?:-({'|'.join(SUFFIXES[:-1])}|COUNT-\d+))?(\{{ *LITERAL *\}}
 _NOT_CHECKS = frozenset(
     ("COM", "RUN", "DEFINE", "REDEFINE", "XFAIL", "REQUIRES", "UNSUPPORTED", "UTC_ARGS", "NOTE")
 )
-_PIECE = re.compile(r"\{\{.*?\}\}+|\[\[(?!\[)(?:\\.|\[[^\]]*\]|[^\[\]\\])*\]\]")
+_PIECE = re.compile(r"\{\{.*?(?:\}\}+|$)|\[\[(?!\[)(?:\\.|\[[^\]]{0,200}\]|[^\[\]\\])*\]\]")
 
 
 @dataclass(frozen=True, slots=True)
