@@ -49,9 +49,12 @@ class Comparer:
 
     def after(self, passes: tuple[str, ...], cases: list[Case]) -> Compare:
         """Run the passes on all the cases. Each is compared only when it is asked for."""
+        return self.given(passes, self.outputs(passes, cases), {})
+
+    def outputs(self, passes: tuple[str, ...], cases: list[Case]) -> dict[Case, Case]:
+        """What llc prints for each of the cases that get through the passes."""
         answers = run_together(self.llc, cases, *pass_flags(passes))
-        outputs = {case: new for case, new in answers if isinstance(new, Case) and not gave_up(new)}
-        return self.given(passes, outputs, {})
+        return {case: new for case, new in answers if isinstance(new, Case) and not gave_up(new)}
 
     def given(
         self,

@@ -1,16 +1,24 @@
 """The oracle `meaning`: which value a function gets wrong, and which pass is to blame."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from mirtool.fuzz.cases import Case
 from mirtool.fuzz.comparing import Compare, Comparer
 from mirtool.fuzz.faults import Fault, Oracle, exception_fault
+from mirtool.fuzz.generating.arithmetic import POISON_FLAGS
 from mirtool.fuzz.generating.computations import prefixes
 from mirtool.fuzz.generating.instruction_set import instruction_set_of
 from mirtool.semantics import Proof, Verdict
+
+_FLAGS = {
+    " or ".join(group): re.compile(rf"\b({'|'.join(group)}) ")
+    for group in (("nuw", "nsw"), *([flag] for flag in POISON_FLAGS if flag not in ("nuw", "nsw")))
+}
 
 
 class _Suspect(NamedTuple):
@@ -81,12 +89,29 @@ class MeaningOracle(NamedTuple):
                 proof = suspect.proof if is_last else compare(suspect.case)
                 if proof and proof.verdict is suspect.proof.verdict:
                     suspects.remove(suspect)
-                    parts = proof.verdict, name + poisoned.get(suspect.case, ""), suspect.opcode
+                    is_shared = proof.verdict is Verdict.MORE_POISON and name == "legalizer"
+                    cause = self._wrong_flag(suspect.case, passes) if is_shared else ""
+                    guilty = name + poisoned.get(suspect.case, "")
+                    parts = proof.verdict, guilty, cause or suspect.opcode
                     signature = " | ".join(filter(None, parts))
                     fault = Fault(Oracle.MEANING, signature, _detail(proof), proof.verdict, passes)
                     yield suspect.case, fault
                 elif proof and proof.verdict is Verdict.MORE_POISON:
                     poisoned.setdefault(suspect.case, f", after poison from {name}")
+
+    def _wrong_flag(self, case: Case, passes: tuple[str, ...]) -> str:
+        """The flag without which the passes' result would be right, as in `kept disjoint`.
+
+        The legalizer handles many opcodes with the same code, so one flag that it wrongly keeps
+        or adds would otherwise make a finding for each of them.
+        """
+        for output in self.comparer.outputs(passes, [case]).values():
+            for name, pattern in _FLAGS.items():
+                text, removed = pattern.subn("", output.text)
+                compare = self.comparer.given(passes, {case: replace(output, text=text)}, {})
+                if removed and (proof := compare(case)) and not proof.is_fault:
+                    return f"{'kept' if pattern.search(case.text) else 'added'} {name}"
+        return ""
 
 
 def _detail(proof: Proof) -> str:

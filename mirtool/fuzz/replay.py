@@ -24,12 +24,21 @@ def judge_for(finding: Finding, judge: Judge) -> Judge:
     return replace(judge.with_only(finding.oracle), options=options, passes=finding.passes)
 
 
+def _wrong_opcode(finding: Finding) -> str:
+    """The opcode in the signature of a miscompile; empty if there is none."""
+    last = finding.signature.rpartition(" | ")[2]
+    return last if finding.verdict and last.startswith("G_") else ""
+
+
 def same_fault(finding: Finding, text: str, judge: Judge) -> Fault | None:
-    """The finding's fault if `text` shows it. For `meaning`, that is any with the same verdict."""
+    """The finding's fault if `text` shows it.
+
+    Only a generated computation can be searched for the opcode of its first wrong value, so a
+    miscompile with such a signature needs only its verdict.
+    """
     for fault in judge.faults(Case(text)):
-        if fault.signature == finding.signature or (
-            finding.verdict and fault.verdict == finding.verdict
-        ):
+        has_verdict = _wrong_opcode(finding) and fault.verdict == finding.verdict
+        if has_verdict or fault.signature == finding.signature:
             return fault
     return None
 
@@ -52,12 +61,10 @@ def reduce_finding(path: Path, judge: Judge) -> None:
     """Shrink a finding in place. Its files are whole after every step."""
     finding = load_finding(path)
     judge = judge_for(finding, judge)
-    is_meaning = finding.oracle is Oracle.MEANING
-    opcode = finding.signature.rpartition(" | ")[2] if is_meaning else ""
-    details = {}
+    opcode, details = _wrong_opcode(finding), dict[str, str]()
 
     def shows_it(text: str) -> bool:
-        if opcode.startswith("G_") and opcode in finding.original and opcode not in text:
+        if opcode in finding.original and opcode not in text:
             return False  # Without it, the same verdict would be that of another fault.
         again = same_fault(finding, text, judge)
         details[text] = again.detail if again else ""
@@ -68,16 +75,17 @@ def reduce_finding(path: Path, judge: Judge) -> None:
         finding.save(path, text)
 
     # A case that mirtool cannot read, or that fails only at times, stays as it is.
+    is_finished = True
     if not finding.signature.startswith("mirtool raises"):
         with suppress(MirtoolError):
-            reduce(
+            is_finished = reduce(
                 loads(read_text(path)),
                 shows_it,
                 options=judge.options,
                 max_calls=_REDUCTION_CALLS,
                 time_limit=_REDUCTION_SECONDS,
                 on_better=lambda better: save(better.text),
-                keep_defined=is_meaning,
-            )
-    finding.is_reduced = True
+                keep_defined=finding.oracle is Oracle.MEANING,
+            ).finished
+    finding.is_reduced = is_finished
     save(read_text(path))

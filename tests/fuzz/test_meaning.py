@@ -28,7 +28,7 @@ def computations(triple, llvm, count):
     return cases.generator, [cases.case(number) for number in range(count)]
 
 
-def reversal(number, bits, user):
+def reversal(number, bits, user, operation="G_BITREVERSE %2"):
     """llc 19 to 23 reverse 24 bits wrongly."""
     document = f"""---
 name: f{number}
@@ -39,7 +39,7 @@ body: |
     %0:_(s64) = COPY $x10
     %1:_(s64) = COPY $x11
     %2:_(s{bits}) = G_TRUNC %0
-    %3:_(s{bits}) = G_BITREVERSE %2
+    %3:_(s{bits}) = {operation}
     %4:_(s64) = G_ZEXT %3
     %5:_(s64) = {user} %4, %1
     $x10 = COPY %5
@@ -47,7 +47,9 @@ body: |
 ...
 """
     function = FunctionText(number, f"  define void @f{number}() {{ ret void }}\n", document)
-    return Case(run_line(["-mtriple=riscv64"]) + join([function]), number, function=function)
+    return Case(
+        run_line(["-mtriple=riscv64", "-mattr=+m"]) + join([function]), number, function=function
+    )
 
 
 @pytest.mark.parametrize("triple", ["aarch64", "riscv64", "x86_64"])
@@ -86,6 +88,15 @@ def test_a_fault_has_one_signature_whatever_uses_its_value(llc_of):
     ]
     assert "G_XOR" not in faults[1][0].text
     assert "input:  $x10 = " in faults[0][1].detail
+
+
+def test_one_stale_flag_is_one_finding(llc_of):
+    operations = "nuw G_ADD %2, %2", "nuw nsw G_MUL %2, %2", "G_ROTL %2, %2"
+    cases = [reversal(at, 16, "G_ADD", each) for at, each in enumerate(operations)]
+    judge = Judge(frozenset([Oracle.MEANING]), TargetOptions(llvm=23), llc_of(23), ("legalizer",))
+    faults = judge.judge([judge.check(case) for case in cases])
+    causes = [fault.signature.removeprefix("more-poison | legalizer | ") for _, fault in faults]
+    assert causes == ["kept nuw or nsw", "kept nuw or nsw", "added disjoint"]
 
 
 def test_a_campaign_stores_a_reduced_miscompile_with_its_verdict(cli, llc_of, tmp_path):

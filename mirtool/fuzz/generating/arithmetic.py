@@ -40,7 +40,7 @@ CONDITIONS = _opcodes("ICMP ICMP ICMP ICMP ICMP ICMP AND OR XOR")
 SHIFTS = _opcodes("SHL LSHR ASHR USHLSAT SSHLSAT")
 """Their last operand gives poison unless it is below the width."""
 
-_FLAGGED = {
+POISON_FLAGS = {
     "nuw": _opcodes("ADD SUB MUL SHL TRUNC"),
     "nsw": _opcodes("ADD SUB MUL SHL TRUNC"),
     "exact": _opcodes("LSHR ASHR SDIV UDIV"),
@@ -48,11 +48,12 @@ _FLAGGED = {
     "disjoint": _opcodes("OR"),
     "samesign": _opcodes("ICMP"),
 }
+"""Each flag that can make a result poison, with the opcodes that take it."""
 
 
 def poison_flags(opcode: str, dialect: Dialect | None = None) -> list[str]:
     """The flags with which an opcode can give poison: those of `dialect`, else of every LLVM."""
-    flags = (flag for flag, opcodes in _FLAGGED.items() if opcode in opcodes)
+    flags = (flag for flag, opcodes in POISON_FLAGS.items() if opcode in opcodes)
     return [f for f in flags if f in ("nuw", "nsw", "exact") or (dialect and dialect.has(f))]
 
 
