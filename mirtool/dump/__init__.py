@@ -78,7 +78,7 @@ def _import(dumps: list[Dump], options: TargetOptions) -> tuple[ImportedDump, Se
     selection = select_target(module, options)
     subtarget = selection.subtarget()
 
-    stubs = Stubs(subtarget, losses)
+    stubs = Stubs(subtarget, selection.dialect, losses)
     for function, dump in zip(module.functions, dumps, strict=True):
         if not dump.is_whole:
             losses.add(Loss.PIECE)

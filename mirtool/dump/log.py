@@ -16,7 +16,7 @@ _HEADING_TAIL = re.compile(r"(?: on \S+)?(?: \*\*\*)?:?$")
 _UNCHANGED = re.compile(r"(.*) on (\S+) omitted because no change \*\*\*")
 _OLD_FORMAT = re.compile(r"(?m)^(?:\d+B\s+)?BB#\d+:")
 _TARGET_OPTION = re.compile(
-    r"(?<!\S)--?(mtriple|triple|march|mcpu|target-cpu|mattr)[= ]([\w.,+-]+)"
+    r"(?<!\S)--?(mtriple|triple|march|mcpu|target-cpu|mattr)[=\s]([\w.,+-]+)"
 )
 _OPTION_NAMES = {"triple": "mtriple", "target-cpu": "mcpu"}
 
@@ -59,7 +59,8 @@ def find_dumps(text: str) -> list[Dump]:
     """All dumps in order. A text without the first line of any is one pasted piece."""
     if _OLD_FORMAT.search(text):
         raise MirtoolError("this is a dump of LLVM 5 or earlier, whose notation is not MIR's")
-    lines = [line.strip() for line in _DECORATION.sub("", text.removeprefix("\ufeff")).split("\n")]
+    text = text.removeprefix("\ufeff").replace("\xa0", " ")  # Web pages have no-break spaces.
+    lines = [line.strip() for line in _DECORATION.sub("", text).split("\n")]
     dumps = list(_headed_dumps(lines))
     if dumps:
         return dumps

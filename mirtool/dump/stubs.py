@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from mirtool.dialect import Dialect
 from mirtool.dump.losses import Loss
 from mirtool.model import (
     BlockAddress,
@@ -37,7 +38,8 @@ class _FunctionStub:
 class Stubs:
     """Collects the references of some functions to their IR."""
 
-    def __init__(self, subtarget: Subtarget | None, losses: set[Loss]) -> None:
+    def __init__(self, subtarget: Subtarget | None, dialect: Dialect, losses: set[Loss]) -> None:
+        self._has_opaque_pointers = dialect.has("the type 'ptr'")
         self._subtarget = subtarget
         self._losses = losses
         self._functions: dict[str, _FunctionStub] = {}
@@ -65,7 +67,7 @@ class Stubs:
         for constant in function.constants or ():
             if (value := constant.value or "").startswith("ptr @"):
                 self._variables.setdefault(name := unquote(value.removeprefix("ptr @")), 0)
-                constant.value = f"ptr @{quote(name)}"
+                constant.value = f"{self._pointer()} @{quote(name)}"
 
     def set_attributes(self, function: Function, attributes: str) -> None:
         self._stub(escape(function.name)).attributes = attributes
@@ -130,7 +132,7 @@ class Stubs:
 
     def _definition(self, name: str, stub: _FunctionStub) -> Iterator[str]:
         arguments = (
-            f"ptr{_space(space)} %{quote(pointer)}"
+            f"{self._pointer(space)} %{quote(pointer)}"
             for pointer, space in stub.pointers.items()
             if pointer not in stub.allocas
         )
@@ -142,12 +144,16 @@ class Stubs:
         yield from (f"  %{quote(each)} = alloca i8{stack and ','}{stack}" for each in stub.allocas)
         for block in (block for block, is_taken in stub.blocks.items() if is_taken):
             address = f"blockaddress(@{quote(name)}, %{quote(block)})"
-            yield f"  store ptr{_space(self._layout_space('P'))} {address}, ptr undef"
+            pointer = self._pointer(self._layout_space("P"))
+            yield f"  %{quote(f'address.of.{block}')} = ptrtoint {pointer} {address} to i64"
         yield "  unreachable"
         for block in blocks:
             yield f"{quote(block)}:"
             yield "  unreachable"
         yield "}"
+
+    def _pointer(self, space: int = 0) -> str:
+        return f"ptr{_space(space)}" if self._has_opaque_pointers else f"i8{_space(space)}*"
 
     def _layout_space(self, letter: str) -> int:
         """The address space that the data layout gives the stack (`A`) or the program (`P`)."""

@@ -147,8 +147,9 @@ def test_amdgpu_gets_the_state_that_reserves_its_stack_registers(llc):
         lambda text: "\ufeff" + text.replace("\n", "\r\n").rstrip(),
         lambda text: re.sub("(?m)^", "2026-01-02T03:04:05.678Z ", text),
         lambda text: re.sub("(?m)^", "> ", text).replace("\t", "    "),
+        lambda text: text.replace(" ", "\xa0"),
     ],
-    ids=["plain", "windows", "ci", "mail"],
+    ids=["plain", "windows", "ci", "mail", "web"],
 )
 def test_a_report_keeps_its_fault_and_names_its_own_target(cli, disguise):
     imported = cli("import", "-", stdin=disguise(REPORT))

@@ -192,7 +192,9 @@ def test_a_class_is_its_own_common_subclass_though_another_has_the_same_register
 def test_generated_files_give_the_assembler_predicates_of_the_records(
     toy, tblgen, corpus, tmp_path
 ):
-    tool = TableGen(corpus / "tablegen/Toy.td", [], tblgen, tmp_path)
+    source = tmp_path / "Whole.td"
+    source.write_text('include "Toy.td"\ndefm : RemapAllTargetPseudoPointerOperands<GPR>;\n')
+    tool = TableGen(source, [corpus / "tablegen"], tblgen, tmp_path)
     target = load_target(path=toy)
     description = TargetDescription(
         name="Toy",
