@@ -44,7 +44,7 @@ def edit(function: Function, dice: random.Random) -> Function:
         block.instructions.remove(instruction)
     elif isinstance(operand := operands[at], Immediate | TypedImmediate):
         operands[at] = replace(operand, value=operand.value + dice.choice((-1, 1)))
-    elif isinstance(operand, Predicate):
+    elif isinstance(operand, Predicate) and not operand.is_float:
         operands[at] = replace(operand, name=dice.choice(PREDICATES))
     elif isinstance(operand, Register) and not operand.is_def:
         others = [d.name for each in block.instructions for d in each.defs if d.is_virtual]
