@@ -1,5 +1,6 @@
 """What the interpreter says that compiled code must do."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -24,6 +25,11 @@ from mirtool.syntax import parse_operand
 from mirtool.target import OpcodeFlag
 
 _FUEL = 600
+_BUILT_IN = re.compile(
+    r"bcmp|memcmp|mempcpy|(a?(sin|cos|tan)h?|atan2|copysign|fabs|fm(in|ax)(imum_num)?|(__)?sqrt|"
+    r"floor|ceil|nearbyint|rint|round(even)?|trunc|log2|exp2|exp10|ldexp)[fl]?(_finite)?"
+)
+"""The C functions that SelectionDAG knows."""
 _FRAME = 1 << 62
 """The interpreter's stack objects lie above this, where the emulator has nothing."""
 
@@ -126,6 +132,8 @@ class Reference(ConcreteWorld):
 
     def _callee(self, event: Event) -> int | None:
         if name := callee_name(event.instruction):
+            if _BUILT_IN.fullmatch(name):
+                raise Stuck(f"the back end may put its own code in place of the call of '{name}'")
             symbol = self._surroundings.image.symbols.get(name)
             return symbol.address if symbol else None
         target = event.instruction.uses[0]

@@ -141,6 +141,23 @@ def test_promises_that_only_the_ir_holds_raise_no_alarm(llc):
     assert proof.verdict == "undecided"
 
 
+def test_a_call_that_becomes_an_instruction_raises_no_alarm(llc):
+    llc = llc.with_flags(["-mtriple=x86_64-linux"])
+    ir = """
+    declare double @fabs(double) memory(none)
+    define double @f(double %a) {
+      %r = call double @fabs(double %a)
+      ret double %r
+    }
+    define double @g(double %a) {
+      %r = call double @fabs(double %a) nobuiltin
+      ret double %r
+    }"""
+    module, selection = generic(llc, ir, "x86_64")
+    proof = compare_with_reference(module.functions[0], selection, finish(llc, ir, language="ir"))
+    assert (proof.verdict, "'fabs'" in proof.reason) == ("unsupported", True)
+
+
 def test_an_unknown_library_call_is_named(llc):
     llc = llc.with_flags(["-mtriple=aarch64"])
     ir = "define float @f(float %a) {\n%r = frem float %a, 3.0\nret float %r\n}"

@@ -81,6 +81,10 @@ PROVED = {
         f"%g:_(p0) = G_GLOBAL_VALUE @g; %r:_(s32) = G_LOAD %g :: (load (s32), align {n})"
         for n in (1, 16)
     ),
+    "a load in two parts": (
+        "%x:_(s64) = G_LOAD %p :: (load (s64), align 1); %l:_(s32), %r:_(s32) = G_UNMERGE_VALUES %x",
+        "%h:_(p0) = nuw G_PTR_ADD %p, %four; %r:_(s32) = G_LOAD %h :: (load (s32), align 1)",
+    ),
     "an opaque operation": (
         "%x:_(s32) = G_OR %a, %zero; %r:_(s32) = G_FSIN %x",
         "%r:_(s32) = G_FSIN %a",

@@ -82,8 +82,8 @@ def locate(step: Step, pointer: Register, address: Term, size: int) -> tuple[Mem
     machine = step.machine
     target = step.program.objects.get(pointer.name)
     if target is None or target in step.program.escaped:
-        if machine.is_reference and size > 1:
-            machine.undefined_if(address.above(-size), "it accesses bytes past the end of memory")
+        if machine.is_reference:  # No object holds the last byte, since its end must not wrap.
+            machine.undefined_if(address.above(-1 - size), "it accesses the end of memory")
         if address.width != step.program.layout.pointer_size():
             # How this memory lies within the ordinary one is the target's business.
             machine.run.applications.append((f"memory with {address.width}-bit addresses", ()))
