@@ -148,10 +148,6 @@ def test_a_call_that_becomes_an_instruction_raises_no_alarm(llc):
     define double @f(double %a) {
       %r = call double @fabs(double %a)
       ret double %r
-    }
-    define double @g(double %a) {
-      %r = call double @fabs(double %a) nobuiltin
-      ret double %r
     }"""
     module, selection = generic(llc, ir, "x86_64")
     proof = compare_with_reference(module.functions[0], selection, finish(llc, ir, language="ir"))

@@ -82,7 +82,7 @@ PROVED = {
         for n in (1, 16)
     ),
     "a load in two parts": (
-        "%x:_(s64) = G_LOAD %p :: (load (s64), align 1); %l:_(s32), %r:_(s32) = G_UNMERGE_VALUES %x",
+        "%x:_(s64) = G_LOAD %p :: (load (s64), align 1); %r:_(s32) = G_EXTRACT %x, 32",
         "%h:_(p0) = nuw G_PTR_ADD %p, %four; %r:_(s32) = G_LOAD %h :: (load (s32), align 1)",
     ),
     "an opaque operation": (
