@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-from operator import attrgetter
 
 from mirtool.dialect.answers import RELEASES, Answers, release_answers
 from mirtool.dialect.feature import MAIN, NEVER
@@ -81,11 +80,15 @@ class Dialect:
         """Each key in a function's header that this LLVM lacks: its mapping, and its path."""
         for mappings in mapping_groups(function):
             model = type(mappings[0])
-            for field, path in self._lacking_fields(model, target):
-                yield from ((each, path) for each in mappings if vars(each)[field] is not None)
-            for mapping in filter(attrgetter("unknown"), mappings):
-                paths = (prefixes()[model] + name for name in mapping.unknown)
-                yield from ((mapping, path) for path in paths if not self.has_key(path, target))
+            lacking = self._lacking_fields(model, target)
+            for mapping in mappings:
+                state = vars(mapping)
+                for field, path in lacking:
+                    if state[field] is not None:
+                        yield mapping, path
+                for name in state["unknown"]:
+                    if not self.has_key(path := prefixes()[model] + name, target):
+                        yield mapping, path
 
     def _find_lacking_fields(
         self, model: type[YamlMapping], target: str | None

@@ -60,10 +60,11 @@ def mapping_groups(function: Function) -> list[Sequence[YamlMapping]]:
     """All the mappings of a header. The entries of a list, which are of one kind, stay together."""
     groups: list[Sequence[YamlMapping]] = [[function]]
     for group in groups:
-        for field in nested_fields(type(group[0])):
-            values = (vars(mapping)[field] for mapping in group)
-            nested = (value for value in values if value and not isinstance(value, str))
-            groups += (value if isinstance(value, list) else [value] for value in nested)
+        if fields := nested_fields(type(group[0])):
+            for state in map(vars, group):
+                for field in fields:
+                    if (value := state[field]) and type(value) is not str:
+                        groups.append(value if type(value) is list else (value,))
     return groups
 
 

@@ -34,8 +34,11 @@ def instruction_forms(instruction: Instruction) -> list[tuple[str, int | None]]:
 
 
 def _is_plain(operand: Operand) -> bool:
-    """Most operands are numbers, or registers without a type, which every version reads."""
-    return operand.type is None if type(operand) is model.Register else operand.kind == "immediate"
+    """Every version reads numbers, and registers that have no type or a plain one."""
+    if type(operand) is not model.Register:
+        return type(operand) is model.Immediate
+    given = operand.type
+    return given is None or (given.kind in "sp" and not given.scalable and operand.tied_def is None)
 
 
 def annotation_forms(instruction: Instruction) -> list[str]:

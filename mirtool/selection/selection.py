@@ -21,7 +21,7 @@ _ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
 """llc gives each function the attribute of the same name, unless it has one."""
 _FLAGS_OF_RULES = re.compile(
     "frame-pointer|stackrealign|target-abi|relocation-model|exception-model|mgpopt"
-    "|emit-call-site-info|call-graph-section|.*-base-pointer|.*-app-registers"
+    "|emit-call-site-info|call-graph-section|opaque-pointers|.*-base-pointer|.*-app-registers"
 )
 """The flags that may change llc's verdict on a file before any pass has run."""
 

@@ -5,6 +5,7 @@ allocation with which as many waves still fit as its work group, or its attribut
 """
 
 from collections.abc import Mapping
+from functools import lru_cache
 from math import ceil
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ class RegisterFile(NamedTuple):
     most: int
     """The largest allocation that one wave can have."""
 
+    @lru_cache(maxsize=256)  # noqa: B019 - there are only a few files.
     def allocation(self, waves: int, overhead: int = 0) -> int:
         """The largest allocation that leaves room for so many waves, each with some overhead."""
         largest_first = range(self.size, -1, -self.block)

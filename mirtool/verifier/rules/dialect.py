@@ -121,10 +121,10 @@ def inexact_float(context: InstructionContext) -> Iterator[Finding]:
     Good:
         %0:_(s32) = G_FCONSTANT float 0x3FB99999A0000000
     """
-    if context.dialect.has("a float that its type cannot hold"):
-        return
-    for index, operand in enumerate(context.operands):
+    for index, operand in context.others:
         if isinstance(operand, model.FloatImmediate) and not _is_exact(operand):
+            if context.dialect.has("a float that its type cannot hold"):
+                return
             yield context.finding(f"{operand.literal} is not a value of type {operand.type}", index)
 
 
