@@ -18,7 +18,7 @@ from mirtool.cli import COMMANDS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-NEEDS_NO_LLVM = {"README.md", "python-api.md", "editing.md"}
+NEEDS_NO_LLVM = {"python-api.md", "editing.md"}
 
 
 def examples_of(page):
@@ -35,7 +35,7 @@ def examples_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if any(examples_of(page))], ids=lambda page: page.name
+    "page", [page for page in PAGES[1:] if any(examples_of(page))], ids=lambda page: page.name
 )
 def test_the_examples_run(page, tmp_path, request):
     if page.name not in NEEDS_NO_LLVM:
@@ -57,10 +57,25 @@ def test_the_examples_run(page, tmp_path, request):
         assert "Traceback" not in done.stderr, f"{command[-1]}\n{done.stderr}"
 
 
+def readme_example(name):
+    """The arguments of the README's example of a command, and the output that it shows."""
+    examples = (text for _, text in FENCE.findall(PAGES[0].read_text()))
+    example = next(each for each in examples if each.startswith(f"$ mirtool {name}"))
+    command, _, shown = example.partition("\n")
+    return command.split()[2:], shown
+
+
 def test_the_readme_shows_what_check_prints(cli, monkeypatch):
     monkeypatch.chdir(ROOT)
-    command, _, shown = FENCE.search(PAGES[0].read_text())[2].partition("\n")
-    assert cli(*command.split()[2:]).out == shown
+    command, shown = readme_example("check")
+    assert cli(*command).out == shown
+
+
+def test_the_readme_shows_the_miscompile_that_triage_finds(cli, llc_of, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "corpus").symlink_to(ROOT / "corpus")
+    command, shown = readme_example("triage")
+    assert cli(*command, "--llc", llc_of(23).path).out.split("\n")[0] == shown.split("\n")[0]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
