@@ -99,6 +99,32 @@ def test_one_stale_flag_is_one_finding(llc_of):
     assert causes == ["kept nuw or nsw", "kept nuw or nsw", "added disjoint"]
 
 
+def test_selected_code_runs_in_the_emulator(llc_of):
+    """llc 22 inverts the borrow that a subtraction takes in, and llc 23 does not."""
+    text = """# RUN: llc -mtriple=x86_64
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $rdi, $rsi
+    %0:_(s64) = COPY $rdi
+    %1:_(s64) = COPY $rsi
+    %2:_(s64), %3:_(s1) = G_USUBO %0, %1
+    %4:_(s64), %5:_(s1) = G_USUBE %1, %1, %3
+    $rax = COPY %4
+    RET64 implicit $rax
+"""
+    oracles, passes = (
+        frozenset([Oracle.MEANING]),
+        ("legalizer", "regbankselect", "instruction-select"),
+    )
+    old, new = (Judge(oracles, TargetOptions(llvm=n), llc_of(n), passes) for n in (22, 23))
+    assert [each.signature for each in old.faults(Case(text))] == [
+        "wrong-value | instruction-select"
+    ]
+    assert (new.faults(Case(text)), new.comparisons) == ([], {"alike in tests": 1})
+
+
 def test_a_campaign_stores_a_reduced_miscompile_with_its_verdict(cli, llc_of, tmp_path):
     (tmp_path / "a.mir").write_text(reversal(0, 24, "G_ADD").text)
     llc, found = ("--llc", llc_of(22).path), tmp_path / "found"
