@@ -261,7 +261,12 @@ def _replay(args: argparse.Namespace) -> int:
             status = 2
             continue
         path, finding, judge = each
-        fault = same_fault(finding, read_text(path), judge)
+        try:
+            fault = same_fault(finding, read_text(path), judge)
+        except MirtoolError as error:  # This llc may lack one of the finding's passes.
+            print_error(error)
+            status = 2
+            continue
         reason = next(iter(judge.skipped), "")
         state = "still there" if fault else f"not judged, since {reason}" if reason else "gone"
         print(f"{path}: {state}: {finding.signature}")

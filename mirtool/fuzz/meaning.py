@@ -14,11 +14,10 @@ from mirtool.fuzz.generating.arithmetic import POISON_FLAGS
 from mirtool.fuzz.generating.computations import prefixes
 from mirtool.fuzz.generating.instruction_set import instruction_set_of
 from mirtool.semantics import Proof, Verdict
+from mirtool.syntax import loads
 
-_FLAGS = {
-    " or ".join(group): re.compile(rf"\b({'|'.join(group)}) ")
-    for group in (("nuw", "nsw"), *([flag] for flag in POISON_FLAGS if flag not in ("nuw", "nsw")))
-}
+_WRAPPING = ("nuw", "nsw")
+_FLAG_GROUPS = (_WRAPPING, *((flag,) for flag in POISON_FLAGS if flag not in _WRAPPING))
 
 
 class _Suspect(NamedTuple):
@@ -106,11 +105,13 @@ class MeaningOracle(NamedTuple):
         or adds would otherwise make a finding for each of them.
         """
         for output in self.comparer.outputs(passes, [case]).values():
-            for name, pattern in _FLAGS.items():
-                text, removed = pattern.subn("", output.text)
+            for group in _FLAG_GROUPS:
+                text, removed = re.subn(rf"\b({'|'.join(group)}) ", "", output.text)
                 compare = self.comparer.given(passes, {case: replace(output, text=text)}, {})
                 if removed and (proof := compare(case)) and not proof.is_fault:
-                    return f"{'kept' if pattern.search(case.text) else 'added'} {name}"
+                    before = (i for f in loads(case.text).functions for i in f.instructions())
+                    had_it = any(flag in group for each in before for flag in each.flags)
+                    return f"{'kept' if had_it else 'added'} {' or '.join(group)}"
         return ""
 
 

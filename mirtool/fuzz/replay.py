@@ -44,12 +44,11 @@ def same_fault(finding: Finding, text: str, judge: Judge) -> Fault | None:
 
 
 def fewest_passes(case: Case, fault: Fault, judge: Judge) -> Fault:
-    """The fault as a single one of its passes shows it, if one does."""
-    for name in fault.passes[::-1] if len(fault.passes) > 1 and not _is_slow(fault) else ():
-        alone = replace(judge.with_only(fault.oracle), passes=(name,))
-        for again in alone.faults(case):
-            if again.signature == fault.signature:
-                return again
+    """The fault with only those of its passes that it needs."""
+    for name in () if _is_slow(fault) else fault.passes:
+        if others := tuple(each for each in fault.passes if each != name):
+            again = replace(judge.with_only(fault.oracle), passes=others).faults(case)
+            fault = next((each for each in again if each.signature == fault.signature), fault)
     return fault
 
 

@@ -138,6 +138,13 @@ def test_a_campaign_stores_a_reduced_miscompile_with_its_verdict(cli, llc_of, tm
     assert ": still there: " in cli("fuzz", "replay", found, *llc).out
 
 
+def test_the_stored_faults_of_passes_still_show(cli, corpus, llc_of):
+    folders = [corpus / "llc-faults" / name for name in ("miscompiles", "invalid-code")]
+    status, out, err = cli("fuzz", "replay", *folders, "--llc", llc_of(23).path)
+    assert (status, err) == (1, "")
+    assert out.count(": still there: ") == sum(len(list(each.glob("*.mir"))) for each in folders)
+
+
 def test_passes_turn_the_oracle_on_where_it_can_answer(cli, llc, tmp_path):
     common = "fuzz", "run", *RISCV, "--count", 2, "--llc", llc.path, "-j", 1, "-o", tmp_path
     assert "meaning: 2 compared" in cli(*common, "--passes", "riscv-prelegalizer-combiner").out
