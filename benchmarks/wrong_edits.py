@@ -94,7 +94,7 @@ def wrong_edits(
 ) -> Iterator[Function]:
     """Up to `count` valid edits of `after`, which is in `module`, that differ from `before`."""
     dice = random.Random(seed)
-    for _ in range(8 * count):
+    for _ in range(8 * count if any(after.instructions()) else 0):
         edited = edit(after, dice)
         if edited.body == after.body:
             continue

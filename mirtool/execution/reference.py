@@ -77,6 +77,11 @@ class Reference(ConcreteWorld):
         value, unknown = self.evaluator.bits(condition)
         return None if unknown else bool(value)
 
+    def may_alias(self, a: Term | None, b: Term | None) -> bool:
+        """Each object of the frame has a region to itself, which spares many comparisons."""
+        x, y = (self.evaluator.bits(base) if base else Bits(0, 0) for base in (a, b))
+        return bool((x.unknown | y.unknown) >> 32) or x.value >> 32 == y.value >> 32
+
     def _unknown(self, width: int) -> Term:
         return variable(Op.CHOICE, f"unknown.{next(self._unknowns)}", width)
 

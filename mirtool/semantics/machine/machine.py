@@ -50,7 +50,7 @@ class Machine:
 
     def new_run(self) -> Run:
         registers = RegisterFile(self.program.registers, self.world.input)
-        return Run(registers, Memory(partial(self.initial_byte, "memory")))
+        return Run(registers, Memory(partial(self.initial_byte, "memory"), self.world.may_alias))
 
     def execute(self, perform: Callable[["Machine"], None]) -> Run:
         """Run to the end. `perform` carries out the machine's current instruction."""
@@ -202,7 +202,8 @@ class Machine:
         name = f"event{len(run.events)}"
         if sees_memory:
             changed = partial(self.initial_byte, f"{name}.memory")
-            run.memory = Memory(changed if self.world.changes_memory(name) else run.memory.read)
+            earlier = changed if self.world.changes_memory(name) else run.memory.read
+            run.memory = Memory(earlier, self.world.may_alias)
         return name
 
     def initial_byte(self, contents: str, address: Term) -> Word:

@@ -24,8 +24,11 @@ class Memory:
     Addresses of different widths are in different memories.
     """
 
-    def __init__(self, earlier: Callable[[Term], Word]) -> None:
+    def __init__(
+        self, earlier: Callable[[Term], Word], may_alias: Callable[[Term | None, Term | None], bool]
+    ) -> None:
         self._earlier = earlier
+        self._may_alias = may_alias
         self._runs: defaultdict[int, list[tuple[Term | None, dict[int, Stored]]]] = defaultdict(
             list
         )
@@ -40,16 +43,16 @@ class Memory:
 
     def read(self, address: Term) -> Word:
         base, offset = base_and_offset(address)
-        may_alias: list[Stored] = []
+        later: list[Stored] = []
         for other_base, run in reversed(self._runs.get(address.width, ())):
             if other_base is not base:
-                may_alias += run.values()
+                later += run.values() if self._may_alias(base, other_base) else ()
             elif offset in run:
                 byte = run[offset].byte
                 break
         else:
             byte = self._earlier(address)
-        for stored in reversed(may_alias):
+        for stored in reversed(later):
             byte = select(address.eq(stored.address), stored.byte, byte)
         return byte
 

@@ -27,6 +27,10 @@ class World(ABC):
     def decide(self, condition: Term, times: int) -> bool | None:
         """Whether a branch that was open `times` before is taken. None cuts the run short."""
 
+    def may_alias(self, a: Term | None, b: Term | None) -> bool:
+        """Whether offsets from two bases can be one address. None is the base of constants."""
+        return True
+
     def changes_memory(self, event: str) -> bool:
         """Whether that call, or other event, leaves new contents in memory."""
         return True

@@ -100,7 +100,9 @@ def locate(step: Step, pointer: Register, address: Term, size: int) -> tuple[Mem
 
 def _initial_contents(step: Step, target: Operand, width: int) -> Memory:
     machine, name = step.machine, format_operand(target)
-    memory = Memory(cache(lambda _: Word.of(machine.choose(8, owner=name))))
+    memory = Memory(
+        cache(lambda _: Word.of(machine.choose(8, owner=name))), machine.world.may_alias
+    )
     if type(target) is ConstantRef:
         text = next(c.value for c in step.program.function.constants or () if c.id == target.id)
         lanes = constant_lanes(text or "")
