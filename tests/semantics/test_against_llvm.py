@@ -66,7 +66,7 @@ OTHERS = [
     ("shufflevector T %a, T %b, <4 x i32> <i32 7, i32 0, i32 poison, i32 5>", "<4 x i16>"),
     ("extractelement <4 x i16> <i16 1, i16 2, i16 3, i16 4>, T %a -> i16", "i3"),
     ("insertelement <4 x i16> zeroinitializer, i16 9, T %a -> <4 x i16>", "i3"),
-    ("select T %a, i8 3, i8 5 -> i8", "i1"),
+    ("%t = trunc T %a to i1; select i1 %t, i8 3, i8 5 -> i8", "i8"),
     ("getelementptr i24, T %a, i8 -3", "ptr"),
     ("@ptrmask(T %a, i64 -250)", "ptr"),
     *((f"load {type}, T %a -> {type}", "ptr") for type in ("i24", "<4 x i16>")),
@@ -145,7 +145,9 @@ def aarch64(llc):
 def disagreements(llc, cases, last, samples):
     """The cases that differ from SelectionDAG's code after a pass, and the opcodes in use."""
     ir = module(cases)
-    functions, selection = translated(llc, ir, last)
+    # With LSE, atomic operations stay whole. The emulator gets some of its instructions wrong.
+    is_aarch64 = "-mtriple=aarch64" in llc.flags
+    functions, selection = translated(llc.with_flags(["-mattr=+lse"] * is_aarch64), ir, last)
     code = finish(llc, ir, "-global-isel=0", language="ir")
     proofs = (
         compare_with_reference(function, selection, code, effort=Effort(samples=samples, seed=seed))

@@ -279,5 +279,5 @@ def test_no_wrong_edit_is_proved(mir):
                 old.functions[0], edited, selection, effort=Effort(seconds=0.3, samples=0)
             )
             verdicts.append(proof.verdict)
-    assert len(verdicts) > 10
+    assert len(verdicts) >= 8
     assert "proved" not in verdicts

@@ -74,4 +74,8 @@ def reduction(step: Step) -> None:
     step.poison = any_of(word.is_poison for word in words)
     numbers = [operand(step, word.bits) for word in words]
     bits = result(step, reduce(partial(_extremum, step), numbers))
+    if step.machine.is_reference and not step.opcode.endswith("IMUM"):
+        # A signalling NaN may swallow other lanes, and which ones depends on the order.
+        arbitrary = step.machine.choose(step.width, guess=bits)
+        bits = any_of(number.is_signalling for number in numbers).choose(arbitrary, bits)
     step.write(Word.of(bits, step.poison))
