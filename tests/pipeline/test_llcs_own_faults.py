@@ -13,7 +13,7 @@ OPTIONS = PipelineOptions(start_before=PASS, stop_after=PASS, global_isel=True)
 def mir(llvm_tool, llc_of, corpus):
     flags = ["--target=riscv64-linux-gnu", "-g", "-O2", "-S", "-emit-llvm", "-o", "-"]
     ir = run_process([llvm_tool("clang", 22), *flags, corpus / "workloads/packets.c"]).stdout
-    return llc_of(22).run(ir, *OPTIONS.flags, f"-stop-before={PASS}", language="ir").output
+    return llc_of(22).run(ir, *OPTIONS.flags(None), f"-stop-before={PASS}", language="ir").output
 
 
 def test_run_names_the_pass_that_broke_the_function(llc_of, mir):
