@@ -12,10 +12,12 @@ from tempfile import TemporaryDirectory
 from mirtool.diagnostics import MirtoolError
 from mirtool.dialect.answers import store_release_answers
 from mirtool.files import write_file
+from mirtool.llvm import Llc, run_process
+from mirtool.llvm.ask_dialect import ask_dialect
 from mirtool.llvm.probe import probe_tables
 from mirtool.llvm.tools import resolve_tool, tool_version
 from mirtool.target.bundle import pack_bundles
-from mirtool.target.tables import BUNDLED, Tables
+from mirtool.target.tables import BUNDLED, Tables, bundled_versions, load_tables
 
 
 def main() -> None:
@@ -23,10 +25,34 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("programs", nargs="+", metavar="LLVM_CONFIG")
+    parser.add_argument(
+        "--dialect-only", action="store_true", help="keep the tables, and only ask each llc again"
+    )
+    args = parser.parse_args()
+    programs = [resolve_tool("llvm-config", program) for program in args.programs]
+    if args.dialect_only:
+        for llvm_config in programs:
+            store_dialect(llvm_config)
+    else:
+        store_tables(programs)
+
+
+def store_dialect(llvm_config: Path) -> None:
+    """Ask the llc of a release whose tables are bundled already."""
+    version = tool_version(llvm_config)
+    if version not in bundled_versions():
+        raise MirtoolError(f"LLVM {version} has no tables yet; leave out --dialect-only")
+    folders = run_process([llvm_config, "--bindir", "--includedir"]).stdout.splitlines()
+    llc = Llc.find(Path(folders[0], "llc"))
+    store_release_answers(version, ask_dialect(llc, load_tables(version), Path(folders[1])))
+    print(f"stored the dialect of LLVM {version}")
+
+
+def store_tables(programs: list[Path]) -> None:
+    """Probe each LLVM, and store its tables and its dialect."""
     files = {path.name: path for path in BUNDLED.glob("*.target")}
     with TemporaryDirectory() as folder:
-        for program in parser.parse_args().programs:
-            llvm_config = resolve_tool("llvm-config", program)
+        for llvm_config in programs:
             path = Path(folder, f"llvm-{tool_version(llvm_config)}.target")
             path.write_bytes(probe_tables(llvm_config, progress=print))
             files[path.name] = path
