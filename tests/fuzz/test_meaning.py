@@ -17,8 +17,6 @@ from mirtool.fuzz.oracles import Judge
 from mirtool.fuzz.text import FunctionText, join, run_line
 from mirtool.semantics import OPCODES
 
-pytest.importorskip("z3", reason="the extra 'prove' is not installed")
-
 RISCV = ("--mtriple", "riscv64", "--mattr", "+m")
 PASSES = "riscv-prelegalizer-combiner,legalizer,riscv-postlegalizer-combiner"
 

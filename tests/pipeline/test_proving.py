@@ -2,9 +2,6 @@ import pytest
 
 from mirtool.pipeline import PipelineOptions, machine_pass, run_pipeline
 
-pytest.importorskip("z3")
-pytest.importorskip("unicorn")
-
 
 def faults(llc, file, **options):
     result = run_pipeline(file.read_text(), PipelineOptions(prove=True, **options), llc=llc, jobs=1)

@@ -104,7 +104,6 @@ def test_a_hang_is_placed(llc, tmp_path):
 
 
 def test_wrong_code_gives_a_test_that_only_a_right_llc_passes(llc_of, corpus, cli, tmp_path):
-    pytest.importorskip("z3")
     file, test = corpus / "miscompiles/x86-carry-inverted.ll", tmp_path / "test.mir"
     stop = "-stop-after=instruction-select"
     result = cli("triage", file, "-o", test, "--time", 1, "--", llc_of(22).path, stop)

@@ -122,9 +122,9 @@ def inexact_float(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s32) = G_FCONSTANT float 0x3FB99999A0000000
     """
     for index, operand in context.others:
-        if isinstance(operand, model.FloatImmediate) and not _is_exact(operand):
-            if context.dialect.has("a float that its type cannot hold"):
-                return
+        if isinstance(operand, model.FloatImmediate) and operand.literal.lstrip("+-")[:1].isdigit():
+            if _is_exact(operand) or context.dialect.has("a float that its type cannot hold"):
+                continue
             yield context.finding(f"{operand.literal} is not a value of type {operand.type}", index)
 
 
