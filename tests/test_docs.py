@@ -40,6 +40,8 @@ def examples_of(page):
 def test_the_examples_run(page, tmp_path, request):
     if page.name not in NEEDS_NO_LLVM:
         request.getfixturevalue("llc")
+    for version in set(re.findall(r"^\$ .*\bllc-(\d+)", page.read_text(), re.MULTILINE)):
+        request.getfixturevalue("llc_of")(int(version))
     for folder in ("corpus", "examples", "schemas"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     path = os.pathsep.join((sysconfig.get_path("scripts"), os.environ["PATH"]))

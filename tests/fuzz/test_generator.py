@@ -49,7 +49,8 @@ def test_llc_and_mirtool_accept_them(triple, llc):
         "wasm32",
     ],
 )
-def test_the_other_targets_get_branches_calls_and_returns(triple, llc):
+def test_the_other_targets_get_branches_calls_and_returns(triple, llc_of):
+    llc = llc_of(23)  # Before, Lanai's only conditional branch is marked as a barrier.
     made = generator(triple, "selected", llvm=llc.version)
     text = made.text(Dice.seeded(1), 16)
     names = {i.opcode for each in mirtool.loads(text).functions for i in each.instructions()}

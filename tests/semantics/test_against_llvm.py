@@ -189,7 +189,7 @@ def quad(dice):
     return f"0xL{dice.getrandbits(64):016X}{high:016X}"
 
 
-def test_the_interpreter_agrees_with_constant_folding(aarch64):
+def test_the_interpreter_agrees_with_constant_folding(llc_of):
     """These would be library calls, but LLVM folds them where the operands are constants."""
     dice = random.Random(0)
     makers = {
@@ -203,6 +203,7 @@ def test_the_interpreter_agrees_with_constant_folding(aarch64):
         for op in ("fadd", "fsub", "fmul", "fdiv", "frem") * 4
     ]
     ir = module(cases)
+    aarch64 = llc_of(23).with_flags(["-mtriple=aarch64"])  # No earlier GlobalISel has bfloat.
     functions, selection = translated(aarch64.with_flags(["-enable-cse-in-irtranslator=0"]), ir)
     code = finish(aarch64, ir, "-global-isel=0", language="ir")
     for case, function in zip(cases, functions, strict=True):
