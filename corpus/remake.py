@@ -43,7 +43,8 @@ RECIPES = [
     ("loop.c -g", ["aarch64"], ["irtranslator", "emission"]),
     ("loop.c -g", ["x86_64"], ["finalize-isel", "emission"]),
     ("frames.c", ["aarch64"], ["irtranslator"]),
-    ("frames.c", ["aarch64", "arm", "riscv64", "x86_64"], ["finalize-isel", "emission"]),
+    ("frames.c", ["aarch64", "arm", "x86_64"], ["finalize-isel", "emission"]),
+    ("frames.c", ["riscv64"], ["emission"]),  # LLVM 23 wants another class for its indirect jump.
     ("vectors.c", ["aarch64"], ["irtranslator", "regbankselect", "finalize-isel"]),
     ("vectors.c", ["x86_64"], ["two-address"]),
     ("unwind.ll", ["aarch64", "x86_64"], ["irtranslator", "prologepilog"]),

@@ -59,6 +59,10 @@ def test_the_examples_run(page, tmp_path, request):
         assert "Traceback" not in done.stderr, f"{command[-1]}\n{done.stderr}"
 
 
+def test_the_readmes_first_command_finds_no_error(cli):
+    assert cli("check", "-j", 1, ROOT / "corpus/valid").status == 0
+
+
 def readme_example(name):
     """The arguments of the README's example of a command, and the output that it shows."""
     examples = (text for _, text in FENCE.findall(PAGES[0].read_text()))
