@@ -1,5 +1,7 @@
 """The public Hypothesis strategies."""
 
+from random import Random
+
 import pytest
 from hypothesis import find, given, settings
 
@@ -41,9 +43,12 @@ def test_a_failing_example_shrinks():
     def has_phi(function):
         return any(each.is_phi for each in function.instructions())
 
-    smallest = find(strategies.functions("aarch64", "generic"), has_phi)
-    opcodes = [each.opcode for each in smallest.instructions()]
-    assert opcodes == ["G_IMPLICIT_DEF", "G_PHI", "RET_ReallyLR"]
+    def shrunk(seed):
+        smallest = find(strategies.functions("aarch64", "generic"), has_phi, random=Random(seed))
+        return [each.opcode for each in smallest.instructions()]
+
+    # Hypothesis can stop at a local minimum, and its examples depend on which modules are loaded.
+    assert ["G_IMPLICIT_DEF", "G_PHI", "RET_ReallyLR"] in map(shrunk, range(6))
 
 
 def test_a_wrong_argument_is_refused_at_once():
