@@ -19,8 +19,8 @@ from mirtool.target import Subtarget
 class Backend:
     """The answers for a target of which only the tables are known. Registers have no `$`."""
 
-    has_custom_memory = False
-    """Whether a memory operand may point to `custom` memory."""
+    has_custom_memory = True
+    """Whether a memory operand may point to `custom` memory. A fork's may, for all we know."""
 
     def reserved(self, context: FunctionContext) -> frozenset[str]:
         """The registers that the function is sure to reserve."""
@@ -72,6 +72,7 @@ class Backend:
 class KnownBackend(Backend):
     """A target of LLVM's own. A subclass says where it differs from the usual one."""
 
+    has_custom_memory = False
     base_pointer_flag = ""
     """The flag of llc's that forbids a base pointer when it is cleared."""
     convention_masks: ClassVar[Mapping[str, str]] = {}

@@ -19,7 +19,6 @@ GAP = "\x02"
 """This stands for a piece that matches only spaces, or the start or the end of the line."""
 WILDCARD = "\x03"
 """This stands for a piece that can match several operands, such as `{{.*}}`."""
-PIECES = PART + GAP + WILDCARD
 
 _STRING_OR_COMMENT = re.compile(r'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|;.*')
 _ONLY_SPACE = re.compile(r"\^?(?:(?: |\\s|\[[ \\t]+\]|\[\[:(?:space|blank):\]\])[*+?]?)*\$?")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from mirtool.backends import backend_for
-from mirtool.backends.base import KnownBackend
 from mirtool.model import CustomArea, Mnemonic
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
@@ -20,8 +19,7 @@ def unknown_custom_memory(context: FunctionContext) -> Iterator[Finding]:
         STRXui $x0, $x1, 0 :: (store (s64))
     """
     target = context.subtarget.target.name if context.subtarget else None
-    backend = backend_for(target)
-    if isinstance(backend, KnownBackend) and not backend.has_custom_memory:
+    if not backend_for(target).has_custom_memory:
         for instruction, area in context.survey.others.get(CustomArea, ()):
             message = f"{target} has no custom memory, and so no '{area.name}'"
             yield Finding(message, instruction, text="custom")
