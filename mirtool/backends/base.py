@@ -34,10 +34,8 @@ class Backend:
         """The registers that the function's calling convention may have it preserve."""
         return conventions.callee_saved(context)
 
-    def renamed_implicit_registers(
-        self, context: FunctionContext | InstructionContext
-    ) -> dict[str, str]:
-        """By `$name`, what llc puts in place of an implicit operand once it has read a file."""
+    def renamed_implicit_registers(self, subtarget: Subtarget) -> dict[str, str]:
+        """The implicit operands that llc replaces once it has read a file, by `$name`."""
         return {}
 
     def allows_register_as_target(self, context: InstructionContext, index: int) -> bool:

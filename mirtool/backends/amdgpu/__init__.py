@@ -17,7 +17,6 @@ from mirtool.model.mapping import keys_of
 from mirtool.model.memory import Pointer
 from mirtool.model.references import HeaderReference
 from mirtool.rulekit.context import FunctionContext
-from mirtool.rulekit.instruction import InstructionContext
 from mirtool.target import Subtarget, Target
 
 _STAND_INS = tuple(str(keys_of(MachineFunctionInfo)[name].default) for name in state.FRAME_CLASSES)
@@ -62,10 +61,9 @@ class AMDGPU(KnownBackend):
             named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{limits.vgpr - 1}",)
         return _reserved(subtarget.target, limits, named)
 
-    def renamed_implicit_registers(
-        self, context: FunctionContext | InstructionContext
-    ) -> dict[str, str]:
-        return {"$vcc": "$vcc_lo"} if subtarget_of(context).wave_size == 32 else {}
+    def renamed_implicit_registers(self, subtarget: Subtarget) -> dict[str, str]:
+        subtarget = getattr(subtarget, "subtarget", subtarget)
+        return {"$vcc": "$vcc_lo"} if subtarget.wave_size == 32 else {}
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
         return state.class_of(info, reference)

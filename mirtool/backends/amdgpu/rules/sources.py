@@ -83,7 +83,7 @@ def _implicit_scalar(context: InstructionContext, explicit: list[str]) -> list[s
     for operand in context.operands[len(context.explicit) :]:
         if type(operand) is Register and operand.name in _IMPLICIT_SCALARS and not operand.is_def:
             registers = subtarget_of(context).registers
-            renamed = AMDGPU().renamed_implicit_registers(context)
+            renamed = AMDGPU().renamed_implicit_registers(subtarget_of(context))
             units = registers[renamed.get(operand.name, operand.name)[1:]].units
             physical = (registers[name[1:]] for name in explicit if name[0] == "$")
             return [] if any(each.units & units for each in physical) else [operand.name]
