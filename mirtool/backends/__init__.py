@@ -1,11 +1,19 @@
-"""What we have written by hand about each target, in a folder that has its name in lower case.
+"""What is written by hand about each target, in a folder that has its name in lower case.
 
-A folder's `__init__.py` holds a `Backend` that is named after the target, with what LLVM asks the
-target's C++ code and the tables cannot say. `rules` holds the target's own rules, and `idioms` what
-the fuzzer needs to write code for it. Only the folder of the target in hand is loaded.
+A folder's `__init__.py` holds a `Backend` that is named after the target. It answers what LLVM
+asks the target's C++ code, and the tables cannot say. These modules may stand beside it:
+
+    rules       the verifier's rules for this target alone
+    features    what its llc checks or reserves in some versions and not in others
+    idioms      how ordinary code for it is written, which the fuzzer needs
+    meanings    what its own generic opcodes compute, for `eval` and `prove`
+    history     how its opcodes and flags were respelt between releases, for `migrate`
+    emulation   its processor and its relocations, for running compiled code
+
+`features` is imported with the `Backend`, and each of the others only when it is needed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,36 +22,52 @@ from types import ModuleType
 from typing import Any
 
 from mirtool.backends.base import Backend as Backend
+from mirtool.dialect.feature import Feature
+from mirtool.dialect.table import FEATURES
 from mirtool.rulekit.rule import Rule, rules_in
 
 
 @cache
-def _folders() -> tuple[str, ...]:
+def backend_names() -> tuple[str, ...]:
+    """The names of the targets' folders."""
     return tuple(each.name for each in iter_modules(__path__) if each.ispkg)
 
 
 @cache
 def backend_for(target: str | None) -> Backend:
     """The hooks of a target. One that has no folder gets those that assume nothing."""
-    if target is None or target.lower() not in _folders():
+    if target is None or target.lower() not in backend_names():
         return Backend()
     backend: Backend = getattr(import_module(f"{__name__}.{target.lower()}"), target, Backend)()
     return backend
 
 
+def backend_module(target: str, name: str) -> ModuleType | None:
+    """Import a module of a target's folder, such as `idioms`, if the target has it."""
+    path = f"{__name__}.{target.lower()}.{name}"
+    return import_module(path) if target.lower() in backend_names() and find_spec(path) else None
+
+
 def target_rules(target: str | None) -> list[Rule[Any]]:
     """The rules that hold for one target alone."""
-    return list(rules_in(_rule_modules(target.lower()))) if target else []
+    return list(rules_in(_rule_modules(target))) if target else []
 
 
 def all_target_rules() -> list[Rule[Any]]:
     """The rules of every back end."""
-    return [rule for folder in _folders() for rule in target_rules(folder)]
+    return [rule for folder in backend_names() for rule in target_rules(folder)]
 
 
-def _rule_modules(folder: str) -> Iterator[ModuleType]:
-    """A folder's `rules`, or the modules that it lists in `PARTS` if it is a package."""
-    name = f"{__name__}.{folder}.rules"
-    if folder in _folders() and find_spec(name):
-        yield (module := import_module(name))
-        yield from (import_module(f"{name}.{part}") for part in getattr(module, "PARTS", ()))
+def all_features() -> Mapping[str, Feature]:
+    """The whole dialect table, with the features of every back end."""
+    for folder in backend_names():
+        import_module(f"{__name__}.{folder}")
+    return FEATURES
+
+
+def _rule_modules(target: str) -> Iterator[ModuleType]:
+    """A folder's `rules`, and the modules that it lists in `PARTS` if it is a package."""
+    if module := backend_module(target, "rules"):
+        yield module
+        for part in getattr(module, "PARTS", ()):
+            yield import_module(f"{module.__name__}.{part}")

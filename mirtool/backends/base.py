@@ -1,13 +1,15 @@
-"""The questions that a target answers, and the answers that many share."""
+"""The hooks that stand for a target's C++ code, with the defaults that many targets share."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import ClassVar
 
-from mirtool.backends import conventions, exits
-from mirtool.backends.exits import Exit, Role, Terminator
+from mirtool.backends import conventions, exits, features
+from mirtool.backends.exits import Exit, Terminator, TerminatorKind
 from mirtool.backends.frame import Frame
+from mirtool.dialect.feature import Feature
+from mirtool.dialect.table import FEATURES
 from mirtool.model import Block, Instruction, MachineFunctionInfo
 from mirtool.model.memory import Pointer
 from mirtool.model.references import HeaderReference
@@ -17,10 +19,22 @@ from mirtool.target import Subtarget
 
 
 class Backend:
-    """The answers for a target of which only the tables are known. Registers have no `$`."""
+    """The hooks of a target of which only the tables are known. Registers have no `$`."""
 
+    features: ClassVar[Mapping[str, Feature]] = {}
+    """The target's own rows of the dialect table. Defining the class adds them to it."""
+    implicit_renamings: ClassVar[Mapping[str, str]] = {}
+    """All that `renamed_implicit_registers` gives on any subtarget."""
+    checks_immediates_by_type = False
+    """Whether `verifyInstruction` limits an immediate by its operand type alone. If so, an import
+    finds the ranges by trying values."""
+    ignored_predicates: ClassVar[Mapping[str, str]] = {}
+    """The TableGen predicates that llc does not keep to, each with the feature that causes it."""
     has_custom_memory = True
-    """Whether a memory operand may point to `custom` memory. A fork's may, for all we know."""
+    """Whether a memory operand may point to `custom` memory. In a fork it may."""
+
+    def __init_subclass__(cls) -> None:
+        FEATURES.update(cls.features)
 
     def reserved(self, context: FunctionContext) -> frozenset[str]:
         """The registers that the function is sure to reserve."""
@@ -43,11 +57,11 @@ class Backend:
         return False
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
-        """The class that a register in the function's state must be in, if any."""
+        """The class that a register named in `machineFunctionInfo` must be in, if any."""
         return None
 
     def state_reserving(self, registers: Collection[str]) -> MachineFunctionInfo | None:
-        """The usual state that reserves those of these registers which a target's state can."""
+        """A `machineFunctionInfo` that reserves as many of these registers as one usually can."""
         return None
 
     def address_space_of(self, pointer: Pointer) -> int:
@@ -55,7 +69,7 @@ class Backend:
         return 0
 
     def mnemonic_fault(self, subtarget: Subtarget, opcode: str, words: str) -> str | None:
-        """Why an immediate that is written in words is none of this opcode's, if it is not."""
+        """Why an opcode does not take an immediate that is written in words; None if it does."""
         return None
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
@@ -68,11 +82,12 @@ class Backend:
 
 
 class KnownBackend(Backend):
-    """A target of LLVM's own. A subclass says where it differs from the usual one."""
+    """A target whose reserved registers and branches are known. A subclass says what differs."""
 
+    features: ClassVar[Mapping[str, Feature]] = features.FEATURES
     has_custom_memory = False
     base_pointer_flag = ""
-    """The flag of llc's that forbids a base pointer when it is cleared."""
+    """The option of llc that forbids a base pointer if it is set to false."""
     convention_masks: ClassVar[Mapping[str, str]] = {}
     """By calling convention or attribute, a regular expression for the register masks that it adds
     to those of the C convention; an empty one if it preserves nothing at all."""
@@ -80,7 +95,7 @@ class KnownBackend(Backend):
     def reserved(self, context: FunctionContext) -> frozenset[str]:
         subtarget = subtarget_of(context)
         frame = Frame(context, self.alignment(context))
-        kinds, named = self.function_kinds(frame, subtarget), self.set_aside(frame, subtarget)
+        kinds, named = self.function_kinds(frame, subtarget), self.also_reserved(frame, subtarget)
         return _reserved(subtarget, tuple(kinds), tuple(named))
 
     def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
@@ -93,7 +108,7 @@ class KnownBackend(Backend):
         return f"{opcode} takes no operand in words; write a number for '.{words}'"
 
     def alignment(self, context: FunctionContext) -> int:
-        """The alignment of the stack, in bytes. Tables that do not say have a data layout."""
+        """The alignment of the stack in bytes, from the tables or else from the data layout."""
         subtarget = subtarget_of(context)
         if subtarget.stack_alignment:
             return subtarget.stack_alignment
@@ -101,7 +116,7 @@ class KnownBackend(Backend):
         return int(in_layout[1]) // 8 if in_layout else 16
 
     def function_kinds(self, frame: Frame, subtarget: Subtarget) -> Iterator[str]:
-        """Which kinds of `Subtarget.reserved_in` the function is of."""
+        """The kinds of function that it counts as, in the terms of `Subtarget.reserved_in`."""
         if self.reserves_frame_pointer(frame, subtarget):
             yield "frame-pointer"
         may_have_base = frame.selection.is_on(self.base_pointer_flag, default=True)
@@ -112,7 +127,7 @@ class KnownBackend(Backend):
         if frame.convention == "graalcc":
             yield "graal"
 
-    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+    def also_reserved(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         """The registers that llc's flags or the function's header reserve beyond the tables."""
         return ()
 
@@ -128,27 +143,27 @@ class KnownBackend(Backend):
     def terminators(self, context: FunctionContext, block: Block) -> list[Terminator]:
         """The terminators that the branch analysis looks at."""
         return [
-            Terminator(instruction, role)
+            Terminator(instruction, kind)
             for instruction in exits.terminators(context, block)
-            if (role := self.role(context, instruction)) is not Role.IGNORED
+            if (kind := self.kind_of(context, instruction)) is not TerminatorKind.IGNORED
         ]
 
-    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
+    def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
         """What a terminator is to the branch analysis. By default its opcode decides."""
         branch = exits.branches_of(subtarget_of(context).target).get(instruction.opcode)
         if branch is None:
-            return Role.OPAQUE
-        return Role.CONDITIONAL if branch.is_conditional else Role.JUMP
+            return TerminatorKind.OPAQUE
+        return TerminatorKind.CONDITIONAL if branch.is_conditional else TerminatorKind.JUMP
 
 
 class BackwardsBackend(KnownBackend):
-    """A target whose branch analysis starts from the end of a block, and takes any number."""
+    """A target whose `analyzeBranch` walks back over any number of terminators."""
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         return exits.read_backwards(self.terminators(context, block), self.joins)
 
     def joins(self, branch: Instruction, found: Exit) -> bool:
-        """Whether a further conditional branch leaves the exit as it is."""
+        """Whether an earlier conditional branch can be ignored, given the exit found so far."""
         return exits.repeats(branch, found)
 
 

@@ -1,4 +1,7 @@
-"""How a block ends, as `analyzeBranch` sees it. The targets have three ways of reading that."""
+"""How a block ends, as `analyzeBranch` sees it.
+
+Each target reads the terminators in one of three ways: whole, forwards or backwards.
+"""
 
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
@@ -11,7 +14,7 @@ from mirtool.target import OpcodeFlag, OperandKind, Target, load_tables
 from mirtool.target.records import Branch
 
 
-class Role(Enum):
+class TerminatorKind(Enum):
     """What a terminator is to its target's analysis."""
 
     JUMP = auto()
@@ -22,14 +25,14 @@ class Role(Enum):
 
 
 class Terminator(NamedTuple):
-    """A terminator with its role."""
+    """A terminator with its kind."""
 
     instruction: Instruction
-    role: Role
+    kind: TerminatorKind
 
 
 class Exit(NamedTuple):
-    """The branches that count. With none, the block falls through."""
+    """The branches that decide where a block goes. With none, it falls through."""
 
     taken: Instruction | None = None
     otherwise: Instruction | None = None
@@ -44,14 +47,14 @@ class Exit(NamedTuple):
 
 @lru_cache(maxsize=64)
 def branches_of(target: Target) -> Mapping[str, Branch]:
-    """The branches that a target analyses. Tables that do not say take the newest release's."""
+    """The branches that a target analyses. Tables without them borrow the newest release's."""
     if not target.branches and target.name in (bundled := load_tables()).target_names:
         return bundled.target(target.name).branches
     return target.branches
 
 
 def explicit_operands(instruction: Instruction) -> list[Operand]:
-    """These have their declared places, wherever the implicit registers are written."""
+    """The operands without the implicit registers, so that each has its declared index."""
     return [each for each in instruction.operands if not (type(each) is Register and each.implicit)]
 
 
@@ -86,38 +89,38 @@ def terminators(context: FunctionContext, block: Block) -> list[Instruction]:
 
 
 def read_whole(branches: list[Terminator], *, allows_dead_jump: bool = True) -> Exit | None:
-    """Know only the usual endings, of at most two branches."""
+    """Recognise only the usual endings, which have at most two branches."""
     match branches:
         case []:
             return Exit()
-        case [(jump, Role.JUMP)]:
+        case [(jump, TerminatorKind.JUMP)]:
             return Exit(jump)
-        case [(jump, Role.JUMP), (_, Role.JUMP)] if allows_dead_jump:
+        case [(jump, TerminatorKind.JUMP), (_, TerminatorKind.JUMP)] if allows_dead_jump:
             return Exit(jump)
-        case [(branch, Role.CONDITIONAL)]:
+        case [(branch, TerminatorKind.CONDITIONAL)]:
             return Exit(branch, None, branch)
-        case [(branch, Role.CONDITIONAL), (jump, Role.JUMP)]:
+        case [(branch, TerminatorKind.CONDITIONAL), (jump, TerminatorKind.JUMP)]:
             return Exit(branch, jump, branch)
     return None
 
 
 def read_forwards(branches: list[Terminator]) -> Exit | None:
     """Stop at the first jump, whatever follows it."""
-    jumps = (index for index, branch in enumerate(branches) if branch.role is Role.JUMP)
+    jumps = (index for index, branch in enumerate(branches) if branch.kind is TerminatorKind.JUMP)
     return read_whole(branches[: next(jumps, len(branches)) + 1])
 
 
 def read_backwards(
     branches: list[Terminator], joins: Callable[[Instruction, Exit], bool]
 ) -> Exit | None:
-    """Start from the end. `joins` says if a further conditional branch leaves the exit as it is."""
+    """Start from the end. `joins` says whether an earlier conditional branch can be ignored."""
     found = Exit()
-    for instruction, role in reversed(branches):
-        if role is Role.JUMP:
+    for instruction, kind in reversed(branches):
+        if kind is TerminatorKind.JUMP:
             found = found._replace(taken=instruction)
-        elif role is Role.CONDITIONAL and found.condition is None:
+        elif kind is TerminatorKind.CONDITIONAL and found.condition is None:
             found = Exit(instruction, found.taken, instruction)
-        elif role is Role.OPAQUE or not joins(instruction, found):
+        elif kind is TerminatorKind.OPAQUE or not joins(instruction, found):
             return None
     return found
 
@@ -129,7 +132,7 @@ def goes_to(branch: Instruction, other: Instruction | None) -> bool:
 
 
 def repeats(branch: Instruction, found: Exit) -> bool:
-    """Whether a conditional branch says just what the one after it does."""
+    """Whether a conditional branch has the condition and the target of the one after it."""
     later = found.condition
     if later is None or later.opcode != branch.opcode:
         return False

@@ -28,7 +28,7 @@ class Frame:
 
     @property
     def wants_realignment(self) -> bool:
-        """Whether it is asked for, or something in the frame is aligned beyond the stack."""
+        """Whether an attribute asks for realignment, or an object is aligned beyond the stack."""
         if "stackrealign" in self.attributes or "alignstack" in self.attributes:
             return True
         objects = (*(self.function.fixed_stack or ()), *(self.function.stack or ()))
@@ -70,7 +70,7 @@ class Frame:
 
     @property
     def needs_pointer_unaligned(self) -> bool:
-        """Likewise, on a target that cannot realign its stack."""
+        """Whether there is such a reason other than realigning the stack."""
         return self.is_dynamic or self.keeps_pointer or bool(self.info.is_frame_address_taken)
 
     @property

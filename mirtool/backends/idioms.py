@@ -6,8 +6,8 @@ which operands constrain each other, and a program that writes MIR needs to know
 
 from collections.abc import Sequence
 from functools import cached_property
-from importlib import import_module
 
+from mirtool.backends import backend_module
 from mirtool.target import Opcode, OpcodeFlag, OperandInfo, OperandKind, Subtarget
 
 
@@ -15,7 +15,7 @@ class Idioms:
     """The idioms of a target of which only the tables are known. It gets no calls or returns.
 
     Each back end has a subclass in its folder's `idioms.py`. Opcodes and registers are given by
-    their names, without `$`.
+    their names, without `$`. `call`, `returns` and the like name the usual opcode for that job.
     """
 
     call = ""
@@ -105,9 +105,6 @@ class Idioms:
 def idioms_for(subtarget: Subtarget) -> Idioms:
     """The idioms in the folder of the subtarget's back end, else those that assume nothing."""
     name = subtarget.target.name
-    try:
-        module = import_module(f"mirtool.backends.{name.lower()}.idioms")
-    except ModuleNotFoundError:
-        return Idioms(subtarget)
-    idioms: Idioms = getattr(module, f"{name}Idioms")(subtarget)
+    module = backend_module(name, "idioms")
+    idioms: Idioms = (getattr(module, f"{name}Idioms") if module else Idioms)(subtarget)
     return idioms

@@ -54,7 +54,7 @@ def import_dump(
 def _with_best_architecture(
     default: ImportedDump, dumps: list[Dump], target: Target, options: TargetOptions
 ) -> ImportedDump:
-    """Names tell the target, but not whether it has 32 or 64 bits. The fewest errors tell that."""
+    """Choose the architecture with the fewest errors, since names do not tell 32 from 64 bits."""
 
     def errors(each: ImportedDump) -> int:
         return sum(fault.severity is Severity.ERROR for fault in verify(each.module, options))

@@ -2,9 +2,10 @@
 
 import re
 
+from mirtool.generic.constraints import FLOAT_BITS
+
 _FLOAT_TYPES = {"H": "half", "R": "bfloat", "K": "x86_fp80", "L": "fp128", "M": "ppc_fp128"}
 _FLOATS_BY_SIZE = {2: "half", 4: "float", 8: "double", 10: "x86_fp80", 16: "fp128"}
-_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _ELEMENT = r"(i\d+|half|bfloat|float|double)"
 
 
@@ -19,7 +20,7 @@ def typed_constant(value: str, size: int) -> str | None:
     if found := re.fullmatch(rf"([<[]){_ELEMENT} [^<>[\]@%]*([]>])", value):
         return f"{found[1]}{value.count(',') + 1} x {found[2]}{found[3]} {value}"
     if found := re.fullmatch(rf"splat \({_ELEMENT} \S+\)", value):
-        bits = _FLOAT_BITS.get(found[1]) or int(found[1][1:])
+        bits = FLOAT_BITS.get(found[1]) or int(found[1][1:])
         return f"<{max(8 * size // bits, 1)} x {found[1]}> {value}"
     if found := re.fullmatch(r'c"(.*)"', value):
         length = len(re.findall(r"\\[0-9A-F]{2}|\\\\|.", found[1]))

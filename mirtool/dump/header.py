@@ -13,18 +13,19 @@ from mirtool.model import (
     MemoryArea,
     Register,
 )
+from mirtool.model.mapping import keys_of
 from mirtool.target import OpcodeFlag, Subtarget
 
-_INFERRED = {"is_ssa": ("isSSA", "IsSSA"), "no_phis": ("noPhis", "NoPHIs")}
-_INFERRED["no_vregs"] = ("noVRegs", "NoVRegs")
+_INFERRED = {"is_ssa": "IsSSA", "no_phis": "NoPHIs", "no_vregs": "NoVRegs"}
+"""The properties that llc infers unless their keys are given, with their names in a dump."""
 
 
 def finish_header(
     function: Function, dump: Dump, dialect: Dialect, subtarget: Subtarget | None, losses: set[Loss]
 ) -> None:
     """Complete the header from the body and the target."""
-    for field, (key, name) in _INFERRED.items():
-        if dump.is_whole and dialect.has_key(key, None):
+    for field, name in _INFERRED.items():
+        if dump.is_whole and dialect.has_key(keys_of(Function)[field].name, None):
             setattr(function, field, name in (dump.properties or ()))
     if function.jump_table:
         losses.add(Loss.JUMP_TABLES)
@@ -37,7 +38,7 @@ def finish_header(
 
 
 def _type_constants(function: Function, losses: set[Loss]) -> None:
-    """A constant is as large as a load of it says, or else as its alignment."""
+    """Give each constant a type. Its size is that of a load from it, or else its alignment."""
     loaded = {
         operand.id: memory.size.number * (memory.size.lanes or 1) // 8
         for instruction in function.instructions()
@@ -55,7 +56,7 @@ def _type_constants(function: Function, losses: set[Loss]) -> None:
 
 
 def _drop_unused_live_in_copies(function: Function) -> None:
-    """A dump gives a class only to the virtual registers that its instructions name."""
+    """Drop each live-in's virtual register that no instruction names, since it has no class."""
     operands = (each for instruction in function.instructions() for each in instruction.operands)
     named = {each.name for each in operands if isinstance(each, Register)}
     for live_in in function.liveins or ():
@@ -64,7 +65,7 @@ def _drop_unused_live_in_copies(function: Function) -> None:
 
 
 def _end_blocks(function: Function, subtarget: Subtarget | None) -> None:
-    """Where a dump lists no successors there are none, but llc would infer some from MIR."""
+    """Write an empty `successors:` where the dump lists none and llc would infer some."""
     for block in function.blocks:
         if block.successors is None:
             last = block.instructions[-1].opcode if block.instructions else ""

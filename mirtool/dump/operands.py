@@ -16,11 +16,9 @@ from mirtool.model import (
     Register,
     RegisterMask,
 )
+from mirtool.syntax.asm_flags import MEMORY_CONSTRAINTS, flags_word, group_word
 from mirtool.target import Subtarget, Target
 
-_ASM_FLAGS = "sideeffect alignstack inteldialect mayload maystore isconvergent unwind"
-_ASM_KINDS = ("", "reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func")
-_MEMORY_CONSTRAINTS = "? es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT"
 _ASM_GROUP = re.compile(r"([a-z-]+)(?::(\S+))?(?: tiedto:\$(\d+))?( foldable)?")
 
 
@@ -55,7 +53,7 @@ def _has_only_declared_ties(instruction: Instruction, subtarget: Subtarget | Non
 
 
 def _name_mask(mask: CustomRegisterMask, target: Target | None, losses: set[Loss]) -> Operand:
-    """A dump shows the first registers of a mask, and counts the others."""
+    """Find the target's mask that fits. A dump shows its first registers, and counts the others."""
     hidden = int(mask.comment or 0)
     names = _fitting_masks(target, mask.registers, hidden) if target else []
     if target is None or not names:
@@ -89,14 +87,13 @@ def _encode_inline_asm(
         if not (isinstance(operand, Immediate) and operand.comment):
             continue
         if index == 1:
-            words = operand.comment.split()
-            value = sum(1 << bit for bit, word in enumerate(_ASM_FLAGS.split()) if word in words)
+            value = flags_word(operand.comment.split())
         else:
             group = operands[index + 1 : end]
             if end == len(operands):  # The instruction's own implicit operands follow the last.
                 group[1:] = (x for x in group[1:] if not (isinstance(x, Register) and x.implicit))
             try:
-                value = _group_flags(operand.comment, subtarget, losses) | len(group) << 3
+                value = _group_word(operand.comment, len(group), subtarget, losses)
             except (KeyError, ValueError):
                 raise MirtoolError(
                     f"line {instruction.line}: '{operand.comment}' is not an operand of inline "
@@ -105,17 +102,17 @@ def _encode_inline_asm(
         operands[index], end = replace(operand, value=value), index
 
 
-def _group_flags(text: str, subtarget: Subtarget | None, losses: set[Loss]) -> int:
+def _group_word(text: str, size: int, subtarget: Subtarget | None, losses: set[Loss]) -> int:
     if not (found := _ASM_GROUP.fullmatch(text)):
         raise ValueError
-    kind, constraint, tied_to, foldable = found.groups()
-    data = 0
+    role, constraint, tied_to, foldable = found.groups()
     if tied_to:
-        data = 1 << 15 | int(tied_to)
-    elif constraint and kind in ("mem", "func"):
-        data = _MEMORY_CONSTRAINTS.split().index(constraint)
+        return group_word(role, size, tied_to=int(tied_to), foldable=bool(foldable))
+    number = None
+    if role in ("mem", "func"):
+        number = MEMORY_CONSTRAINTS.index(constraint) if constraint not in (None, "?") else None
     elif constraint and subtarget:
-        data = subtarget.classes[constraint.lower()].number + 1
+        number = subtarget.classes[constraint.lower()].number
     elif constraint:
         losses.add(Loss.ASM_CLASSES)
-    return _ASM_KINDS.index(kind) | data << 16 | bool(foldable) << 30
+    return group_word(role, size, constraint=number, foldable=bool(foldable))

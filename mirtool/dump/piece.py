@@ -56,7 +56,7 @@ def _jump_tables(function: Function) -> list[header.JumpTableEntry]:
 
 
 def _add_blocks(function: Function, subtarget: Subtarget | None) -> None:
-    """A missing block that a PHI names jumps to the PHI's block, and one such is the entry."""
+    """Add the missing blocks. Those that a PHI names come first, and jump to the PHI's block."""
     wanted = {
         int(name.rpartition(".")[2])
         for entry in _jump_tables(function)

@@ -6,10 +6,10 @@ from mirtool.target import Subtarget
 
 
 def explain_undefined_reads(function: Function, subtarget: Subtarget, is_whole: bool) -> bool:
-    """Give the function the state that makes such reads valid, as far as any state can.
+    """Reserve the registers that are read and never defined, through `machineFunctionInfo`.
 
-    In a piece of a function, the registers become live-ins instead. The result says whether the
-    function has to have a frame pointer.
+    In a piece of a function, they become live-ins instead. Return whether one of them is the frame
+    pointer, which only an attribute can reserve.
     """
     undefined: set[str] = set()
     for block in function.blocks:

@@ -25,14 +25,14 @@ from mirtool.target import OpcodeFlag, Subtarget
 
 @dataclass
 class _FunctionStub:
-    """Names are spelt as operands hold them. The dictionaries keep the order of first use."""
+    """What one IR function must define, in the order of first use and spelt as in operands."""
 
     attributes: str = ""
     pointers: dict[str, int] = field(default_factory=dict)
-    """With their address spaces. They become arguments, which may alias anything."""
+    """The address space of each pointer. They become arguments, which may alias anything."""
     allocas: dict[str, None] = field(default_factory=dict)
     blocks: dict[str, bool] = field(default_factory=dict)
-    """With whether their address is taken."""
+    """Whether each block's address is taken."""
 
 
 class Stubs:

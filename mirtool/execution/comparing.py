@@ -1,18 +1,18 @@
-"""Holding compiled code against the interpreter, or against other code."""
+"""Comparing compiled code with the interpreter, or with another compilation."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from mirtool.execution.code import Code
+from mirtool.execution.function import CompiledFunction
+from mirtool.execution.inputs import Inputs
 from mirtool.execution.other_code import OtherCode
 from mirtool.execution.reference import Reference
-from mirtool.execution.subject import Subject
-from mirtool.execution.surroundings import Surroundings
 from mirtool.execution.trace import Expectation, Failure, Observation, Stuck
+from mirtool.interpreter.domain.evaluator import Bits
+from mirtool.interpreter.values import Unsupported
 from mirtool.model import Function
 from mirtool.selection import Selection
 from mirtool.semantics import Counterexample, Effort, Proof, Verdict
-from mirtool.semantics.domain.evaluator import Bits
-from mirtool.semantics.machine.values import Unsupported
 from mirtool.semantics.showing import show_bits
 
 _OBSERVATIONS = 4
@@ -24,9 +24,9 @@ def compare_with_reference(
 ) -> Proof:
     """Whether the code does what the generic function `reference` does, on sampled inputs."""
     try:
-        subject = Subject(reference, selection, code)
-        program, registers = subject.program, subject.registers
-        return _compare(subject, lambda around: Reference(program, registers, around), effort)
+        compiled = CompiledFunction(reference, selection, code)
+        program, registers = compiled.program, compiled.registers
+        return _compare(compiled, lambda inputs: Reference(program, registers, inputs), effort)
     except Unsupported as reason:
         return Proof(reference.name, Verdict.UNSUPPORTED, str(reason))
 
@@ -41,29 +41,33 @@ def compare_code(
 ) -> Proof:
     """Whether two compilations of a function, which may be in any state, do the same."""
     try:
-        other, subject = (Subject(function, selection, code) for code in (expected, actual))
+        other, compiled = (
+            CompiledFunction(function, selection, code) for code in (expected, actual)
+        )
         symbols = expected.image.symbols
         for name, symbol in actual.image.symbols.items():
             if name[0] not in ".$" and symbols.get(name, symbol).address != symbol.address:
                 raise Unsupported(f"the two compilations place '{name}' at different addresses")
-        return _compare(subject, lambda around: OtherCode(other, around), effort)
+        return _compare(compiled, lambda inputs: OtherCode(other, inputs), effort)
     except Unsupported as reason:
         return Proof(function.name, Verdict.UNSUPPORTED, str(reason))
 
 
 def _compare(
-    subject: Subject, expect: Callable[[Surroundings], Expectation], effort: Effort | None
+    compiled: CompiledFunction, expect: Callable[[Inputs], Expectation], effort: Effort | None
 ) -> Proof:
-    effort, name = effort or Effort(), subject.program.function.name
+    effort, name = effort or Effort(), compiled.program.function.name
     tested, compared, obstacle = 0, 0, "no test input gives the function a defined result"
     for number in range(effort.samples):
-        surroundings = subject.surroundings(effort.seed, number)
-        expectation = expect(surroundings)
+        inputs = compiled.inputs(effort.seed, number)
+        expectation = expect(inputs)
         compared_before = compared
         try:
-            for wanted, differences in _trial(subject, surroundings, expectation):
+            for wanted, differences in _trial(compiled, inputs, expectation):
                 for output, before, after in differences:
-                    example = Counterexample(expectation.inputs, output, before, after, wanted.line)
+                    example = Counterexample(
+                        expectation.inputs_read, output, before, after, wanted.line
+                    )
                     reason = f"in the compiled code {output} is {after}, and must be {before}"
                     return Proof(name, Verdict.WRONG_VALUE, reason, example)
                 compared += 1
@@ -78,44 +82,44 @@ def _compare(
 
 
 Differences = Iterable[tuple[str, str, str]]
-"""What differs, with its right value and the code's."""
+"""Each output that differs, with its expected and its actual value."""
 
 
 def _trial(
-    subject: Subject, surroundings: Surroundings, expectation: Expectation
+    compiled: CompiledFunction, inputs: Inputs, expectation: Expectation
 ) -> Iterator[tuple[Observation, Differences]]:
-    """Run the code from each call or return that is expected to the next."""
+    """Run the code to each expected call and to its return, and say what differs there."""
     for at, wanted in enumerate(expectation.observations()):
         if not at:
-            subject.start(surroundings)
-        step = subject.describe(wanted.callee)
+            compiled.start(inputs)
+        step = compiled.describe(wanted.callee)
         try:
-            callee = subject.proceed(wanted.callee)
+            callee = compiled.resume(wanted.callee)
         except Failure as failure:
             yield wanted, [("the next step", step, f"never reached: {failure}")]
             return
         if callee != wanted.callee:
-            yield wanted, [("the next step", step, subject.describe(callee))]
+            yield wanted, [("the next step", step, compiled.describe(callee))]
             return
-        yield wanted, _differences(subject, surroundings, wanted, step)
+        yield wanted, _differences(compiled, inputs, wanted, step)
         if wanted.site.preserved is not None:
-            subject.emulator.come_back(wanted.site)
+            compiled.emulator.return_from_call(wanted.site)
 
 
 def _differences(
-    subject: Subject, surroundings: Surroundings, wanted: Observation, step: str
+    compiled: CompiledFunction, inputs: Inputs, wanted: Observation, step: str
 ) -> Differences:
-    emulator = subject.emulator
+    emulator = compiled.emulator
     for name, bits in wanted.registers.items():
         actual = emulator.read(name)
         if actual is not None and (actual ^ bits.value) & ~bits.unknown:
             yield f"{name} at {step}", show_bits(bits), hex(actual)
     stores = emulator.stores()
     for address in sorted({*stores, *wanted.stores}):
-        bits = wanted.stores.get(address, Bits(surroundings.byte(address), 0))
-        actual = stores.get(address, surroundings.byte(address))
+        bits = wanted.stores.get(address, Bits(inputs.byte(address), 0))
+        actual = stores.get(address, inputs.byte(address))
         if (actual ^ bits.value) & ~bits.unknown:
             yield f"the byte at {address:#x} at {step}", show_bits(bits), hex(actual)
     if wanted.callee is None and wanted.keeps_convention:
-        for name, saved, actual in subject.broken_promises():
+        for name, saved, actual in compiled.clobbered_callee_saved():
             yield f"{name}, which must be preserved,", hex(saved), hex(actual)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from mirtool.execution.architectures import Architecture
+from mirtool.backends.idioms import idioms_for
 from mirtool.execution.trace import Stuck
-from mirtool.semantics.domain.primitives import Op, function_of, ones
+from mirtool.interpreter.domain.primitives import Op, function_of, ones
+from mirtool.target import Subtarget
 
 if TYPE_CHECKING:
     from mirtool.execution.emulator import Emulator
@@ -25,9 +26,10 @@ _ARITHMETIC_NAME = re.compile(rf"__({'|'.join(_ARITHMETIC)})([dt])i3")
 _MAX_BYTES = 1 << 16
 
 
-def perform(name: str, emulator: "Emulator", architecture: Architecture) -> None:
+def perform(name: str, emulator: "Emulator", subtarget: Subtarget) -> None:
     """Carry out the call at which the emulator has stopped."""
-    words = [emulator.read(register) or 0 for register in architecture.arguments]
+    idioms = idioms_for(subtarget)
+    words = [emulator.read(f"${register}") or 0 for register in idioms.arguments]
     if routine := _ARITHMETIC_NAME.fullmatch(name):
         result = _arithmetic(_ARITHMETIC[routine[1]], 64 if routine[2] == "d" else 128, words)
     elif name in _BLOCK_SOURCES and words[2] <= _MAX_BYTES:
@@ -35,9 +37,9 @@ def perform(name: str, emulator: "Emulator", architecture: Architecture) -> None
         emulator.store(words[0], _BLOCK_SOURCES[name](emulator, words[1], words[2]))
     else:
         raise Stuck(f"the code calls '{name}', which has no meaning yet")
-    for at, register in enumerate(architecture.results):
-        emulator.write(register, result >> 64 * at)
-    emulator.come_back(None)
+    for at, register in enumerate(idioms.results):
+        emulator.write(f"${register}", result >> 64 * at)
+    emulator.return_from_call(None)
 
 
 def _arithmetic(op: Op, width: int, words: list[int]) -> int:

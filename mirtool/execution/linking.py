@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from mirtool.execution.relocations import RELOCATIONS
+from mirtool.execution.processors import processors
 
 _SECTIONS = 0x0100_0000
 _SLOT = 1 << 15
@@ -21,7 +21,7 @@ _EXTERNAL_SLOT = 1 << 12
 _GOT = 0x0020_0000
 
 
-class Section(NamedTuple):
+class LoadedSection(NamedTuple):
     address: int
     size: int
     data: bytearray
@@ -60,11 +60,11 @@ class Image:
             if header["sh_type"] == "SHT_RELA" and header["sh_info"] in self._sections:
                 self._relocate(self._sections[header["sh_info"]], header, elf["e_machine"])
         got = bytearray(b"".join(address.to_bytes(8, "little") for address in self._addresses))
-        self.sections = [Section(_GOT, len(got), got, False), *self._sections.values()]
+        self.sections = [LoadedSection(_GOT, len(got), got, False), *self._sections.values()]
         """In the order of their addresses."""
         self.externals = range(_EXTERNALS, _EXTERNALS + len(external) * _EXTERNAL_SLOT)
 
-    def section_at(self, address: int) -> Section | None:
+    def section_at(self, address: int) -> LoadedSection | None:
         section = self.sections[bisect_right(self.sections, address, key=attrgetter("address")) - 1]
         return section if 0 <= address - section.address < section.size else None
 
@@ -74,8 +74,8 @@ class Image:
         start = address - section.address if section else 0
         return bytes(section.data[start : start + size] if section else b"").ljust(size, b"\0")
 
-    def _relocate(self, section: Section, table: Any, machine: str) -> None:
-        known = RELOCATIONS.get(machine, {})
+    def _relocate(self, section: LoadedSection, table: Any, machine: str) -> None:
+        known = next((each.relocations for each in processors() if each.elf_machine == machine), {})
         entries = [(each, known.get(each["r_info_type"])) for each in table.iter_relocations()]
         values: dict[int, int] = {}
         for entry, kind in sorted(entries, key=lambda pair: bool(pair[1] and pair[1].is_paired)):
@@ -92,7 +92,7 @@ class Image:
                 section.data[span] = new.to_bytes(kind.size, "little")
 
 
-def _place(headers: list[Any], symbols: list[Any]) -> dict[int, Section]:
+def _place(headers: list[Any], symbols: list[Any]) -> dict[int, LoadedSection]:
     """The sections that a program needs, by their indices. Those with named symbols come first."""
     named = {
         symbol["st_shndx"]
@@ -110,6 +110,6 @@ def _place(headers: list[Any], symbols: list[Any]) -> dict[int, Section]:
         header = headers[index]
         data = bytearray(b"" if header["sh_type"] == "SHT_NOBITS" else header.data())
         is_writable = bool(header["sh_flags"] & SH_FLAGS.SHF_WRITE) and ".rel.ro" not in header.name
-        sections[index] = Section(address, header["sh_size"], data, is_writable)
+        sections[index] = LoadedSection(address, header["sh_size"], data, is_writable)
         address += (header["sh_size"] // _SLOT + 1) * _SLOT
     return sections

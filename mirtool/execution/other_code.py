@@ -1,4 +1,4 @@
-"""What one compilation of a function says that another must do.
+"""Taking one compilation of a function as the reference for another.
 
 Machine code does not show which of its bits are undefined. So it is run twice, with other junk in
 the registers and another stack, and only what both runs agree on is expected.
@@ -7,10 +7,10 @@ the registers and another stack, and only what both runs agree on is expected.
 from collections.abc import Iterator
 from contextlib import suppress
 
-from mirtool.execution.subject import Subject
-from mirtool.execution.surroundings import Surroundings
-from mirtool.execution.trace import Failure, Observation, Site, Stuck, callee_name
-from mirtool.semantics.domain.evaluator import Bits
+from mirtool.execution.function import CompiledFunction
+from mirtool.execution.inputs import Inputs
+from mirtool.execution.trace import CallRegisters, Failure, Observation, Stuck, callee_name
+from mirtool.interpreter.domain.evaluator import Bits
 from mirtool.target import OpcodeFlag
 
 _FUEL = 1000
@@ -18,12 +18,12 @@ _MAX_CALLS = 32
 
 
 class OtherCode:
-    """The code of `subject` in one trial."""
+    """The run of the reference compilation in one trial."""
 
-    def __init__(self, subject: Subject, surroundings: Surroundings) -> None:
-        self._subject = subject
-        self._surroundings = surroundings.with_image(subject.image)
-        self.inputs: dict[str, int] = {}
+    def __init__(self, compiled: CompiledFunction, inputs: Inputs) -> None:
+        self._compiled = compiled
+        self._inputs = inputs.with_image(compiled.image)
+        self.inputs_read: dict[str, int] = {}
         """The registers that the function is given."""
 
     def observations(self) -> Iterator[Observation]:
@@ -50,49 +50,49 @@ class OtherCode:
             yield a._replace(registers=registers, stores=stores)
 
     def _run(self, variation: int) -> Iterator[Observation]:
-        subject, emulator = self._subject, self._subject.emulator
-        subject.start(self._surroundings, variation, _FUEL)
-        self.inputs = self._read(subject.entry.defs)
+        compiled, emulator = self._compiled, self._compiled.emulator
+        compiled.start(self._inputs, variation, _FUEL)
+        self.inputs_read = self._read(compiled.entry.defs)
         for event in range(1, _MAX_CALLS):
             try:
-                callee = subject.proceed()
+                callee = compiled.resume()
             except Failure:
                 return
             site = self._site(callee, event)
-            if site is None or emulator.strayed:
+            if site is None or emulator.has_wild_access:
                 return
             registers = {name: Bits(value, 0) for name, value in self._read(site.uses).items()}
             stores = {address: Bits(byte, 0) for address, byte in emulator.stores().items()}
-            keeps_convention = callee is None and not any(subject.broken_promises())
+            keeps_convention = callee is None and not any(compiled.clobbered_callee_saved())
             yield Observation(callee, site, registers, stores, keeps_convention=keeps_convention)
             if site.preserved is None:
                 return
-            emulator.come_back(site)
+            emulator.return_from_call(site)
 
     def _read(self, registers: frozenset[str]) -> dict[str, int]:
-        values = {name: self._subject.emulator.read(name) for name in sorted(registers)}
+        values = {name: self._compiled.emulator.read(name) for name in sorted(registers)}
         return {name: value for name, value in values.items() if value is not None}
 
-    def _site(self, callee: int | None, event: int) -> Site | None:
-        """What is common to the calls that could have gone there, or to the returns."""
-        subject, sites = self._subject, []
-        if callee is not None and (callee % 4 or not self._surroundings.is_valid(callee)):
+    def _site(self, callee: int | None, event: int) -> CallRegisters | None:
+        """The registers common to all calls that may have this callee, or to all returns."""
+        compiled, sites = self._compiled, []
+        if callee is not None and (callee % 4 or not self._inputs.is_valid(callee)):
             return None
-        for instruction in subject.program.function.instructions():
-            flags = subject.program.flags(instruction.opcode)
+        for instruction in compiled.program.function.instructions():
+            flags = compiled.program.flags(instruction.opcode)
             if not flags & OpcodeFlag.CALL:
                 fits = callee is None and bool(flags & OpcodeFlag.RETURN)
             else:
-                symbol = subject.image.symbols.get(callee_name(instruction) or "")
+                symbol = compiled.image.symbols.get(callee_name(instruction) or "")
                 fits = callee is not None and (symbol is None or symbol.address == callee)
             if fits:
-                sites.append(Site.of(instruction, subject.registers.subtarget))
+                sites.append(CallRegisters.of(instruction, compiled.registers.subtarget))
         if not sites:
             return None
         uses = frozenset.intersection(*(site.uses for site in sites))
         defs = frozenset.union(*(site.defs for site in sites))
         preserved = next((site.preserved for site in sites if site.preserved is not None), None)
-        return Site(uses, defs, preserved, event)
+        return CallRegisters(uses, defs, preserved, event)
 
 
 def _agreed(a: Bits, b: Bits) -> Bits:

@@ -1,25 +1,26 @@
-"""What the interpreter says that compiled code must do."""
+"""Taking the interpreter as the reference for compiled code."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from mirtool.execution.surroundings import ENTRY_STACK, STACK, Registers, Surroundings
-from mirtool.execution.trace import Observation, Site, Stuck, callee_name
+from mirtool.execution.inputs import ENTRY_STACK, STACK, Inputs
+from mirtool.execution.processors import RegisterMap
+from mirtool.execution.trace import CallRegisters, Observation, Stuck, callee_name
+from mirtool.interpreter.domain.evaluator import Bits
+from mirtool.interpreter.domain.primitives import Op, ones
+from mirtool.interpreter.domain.terms import Term, concat, constant, variable
+from mirtool.interpreter.environment import ConcreteEnvironment
+from mirtool.interpreter.machine import Cut
+from mirtool.interpreter.memory import Memory
+from mirtool.interpreter.opcodes import run
+from mirtool.interpreter.opcodes.blocks import ROUTINES
+from mirtool.interpreter.opcodes.objects import INCOMING_ARGUMENTS
+from mirtool.interpreter.program import Program
+from mirtool.interpreter.run import Event
+from mirtool.interpreter.values import Word
 from mirtool.model import GlobalRef
 from mirtool.model.names import unescape
-from mirtool.semantics.domain.evaluator import Bits
-from mirtool.semantics.domain.primitives import Op, ones
-from mirtool.semantics.domain.terms import Term, concat, constant, variable
-from mirtool.semantics.machine.machine import Cut
-from mirtool.semantics.machine.memory import Memory
-from mirtool.semantics.machine.program import Program
-from mirtool.semantics.machine.run import Event
-from mirtool.semantics.machine.values import Word
-from mirtool.semantics.machine.world import ConcreteWorld
-from mirtool.semantics.opcodes import run
-from mirtool.semantics.opcodes.blocks import ROUTINES
-from mirtool.semantics.opcodes.objects import INCOMING_ARGUMENTS
 from mirtool.semantics.samples import Given, application_name, is_memory
 from mirtool.syntax import parse_operand
 from mirtool.target import OpcodeFlag
@@ -34,17 +35,17 @@ _FRAME = 1 << 62
 """The interpreter's stack objects lie above this, where the emulator has nothing."""
 
 
-class Reference(ConcreteWorld):
-    """The world of one trial. What the interpreter cannot know of it is left as a choice."""
+class Reference(ConcreteEnvironment):
+    """The interpreter's run in one trial. Values that only the code knows are left undefined."""
 
-    def __init__(self, program: Program, registers: Registers, surroundings: Surroundings) -> None:
+    def __init__(self, program: Program, registers: RegisterMap, inputs: Inputs) -> None:
         self._regions: dict[str, int] = {}
-        super().__init__(Given(self._regions), _FUEL + program.size, busy_events=set())
+        super().__init__(Given(self._regions), _FUEL + program.size, storing_events=set())
         self._program = program
         self._registers = registers
-        self._surroundings = surroundings
+        self._inputs = inputs
         self._unknowns = count()
-        self.inputs: dict[str, int] = {}
+        self.inputs_read: dict[str, int] = {}
         """The inputs that the function has read."""
         self._run = run(program, self, is_reference=True)
 
@@ -57,20 +58,20 @@ class Reference(ConcreteWorld):
         elif name.startswith("@") and (address := self._address_of(name)):
             value = address
         elif dollar and (place := self._registers.place(dollar + register)):
-            whole_width = self._registers.architecture.registers[place.root][1]
-            value = self._surroundings.register(event + place.root, whole_width) >> place.low
+            whole_width = self._registers.processor.registers[place.root][1]
+            value = self._inputs.register(event + place.root, whole_width) >> place.low
         else:
             return self._unknown(width)
-        self.inputs[name] = value & ones(width)
+        self.inputs_read[name] = value & ones(width)
         return constant(value, width)
 
     def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
         address = args[0].value if is_memory(name) else None
         if address is None:
             return self._unknown(width)
-        if not self._surroundings.is_valid(address):
+        if not self._inputs.is_valid(address):
             raise Cut
-        self.inputs[application_name(name, [address])] = byte = self._surroundings.byte(address)
+        self.inputs_read[application_name(name, [address])] = byte = self._inputs.byte(address)
         return constant(byte, 8)
 
     def decide(self, condition: Term, times: int) -> bool | None:
@@ -108,14 +109,14 @@ class Reference(ConcreteWorld):
     def _address_of(self, name: str) -> int | None:
         operand = parse_operand(name)
         assert isinstance(operand, GlobalRef)
-        symbol = self._surroundings.image.symbols.get(unescape(str(operand.name)))
+        symbol = self._inputs.image.symbols.get(unescape(str(operand.name)))
         return symbol.address if symbol else None
 
     def observations(self) -> Iterator[Observation]:
         """The calls and the return, for as long as they are certain."""
-        if self._run.liberty:
-            raise Stuck(self._run.liberty)
-        if any(self.evaluator.bits(hazard.condition).unknown for hazard in self._run.hazards):
+        if self._run.why_inexact:
+            raise Stuck(self._run.why_inexact)
+        if any(self.evaluator.bits(ub.condition).unknown for ub in self._run.ub_conditions):
             return
         stores: dict[int, Bits] = {}
         for number, event in enumerate(self._run.events, 1):
@@ -129,7 +130,9 @@ class Reference(ConcreteWorld):
                 callee = self._callee(event) if is_call else None
                 if is_call and callee is None:
                     return
-                site = Site.of(event.instruction, self._registers.subtarget)._replace(event=number)
+                site = CallRegisters.of(event.instruction, self._registers.subtarget)._replace(
+                    event=number
+                )
                 values = {name: self._bits(w) for name, w in event.operands if name in site.uses}
                 yield Observation(callee, site, values, dict(stores), event.instruction.line)
             elif not event.is_understood:
@@ -139,11 +142,11 @@ class Reference(ConcreteWorld):
         if name := callee_name(event.instruction):
             if _BUILT_IN.fullmatch(name):
                 raise Stuck(f"the back end may put its own code in place of the call of '{name}'")
-            symbol = self._surroundings.image.symbols.get(name)
+            symbol = self._inputs.image.symbols.get(name)
             return symbol.address if symbol else None
         target = event.instruction.uses[0]
         value, unknown = self._bits(dict(event.operands)[target.name])
-        is_plausible = self._surroundings.is_valid(value) and not value % 4
+        is_plausible = self._inputs.is_valid(value) and not value % 4
         return value if is_plausible and not (unknown or target.implicit) else None
 
     def _bits(self, word: Word) -> Bits:
@@ -154,12 +157,12 @@ class Reference(ConcreteWorld):
         return Bits(bits.value, bits.unknown | poison.value | poison.unknown)
 
     def _add_stores(self, memory: Memory, stores: dict[int, Bits]) -> bool:
-        """Returns False if one of them goes to an address that is not certain or not valid."""
+        """Add the memory's stores. Return False if an address is not certain or not valid."""
         for stored in memory.stores():
             address, unknown = self.evaluator.bits(stored.address)
             if address & ~unknown & _FRAME and stored.address.has_choice:
                 continue
-            if unknown or not self._surroundings.is_valid(address, for_store=True):
+            if unknown or not self._inputs.is_valid(address, for_store=True):
                 return False
             if address not in STACK:
                 stores[address] = self._bits(stored.byte)

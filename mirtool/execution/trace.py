@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, Protocol
 
-from mirtool.model import CustomRegisterMask, ExternalSymbol, GlobalRef, Instruction, RegisterMask
+from mirtool.interpreter.domain.evaluator import Bits
+from mirtool.interpreter.opcodes.opaque import preserved_across
+from mirtool.model import ExternalSymbol, GlobalRef, Instruction
 from mirtool.model.names import unescape
-from mirtool.semantics.domain.evaluator import Bits
-from mirtool.semantics.opcodes.opaque import preserved_by
 from mirtool.target import OpcodeFlag, Subtarget
 
 
-class Site(NamedTuple):
+class CallRegisters(NamedTuple):
     """The registers that matter at a call or a return. All but `preserved` have their `$`."""
 
     uses: frozenset[str]
@@ -21,18 +21,15 @@ class Site(NamedTuple):
     """The number of the call among the run's events, by which its results are known."""
 
     @classmethod
-    def of(cls, instruction: Instruction, subtarget: Subtarget) -> "Site":
+    def of(cls, instruction: Instruction, subtarget: Subtarget) -> "CallRegisters":
         flags = subtarget.opcodes[instruction.opcode].flags
         is_call, comes_back = flags & OpcodeFlag.CALL, not flags & OpcodeFlag.RETURN
         # The explicit operand of a call is its target.
         uses = (r for r in instruction.uses if not r.undef and (r.implicit or not is_call))
-        masks = [
-            o for o in instruction.operands if isinstance(o, RegisterMask | CustomRegisterMask)
-        ]
         return cls(
             frozenset(register.name for register in uses if register.is_physical),
             frozenset(register.name for register in instruction.defs),
-            preserved_by(masks[0], subtarget) if masks and comes_back else None,
+            preserved_across(instruction, subtarget) if comes_back else None,
         )
 
 
@@ -41,7 +38,7 @@ class Observation(NamedTuple):
 
     callee: int | None
     """The address that is called; None for the return."""
-    site: Site
+    site: CallRegisters
     registers: Mapping[str, Bits]
     stores: Mapping[int, Bits]
     """All bytes that have been stored so far, outside the function's own frame."""
@@ -53,7 +50,7 @@ class Observation(NamedTuple):
 class Expectation(Protocol):
     """What code must do in one trial."""
 
-    inputs: dict[str, int]
+    inputs_read: dict[str, int]
 
     def observations(self) -> Iterator[Observation]:
         """The calls and the return, for as long as they are certain. It may end with `Stuck`."""
@@ -64,7 +61,7 @@ class Stuck(Exception):
 
 
 class Failure(Exception):
-    """The code does what no right compilation of a defined function does."""
+    """The code hangs or traps, which is a miscompile if the function is defined on this input."""
 
 
 def callee_name(instruction: Instruction) -> str | None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
+from mirtool.backends import all_features
 from mirtool.diagnostics import MirtoolError
 from mirtool.dialect import Answers
 from mirtool.dialect.feature import Feature
@@ -17,7 +18,6 @@ from mirtool.dialect.keys import (
     prefixes,
     written_keys,
 )
-from mirtool.dialect.table import FEATURES
 from mirtool.llvm.llc import Llc
 from mirtool.model import Function, MachineFunctionInfo
 from mirtool.model.mapping import YamlMapping, keys_of, nested_fields
@@ -57,7 +57,8 @@ def ask_dialect(llc: Llc, tables: Tables, include: Path | None = None) -> Answer
         if shared is None:
             raise MirtoolError(f"{llc.path} cannot read the simplest MIR for {usual}")
         target_keys = zip(triples, own, strict=True)
-        features = zip(FEATURES, pool.map(has, FEATURES.values()), strict=True)
+        table = all_features()
+        features = zip(table, pool.map(has, table.values()), strict=True)
         return Answers(
             features={name: answer for name, answer in features if answer is not None},
             keys=shared,

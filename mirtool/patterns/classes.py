@@ -21,7 +21,7 @@ def allocatable(subtarget: Subtarget, rc: RegisterClass) -> RegisterClass:
 
 
 def largest(classes: Iterable[RegisterClass]) -> RegisterClass | None:
-    """The allocatable one with the most registers; of equals, the first."""
+    """The first of the allocatable classes that have the most registers."""
     usable = (rc for rc in classes if rc.is_allocatable)
     return max(usable, key=lambda rc: len(rc.members), default=None)
 
@@ -63,7 +63,8 @@ def split(
 ) -> tuple[RegisterClass, RegisterClass] | tuple[None, None]:
     """The largest subclass whose parts at `index` all lie in one class, and that class.
 
-    As in TableGen, that is the largest with no more registers than the subclass, if there is one.
+    Where several classes hold the parts, TableGen takes the largest that has no more registers than
+    the subclass, and so does this.
     """
     by_size = sorted(subtarget.classes.values(), key=lambda rc: (-len(rc.members), rc != whole))
     for outer in filter(whole.has_subclass, by_size):

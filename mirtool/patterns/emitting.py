@@ -23,19 +23,19 @@ _Classes = Sequence[RegisterClass | None]
 
 
 def constrained(
-    instruction: Instruction, classes: _Classes, values: VirtualRegisters
+    instruction: Instruction, classes: _Classes, vregs: VirtualRegisters
 ) -> list[Instruction]:
-    """Put each virtual operand in its class. Gives the instruction, with the copies it needs."""
+    """Constrain each virtual operand to its class. Return the instruction with any copies."""
     before: list[Instruction] = []
     after: list[Instruction] = []
     for index, (operand, rc) in enumerate(zip(instruction.operands, classes, strict=False)):
         if rc is None or not isinstance(operand, Register) or not operand.is_virtual:
             continue
-        if narrowed := values.narrowed(operand.name, rc):
-            values.homes[operand.name] = narrowed.name
+        if narrowed := vregs.narrowed(operand.name, rc):
+            vregs.class_or_bank[operand.name] = narrowed.name
             continue
-        old, new = Register(operand.name), values.new_register()
-        values.homes[new.name] = rc.name
+        old, new = Register(operand.name), vregs.new_register()
+        vregs.class_or_bank[new.name] = rc.name
         instruction.operands[index] = replace(operand, name=new.name)
         if operand.is_def:
             after.append(_copy(old, new))
@@ -44,9 +44,9 @@ def constrained(
     return [*before, instruction, *after]
 
 
-def operand_classes(opcode: str, values: VirtualRegisters) -> _Classes:
+def operand_classes(opcode: str, vregs: VirtualRegisters) -> _Classes:
     """What an opcode declares for its explicit operands."""
-    subtarget = values.subtarget
+    subtarget = vregs.subtarget
     return [
         allocatable(subtarget, subtarget.classes[name]) if (name := info.register_class) else None
         for info in subtarget.opcodes[opcode].operands
@@ -60,11 +60,11 @@ def _copy(destination: Register, source: Operand) -> Instruction:
 class Emitter:
     """Makes the instructions that take the place of one match's root."""
 
-    def __init__(self, rule: SelectionRule, match: Match, values: VirtualRegisters) -> None:
+    def __init__(self, rule: SelectionRule, match: Match, vregs: VirtualRegisters) -> None:
         self._rule = rule
         self._match = match
-        self._values = values
-        self._subtarget = values.subtarget
+        self._vregs = vregs
+        self._subtarget = vregs.subtarget
         self._catalog = rule.system.catalog
         self._root = match.covered[0]
         self._built: list[Instruction] = []
@@ -112,18 +112,18 @@ class Emitter:
                 self._add(self._make(tree, results, children), needed)
             case _:
                 made = self._make(tree, results, children)
-                self._add(made, operand_classes(made.opcode, self._values))
+                self._add(made, operand_classes(made.opcode, self._vregs))
 
     def _add(self, instruction: Instruction, classes: _Classes) -> None:
         instruction.flags = self._root.flags
         may_raise = OpcodeFlag.MAY_RAISE_FP_EXCEPTION
-        if self._values.flags(instruction) & may_raise and "nofpexcept" not in instruction.flags:
-            if not any(self._values.flags(each) & may_raise for each in self._match.covered):
+        if self._vregs.flags(instruction) & may_raise and "nofpexcept" not in instruction.flags:
+            if not any(self._vregs.flags(each) & may_raise for each in self._match.covered):
                 instruction.flags += ("nofpexcept",)
-        self._built += constrained(instruction, classes, self._values)
+        self._built += constrained(instruction, classes, self._vregs)
 
     def _make(self, tree: Tree, results: list[Register], uses: Sequence[Tree]) -> Instruction:
-        """Results that the source does not have are dead, as is every implicit definition."""
+        """Build one instruction. Implicit defs are dead, as are results that the source lacks."""
         opcode = self._subtarget.opcodes[tree.word]
         operands: list[Operand] = []
         for number, name in enumerate(self._catalog.instructions[tree.word].outs):
@@ -152,7 +152,7 @@ class Emitter:
         return Instruction(opcode.name, operands, memory=memory if touches_memory else ())
 
     def _operands(self, trees: Sequence[Tree]) -> list[Operand]:
-        """As in LLVM, the instructions for the last operand come first."""
+        """Build the operands. As in LLVM, the instructions for the last one come first."""
         return [self._operand(tree) for tree in reversed(trees)][::-1]
 
     def _operand(self, tree: Tree) -> Operand:
@@ -174,11 +174,11 @@ class Emitter:
 
     def _matched(self, tree: Tree) -> Operand:
         operand, node = self._match.operands[tree.name], self._rule.named[tree.name]
-        constant = self._values.constant(operand)
+        constant = self._vregs.constant(operand)
         if constant is not None and (node.head == "imm" or isinstance(node.head, int)):
             return Immediate(constant)
         if node.head == "fpimm" and isinstance(operand, Register):
-            return self._values.definitions[operand.name].operands[1]
+            return self._vregs.definitions[operand.name].operands[1]
         kind = self._catalog.operands.get(tree.word)
         if constant == 0 and kind and kind.zero_register:
             return Register(f"${kind.zero_register}")
@@ -193,7 +193,7 @@ class Emitter:
 
     def _temporary(self, tree: Tree, result: int) -> Register:
         types = [self._catalog.types[name].low_level for name in tree.types[result:]]
-        return self._values.new_register(types[0] if types else None)
+        return self._vregs.new_register(types[0] if types else None)
 
     def _class(self, tree: Tree) -> RegisterClass | None:
         return result_class(self._rule, tree, self._subtarget)

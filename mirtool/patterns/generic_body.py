@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
+from mirtool.backends.ranges import as_signed
 from mirtool.model import LowLevelType
 from mirtool.patterns.classes import bank_of, classes_holding, result_class
-from mirtool.patterns.immediates import accepts, is_plain, sign_extended
+from mirtool.patterns.immediates import accepts, is_plain
 from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import SPLATS, Tree
 from mirtool.tablegen.catalog import scalar_kind
@@ -30,7 +31,10 @@ class NoFixtureError(Exception):
 
 
 class GenericBody:
-    """Copies the inputs from physical registers, and the results to them, so that none is dead."""
+    """Writes a function body that a rule's source matches.
+
+    Its inputs are copied from physical registers, and its results to them, so that none is dead.
+    """
 
     def __init__(self, rule: SelectionRule, subtarget: Subtarget, is_typed: bool) -> None:
         """With `is_typed`, scalars are `i32` and `f32` in place of `s32`."""
@@ -62,7 +66,7 @@ class GenericBody:
         return f"bb.0:\n{body}{'bb.1:' * self._has_branch}".rstrip()
 
     def _use(self, result: str, type: str, rc: RegisterClass) -> str:
-        """A copy cannot change the size, as that of a mask of four lanes to its register would."""
+        """An instruction that keeps a result alive. It is a copy if the sizes allow one."""
         if self._catalog.types[type].size != rc.size and "FAKE_USE" in self._subtarget.opcodes:
             return f"FAKE_USE {result}"
         return f"${self._physical(rc, [])} = COPY {result}"
@@ -164,14 +168,14 @@ class GenericBody:
         """A constant that the checks accept: a usual one, or one near a number in their code."""
         bits = self._catalog.types[tree.types[0]].bits or 64
         if isinstance(tree.head, int):
-            return sign_extended(tree.head, bits)
+            return as_signed(tree.head, bits)
         codes = [check.code for check in tree.checks if check.code]
         self.is_guessed |= not all(map(is_plain, codes))
         written = re.findall(r"\b(?:0x[0-9a-fA-F]+|[1-9]\d*)", " ".join(codes))
         near = (
             sign * int(text, 0) + by for text in written for sign in (1, -1) for by in (0, 1, -1)
         )
-        for value in (sign_extended(value, bits) for value in chain(_CONSTANTS, near)):
+        for value in (as_signed(value, bits) for value in chain(_CONSTANTS, near)):
             if all(accepts(code, value, bits) is not False for code in codes):
                 return value
         raise NoFixtureError("no constant was found that its predicate accepts")
@@ -207,7 +211,7 @@ class GenericBody:
         return type
 
     def _define(self, type: str, rc: RegisterClass, pointer: int | None) -> str:
-        """A class that no bank covers stands for itself."""
+        """Spell the def of a new register. It gets the class's bank, or else the class."""
         home = bank_of(self._subtarget, rc.name) or rc
         self._registers += 1
         spelling = self._low_level(type) if pointer is None else f"p{pointer}"
@@ -223,7 +227,7 @@ class GenericBody:
         )
 
     def _class(self, type: str, declared: RegisterClass | None) -> RegisterClass:
-        """A type that no class holds, such as that of a vector's lane, goes with the words."""
+        """A class for a type. If none holds it, as with a lane's type, that of pointers serves."""
         for name in (type, f"i{self._subtarget.pointer_size}"):
             holding = classes_holding(self._rule, name, self._subtarget)
             holding = [rc for rc in holding if rc.is_allocatable]

@@ -1,4 +1,4 @@
-"""The C++ of an `ImmLeaf` or `PatLeaf`, where it is about the number alone."""
+"""Evaluating the C++ of an `ImmLeaf` or `PatLeaf`, if it reads nothing but the number."""
 
 import operator
 import re
@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from mirtool.backends.ranges import as_signed
 from mirtool.tablegen.cpp import Expression, parse_expression
 
 
@@ -17,7 +18,7 @@ class _Int(NamedTuple):
     signed: bool = True
 
     def to(self, bits: int, signed: bool) -> "_Int":
-        value = sign_extended(self.value, bits) if signed else self.value % (1 << bits)
+        value = as_signed(self.value, bits) if signed else self.value % (1 << bits)
         return _Int(value, bits, signed) if bits >= 32 else _Int(value)
 
 
@@ -62,16 +63,10 @@ _TYPES = {
 _NUMBER = re.compile(r"(0x[0-9a-f]+|0b[01]+|[1-9]\d*|0)(u?)(l*)(u?)")
 
 
-def sign_extended(value: int, bits: int) -> int:
-    """The low `bits` of a number, read as signed."""
-    half = 1 << bits - 1
-    return (value + half) % (2 * half) - half
-
-
 def accepts(code: str, value: int, bits: int) -> bool | None:
     """Whether `code` accepts a constant of that many bits; None if it takes C++ to tell."""
     expression = parse_expression(code)
-    known = {"Imm": _Int(sign_extended(value, bits), 64), "true": _Int(1), "false": _Int(0)}
+    known = {"Imm": _Int(as_signed(value, bits), 64), "true": _Int(1), "false": _Int(0)}
     try:
         return bool(_evaluate(expression, value, bits, known).value) if expression else None
     except (_UnknownError, RecursionError):
@@ -154,7 +149,7 @@ def _call(function: str, argument: _Int) -> _Int:
     if found := _FITS.fullmatch(function):
         shift = int(found[3] or 0)
         value, bits = argument.to(64, not found[1]).value, max(int(found[2]) + shift, 1)
-        fits = value < 1 << bits if found[1] else value == sign_extended(value, bits)
+        fits = value < 1 << bits if found[1] else value == as_signed(value, bits)
         return _Int(fits and value % (1 << shift) == 0)
     if found := _BIT_TESTS.fullmatch(function):
         digits = f"{argument.to(int(found[2]), False).value:b}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from mirtool.patterns.trees import SPLATS, Tree
-from mirtool.tablegen.catalog import Catalog, Constraint, ValueType
+from mirtool.tablegen.catalog import Catalog, TypeConstraint, ValueType
 
 _Types = frozenset[str]
 _Relation = Callable[[ValueType, ValueType], bool]
@@ -29,21 +29,21 @@ _RELATIONS: Mapping[str, _Relation] = {
 }
 
 
-class _Value:
-    """The types that one value may still have. VirtualRegisters that must be alike are merged."""
+class _TypeVariable:
+    """The types that one value may still have. Values that must be alike are merged."""
 
     def __init__(self, types: _Types) -> None:
         self.types = types
-        self._merged: _Value | None = None
+        self._merged: _TypeVariable | None = None
 
     @property
-    def root(self) -> "_Value":
+    def root(self) -> "_TypeVariable":
         return self._merged.root if self._merged else self
 
     def narrow(self, types: _Types) -> None:
         self.root.types &= types
 
-    def merge(self, other: "_Value") -> None:
+    def merge(self, other: "_TypeVariable") -> None:
         if self.root is not other.root:
             self.narrow(other.root.types)
             other.root._merged = self.root
@@ -86,15 +86,15 @@ class TypeSystem:
 
         An integer that nothing pins down gets `word` bits.
         """
-        problem = _Problem(self)
+        inference = _Inference(self)
         if result.name:  # A result that is just an operand changes its type, as a bitcast does.
             result = replace(result, casts=())
-        for matched, made in zip(problem.add(source), problem.add(result), strict=False):
+        for matched, made in zip(inference.add(source), inference.add(result), strict=False):
             if not result.name:
                 matched.merge(made)
-        if not problem.solve(f"i{word}"):
+        if not inference.solve(f"i{word}"):
             return None
-        return problem.typed(source), problem.typed(result)
+        return inference.typed(source), inference.typed(result)
 
     def _allowed_by(self, name: str) -> _Types:
         """What a value type, an operand type or a complex pattern allows."""
@@ -114,15 +114,15 @@ class TypeSystem:
         return frozenset(a for a, _ in pairs), frozenset(b for _, b in pairs)
 
 
-class _Problem:
+class _Inference:
     def __init__(self, system: TypeSystem) -> None:
         self._system = system
         self._catalog = system.catalog
-        self._results: dict[Tree, list[_Value]] = {}
-        self._named: dict[str, _Value] = {}
-        self._relations: list[tuple[str, _Value, _Value]] = []
+        self._results: dict[Tree, list[_TypeVariable]] = {}
+        self._named: dict[str, _TypeVariable] = {}
+        self._relations: list[tuple[str, _TypeVariable, _TypeVariable]] = []
 
-    def add(self, tree: Tree) -> list[_Value]:
+    def add(self, tree: Tree) -> list[_TypeVariable]:
         """Note all that a tree demands, and give the values of its results."""
         if tree not in self._results:
             operands = [(self.add(child) or [self._value("")])[0] for child in tree.children]
@@ -133,10 +133,10 @@ class _Problem:
                 self._named.setdefault(tree.name, results[0]).merge(results[0])
         return self._results[tree]
 
-    def _value(self, kind: str) -> _Value:
-        return _Value(self._system.allowed_by(kind))
+    def _value(self, kind: str) -> _TypeVariable:
+        return _TypeVariable(self._system.allowed_by(kind))
 
-    def _node(self, tree: Tree, operands: list[_Value]) -> list[_Value]:
+    def _node(self, tree: Tree, operands: list[_TypeVariable]) -> list[_TypeVariable]:
         if operator := self._catalog.operators.get(tree.word):
             results = [self._value("") for _ in range(operator.results)]
             for constraint in operator.constraints:
@@ -149,11 +149,11 @@ class _Problem:
                 else [*map(self._value, signature.outs)]
             )
         if tree.head in SPLATS:
-            return [_Value(self._system.of_kind["Vec"])]
+            return [_TypeVariable(self._system.of_kind["Vec"])]
         is_value = tree.name or tree.head in self._catalog.complex_patterns
         return [self._value(tree.word if is_value else "")]
 
-    def _constrain(self, constraint: Constraint, values: list[_Value]) -> None:
+    def _constrain(self, constraint: TypeConstraint, values: list[_TypeVariable]) -> None:
         if max(constraint.value, constraint.other) >= len(values):
             return  # A variadic node with few operands.
         kind, value, other = constraint.kind, values[constraint.value], values[constraint.other]

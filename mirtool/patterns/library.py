@@ -21,7 +21,7 @@ from mirtool.target.sections import decode_section
 _HOW = "give --target with a file from 'mirtool target import --tablegen'"
 _WORD = re.compile(r"(?<![$\w])\w+")
 
-VirtualRegisters = tuple[tuple[str, bool], ...]
+PredicateValues = tuple[tuple[str, bool], ...]
 """Predicates whose value the user gives."""
 
 
@@ -34,7 +34,7 @@ def subtarget_of(options: TargetOptions) -> Subtarget:
 
 
 class PatternLibrary:
-    """`PatternLibrary.of(target)` gives one."""
+    """A target's patterns, and the rules made of them on demand. `of` gives a cached one."""
 
     def __init__(self, target: Target) -> None:
         catalog = decode_section(target, SECTION, Catalog)
@@ -68,7 +68,7 @@ class PatternLibrary:
         reasons = [obstacle(self.catalog, *trees) for trees in self._trees(pattern)]
         return "" if "" in reasons else next(iter(reasons), "null_frag turns it off")
 
-    def condition(self, pattern: Pattern, values: VirtualRegisters = ()) -> Condition:
+    def condition(self, pattern: Pattern, values: PredicateValues = ()) -> Condition:
         """The condition on features under which a pattern applies."""
         given = {name: all_of(()) if value else any_of(()) for name, value in values}
         known = self._predicates.by_name
@@ -81,15 +81,15 @@ class PatternLibrary:
         return all_of(self._predicates.by_name[name].allows for name in dict.fromkeys(names))
 
     def rules(self, pattern: Pattern, subtarget: Subtarget) -> list[SelectionRule]:
-        """The forms of a pattern for which there is generic MIR, whether they need C++ or not."""
+        """A pattern's alternatives that generic MIR can express, even those that need C++."""
         modes = self.catalog.modes.items()
         mode = next((name for name, on in modes if on.value(subtarget.features)), "DefaultMode")
         return self._rules(pattern, mode, subtarget.pointer_size)
 
-    def held_back(
-        self, opcode: str, subtarget: Subtarget, values: VirtualRegisters
+    def unusable_rules(
+        self, opcode: str, subtarget: Subtarget, values: PredicateValues
     ) -> Iterator[tuple[SelectionRule, str]]:
-        """The rules for an opcode that are not usable, and why; first those that nearly are."""
+        """Each rule for an opcode that cannot be used, with the reason. Near misses come first."""
         usable = set(map(id, self.usable_rules(opcode, subtarget, values)))
         by_value = defaultdict(list)
         for pattern in self._mentioning[opcode]:
@@ -116,7 +116,7 @@ class PatternLibrary:
         return [SelectionRule(pattern, *trees, system) for trees in typed if trees]
 
     def _usable_rules(
-        self, opcode: str, subtarget: Subtarget, values: VirtualRegisters
+        self, opcode: str, subtarget: Subtarget, values: PredicateValues
     ) -> list[SelectionRule]:
         patterns = [
             pattern
@@ -151,7 +151,7 @@ class PatternLibrary:
             return self._opcodes_in(" ".join(fragment.alternatives))
         return frozenset({"G_CONSTANT"} if word.isdecimal() else ())
 
-    def _unmet(self, pattern: Pattern, subtarget: Subtarget, values: VirtualRegisters) -> str:
+    def _unmet(self, pattern: Pattern, subtarget: Subtarget, values: PredicateValues) -> str:
         given, known = dict(values), self._predicates.by_name
         by_value = {
             given.get(name, known[name].selects.value(subtarget.features)): name

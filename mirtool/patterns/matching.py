@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from mirtool.backends.ranges import as_signed
 from mirtool.model import (
     BlockRef,
     Immediate,
@@ -15,11 +16,11 @@ from mirtool.model import (
     Register,
 )
 from mirtool.patterns.classes import bank_of, result_class
-from mirtool.patterns.immediates import accepts, sign_extended
+from mirtool.patterns.immediates import accepts
 from mirtool.patterns.rules import SelectionRule
 from mirtool.patterns.trees import SPLATS, Tree
 from mirtool.patterns.virtual_registers import VirtualRegisters
-from mirtool.tablegen.catalog import Check, scalar_kind
+from mirtool.tablegen.catalog import FragmentPredicate, scalar_kind
 from mirtool.target import RegisterClass
 
 ALIKE = {"G_PTR_ADD": "G_ADD"}
@@ -42,11 +43,11 @@ class Matcher:
     """One attempt to match a rule. With `commute`, a commutative node's operands may be swapped."""
 
     def __init__(
-        self, rule: SelectionRule, root: Instruction, values: VirtualRegisters, commute: bool
+        self, rule: SelectionRule, root: Instruction, vregs: VirtualRegisters, commute: bool
     ) -> None:
         self._rule = rule
         self._root = root
-        self._values = values
+        self._vregs = vregs
         self._commute = commute
         self._catalog = rule.system.catalog
 
@@ -56,7 +57,7 @@ class Matcher:
         named = {rule.source.name: root.operands[0]} if rule.source.name else {}
         found = next(self._instruction(rule.source, root, Match(named)), None)
         if found and rule.source.types:
-            rc = result_class(rule, rule.result, self._values.subtarget)
+            rc = result_class(rule, rule.result, self._vregs.subtarget)
             return found if self._is_in_bank(root.defs[0], rc) else None
         return found
 
@@ -88,9 +89,9 @@ class Matcher:
                 yield from self._operands(children, [*operands[1::-1], *operands[2:]], match)
 
     def _is_first_operand(self, tree: Tree, operand: Operand) -> bool:
-        """Generic MIR starts with the intrinsic or the condition."""
+        """Whether the operand is the node's intrinsic or condition, which MIR writes first."""
         if isinstance(operand, Intrinsic):
-            found = self._values.subtarget.target.tables.find_intrinsic(operand.name)
+            found = self._vregs.subtarget.target.tables.find_intrinsic(operand.name)
             return bool(found and found.name == self._catalog.operators[tree.word].intrinsic)
         return isinstance(operand, Predicate) and operand.name == self._rule.comparison(tree)
 
@@ -114,8 +115,8 @@ class Matcher:
             if self._is_written_as(tree, operand):
                 yield match
         elif tree.head in self._catalog.operators:
-            definition = self._values.definitions.get(operand.name)
-            if definition and self._values.can_fold(definition, self._root):
+            definition = self._vregs.definitions.get(operand.name)
+            if definition and self._vregs.can_fold(definition, self._root):
                 if definition.defs[0].name == operand.name:
                     yield from self._instruction(tree, definition, match)
         elif self._has_type(operand, tree.types[0]) and self._is_leaf(tree, operand):
@@ -137,49 +138,49 @@ class Matcher:
         if isinstance(tree.head, int):
             return self._is_constant(register, tree.head)
         if tree.head in SPLATS:
-            vector = self._values.definitions.get(register.name)
+            vector = self._vregs.definitions.get(register.name)
             return (
                 vector is not None
                 and vector.opcode in _VECTOR_BUILDERS
                 and all(self._is_constant(lane, SPLATS[tree.word]) for lane in vector.uses)
             )
         record = self._rule.system.class_of(tree.word)
-        return self._is_in_bank(register, self._values.subtarget.classes.get(record.lower()))
+        return self._is_in_bank(register, self._vregs.subtarget.classes.get(record.lower()))
 
     def _is_constant(self, register: Register, value: int) -> bool:
-        type = self._values.types.get(register.name)
-        bits = self._values.plain(type).number if type else 64
-        return self._values.constant(register) == sign_extended(value, bits)
+        type = self._vregs.types.get(register.name)
+        bits = self._vregs.plain(type).number if type else 64
+        return self._vregs.constant(register) == as_signed(value, bits)
 
     def _has_type(self, register: Register, name: str) -> bool:
-        type = self._values.types.get(register.name)
+        type = self._vregs.types.get(register.name)
         wanted = self._catalog.types[name]
-        if type is None or self._values.plain(type) != wanted.low_level:
+        if type is None or self._vregs.plain(type) != wanted.low_level:
             return False
         return type.kind in ("s", "p", scalar_kind(name, wanted))
 
     def _is_in_bank(self, register: Register, rc: RegisterClass | None) -> bool:
         """Whether the register and the class are in the same bank, or either of them is in none."""
-        subtarget = self._values.subtarget
-        has = bank_of(subtarget, self._values.homes[register.name])
+        subtarget = self._vregs.subtarget
+        has = bank_of(subtarget, self._vregs.class_or_bank[register.name])
         needs = bank_of(subtarget, rc.name) if rc else None
         return has is None or needs is None or has is needs
 
-    def _passes(self, check: Check, instruction: Instruction) -> bool:
+    def _passes(self, check: FragmentPredicate, instruction: Instruction) -> bool:
         first = instruction.operands[0] if instruction.operands else None
-        type = self._values.types.get(first.name) if isinstance(first, Register) else None
+        type = self._vregs.types.get(first.name) if isinstance(first, Register) else None
         if not isinstance(first, Register) or type is None:
             return False
         if check.code:
-            value = self._values.constant(first)
+            value = self._vregs.constant(first)
             return value is not None and bool(accepts(check.code, value, self._size(type)))
-        if check.uses not in (None, self._values.uses[first.name]):
+        if check.uses not in (None, self._vregs.uses[first.name]):
             return False
         if not check.is_about_memory:
             return True
         return any(self._fits(check, access, type) for access in instruction.memory[:1])
 
-    def _fits(self, check: Check, access: MemoryOperand, type: LowLevelType) -> bool:
+    def _fits(self, check: FragmentPredicate, access: MemoryOperand, type: LowLevelType) -> bool:
         size = access.size or 0
         bits = 8 * size if isinstance(size, int) else -(-self._size(size) // 8) * 8
         types = self._catalog.types
@@ -195,4 +196,4 @@ class Matcher:
         )
 
     def _size(self, type: LowLevelType) -> int:
-        return self._values.plain(type).number * (type.lanes or 1)
+        return self._vregs.plain(type).number * (type.lanes or 1)

@@ -12,7 +12,7 @@ from mirtool.patterns.virtual_registers import VirtualRegisters
 
 
 def rewrite(
-    function: Function, made: Mapping[int, list[Instruction]], values: VirtualRegisters
+    function: Function, made: Mapping[int, list[Instruction]], vregs: VirtualRegisters
 ) -> None:
     """Replace each instruction by those `made` of it, by its `id`. No comment is lost."""
     gone = _splice(function, made)
@@ -20,22 +20,22 @@ def rewrite(
     copies = [
         each
         for each in function.instructions()
-        if id(each) not in gone and _stays_in_class(each, values) and merged.add(each)
+        if id(each) not in gone and _stays_in_class(each, vregs) and merged.add(each)
     ]
     Editor(function).erase(*gone.values(), *copies)
-    _rename(function, merged, values)
-    _declare(function, values)
+    _rename(function, merged, vregs)
+    _declare(function, vregs)
 
 
 class _Merged:
-    """Registers that give way to the one that they were a copy of."""
+    """The registers that are replaced by the register that they were copied from."""
 
     def __init__(self) -> None:
         self._sources: dict[str, str] = {}
         self.longer_lived: set[str] = set()
 
     def add(self, copy: Instruction) -> bool:
-        """False for a copy that would close a cycle of copies, which unreachable code can have."""
+        """Merge a copy's registers, unless that closes a cycle, which unreachable code can have."""
         destination, source = copy.defs[0].name, self.find(copy.uses[0].name)
         if destination != source:
             self._sources[destination] = source
@@ -52,7 +52,10 @@ class _Merged:
 
 
 def _splice(function: Function, made: Mapping[int, list[Instruction]]) -> dict[int, Instruction]:
-    """Gives the old instructions. Each still stands before the new, to hand them its comments."""
+    """Insert the new instructions, and return the old ones by their `id`.
+
+    Each old one stays before its replacements, so that erasing it hands them its comments.
+    """
     gone = {}
     with following_calls(function):
         for block in function.blocks:
@@ -69,19 +72,19 @@ def _splice(function: Function, made: Mapping[int, list[Instruction]]) -> dict[i
     return gone
 
 
-def _stays_in_class(instruction: Instruction, values: VirtualRegisters) -> bool:
+def _stays_in_class(instruction: Instruction, vregs: VirtualRegisters) -> bool:
     if instruction.opcode != "COPY":
         return False
     sides = (*instruction.defs, *instruction.uses)
     are_whole = all(side.is_virtual and not side.subreg for side in sides)
-    return are_whole and len({values.homes[side.name] for side in sides}) == 1
+    return are_whole and len({vregs.class_or_bank[side.name] for side in sides}) == 1
 
 
-def _rename(function: Function, merged: _Merged, values: VirtualRegisters) -> None:
+def _rename(function: Function, merged: _Merged, vregs: VirtualRegisters) -> None:
     defined = {operand.name for each in function.instructions() for operand in each.defs}
     for instruction, index, operand in virtual_operands(function.instructions()):
         name = merged.find(operand.name)
-        if instruction.is_debug and not (name in defined and values.class_of(name)):
+        if instruction.is_debug and not (name in defined and vregs.class_of(name)):
             name = NO_REGISTER
         killed = operand.killed and name not in merged.longer_lived
         instruction.operands[index] = replace(
@@ -89,9 +92,11 @@ def _rename(function: Function, merged: _Merged, values: VirtualRegisters) -> No
         )
 
 
-def _declare(function: Function, values: VirtualRegisters) -> None:
+def _declare(function: Function, vregs: VirtualRegisters) -> None:
     used = {operand.name for _, _, operand in virtual_operands(function.instructions())}
-    declare(function.instructions(), {name: Declaration(values.homes[name]) for name in used})
+    declare(
+        function.instructions(), {name: Declaration(vregs.class_or_bank[name]) for name in used}
+    )
     for live in function.liveins or ():
         if live.virtual_reg and live.virtual_reg not in used:
             live.virtual_reg = None
@@ -99,4 +104,4 @@ def _declare(function: Function, values: VirtualRegisters) -> None:
         leave_in_header(function, all_comments([e for e in table if f"%{e.id}" not in used]))
         function.registers = [entry for entry in table if f"%{entry.id}" in used]
         for entry in function.registers:
-            entry.register_class = values.homes[f"%{entry.id}"]
+            entry.register_class = vregs.class_or_bank[f"%{entry.id}"]

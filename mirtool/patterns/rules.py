@@ -33,9 +33,10 @@ class SelectionRule:
 
     @cached_property
     def rank(self) -> tuple[int, int, int, bool]:
-        """Higher for a more specific rule: TableGen's complexity, then repeated names, classes.
+        """A key that is higher for a more specific rule.
 
-        Among equals, llc can only take one that GlobalISel imports.
+        TableGen's complexity counts first, then repeated names, then leaves with a class. A tie
+        goes to a rule that GlobalISel imports, since llc can use no other.
         """
         nodes = list(self.source.walk())
         repeats = sum(bool(tree.name) for tree in nodes) - len(self.named)

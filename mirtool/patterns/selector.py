@@ -25,7 +25,7 @@ from mirtool.verifier import Finding, verify
 _RENAMED = {"G_PHI": "PHI", "G_IMPLICIT_DEF": "IMPLICIT_DEF"} | dict.fromkeys(
     ("G_ASSERT_SEXT", "G_ASSERT_ZEXT", "G_ASSERT_ALIGN", "G_CONSTANT_FOLD_BARRIER"), "COPY"
 )
-"""What every target selects in the same way, and none with a pattern."""
+"""The opcodes that every target selects in the same way, without a pattern."""
 
 
 @machine_pass("patterns-select", sets={Property.SELECTED}, before="instruction-select")
@@ -74,32 +74,32 @@ class _Selector:
         self._subtarget = subtarget
         self._library = PatternLibrary.of(subtarget.target)
         self._given = options.predicates
-        self._values = VirtualRegisters(function, subtarget)
+        self._vregs = VirtualRegisters(function, subtarget)
 
     def run(self) -> None:
-        """The function changes only once all of it is selected."""
+        """Select the function. It is left unchanged if any instruction fails."""
         cfg = CFG(self._function, barriers(self._subtarget))
         unreachable = [p for p in range(len(cfg.blocks)) if p not in cfg.reachable]
         made: dict[int, list[Instruction]] = {}
         for position in (*unreachable, *reversed(cfg.reverse_post_order)):
             for instruction in reversed(cfg.blocks[position].instructions):
                 made[id(instruction)] = new = list(self._in_place_of(instruction))
-                self._values.count_uses([instruction], -1)
-                self._values.count_uses(new, +1)
+                self._vregs.count_uses([instruction], -1)
+                self._vregs.count_uses(new, +1)
         selected = [each for old in self._function.instructions() for each in made[id(old)]]
         self._give_classes(selected)
-        rewrite(self._function, made, self._values)
+        rewrite(self._function, made, self._vregs)
 
     def _in_place_of(self, instruction: Instruction) -> Iterator[Instruction]:
-        values = self._values
+        vregs = self._vregs
         if self._is_dead(instruction):
             return
-        if not values.flags(instruction) & OpcodeFlag.PRE_ISEL or instruction.opcode in _RENAMED:
+        if not vregs.flags(instruction) & OpcodeFlag.PRE_ISEL or instruction.opcode in _RENAMED:
             opcode = _RENAMED.get(instruction.opcode, instruction.opcode)
             is_hint = opcode == "COPY" != instruction.opcode
             operands = instruction.operands[: 2 if is_hint else None]
             kept = replace(instruction, opcode=opcode, operands=operands)
-            yield from constrained(kept, operand_classes(opcode, values), values)
+            yield from constrained(kept, operand_classes(opcode, vregs), vregs)
             return
         for opcode in _opcodes_for(instruction):
             rules = self._library.usable_rules(opcode, self._subtarget, self._given)
@@ -108,15 +108,15 @@ class _Selector:
                     rule, match = min(
                         found, key=lambda each: self._needs_copy(each[0], instruction)
                     )
-                    yield from Emitter(rule, match, values).emit()
+                    yield from Emitter(rule, match, vregs).emit()
                     return
         text = format_instruction(instruction)
         raise GiveUp(f"no pattern selects '{text}'{self._near_miss(instruction)}", instruction)
 
     def _near_miss(self, root: Instruction) -> str:
         for opcode in _opcodes_for(root):
-            for rule, why in self._library.held_back(opcode, self._subtarget, self._given):
-                if Matcher(rule, root, self._values, commute=True).match():
+            for rule, why in self._library.unusable_rules(opcode, self._subtarget, self._given):
+                if Matcher(rule, root, self._vregs, commute=True).match():
                     return f"; that of {rule.pattern.place} fits, but {why}"
         return ""
 
@@ -125,32 +125,35 @@ class _Selector:
     ) -> Iterator[tuple[SelectionRule, Match]]:
         for commute in (False, True):
             for rule in rules:
-                if match := Matcher(rule, root, self._values, commute).match():
+                if match := Matcher(rule, root, self._vregs, commute).match():
                     yield rule, match
 
     def _needs_copy(self, rule: SelectionRule, root: Instruction) -> bool:
-        """Without banks, only its users tell a load of a float from that of an integer."""
+        """Whether the rule's result is in a class that the root's users cannot read.
+
+        Without banks, nothing else tells a load of a float from a load of an integer.
+        """
         rc = result_class(rule, rule.result, self._subtarget)
-        return rc is not None and any(not self._values.narrowed(d.name, rc) for d in root.defs[:1])
+        return rc is not None and any(not self._vregs.narrowed(d.name, rc) for d in root.defs[:1])
 
     def _is_dead(self, instruction: Instruction) -> bool:
-        values = self._values
+        vregs = self._vregs
         return (
             bool(instruction.defs)
-            and all(op.is_virtual and not values.uses[op.name] for op in instruction.defs)
-            and not values.has_effects(instruction)
-            and not values.flags(instruction) & OpcodeFlag.TERMINATOR
+            and all(op.is_virtual and not vregs.uses[op.name] for op in instruction.defs)
+            and not vregs.has_effects(instruction)
+            and not vregs.flags(instruction) & OpcodeFlag.TERMINATOR
         )
 
     def _give_classes(self, instructions: list[Instruction]) -> None:
         """A register that only copies and PHIs touch gets the largest class that suits it."""
-        values = self._values
+        vregs = self._vregs
         for instruction, _, operand in virtual_operands(instructions):
-            if values.class_of(operand.name) or instruction.is_debug:
+            if vregs.class_of(operand.name) or instruction.is_debug:
                 continue
-            bank = bank_of(self._subtarget, values.homes[operand.name])
-            type = values.types.get(operand.name)
-            spelling = str(values.plain(type)) if type else ""
+            bank = bank_of(self._subtarget, vregs.class_or_bank[operand.name])
+            type = vregs.types.get(operand.name)
+            spelling = str(vregs.plain(type)) if type else ""
             suitable = [
                 rc
                 for rc in self._subtarget.classes.values()
@@ -160,4 +163,4 @@ class _Selector:
             rc = largest(rc for rc in suitable if partners & rc.member_set) or largest(suitable)
             if rc is None:
                 raise GiveUp(f"no register class holds {operand.name}", instruction)
-            values.homes[operand.name] = rc.name
+            vregs.class_or_bank[operand.name] = rc.name

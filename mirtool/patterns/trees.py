@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 
-from mirtool.tablegen.catalog import Catalog, Check, OperandType
+from mirtool.tablegen.catalog import Catalog, FragmentPredicate, OperandType
 from mirtool.tablegen.dag import UNSET, Dag, parse_dag
 
 SPLATS = {"immAllZerosV": 0, "immAllOnesV": -1}
@@ -20,7 +20,7 @@ class Tree:
     head: str | int
     children: tuple["Tree", ...] = ()
     name: str = ""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[FragmentPredicate, ...] = ()
     casts: tuple[str, ...] = ()
     """The value types and operand types that it must fit."""
     types: tuple[str, ...] = ()
@@ -80,7 +80,10 @@ def _expand(catalog: Catalog, dag: Dag, given: Mapping[str, Tree], in_result: bo
 
 
 def _machine_operands(catalog: Catalog, instruction: str, written: list[Tree]) -> Iterator[Tree]:
-    """A pattern may give its own value only for the default operands that come last."""
+    """Expand the written operands to machine operands, and fill in the default ones.
+
+    A pattern can override a default operand only if all that follow have defaults too.
+    """
     names = catalog.instructions[instruction].ins
     kinds = [catalog.operands.get(name, _NO_OPERAND) for name in names]
     for position, (name, kind) in enumerate(zip(names, kinds, strict=True)):

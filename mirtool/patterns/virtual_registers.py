@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from itertools import count
 
 from mirtool.analysis import DataLayout
+from mirtool.backends.ranges import as_signed
 from mirtool.edit.registers import declarations, is_numbered, virtual_operands
 from mirtool.model import Function, Instruction, LowLevelType, Operand, Register, TypedImmediate
 from mirtool.patterns.classes import bank_of
-from mirtool.patterns.immediates import sign_extended
 from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
 
 _EFFECTS = OpcodeFlag.MAY_STORE | OpcodeFlag.CALL | OpcodeFlag.UNMODELED_SIDE_EFFECTS
@@ -22,23 +22,24 @@ class VirtualRegisters:
         self._layout = DataLayout(subtarget.data_layout)
         declared = declarations(function)
         self.types = {name: each.type for name, each in declared.items() if each.type}
-        self.homes = {name: each.register_class or "_" for name, each in declared.items()}
-        """The class or bank of each; `_` if it has neither."""
+        self.class_or_bank = {name: each.register_class or "_" for name, each in declared.items()}
+        """It is `_` for a register that has neither."""
         self.definitions: dict[str, Instruction] = {}
         self.uses: Counter[str] = Counter()
         self._numbers = count(max((int(n[1:]) for n in declared if is_numbered(n)), default=-1) + 1)
-        self._stretches: dict[int, int] = {}
-        stretch = 0
+        self._regions: dict[int, int] = {}
+        """By `id`, a number that instructions share if no side effect lies between them."""
+        region = 0
         for block in function.blocks:
-            stretch += 1
+            region += 1
             self.count_uses(block.instructions, +1)
             for instruction in block.instructions:
                 self.definitions.update((op.name, instruction) for op in instruction.defs)
-                self._stretches[id(instruction)] = stretch
-                stretch += self.has_effects(instruction)
+                self._regions[id(instruction)] = region
+                region += self.has_effects(instruction)
 
     def count_uses(self, instructions: Iterable[Instruction], change: int) -> None:
-        """Note that instructions come (+1) or go (-1)."""
+        """Update the use counts for instructions that are added (+1) or removed (-1)."""
         for instruction, _, operand in virtual_operands(instructions):
             if not operand.is_def and not instruction.is_debug:
                 self.uses[operand.name] += change
@@ -48,7 +49,7 @@ class VirtualRegisters:
         return self.subtarget.opcodes[instruction.opcode].flags
 
     def has_effects(self, instruction: Instruction) -> bool:
-        """Whether it must run exactly once, and in its place."""
+        """Whether an instruction has side effects, and so can be neither moved nor dropped."""
         return (
             bool(self.flags(instruction) & _EFFECTS)
             or instruction.opcode.startswith("INLINEASM")
@@ -56,9 +57,9 @@ class VirtualRegisters:
         )
 
     def can_fold(self, instruction: Instruction, into: Instruction) -> bool:
-        """Whether it gives the same value where `into` stands."""
+        """Whether an instruction gives the same value if it is moved down to `into`."""
         if self.flags(instruction) & (OpcodeFlag.MAY_LOAD | OpcodeFlag.CONVERGENT):
-            if self._stretches[id(instruction)] != self._stretches[id(into)]:
+            if self._regions[id(instruction)] != self._regions[id(into)]:
                 return False
         return not self.has_effects(instruction)
 
@@ -67,7 +68,7 @@ class VirtualRegisters:
         definition = self.definitions.get(operand.name) if isinstance(operand, Register) else None
         match definition:
             case Instruction("G_CONSTANT", [_, TypedImmediate(bits, value)]):
-                return sign_extended(value, bits)
+                return as_signed(value, bits)
         return None
 
     def plain(self, type: LowLevelType) -> LowLevelType:
@@ -77,19 +78,19 @@ class VirtualRegisters:
 
     def class_of(self, register: str) -> RegisterClass | None:
         """The class of a virtual register, or None while it has only a bank."""
-        return self.subtarget.classes.get(self.homes[register])
+        return self.subtarget.classes.get(self.class_or_bank[register])
 
     def new_register(self, type: LowLevelType | None = None) -> Register:
         """A use of a fresh register that has no class yet."""
         name = f"%{next(self._numbers)}"
-        self.homes[name] = "_"
+        self.class_or_bank[name] = "_"
         if type:
             self.types[name] = type
         return Register(name)
 
     def narrowed(self, register: str, rc: RegisterClass) -> RegisterClass | None:
-        """The class that it would have if it had to be in `rc`; None if it cannot be."""
+        """A register's class once it is constrained to `rc`; None if that is impossible."""
         if own := self.class_of(register):
             return self.subtarget.common_subclass(own, rc)
-        bank = bank_of(self.subtarget, self.homes[register])
+        bank = bank_of(self.subtarget, self.class_or_bank[register])
         return rc if bank is None or rc.name in bank.classes else None

@@ -1,23 +1,22 @@
-"""What generic MIR means: an interpreter, and proofs that a change kept the meaning.
+"""Evaluating generic MIR, and proving that a change kept its meaning.
 
-`domain` holds terms and the solver, `machine` the state of a running function, `opcodes` the
-meaning of each opcode, and `proof` the comparison of two functions.
+Both run the function on `mirtool.interpreter`.
 """
 
+from mirtool.interpreter.opcodes import OPCODES
 from mirtool.semantics.evaluation import Effect, Evaluation, evaluate
 from mirtool.semantics.modules import is_generic, prove
-from mirtool.semantics.opcodes import OPCODES
 from mirtool.semantics.proof.effort import Effort, has_solver, require_solver
 from mirtool.semantics.proof.prover import prove_function
-from mirtool.semantics.proof.results import Counterexample, Difference, Proof, Verdict
+from mirtool.semantics.proof.results import Counterexample, FirstDifference, Proof, Verdict
 
 __all__ = [
     "OPCODES",
     "Counterexample",
-    "Difference",
     "Effect",
     "Effort",
     "Evaluation",
+    "FirstDifference",
     "Proof",
     "Verdict",
     "evaluate",

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from itertools import count
 
 from mirtool.diagnostics import MirtoolError, did_you_mean
+from mirtool.interpreter.domain.evaluator import Evaluator
+from mirtool.interpreter.domain.primitives import Op, ones
+from mirtool.interpreter.domain.terms import Term, variable
+from mirtool.interpreter.environment import ConcreteEnvironment
+from mirtool.interpreter.memory import Memory
+from mirtool.interpreter.opcodes import run
+from mirtool.interpreter.program import Program
+from mirtool.interpreter.run import Event
+from mirtool.interpreter.values import Unsupported
 from mirtool.model import Function, Instruction
 from mirtool.selection import Selection
-from mirtool.semantics.domain.evaluator import Evaluator
-from mirtool.semantics.domain.primitives import Op, ones
-from mirtool.semantics.domain.terms import Term, variable
-from mirtool.semantics.machine.memory import Memory
-from mirtool.semantics.machine.program import Program
-from mirtool.semantics.machine.run import Event
-from mirtool.semantics.machine.values import Unsupported
-from mirtool.semantics.machine.world import ConcreteWorld
-from mirtool.semantics.opcodes import run
+from mirtool.semantics.programs import load_program
 from mirtool.semantics.samples import Given, Recorded, application_name, is_memory
 from mirtool.semantics.showing import byte_runs, show_value, show_word
 
@@ -54,7 +55,7 @@ class Evaluation:
     """False if it ran out of fuel."""
 
 
-class _UsersWorld(ConcreteWorld):
+class _UsersEnvironment(ConcreteEnvironment):
     """The inputs that a user gives. An opaque operation that they leave out has unknown results."""
 
     def __init__(self, given: Mapping[str, int], fuel: int) -> None:
@@ -88,14 +89,14 @@ def evaluate(
 ) -> Evaluation:
     """Run a generic function for at most `fuel` instructions. An input that is left out is zero."""
     try:
-        program = Program(function, selection)
+        program = load_program(function, selection)
         given = _by_whole_register(program, inputs)
-        world = _UsersWorld(given, fuel)
-        done = run(program, world, is_reference=True)
+        environment = _UsersEnvironment(given, fuel)
+        done = run(program, environment, is_reference=True)
     except Unsupported as reason:
         raise MirtoolError(f"cannot run '{function.name}': {reason}") from None
-    evaluator = world.evaluator
-    hazard = next((each for each in done.hazards if any(evaluator.bits(each.condition))), None)
+    evaluator = environment.evaluator
+    ub = next((each for each in done.ub_conditions if any(evaluator.bits(each.condition))), None)
     memories = [*(event.memory for event in done.events if event.memory), done.memory]
     registers = {name: done.registers.read(name) for name in done.registers.written}
     return Evaluation(
@@ -106,11 +107,11 @@ def evaluate(
             Effect(instruction, {name: show_value(v, evaluator) for name, v in results.items()})
             for instruction, results in done.steps
         ],
-        undefined=(hazard.instruction, hazard.reason) if hazard else None,
+        undefined=(ub.instruction, ub.reason) if ub else None,
         is_complete=done.is_complete,
-        inputs=world.read.values,
-        unread=[name for name in given if name not in world.read.values],
-        opaque=list(world.opaque),
+        inputs=environment.read.values,
+        unread=[name for name in given if name not in environment.read.values],
+        opaque=list(environment.opaque),
     )
 
 

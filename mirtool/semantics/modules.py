@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from mirtool.diagnostics import Diagnostic, MirtoolError, Severity
+from mirtool.interpreter.program import NO_TARGET
 from mirtool.model import Function, Module
 from mirtool.selection import Selection, TargetOptions, select_target
-from mirtool.semantics.machine.program import NO_TARGET
 from mirtool.semantics.proof.effort import Effort
 from mirtool.semantics.proof.prover import prove_function
 from mirtool.semantics.proof.results import Proof, Verdict
@@ -20,7 +20,7 @@ def is_generic(function: Function) -> bool:
 
 
 def first_error(module: Module, function: Function, selection: Selection) -> Diagnostic | None:
-    """Why a function has no meaning, if it is not valid MIR."""
+    """The verifier's first error in a function. Invalid MIR has no meaning."""
     # The verifier passes over a function that GlobalISel has given up on, though it can be run.
     update = {"failed_isel": False, "legalized": False, "reg_bank_selected": False}
     checked = function.model_copy(update=update) if function.failed_isel else function

@@ -11,13 +11,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mirtool.generic import Domain, RegisterSlot, signature_of
+from mirtool.interpreter.domain.evaluator import Sample
+from mirtool.interpreter.domain.primitives import ones
+from mirtool.interpreter.domain.softfloat import Format
+from mirtool.interpreter.opcodes.floats import FORMATS
+from mirtool.interpreter.program import Program
+from mirtool.interpreter.values import Shape
 from mirtool.model import TypedImmediate
-from mirtool.semantics.domain.evaluator import Sample
-from mirtool.semantics.domain.primitives import ones
-from mirtool.semantics.domain.softfloat import Format
-from mirtool.semantics.machine.program import Program
-from mirtool.semantics.machine.values import Shape
-from mirtool.semantics.opcodes.floats import FORMATS
 
 HEAP = range(0x2000_0000, 0x7000_0000)
 """Where random pointers point."""
@@ -77,7 +77,7 @@ class Recorded:
 
 
 class Hints(NamedTuple):
-    """What a function suggests about the inputs that are worth trying."""
+    """A function's types and constants, which suggest the inputs that are worth trying."""
 
     shapes: Mapping[str, Shape]
     """The shape in which each physical register is first read."""

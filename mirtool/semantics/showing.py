@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from operator import or_
 
-from mirtool.semantics.domain.evaluator import Bits, Evaluator
-from mirtool.semantics.domain.primitives import ones
-from mirtool.semantics.machine.values import Value, Word
+from mirtool.interpreter.domain.evaluator import Bits, Evaluator
+from mirtool.interpreter.domain.primitives import ones
+from mirtool.interpreter.values import Value, Word
 
 _BYTE = re.compile(r"(.*\bmemory\d*)\((0x[0-9a-f]+)\)")
 

@@ -14,6 +14,7 @@ from mirtool.target.conditions import Condition
 SECTION = "patterns"
 
 Import = Literal["imported", "partly", "skipped", "unknown"]
+Extension = Literal["", "none", "any", "sign", "zero"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,7 @@ def scalar_kind(name: str, type: ValueType) -> Literal["i", "f", "bf"]:
 
 
 @dataclass(frozen=True, slots=True)
-class Constraint:
+class TypeConstraint:
     """An `SDTCis...` constraint. Values are numbered as in TableGen: the results come first."""
 
     kind: str
@@ -93,7 +94,7 @@ class Operator:
     """A SelectionDAG node or an intrinsic, with the generic opcodes that stand for it."""
 
     results: int
-    constraints: tuple[Constraint, ...] = ()
+    constraints: tuple[TypeConstraint, ...] = ()
     opcode: str = ""
     """The equivalent generic opcode; empty if GlobalISel has none."""
     variants: Mapping[str, str] = field(default_factory=dict)
@@ -103,19 +104,19 @@ class Operator:
     atomic: bool | None = None
     """Whether the access must be atomic, or must not."""
     pointers: tuple[int, ...] = ()
-    """The values, numbered as in `Constraint`, that are pointers in generic MIR."""
+    """The values, numbered as in `TypeConstraint`, that are pointers in generic MIR."""
     immediates: tuple[int, ...] = ()
     """The positions of the values that are immediate operands, and not registers."""
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class FragmentPredicate:
     """What a fragment asks of the node that it matches."""
 
     fragment: str
     code: str = ""
     """The C++ of the predicate."""
-    extension: Literal["", "none", "any", "sign", "zero"] = ""
+    extension: Extension = ""
     """How a load extends its value. A truncating store has `any`."""
     memory_type: str = ""
     memory_element: str = ""
@@ -138,7 +139,7 @@ class Fragment:
 
     parameters: tuple[str, ...]
     alternatives: tuple[str, ...]
-    check: Check | None = None
+    check: FragmentPredicate | None = None
     transform: str = ""
     """The `SDNodeXForm` that applies where a result names the fragment."""
 
@@ -155,7 +156,7 @@ class OperandType:
     parts: tuple[str, ...] = ()
     """The operand types of the machine operands that it consists of, if it lists them."""
     defaults: tuple[str, ...] = ()
-    """Dags, for where a pattern leaves it out."""
+    """The dags that stand for the operand where a pattern leaves it out."""
 
     @property
     def is_class(self) -> bool:
@@ -164,7 +165,7 @@ class OperandType:
 
 
 @dataclass(frozen=True, slots=True)
-class Signature:
+class InstructionOperands:
     """The operand types of an instruction."""
 
     outs: tuple[str, ...] = ()
@@ -173,7 +174,7 @@ class Signature:
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
-    """The section of a target file."""
+    """The section `patterns` of a target file."""
 
     patterns: tuple[Pattern, ...]
     """In TableGen's order, which breaks ties between them."""
@@ -181,7 +182,7 @@ class Catalog:
     operators: Mapping[str, Operator]
     fragments: Mapping[str, Fragment]
     operands: Mapping[str, OperandType]
-    instructions: Mapping[str, Signature]
+    instructions: Mapping[str, InstructionOperands]
     comparisons: Mapping[str, tuple[str, str]]
     """By condition code: MIR's predicate for integers and for floats, where there is one."""
     complex_patterns: Mapping[str, str]

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
 
+from mirtool.generic import INTRINSIC_OPCODES
 from mirtool.tablegen.catalog import (
     Catalog,
-    Check,
-    Constraint,
+    Extension,
     Fragment,
+    FragmentPredicate,
+    InstructionOperands,
     OperandType,
     Operator,
     Pattern,
-    Signature,
+    TypeConstraint,
     ValueType,
 )
 from mirtool.tablegen.dag import parse_dag
 from mirtool.tablegen.records import Record, Records
 from mirtool.target.conditions import Condition
 
-_Extension = Literal["", "none", "any", "sign", "zero"]
-_EXTENSIONS: Mapping[tuple[str, bool], _Extension] = {
+_EXTENSIONS: Mapping[tuple[str, bool], Extension] = {
     ("IsNonExtLoad", True): "none",
     ("IsAnyExtLoad", True): "any",
     ("IsSignExtLoad", True): "sign",
@@ -165,11 +165,11 @@ def _is_immediate(operand: Record) -> bool:
     return bool(operand.number("IsImmediate")) or operand.text("OperandType") == "OPERAND_IMMEDIATE"
 
 
-def _constraint(record: Record) -> Constraint:
+def _constraint(record: Record) -> TypeConstraint:
     kinds = sorted(kind for kind in record.classes if kind.startswith("SDTC"))
     other = max(map(record.number, ("OtherOperandNum", "OtherOpNum", "BigOperandNum")))
     kind = kinds[0].removeprefix("SDTC").removeprefix("is") if kinds else ""
-    return Constraint(kind, record.number("OperandNum"), other, record.text("VT"))
+    return TypeConstraint(kind, record.number("OperandNum"), other, record.text("VT"))
 
 
 def _intrinsic(records: Records, record: Record) -> Operator:
@@ -181,22 +181,21 @@ def _intrinsic(records: Records, record: Record) -> Operator:
         type = value.text("VT")
         if type in _POINTERS:
             pointers.append(number)
-            constraints.append(Constraint("PtrTy", number))
+            constraints.append(TypeConstraint("PtrTy", number))
         elif type in _OVERLOADED:
-            constraints.append(Constraint(_OVERLOADED[type], number))
+            constraints.append(TypeConstraint(_OVERLOADED[type], number))
         elif "LLVMMatchType" in value.classes and value.classes <= _EXACT_MATCH:
             index = value.number("OverloadIndex") or value.number("Number")  # Renamed in LLVM 23.
-            constraints.append(Constraint("SameAs", number, overloaded[index]))
+            constraints.append(TypeConstraint("SameAs", number, overloaded[index]))
         elif type not in ("OtherVT", "Any", "isVoid"):
-            constraints.append(Constraint("VT", number, type=type))
+            constraints.append(TypeConstraint("VT", number, type=type))
     properties = record.texts("IntrProperties")
     is_pure = "IntrNoMem" in properties and "IntrHasSideEffects" not in properties
-    convergent = "_CONVERGENT" if "IntrConvergent" in properties else ""
     arguments = [records[name] for name in properties if records.is_a(name, "ImmArg")]
     return Operator(
         results,
         tuple(constraints),
-        f"G_INTRINSIC{convergent}{'' if is_pure else '_W_SIDE_EFFECTS'}",
+        INTRINSIC_OPCODES["IntrConvergent" in properties, not is_pure],
         intrinsic=intrinsic_name(record),
         commutative="Commutative" in properties,
         pointers=tuple(pointers),
@@ -209,7 +208,7 @@ def _fragment(record: Record) -> Fragment:
     extensions = [kind for (field, on), kind in _EXTENSIONS.items() if record.flag(field) is on]
     orderings = [names for (field, on), names in _ORDERINGS.items() if record.flag(field) is on]
     codes = map(record.text, ("ImmediateCode", "PredicateCode", "GISelPredicateCode"))
-    check = Check(
+    check = FragmentPredicate(
         record.name,
         code=next(filter(None, map(str.strip, codes)), ""),
         extension=extensions[0] if extensions else "",
@@ -224,7 +223,7 @@ def _fragment(record: Record) -> Fragment:
     return Fragment(
         tuple(parameter.name for parameter in record.arguments("Operands")),
         record.texts("Fragments"),
-        check if check != Check(record.name) or record.flag("IsUnindexed") else None,
+        check if check != FragmentPredicate(record.name) or record.flag("IsUnindexed") else None,
         record.text("OperandTransform").replace("NOOP_SDNodeXForm", ""),
     )
 
@@ -244,12 +243,12 @@ def _operand_type(record: Record) -> OperandType:
     )
 
 
-def _signature(record: Record) -> Signature:
+def _signature(record: Record) -> InstructionOperands:
     outs, ins = (
         tuple(str(dag.head) for dag in record.arguments(field) if dag.head != "variable_ops")
         for field in ("OutOperandList", "InOperandList")
     )
-    return Signature(outs, ins)
+    return InstructionOperands(outs, ins)
 
 
 def _comparison(record: Record) -> tuple[str, str]:

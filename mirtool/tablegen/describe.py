@@ -32,7 +32,7 @@ def describe_target(
     reserved: Collection[str],
     pointer_size: int | None,
 ) -> TargetDescription:
-    """`generic` holds the opcodes that all targets share."""
+    """Describe a target. `generic` holds the opcodes that all targets share."""
     info = RegisterInfo(tblgen, records)
     instructions = InstructionInfo(records, catalog.patterns, generic)
     registers = list(info.registers())
@@ -106,9 +106,10 @@ def with_triples_of(known: Target, description: TargetDescription) -> TargetDesc
 
 
 def _word_size(classes: Sequence[RegisterClass], opcodes: Sequence[Opcode]) -> int:
-    """The size of the scalar registers that most loads and stores take, else most instructions.
+    """Guess the size of a pointer: that of the scalar registers which loads and stores read most.
 
-    Their values come in all sizes, but their addresses in one.
+    Their values come in all sizes, but their addresses in one. If the target has no loads or
+    stores, all instructions count.
     """
     sizes = {rc.name: rc.size for rc in classes if rc.types[0].startswith("s")}
     accesses = [op for op in opcodes if op.flags & (OpcodeFlag.MAY_LOAD | OpcodeFlag.MAY_STORE)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+from mirtool.backends import backend_for
 from mirtool.tablegen.cpp import Expression, parse_expression
 from mirtool.tablegen.dag import Dag, parse_dag
 from mirtool.tablegen.records import Record, Records
@@ -19,14 +20,6 @@ FIELDS = {
     "Instruction": "Predicates",
 }
 DEFAULT_MODE = "DefaultMode"
-_NOT_BINDING = {
-    # For microMIPS, llc also uses the instructions of standard Mips and of earlier releases.
-    ("Mips", "NotInMicroMips"): has("micromips"),
-    ("Mips", "NotMips32r6"): has("micromips"),
-    # Only the assembler turns the feature `ptr64` on.
-    ("Mips", "IsPTR64bit"): has("gp64"),
-}
-"""Predicates that llc does not keep to, each with the features under which it does not."""
 _SUBTARGET = ("Subtarget", "STI", "ST")
 
 
@@ -63,8 +56,8 @@ def with_exceptions(predicates: Predicates, target: str) -> Predicates:
     """The predicates, left undecided where llc itself is known not to keep to them."""
     by_name = dict(predicates.by_name)
     for name, predicate in by_name.items():
-        if when := _NOT_BINDING.get((target, name)):
-            allows = any_of([predicate.allows, all_of([when, UNKNOWN])])
+        if feature := backend_for(target).ignored_predicates.get(name):
+            allows = any_of([predicate.allows, all_of([has(feature), UNKNOWN])])
             by_name[name] = replace(predicate, allows=allows)
     return replace(predicates, by_name=by_name)
 
@@ -72,7 +65,7 @@ def with_exceptions(predicates: Predicates, target: str) -> Predicates:
 def read_logic(
     expression: Expression | None, read_leaf: Callable[[Expression | None], Condition]
 ) -> Condition:
-    """A C++ condition, of which `read_leaf` reads all but `&&`, `||`, `!` and the constants."""
+    """Read `&&`, `||`, `!`, `true` and `false` in C++, and give the rest to `read_leaf`."""
     match expression:
         case Expression("&&" | "||" as sign, parts=parts):
             join = all_of if sign == "&&" else any_of

@@ -50,7 +50,7 @@ def _between(text: str, start: str, end: str) -> str:
 
 
 def _feature_names(path: Path, names: list[str]) -> dict[str, str]:
-    """By its C++ name, the name of each feature for `-mattr`. The file lists them as llc does."""
+    """Map each feature's C++ name to its name for `-mattr`. The file has them in llc's order."""
     text = path.read_text(encoding="utf-8", errors="replace")
     records = re.findall(r"(?m)^ *\{.*, \w+::(\w+), \{ \{", text)
     if len(records) != len(names):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.llvm.probe import probe_tables
+from mirtool.llvm.probe import USUAL_NAMES, probe_tables
 from mirtool.tablegen import catalog, definitions, features, instructions, patterns, registers
 from mirtool.tablegen.describe import describe_target, with_triples_of
 from mirtool.tablegen.global_isel import ask_global_isel
@@ -18,7 +18,6 @@ from mirtool.target.sections import encode_section
 from mirtool.target.writer import pack_tables, repack
 
 _FIELDS = [reader.FIELDS for reader in (definitions, features, instructions, patterns, registers)]
-_TABLE_NAMES = {"PPC": "PowerPC"}
 
 
 def import_tablegen(
@@ -103,7 +102,7 @@ def _target_name(source: str | Path, records: Records) -> str:
             f"{source} has {len(names)} records of the class Target, and needs one; "
             "give the target's top file, such as Mips.td"
         )
-    return _TABLE_NAMES.get(names[0], names[0])
+    return USUAL_NAMES.get(names[0], names[0])
 
 
 def _mismatch(known: Target, records: Records, tool: TableGen) -> str:

@@ -26,7 +26,7 @@ _UNKNOWN_RANGE = 65535
 
 
 @dataclass(slots=True)
-class _Entry:
+class _ListingEntry:
     """One item of the listing. MIR's spelling of registers and classes is in lower case."""
 
     written: str
@@ -178,7 +178,7 @@ class RegisterInfo:
             owners += ({record.name.lower(), alias.lower()} for alias in record.texts("Aliases"))
         return owners
 
-    def _defining_record(self, entry: _Entry) -> Record:
+    def _defining_record(self, entry: _ListingEntry) -> Record:
         """An inferred class is like its smallest superclass."""
         names = (entry.written, *reversed(entry.values["SuperClasses"]))
         return next(self._records[n] for n in names if self._records.is_a(n, "RegisterClass"))
@@ -190,10 +190,10 @@ class RegisterInfo:
         return sum(self._bits[name] for name in classes)
 
 
-def _read_listing(text: str) -> Mapping[str, list[_Entry]]:
+def _read_listing(text: str) -> Mapping[str, list[_ListingEntry]]:
     listing = defaultdict(list)
     for kind, name, body in re.findall(r"^(\w+) (\S+):\n((?:\t.*\n)+)", text, re.MULTILINE):
-        entry = _Entry(name)
+        entry = _ListingEntry(name)
         for key, *words in map(str.split, body.splitlines()):
             if key == "SubReg":
                 entry.subregs[words[0]] = words[2].lower()

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 import mirtool
+from mirtool.backends import all_features
 from mirtool.dialect import Dialect
-from mirtool.dialect.table import FEATURES
 from mirtool.llvm import Llc, ask_dialect
 from mirtool.target import load_tables
 
@@ -38,7 +38,9 @@ def dialect(llvm_tool, tmp_path_factory):
     )
     names = ("lr-split", "mmra", "AArch64 checks offsets")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ask_dialect, "FEATURES", {name: FEATURES[name] for name in names})
+        patch.setattr(
+            ask_dialect, "all_features", lambda: {name: all_features()[name] for name in names}
+        )
         return Dialect(22, ask_dialect.ask_dialect(Llc(program), only_riscv, folder / "include"))
 
 

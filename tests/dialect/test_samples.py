@@ -4,13 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mirtool.backends import all_features
 from mirtool.dialect import NEWEST, dialect_of
 from mirtool.dialect.answers import RELEASES, release_answers
 from mirtool.dialect.feature import MAIN
 from mirtool.dialect.keys import key_paths, prefixes
-from mirtool.dialect.table import FEATURES
 from mirtool.llvm.ask_dialect import has_feature
 from mirtool.target import bundled_versions
+
+FEATURES = all_features()
 
 
 def disagreements(llc, features, triple):

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import ClassVar
 
 from mirtool.backends import exits
+from mirtool.backends.aarch64.features import FEATURES
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block
@@ -12,18 +13,20 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
 
 _NEAR_SP = 255
-"""How far an unscaled load reaches, and so the emergency spill slot may be from its base."""
+"""The reach of an unscaled load, which limits the offset of the emergency spill slot."""
 _STREAMING = ("aarch64_pstate_sm_enabled", "aarch64_pstate_sm_body")
 
 
 class AArch64(KnownBackend):
+    features = FEATURES
+    checks_immediates_by_type = True
     convention_masks: ClassVar[Mapping[str, str]] = {
         "aarch64_sve_vector_pcs": "sve_aapcs$",
         "aarch64_vector_pcs": "aavpcs$",
     }
 
     def reserved(self, context: FunctionContext) -> frozenset[str]:
-        """The tables' plain function has not sized its call frames, and so has a frame pointer."""
+        """Free `$fp` if possible. The tables reserve it, since they know no call frame size."""
         reserved, subtarget = super().reserved(context), subtarget_of(context)
         if self.reserves_frame_pointer(Frame(context, self.alignment(context)), subtarget):
             return reserved

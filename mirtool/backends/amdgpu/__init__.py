@@ -9,6 +9,7 @@ from typing import ClassVar
 from mirtool.backends import exits
 from mirtool.backends.amdgpu import isa, mnemonics, state
 from mirtool.backends.amdgpu.budget import ENTRY_POINTS, Budget, Demands
+from mirtool.backends.amdgpu.features import FEATURES
 from mirtool.backends.amdgpu.isa import File, files_of
 from mirtool.backends.base import KnownBackend, subtarget_of
 from mirtool.backends.frame import Frame
@@ -24,7 +25,9 @@ _NO_BUDGET, _WHOLE_FILES = Budget(0, 0, 0), Budget(1024, 1024, 1024)
 
 
 class AMDGPU(KnownBackend):
+    features = FEATURES
     has_custom_memory = True
+    implicit_renamings: ClassVar[Mapping[str, str]] = {"$vcc": "$vcc_lo"}
     convention_masks: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys((*ENTRY_POINTS, "amdgpu_cs_chain"), ""),
         "amdgpu_cs_chain_preserve": "chainpreserve",
@@ -63,7 +66,7 @@ class AMDGPU(KnownBackend):
 
     def renamed_implicit_registers(self, subtarget: Subtarget) -> dict[str, str]:
         subtarget = getattr(subtarget, "subtarget", subtarget)
-        return {"$vcc": "$vcc_lo"} if subtarget.wave_size == 32 else {}
+        return dict(self.implicit_renamings) if subtarget.wave_size == 32 else {}
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
         return state.class_of(info, reference)
@@ -89,7 +92,7 @@ class AMDGPU(KnownBackend):
 
 
 def _named_registers(frame: Frame) -> tuple[str, ...]:
-    """Those that `machineFunctionInfo` sets aside. llc takes its defaults even if it is absent."""
+    """The registers that `machineFunctionInfo` reserves. If absent, it has its defaults."""
     info = frame.function.machine_function_info
     named = _STAND_INS
     if info:

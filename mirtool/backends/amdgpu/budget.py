@@ -61,7 +61,7 @@ def _vector_file(subtarget: Subtarget) -> RegisterFile:
 
 @dataclass(frozen=True)
 class Demands:
-    """A function, as far as it decides its budget."""
+    """The properties of a function that decide its budget."""
 
     subtarget: Subtarget
     dialect: Dialect
@@ -118,7 +118,7 @@ class Demands:
         return vgprs, min(total - vgprs, wanted)
 
     def _agprs_asked_for(self, total: int) -> tuple[int, int]:
-        """Of a file that holds both kinds, the registers that AGPRs must have, and may have."""
+        """Where both kinds share a file, the least and the most registers that go to AGPRs."""
         if not self.dialect.has("an attribute divides VGPRs from AGPRs"):
             return (total // 2, total // 2) if self.may_use_agprs else (0, total)
         if not (asked := self._numbers("amdgpu-agpr-alloc")):

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from mirtool.backends.amdgpu.isa import Encoding
 from mirtool.backends.idioms import Idioms
 from mirtool.target import Opcode, OpcodeFlag, Subtarget
-
-_VECTOR_ALU = 1 << 1
-"""A bit of `ts_flags`."""
 
 
 class AMDGPUIdioms(Idioms):
@@ -43,7 +41,7 @@ class AMDGPUIdioms(Idioms):
         if opcode.flags & (OpcodeFlag.MAY_LOAD | OpcodeFlag.MAY_STORE):
             if any(name.startswith(("agpr", "areg")) for name in classes):
                 return False
-        if not opcode.ts_flags & _VECTOR_ALU:
+        if not opcode.ts_flags & Encoding.VALU:
             return True
         scalars = sum(name.startswith("s") for name in classes[opcode.num_defs :])
         scalars += len({"vcc", "m0"}.intersection(opcode.implicit_uses)) + ("imm" in names)

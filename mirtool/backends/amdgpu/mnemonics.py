@@ -13,7 +13,7 @@ _DEPENDENCIES = {"VaVdst": 15, "VaSdst": 7, "VaSsrc": 1, "VmVsrc": 7, "VaVcc": 1
 
 
 def delay_fault(words: str) -> str | None:
-    """Why the words are no operand of S_DELAY_ALU, if they are not."""
+    """Why S_DELAY_ALU does not take these words; None if it does."""
     example = ".id0_VALU_DEP_1_skip_NEXT_id1_SALU_CYCLE_1"
     return None if re.fullmatch(_DELAYS, words) else f"a delay is written like {example}"
 
@@ -33,7 +33,7 @@ def counters_of(opcode: str, subtarget: Subtarget) -> dict[str, int]:
 
 
 def wait_fault(opcode: str, counters: Mapping[str, int], words: str) -> str | None:
-    """Why the words are no operand of a wait with these counters, if they are not."""
+    """Why a wait with these counters does not take these words; None if it does."""
     if words != "AllOff" and not re.fullmatch(r"(?:[A-Za-z]+_\d{1,9}_?)+", words):
         return f"the counters of {opcode} are written like .{next(iter(counters))}_0, or .AllOff"
     for name, count in re.findall(r"([A-Za-z]+)_(\d+)", words):

@@ -17,18 +17,18 @@ _FLOATS = {
     "f32": (32, (0x3F00 << 16, 0x3F80 << 16, 0x4000 << 16, 0x4080 << 16), 0x3E22F983),
     "f64": (64, (0x3FE0 << 48, 0x3FF0 << 48, 0x4000 << 48, 0x4010 << 48), 0x3FC45F306DC9C882),
 }
-_FLOATS["i64"] = _FLOATS["f64"]  # The hardware does not know what the bits are used as.
 """By format: its size, the bits of 0.5, 1, 2 and 4, and those of 1/(2 pi)."""
+_FLOATS["i64"] = _FLOATS["f64"]  # The hardware does not know what the bits are used as.
 
 
-class OperandType(NamedTuple):
+class SourceType(NamedTuple):
     """What one of the target's operand types takes."""
 
     format: str | None = None
-    """That of its inline constants: a key of `_FLOATS` or `i16`. None if it has none."""
+    """The format of its inline constants: a key of `_FLOATS`, or `i16`. None if it has none."""
     takes: str = "anything"
-    """Or `inline` for a register or an inline constant, `constant` for only such a constant,
-    or `literal` for a number."""
+    """One of `anything`, `inline` (a register or an inline constant), `constant` (only such a
+    constant) and `literal` (a number)."""
     needs: str | None = None
     """The feature that an LLVM must have to refuse anything else."""
     is_packed: bool = False
@@ -38,38 +38,38 @@ class OperandType(NamedTuple):
 
 _PACKED = "AMDGPU checks packed inline constants"
 _EXAMPLES = {
-    OperandType("f32", checks_alignment=True): "S_OR_B32 S_ADD_F32 S_FMAAK_F32 V_PK_ADD_F32",
-    OperandType("f64", is_packed=True, checks_alignment=True): "V_PK_ADD_NC_U64 V_PK_ADD_F64",
-    OperandType("f32"): "V_PK_MOV_B32",
-    OperandType("i64"): "S_OR_B64",
-    OperandType("f64"): "V_ADD_F64_e64",
-    OperandType("i16"): "V_ADD_U16_e64",
-    OperandType("f16"): "S_ADD_F16 V_FMAAK_F16",
-    OperandType("bf16"): "V_DOT2_BF16_BF16_e64.src2",
-    OperandType("bf16", "inline", needs=_PACKED): "V_DOT2_BF16_BF16_e64_dpp.src2",
-    OperandType("f32", is_packed=True): "V_PK_ADD_I16",
-    OperandType("f16", is_packed=True): "V_PK_ADD_F16",
-    OperandType("f16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_F16_dpp.src1",
-    OperandType("bf16", is_packed=True): "V_DOT2_F32_BF16",
-    OperandType("bf16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_BF16_dpp.src1",
-    OperandType("i16", "inline", checks_alignment=True): "V_ADD_U16_sdwa",
-    OperandType("f16", "inline", checks_alignment=True): "V_FMA_MIX_F32",
-    OperandType("f32", "inline", checks_alignment=True): (
+    SourceType("f32", checks_alignment=True): "S_OR_B32 S_ADD_F32 S_FMAAK_F32 V_PK_ADD_F32",
+    SourceType("f64", is_packed=True, checks_alignment=True): "V_PK_ADD_NC_U64 V_PK_ADD_F64",
+    SourceType("f32"): "V_PK_MOV_B32",
+    SourceType("i64"): "S_OR_B64",
+    SourceType("f64"): "V_ADD_F64_e64",
+    SourceType("i16"): "V_ADD_U16_e64",
+    SourceType("f16"): "S_ADD_F16 V_FMAAK_F16",
+    SourceType("bf16"): "V_DOT2_BF16_BF16_e64.src2",
+    SourceType("bf16", "inline", needs=_PACKED): "V_DOT2_BF16_BF16_e64_dpp.src2",
+    SourceType("f32", is_packed=True): "V_PK_ADD_I16",
+    SourceType("f16", is_packed=True): "V_PK_ADD_F16",
+    SourceType("f16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_F16_dpp.src1",
+    SourceType("bf16", is_packed=True): "V_DOT2_F32_BF16",
+    SourceType("bf16", "inline", is_packed=True, needs=_PACKED): "V_DOT2_F32_BF16_dpp.src1",
+    SourceType("i16", "inline", checks_alignment=True): "V_ADD_U16_sdwa",
+    SourceType("f16", "inline", checks_alignment=True): "V_FMA_MIX_F32",
+    SourceType("f32", "inline", checks_alignment=True): (
         "V_OR_B32_sdwa V_ADD_F32_sdwa V_MFMA_I32_4X4X4I8_e64.src2 V_MFMA_F32_4X4X1F32_e64.src2"
     ),
-    OperandType("f64", "inline", checks_alignment=True): (
+    SourceType("f64", "inline", checks_alignment=True): (
         "S_CBRANCH_G_FORK V_MFMA_F64_4X4X4F64_vgprcd_e64.src2 V_MFMA_F64_4X4X4F64_e64.src2"
     ),
-    OperandType("f32", "constant"): "S_BARRIER_SIGNAL_IMM",
-    OperandType(None, "literal"): "S_FMAAK_F32.imm V_FMAAK_F64.imm",
+    SourceType("f32", "constant"): "S_BARRIER_SIGNAL_IMM",
+    SourceType(None, "literal"): "S_FMAAK_F32.imm V_FMAAK_F64.imm",
 }
 """LLVM numbers the types anew in each version, so each is known by operands that have it. The
 operand is `src0` unless it is named."""
 
 
 @lru_cache(maxsize=8)
-def operand_types(target: Target) -> dict[int, OperandType]:
-    """By `OperandInfo.raw_type`."""
+def operand_types(target: Target) -> dict[int, SourceType]:
+    """The types that are known, by `OperandInfo.raw_type`."""
     types = {}
     for operand_type, examples in _EXAMPLES.items():
         for example in examples.split():

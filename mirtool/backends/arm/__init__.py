@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
-from mirtool.backends.exits import Role
+from mirtool.backends.exits import TerminatorKind
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Immediate, Instruction
 from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
 
-_ALWAYS = 14
+ALWAYS = 14
+"""The condition code of an instruction that is not predicated."""
 
 
 class ARM(KnownBackend):
@@ -19,7 +20,7 @@ class ARM(KnownBackend):
             return 16 if abi == "aapcs16" else 8 if abi.startswith("aapcs") else 4
         return super().alignment(context)
 
-    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+    def also_reserved(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         """With position-independent data, r9 holds the static base."""
         model = frame.selection.flag_value("relocation-model")
         return ("r9",) if model in ("rwpi", "ropi-rwpi") else ()
@@ -40,22 +41,26 @@ class ARM(KnownBackend):
         declared = context.opcodes[instruction.opcode].operands
         for info, operand in zip(declared, exits.explicit_operands(instruction), strict=False):
             if info.is_predicate:
-                return not (isinstance(operand, Immediate) and operand.value == _ALWAYS)
+                return not (isinstance(operand, Immediate) and operand.value == ALWAYS)
         return False
 
-    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
+    def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
         opcode, subtarget = instruction.opcode, subtarget_of(context)
         if opcode == "t2DoLoopStartTP" or "SpeculationBarrier" in opcode:
-            return Role.IGNORED
+            return TerminatorKind.IGNORED
         if opcode == "t2LoopEnd" and subtarget.has("use-mipipeliner"):
             # The pipeliner also needs a scheduling model.
-            return Role.CONDITIONAL if subtarget.cpu.startswith("cortex-m") else Role.OPAQUE
-        return super().role(context, instruction)
+            return (
+                TerminatorKind.CONDITIONAL
+                if subtarget.cpu.startswith("cortex-m")
+                else TerminatorKind.OPAQUE
+            )
+        return super().kind_of(context, instruction)
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
-        for index, (instruction, role) in enumerate(branches):
-            if role is Role.JUMP and not self.is_predicated(context, instruction):
+        for index, (instruction, kind) in enumerate(branches):
+            if kind is TerminatorKind.JUMP and not self.is_predicated(context, instruction):
                 # What follows a sure jump must be understood, and is then forgotten.
                 return _read(branches[index:]) and _read(branches[: index + 1])
         return _read(branches)

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from mirtool.backends.arm import ALWAYS
+from mirtool.backends.arm.rules import DAG_ONLY, offsets_of
 from mirtool.backends.idioms import Idioms
 from mirtool.target import Opcode, OpcodeFlag, Subtarget
-
-_ALWAYS = 14
-"""The condition code of an instruction that is not predicated."""
-_NEGATIVE_OFFSET = 14
-"""An addressing mode, in the low five bits of `ts_flags`."""
 
 
 class ARMIdioms(Idioms):
@@ -22,8 +19,8 @@ class ARMIdioms(Idioms):
     def suits(self, opcode: Opcode) -> bool:
         """Some pseudos are for SelectionDAG only, and some opcodes take a pair of lanes or an
         offset that must be negative."""
-        unfit = r"(t2?)?(ADD|SUB|RSB)S(r|i\d).*|t(ADC|SBC|RSB)S|tLSLSri|MVE_VMOV_q_rr"
-        return not re.fullmatch(unfit, opcode.name) and opcode.ts_flags & 0x1F != _NEGATIVE_OFFSET
+        is_unfit = re.fullmatch(f"{DAG_ONLY}|MVE_VMOV_q_rr", opcode.name)
+        return not is_unfit and 0 in (offsets_of(opcode) or [0])
 
     def suits_branch(self, opcode: Opcode) -> bool:
         return opcode.name.startswith(f"{self._prefix}B")
@@ -31,4 +28,4 @@ class ARMIdioms(Idioms):
     def immediates(self, opcode: Opcode, index: int) -> Sequence[int]:
         """Only a conditional branch has a condition, and offsets need no alignment."""
         is_conditional = opcode.flags & OpcodeFlag.BRANCH and not opcode.flags & OpcodeFlag.BARRIER
-        return (_ALWAYS,) if opcode.operands[index].is_predicate and not is_conditional else (0,)
+        return (ALWAYS,) if opcode.operands[index].is_predicate and not is_conditional else (0,)

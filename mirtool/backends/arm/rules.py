@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from mirtool.backends.arm import ALWAYS
 from mirtool.backends.base import subtarget_of
 from mirtool.backends.ranges import as_signed, check_range, unsigned
 from mirtool.model import Immediate, Register
@@ -13,13 +14,13 @@ from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import function_rule, instruction_rule
 from mirtool.target import Opcode, OpcodeFlag
 
-_DAG_ONLY = (
+DAG_ONLY = (
     "(ADD|SUB|RSB)Sr(i|r|s[ir])|t(ADD|SUB)S(i3|i8|rr)"
     "|t(ADC|SBC|RSB)S|tLSLSri|t2(ADD|SUB|RSB)Sr[irs]"
 )
 _LOW_REGISTERS = frozenset(f"$r{number}" for number in range(8))
 _ALSO_IN_LIST = {"tPUSH": "$lr", "tPOP_RET": "$pc"}
-_CONDITIONS = range(15)
+_CONDITIONS = range(ALWAYS + 1)
 _ADDRESSING_MODE = 0x1F
 _OFFSETS = {
     11: unsigned(12),
@@ -37,7 +38,7 @@ _UNSPILLABLE = frozenset(
 )
 
 
-@instruction_rule(when=lambda opcode: re.fullmatch(_DAG_ONLY, opcode.name), target="ARM")
+@instruction_rule(when=lambda opcode: re.fullmatch(DAG_ONLY, opcode.name), target="ARM")
 def arm_dag_only_opcode(context: InstructionContext) -> Iterator[Finding]:
     """The opcodes that always set the flags exist only inside SelectionDAG. In MIR, the plain
     opcode sets them through its optional definition.
@@ -118,11 +119,12 @@ def arm_condition(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-def _offsets(opcode: Opcode) -> range | None:
+def offsets_of(opcode: Opcode) -> range | None:
+    """The offsets that a Thumb-2 load or store can encode."""
     return _OFFSETS.get(opcode.ts_flags & _ADDRESSING_MODE)
 
 
-@instruction_rule(when=_offsets, target="ARM")
+@instruction_rule(when=offsets_of, target="ARM")
 def arm_offset_range(context: InstructionContext) -> Iterator[Finding]:
     """The offset of a Thumb-2 load or store fits its addressing mode.
 
@@ -131,7 +133,7 @@ def arm_offset_range(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $r0 = t2LDRi8 $r1, -4, 14, $noreg
     """
-    offsets = _offsets(context.description)
+    offsets = offsets_of(context.description)
     numbers = (index for index, each in enumerate(context.operands) if type(each) is Immediate)
     index = next(numbers, None)
     if offsets and index is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
-from mirtool.backends.exits import Role, Terminator
+from mirtool.backends.exits import Terminator, TerminatorKind
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Instruction
 from mirtool.rulekit.context import FunctionContext
@@ -19,20 +19,20 @@ class Hexagon(KnownBackend):
         """The frame pointer is always reserved, and the header names the base pointer."""
         return iter(())
 
-    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+    def also_reserved(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         info = frame.function.machine_function_info
         return (info.stack_align_base_reg[1:],) if info and info.stack_align_base_reg else ()
 
     def is_predicated(self, context: FunctionContext, instruction: Instruction) -> bool:
         return bool(context.opcodes[instruction.opcode].ts_flags & _PREDICATED)
 
-    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
+    def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
         description = context.opcodes[instruction.opcode]
         if exits.target_of(instruction) is None:
-            return Role.OPAQUE
+            return TerminatorKind.OPAQUE
         if description.ts_flags & _NEW_VALUE and len(description.operands) == 3:
-            return Role.CONDITIONAL
-        return super().role(context, instruction)
+            return TerminatorKind.CONDITIONAL
+        return super().kind_of(context, instruction)
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         """This looks inside packets, and takes a block to fall through unless a branch is last."""
@@ -42,7 +42,7 @@ class Hexagon(KnownBackend):
         if not instructions or not self._ends_block(context, instructions[-1]):
             return exits.Exit()
         ends = (each for each in instructions if self._ends_block(context, each))
-        return exits.read_whole([Terminator(each, self.role(context, each)) for each in ends])
+        return exits.read_whole([Terminator(each, self.kind_of(context, each)) for each in ends])
 
     def _ends_block(self, context: FunctionContext, instruction: Instruction) -> bool:
         flags = context.flags(instruction)

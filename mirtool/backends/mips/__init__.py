@@ -1,6 +1,7 @@
 """The frame registers and branches of Mips."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend, subtarget_of
@@ -11,14 +12,21 @@ from mirtool.target import Subtarget
 
 
 class Mips(KnownBackend):
+    ignored_predicates: ClassVar[Mapping[str, str]] = {
+        # For microMIPS, llc also uses the instructions of standard Mips and of earlier releases.
+        "NotInMicroMips": "micromips",
+        "NotMips32r6": "micromips",
+        "IsPTR64bit": "gp64",  # Only the assembler turns the feature `ptr64` on.
+    }
+
     def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
-        """These attributes change the subtarget in ways that the tables do not follow."""
+        """The attributes `mips16` and `saveS2` reserve registers that the tables do not show."""
         attributes = context.ir.attributes if context.ir else {}
         if "mips16" in attributes or "saveS2" in attributes:
             return context.reserved | {"ra", "ra_64", "t0", "t1", "s0", "s2"}
         return context.reserved
 
-    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+    def also_reserved(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         """Code that does not use `$gp` for calls may use it to reach small data."""
         uses_small_data = frame.selection.is_on("mgpopt") and subtarget.has("noabicalls")
         return ("gp",) if uses_small_data else ()

@@ -1,8 +1,7 @@
 """How ordinary code for Mips is written."""
 
-import re
-
 from mirtool.backends.idioms import Idioms
+from mirtool.backends.mips.rules import BIT_FIELDS
 from mirtool.target import Opcode
 
 
@@ -12,4 +11,4 @@ class MipsIdioms(Idioms):
 
     def suits(self, opcode: Opcode) -> bool:
         """The position and the size of a bit field constrain each other."""
-        return not re.fullmatch("D?(EXT|INS)(M|U|_MM)?", opcode.name)
+        return opcode.name not in BIT_FIELDS

@@ -10,7 +10,7 @@ from mirtool.rulekit.rule import instruction_rule
 
 _LOW, _HIGH = range(32), range(32, 64)
 _SHORT, _LONG = range(1, 33), range(33, 65)
-_FIELDS = {
+BIT_FIELDS = {
     **dict.fromkeys(("EXT", "EXT_MM", "INS", "INS_MM", "DINS"), (_LOW, _SHORT, _SHORT)),
     "DINSM": (_LOW, range(2, 65), _LONG),
     "DINSU": (_HIGH, _SHORT, _LONG),
@@ -22,7 +22,7 @@ _FIELDS = {
 _UNGUARDED = ("JR", "JR64", "JALR", "JALR64", "JALRPseudo", "TAILCALLREG", "PseudoIndirectBranch")
 
 
-@instruction_rule(*_FIELDS, target="Mips")
+@instruction_rule(*BIT_FIELDS, target="Mips")
 def mips_bit_field(context: InstructionContext) -> Iterator[Finding]:
     """The field that is inserted or extracted lies in the part of the register that the opcode
     reaches. Of the 64-bit opcodes, those in M take long fields and those in U high ones.
@@ -32,7 +32,7 @@ def mips_bit_field(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $v0 = EXT $a0, 24, 8
     """
-    positions, sizes, ends = _FIELDS[context.opcode]
+    positions, sizes, ends = BIT_FIELDS[context.opcode]
     position, size = context.immediate(2), context.immediate(3)
     if position is None or size is None:
         message = f"the position and the size of {context.opcode} are numbers"

@@ -7,12 +7,15 @@ from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit
 from mirtool.backends.frame import Frame
+from mirtool.backends.riscv.features import FEATURES
 from mirtool.model import Block
 from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
 
 
 class RISCV(KnownBackend):
+    features = FEATURES
+    checks_immediates_by_type = True
     convention_masks: ClassVar[Mapping[str, str]] = {"riscv_vector_cc": "lp64._v$|lp64_v$"}
 
     def alignment(self, context: FunctionContext) -> int:

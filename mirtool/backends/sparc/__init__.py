@@ -8,5 +8,5 @@ from mirtool.target import Subtarget
 
 
 class Sparc(KnownBackend):
-    def set_aside(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
+    def also_reserved(self, frame: Frame, subtarget: Subtarget) -> Iterable[str]:
         return ("g2", "g3", "g4") if frame.selection.is_on("sparc-reserve-app-registers") else ()

@@ -2,7 +2,7 @@
 
 from mirtool.backends import exits
 from mirtool.backends.base import BackwardsBackend
-from mirtool.backends.exits import Exit, Role
+from mirtool.backends.exits import Exit, TerminatorKind
 from mirtool.backends.frame import Frame
 from mirtool.model import Immediate, Instruction
 from mirtool.rulekit.context import FunctionContext
@@ -14,12 +14,12 @@ class SystemZ(BackwardsBackend):
         is_kept = frame.keeps_pointer and subtarget.triple.os != "zos"
         return (frame.is_dynamic or is_kept) and not frame.is_naked
 
-    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
-        role = super().role(context, instruction)
+    def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
+        kind = super().kind_of(context, instruction)
         if exits.placed_target(context, instruction) is None:
-            return Role.OPAQUE
+            return TerminatorKind.OPAQUE
         takes_all = exits.explicit_operands(instruction)[1:2] == [Immediate(15)]
-        return Role.JUMP if role is Role.CONDITIONAL and takes_all else role
+        return TerminatorKind.JUMP if kind is TerminatorKind.CONDITIONAL and takes_all else kind
 
     def joins(self, branch: Instruction, found: Exit) -> bool:
         return exits.goes_to(branch, found.taken)

@@ -7,19 +7,29 @@ from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
-from mirtool.backends.exits import Exit, Role
+from mirtool.backends.exits import Exit, TerminatorKind
+from mirtool.backends.features import reading_undefined
 from mirtool.backends.frame import Frame
+from mirtool.dialect.feature import Feature
 from mirtool.model import Block, Immediate, Instruction
 from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
 
 _E, _NE, _P, _NP = 4, 5, 10, 11
+"""The numbers of these condition codes."""
 _INVALID = 18
-"""The one condition at which the analysis gives up."""
+"""The only condition code at which `analyzeBranch` gives up."""
 _OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
 
 
 class X86(KnownBackend):
+    features: ClassVar[Mapping[str, Feature]] = {
+        "X86 reserves an unused frame pointer": Feature(
+            reading_undefined("rbp", 'void @f() "frame-pointer"="reserved"'),
+            "-mtriple=x86_64",
+            since=21,
+        ),
+    }
     base_pointer_flag = "x86-use-base-pointer"
     convention_masks: ClassVar[Mapping[str, str]] = {
         "coldcc": "csr_64_mostregs",
@@ -53,17 +63,17 @@ class X86(KnownBackend):
         moves_sp = frame.is_dynamic or bool(frame.info.has_opaque_sp_adjustment)
         return moves_sp and frame.is_realigned
 
-    def role(self, context: FunctionContext, instruction: Instruction) -> Role:
-        role = super().role(context, instruction)
-        if role is Role.CONDITIONAL:
+    def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
+        kind = super().kind_of(context, instruction)
+        if kind is TerminatorKind.CONDITIONAL:
             flags = next((each for each in instruction.uses if each.name == "$eflags"), None)
             if flags is None or flags.undef or _condition(instruction) == _INVALID:
-                return Role.OPAQUE
-        return role
+                return TerminatorKind.OPAQUE
+        return kind
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         branches = self.terminators(context, block)
-        conditionals = [each for each, role in branches if role is Role.CONDITIONAL]
+        conditionals = [each for each, kind in branches if kind is TerminatorKind.CONDITIONAL]
         conditions = set(map(_condition, conditionals))
 
         def joins(branch: Instruction, found: Exit) -> bool:

@@ -10,8 +10,7 @@ from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.llvm.ask_dialect import ask_dialect
 from mirtool.llvm.llc import Llc
 from mirtool.llvm.probe.decode import ProbedTarget
-from mirtool.llvm.probe.describe import describe_target
-from mirtool.llvm.probe.operand_names import NAMED_BY_LIBRARY
+from mirtool.llvm.probe.describe import NAMED_BY_LIBRARY, describe_target
 from mirtool.llvm.probe.passes import probe_passes
 from mirtool.llvm.probe.program import Probe
 from mirtool.llvm.probe.survey import SPELLINGS
@@ -24,9 +23,10 @@ from mirtool.workers import parallel_map
 
 __all__ = ["probe_tables"]
 
-_USUAL_NAMES = {"PPC": "PowerPC", "XTENSA": "Xtensa"}
+USUAL_NAMES = {"PPC": "PowerPC", "XTENSA": "Xtensa"}
+"""The targets whose TableGen record has another name than they have everywhere else."""
 _PREFERRED_ARCHES = ("x86_64", "riscv64", "powerpc64le", "loongarch64", "nvptx64", "spirv64")
-"""The default architectures of targets whose first, in alphabetical order, is not the usual one."""
+"""A target's default architecture is one of these if it has one, and else its first by name."""
 
 
 def probe_tables(
@@ -132,7 +132,7 @@ def _architectures_by_target(spellings: Json) -> dict[str, dict[str, str]]:
     by_target: dict[str, dict[str, str]] = {}
     for spelling, (backend, arch) in spellings.items():
         # R600 shares a back end with AMDGPU, but none of its tables.
-        name = "R600" if arch == "r600" else _USUAL_NAMES.get(backend, backend)
+        name = "R600" if arch == "r600" else USUAL_NAMES.get(backend, backend)
         by_target.setdefault(name, {})[spelling] = arch
     return dict(sorted(by_target.items()))
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
+from mirtool.model import LowLevelType
 from mirtool.target import (
     Cpu,
     Feature,
@@ -24,7 +25,10 @@ _VARIES = 0xFFFF
 
 
 class ProbedTarget:
-    """The answer to `probe target`. The methods that take a list take it from one subtarget."""
+    """The answer to `probe target`.
+
+    Where a table depends on the subtarget, its method takes the numbers of one subtarget.
+    """
 
     def __init__(self, answer: Json, operand_names: Sequence[dict[int, str]] = ()) -> None:
         self._answer = answer
@@ -177,9 +181,7 @@ def _operand(
 def _spell_type(bits: int, lanes: int, scalable: int) -> str:
     if bits < 0:
         return "untyped"
-    if scalable:
-        return f"<vscale x {lanes} x s{bits}>"
-    return f"<{lanes} x s{bits}>" if lanes > 1 else f"s{bits}"
+    return str(LowLevelType("s", bits, lanes if scalable or lanes > 1 else None, bool(scalable)))
 
 
 def _mask(bits: Iterable[int]) -> int:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from mirtool.backends import backend_for
+from mirtool.backends.amdgpu.operand_names import name_operands
 from mirtool.llvm.probe.branches import probe_branches
 from mirtool.llvm.probe.decode import ProbedTarget
-from mirtool.llvm.probe.immediates import LIMITS_IMMEDIATES, probe_immediates
+from mirtool.llvm.probe.immediates import probe_immediates
 from mirtool.llvm.probe.learner import Learner
-from mirtool.llvm.probe.operand_names import NAMED_BY_LIBRARY, amdgpu_operand_names
 from mirtool.llvm.probe.program import Probe, Question
 from mirtool.llvm.probe.survey import SubtargetSurvey
 from mirtool.target import Triple
@@ -20,6 +21,9 @@ from mirtool.target.folder import Setting
 
 T = TypeVar("T")
 
+NAMED_BY_LIBRARY = "AMDGPU"
+"""The one target whose operand names are taken from LLVM's libraries."""
+
 
 def describe_target(
     probe: Probe,
@@ -28,20 +32,21 @@ def describe_target(
     architectures: Mapping[str, str],
     common: Json,
 ) -> TargetDescription:
-    """Ask the probe all that the tables hold about a target. `common` is its own answer."""
+    """Ask the probe for a target's tables. `common` is the answer to `probe common`."""
     arches, implied_cpus = set(architectures.values()), common["implied_cpus"]
     tables = probe.ask("target", default_triple)
-    operand_names = (
-        amdgpu_operand_names(probe, tables["opcodes"]) if name == NAMED_BY_LIBRARY else []
-    )
+    operand_names = []
+    if name == NAMED_BY_LIBRARY:
+        names = [opcode["name"] for opcode in tables["opcodes"]]
+        operand_names = name_operands(names, probe.amdgpu_operand_numbers(len(names)))
     target = ProbedTarget(tables, operand_names)
     surveyed = {text: arch for text, arch in architectures.items() if text not in implied_cpus}
     answers = SubtargetSurvey(probe, surveyed, target.features, target.cpus).run()
-    findings = _Findings(target, architectures, answers, probe.lists)
-    default_features = findings.default_features()
-    opcodes = findings.choice("opcodes", target.opcodes)
+    learnt = _Dependencies(target, architectures, answers, probe.lists)
+    default_features = learnt.default_features()
+    opcodes = learnt.choice("opcodes", target.opcodes)
     immediates: Choice[dict[int, list[range]]] = Choice([{}])
-    if name in LIMITS_IMMEDIATES:
+    if backend_for(name).checks_immediates_by_type:
         immediates = probe_immediates(probe, arches, opcodes.values[0])
     return TargetDescription(
         name=name,
@@ -51,25 +56,25 @@ def describe_target(
         implied_cpus={text: implied_cpus[text] for text in architectures if text in implied_cpus},
         opcodes=opcodes,
         registers=target.registers(),
-        classes=findings.choice("classes", target.classes),
-        subreg_indices=findings.choice("subreg_indices", target.subreg_indices),
-        banks=findings.choice("banks", target.banks),
+        classes=learnt.choice("classes", target.classes),
+        subreg_indices=learnt.choice("subreg_indices", target.subreg_indices),
+        banks=learnt.choice("banks", target.banks),
         register_masks=target.register_masks(),
         branches=probe_branches(probe, default_triple, arches),
         flags=target.flags,
         features=list(target.features.values()),
         cpus=list(target.cpus.values()),
         default_features=default_features,
-        adjusted_features=findings.adjusted_features(default_features),
-        settings=findings.settings(),
-        function_kinds=findings.kinds,
-        reserved=findings.reserved(),
-        dwarf_numbers=findings.choice("dwarf_numbers", list),
+        adjusted_features=learnt.adjusted_features(default_features),
+        settings=learnt.settings(),
+        function_kinds=learnt.kinds,
+        reserved=learnt.reserved(),
+        dwarf_numbers=learnt.choice("dwarf_numbers", list),
         immediates=immediates,
     )
 
 
-class _Findings:
+class _Dependencies:
     """Works out, from a survey's answers, what each part of a subtarget depends on."""
 
     def __init__(

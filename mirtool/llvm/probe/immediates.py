@@ -7,9 +7,6 @@ from mirtool.llvm.probe.program import Probe
 from mirtool.target import Opcode, OperandKind
 from mirtool.target.choice import Choice
 
-LIMITS_IMMEDIATES = ("AArch64", "RISCV")
-"""Targets whose `verifyInstruction` can judge an operand by its type alone."""
-
 
 def probe_immediates(
     probe: Probe, arches: Iterable[str], opcodes: Iterable[Opcode]

@@ -110,7 +110,7 @@ class Probe:
     def generated_operand_numbers(
         self, instr_info: Path, namespace: str, opcodes: int, names: int
     ) -> list[dict[str, int]]:
-        """The same for any target, from its `*GenInstrInfo.inc`."""
+        """By opcode, the number of each operand's name, from a target's `*GenInstrInfo.inc`."""
         flags = [f'-DGENERATED="{instr_info}"', f"-DNAMESPACE={namespace}", *self._libraries]
         return self._operand_numbers(flags, opcodes, names)
 
@@ -122,7 +122,10 @@ class Probe:
         return _lines(done) if done.ok else []
 
     def _distance_to_operand_table(self) -> int | None:
-        """A shared library does not export the function, but names it unless it is stripped."""
+        """The offset of `getNamedOperandIdx` from an exported function of the shared library.
+
+        The library does not export it, but its symbol table names it unless it is stripped.
+        """
         for library in self._lib.glob(f"libLLVM-{self.version}*.so"):
             symbols = run_process(["nm", library]).stdout if shutil.which("nm") else ""
             hidden = re.search(r"(?m)^(\w+) t _ZN4llvm6AMDGPU18getNamedOperandIdxE\w+$", symbols)

@@ -1,19 +1,23 @@
 """Finding the first instruction of the function after that goes wrong in a counterexample."""
 
+from mirtool.interpreter.domain.evaluator import Evaluator
+from mirtool.interpreter.run import Run
+from mirtool.interpreter.values import Value, Word
 from mirtool.model import Instruction
-from mirtool.semantics.domain.evaluator import Evaluator
-from mirtool.semantics.machine.run import Run
-from mirtool.semantics.machine.values import Value, Word
 from mirtool.semantics.proof.refinement import Comparison, Output
-from mirtool.semantics.proof.results import Difference
+from mirtool.semantics.proof.results import FirstDifference
 from mirtool.semantics.showing import show_value
 from mirtool.syntax import format_instruction
 
 
 def first_difference(
     comparison: Comparison, evaluator: Evaluator, last: Instruction | None, about_poison: bool
-) -> Difference | None:
-    """The first register behind `last` that differs from its namesake, or is new and poison."""
+) -> FirstDifference | None:
+    """Find the first register that feeds `last` and is wrong.
+
+    It is wrong if it differs from the register of the same name in the function before, or if it
+    is new and poison.
+    """
     sources = _sources(comparison.after, last)
     namesakes: dict[str, list[Value]] = {}
     for _, results in reversed(comparison.before.steps):
@@ -34,7 +38,7 @@ def first_difference(
             else:
                 is_first = about_poison and is_poison and not passes_poison_on
             if is_first and name in sources:
-                return Difference(
+                return FirstDifference(
                     name,
                     instruction.opcode,
                     instruction.flags,

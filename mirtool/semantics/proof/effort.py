@@ -1,12 +1,12 @@
-"""How hard to try, and the solver's share of that."""
+"""The limits of a proof, and the solver under its time limit."""
 
 import time
 from dataclasses import dataclass
 from importlib.util import find_spec
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.semantics.domain.evaluator import Sample
-from mirtool.semantics.domain.terms import Term
+from mirtool.interpreter.domain.evaluator import Sample
+from mirtool.interpreter.domain.terms import Term
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +34,7 @@ def require_solver() -> None:
 
 
 class Solver:
-    """The solver for some seconds of processor time from now. Then it raises `TimeoutError`."""
+    """The solver, which raises `TimeoutError` after `seconds` of processor time from now."""
 
     def __init__(self, seconds: float) -> None:
         self._start = time.thread_time()
@@ -45,7 +45,7 @@ class Solver:
         return min(time.thread_time(), self._deadline) - self._start
 
     def sample_where(self, condition: Term) -> Sample | None:
-        from mirtool.semantics.domain.solver import solve
+        from mirtool.semantics.proof.solver import solve
 
         return solve(condition, self._deadline)
 

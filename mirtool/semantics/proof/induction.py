@@ -9,21 +9,22 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 
 from mirtool.analysis import Dominators
+from mirtool.interpreter.domain.terms import Term, constant
+from mirtool.interpreter.environment import SymbolicEnvironment
+from mirtool.interpreter.machine import Halt, Machine
+from mirtool.interpreter.opcodes import perform
+from mirtool.interpreter.program import Program
+from mirtool.interpreter.values import Unsupported, Value, Word
 from mirtool.model import Block, Instruction
-from mirtool.semantics.domain.cases import with_relevant
-from mirtool.semantics.domain.terms import Term, constant
-from mirtool.semantics.machine.machine import Halt, Machine
-from mirtool.semantics.machine.program import Pair, Program
-from mirtool.semantics.machine.values import Unsupported, Value, Word
-from mirtool.semantics.machine.world import SymbolicWorld
-from mirtool.semantics.opcodes import perform
+from mirtool.semantics.programs import Pair
+from mirtool.semantics.proof.cases import with_relevant
 from mirtool.semantics.proof.refinement import Comparison, Output
 from mirtool.semantics.samples import is_address, is_memory
 
 _NOWHERE = constant(-1, 32)
 
 
-class _BlockWorld(SymbolicWorld):
+class _BlockEnvironment(SymbolicEnvironment):
     """Each block has inputs of its own, but for the addresses of objects."""
 
     block = 0
@@ -38,13 +39,14 @@ class _BlockWorld(SymbolicWorld):
 class _BlockMachine(Machine):
     """Runs one block at a time, and notes its branches without taking them.
 
-    Neither function is run as a reference, which only leaves the one before less freedom.
+    Neither function is run as the reference. That is sound, since it only gives the function before
+    less freedom.
     """
 
-    def __init__(self, program: Program, world: _BlockWorld) -> None:
+    def __init__(self, program: Program, environment: _BlockEnvironment) -> None:
         program = copy(program)
         program.escaped = set(program.objects.values())
-        super().__init__(program, world, is_reference=False)
+        super().__init__(program, environment, is_reference=False)
         self.phi_values: dict[str, Value] = {}
         self._exits: list[tuple[Term, int]] = []
         self._is_entry = True
@@ -79,7 +81,7 @@ class _BlockMachine(Machine):
         byte = super().initial_byte(contents, address)
         if self._is_entry or contents != "memory":
             return byte
-        poison = self.world.apply(f"poison{address.width}.memory", [address], 1)
+        poison = self.environment.apply(f"poison{address.width}.memory", [address], 1)
         return byte.poisoned_if(poison)
 
 
@@ -87,8 +89,8 @@ class Induction:
     """An attempt at a proof. It finds no counterexamples, since its inputs may be unreachable."""
 
     def __init__(self, pair: Pair, is_possible: Callable[[Term], bool]) -> None:
-        self._world = _BlockWorld(fuel=max(program.size for program in pair) + 1)
-        self._old, self._new = (_BlockMachine(program, self._world) for program in pair)
+        self._environment = _BlockEnvironment(fuel=max(program.size for program in pair) + 1)
+        self._old, self._new = (_BlockMachine(program, self._environment) for program in pair)
         self._is_possible = is_possible
         self.shows_something = False
         """Whether some block of the function before can have a defined output."""
@@ -113,15 +115,15 @@ class Induction:
     def _ways_to_fail(self, position: int, facts: list[Term]) -> Iterator[Term]:
         """Run a block of both functions, and add to `facts` that the one before is defined."""
         old, new, cfg = self._old, self._new, self._old.program.cfg
-        number = self._world.block = cfg.blocks[position].number
+        number = self._environment.block = cfg.blocks[position].number
         self._assume_phis(position)
         following = old.enter(position), new.enter(position)
-        facts += (~hazard.condition for hazard in old.run.hazards)
+        facts += (~ub.condition for ub in old.run.ub_conditions)
         block = Comparison(old.run, new.run)
         if not self.shows_something:
             self.shows_something = self._is_possible(with_relevant(block.shows_something, facts))
         yield following[0].ne(following[1])
-        yield from (*block.differences, *block.new_hazards)
+        yield from (*block.differences, *block.new_poison_or_ub)
         for successor in dict.fromkeys(cfg.successors[position]):
             for a, b in self._phi_pairs(successor):
                 for x, y in zip(old.incoming(a, number), new.incoming(b, number), strict=True):
@@ -140,10 +142,12 @@ class Induction:
             own[:] = (wide.splice(0, low) for wide, low in zip(own, shared, strict=True))
 
     def _any_word(self, name: str, width: int) -> Word:
-        return Word.of(self._world.input(name, width), self._world.input(f"{name}.poison", 1))
+        return Word.of(
+            self._environment.input(name, width), self._environment.input(f"{name}.poison", 1)
+        )
 
     def _phi_pairs(self, position: int) -> list[tuple[Instruction, Instruction]]:
-        """PHIs of the same name, and then the others in order. One may have been widened."""
+        """Pair the PHIs of a block by name, and the rest by order. The second may be wider."""
         programs = self._old.program, self._new.program
         old, new = (_phis(program.cfg.blocks[position]) for program in programs)
         renamed = zip(

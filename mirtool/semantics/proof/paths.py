@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from mirtool.semantics.domain.terms import TRUE, Term, settle
-from mirtool.semantics.machine.program import Pair
-from mirtool.semantics.machine.world import SymbolicWorld
+from mirtool.interpreter.domain.terms import TRUE, Term, settle
+from mirtool.interpreter.environment import SymbolicEnvironment
+from mirtool.semantics.programs import Pair
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.witnesses import as_input
 
 
-class _Path(SymbolicWorld):
-    """A world in which the first open branches go as told, and the others wherever they can."""
+class _PathEnvironment(SymbolicEnvironment):
+    """It takes the first branches as `told`, and then each in a direction that is possible."""
 
     def __init__(
         self, fuel: int, unroll: int, told: Sequence[bool], is_possible: Callable[[Term], bool]
@@ -55,7 +55,7 @@ def paths(
     """Each path with its condition. A branch is followed `unroll` more times after the first."""
     pending: list[list[bool]] = [[]]
     while pending:
-        path = _Path(pair.fuel, unroll, pending.pop(), is_possible)
+        path = _PathEnvironment(pair.fuel, unroll, pending.pop(), is_possible)
         comparison = Comparison.of(pair, path)
         pending += path.forks
         yield path.condition, comparison

@@ -3,18 +3,18 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+from mirtool.interpreter.domain.terms import TRUE, Term
+from mirtool.interpreter.environment import SymbolicEnvironment
+from mirtool.interpreter.values import Unsupported
 from mirtool.model import Function
 from mirtool.selection import Selection
-from mirtool.semantics.domain.terms import TRUE, Term
-from mirtool.semantics.machine.program import Pair
-from mirtool.semantics.machine.values import Unsupported
-from mirtool.semantics.machine.world import SymbolicWorld
+from mirtool.semantics.programs import Pair
 from mirtool.semantics.proof.effort import Effort, Solver, require_solver
 from mirtool.semantics.proof.induction import Induction
 from mirtool.semantics.proof.paths import paths
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.results import Proof, Verdict
-from mirtool.semantics.proof.search import Search, failures
+from mirtool.semantics.proof.search import PathSearch, failures
 from mirtool.semantics.proof.testing import run_tests
 
 _PATHS_IN_LOOPS = 16
@@ -47,7 +47,7 @@ class _Prover:
         self._poison: Proof | None = None
         """More poison that has been found. A wrong value would still be the graver fault."""
         self._gap: str | None = None
-        """Why there will be no proof."""
+        """The reason why the verdict can no longer be `proved`."""
 
     def prove(self) -> Proof:
         pair, effort, seconds = self._pair, self._effort, self._effort.seconds
@@ -61,7 +61,7 @@ class _Prover:
             seconds -= solver.seconds_used
 
         branches = pair.before.branches or pair.after.branches
-        only_path = None if branches else Comparison.of(pair, SymbolicWorld(pair.fuel))
+        only_path = None if branches else Comparison.of(pair, SymbolicEnvironment(pair.fuel))
         self._tested, finding = run_tests(pair, effort, only_path)
         self._shows_something = self._tested > 0
         if self._is_final(finding):
@@ -83,7 +83,7 @@ class _Prover:
     def _search(self, solver: Solver, walked: Iterable[tuple[Term, Comparison]]) -> Proof | None:
         has_loop = False
         for count, (condition, path) in enumerate(walked):
-            search = Search(self._pair, solver, condition, path)
+            search = PathSearch(self._pair, solver, condition, path)
             self._shows_something = self._shows_something or search.shows_something()
             if not self._poison and self._is_final(finding := search.any_fault()):
                 return finding
@@ -97,7 +97,7 @@ class _Prover:
         return None
 
     def _is_final(self, finding: Proof | None) -> bool:
-        """Whether a finding is the outcome. If not, it is kept in mind."""
+        """Whether a finding decides the verdict. If it does not, record it for `_outcome`."""
         if finding and finding.verdict is Verdict.MORE_POISON:
             self._poison = finding
         elif finding and finding.verdict is Verdict.UNDECIDED:

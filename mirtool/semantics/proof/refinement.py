@@ -5,14 +5,14 @@ from functools import cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from mirtool.interpreter.domain.terms import FALSE, TRUE, Term, all_of, any_of, pieces
+from mirtool.interpreter.environment import Environment
+from mirtool.interpreter.memory import Memory
+from mirtool.interpreter.opcodes import run
+from mirtool.interpreter.run import Event, Run
+from mirtool.interpreter.values import Word
 from mirtool.model import Instruction
-from mirtool.semantics.domain.terms import FALSE, TRUE, Term, all_of, any_of, pieces
-from mirtool.semantics.machine.memory import Memory
-from mirtool.semantics.machine.program import Pair
-from mirtool.semantics.machine.run import Event, Run
-from mirtool.semantics.machine.values import Word
-from mirtool.semantics.machine.world import World
-from mirtool.semantics.opcodes import run
+from mirtool.semantics.programs import Pair
 
 
 class Output(NamedTuple):
@@ -55,7 +55,7 @@ def _differ(before: Word, after: Word) -> Term:
 
 
 class Comparison:
-    """The runs of both functions in one world."""
+    """The runs of both functions in one environment."""
 
     def __init__(self, before: Run, after: Run) -> None:
         self.before = before
@@ -66,9 +66,9 @@ class Comparison:
         self.outputs = list(self._outputs(self.before, self.after))
 
     @classmethod
-    def of(cls, pair: Pair, world: World) -> "Comparison":
-        before = run(pair.before, world, is_reference=True)
-        return cls(before, run(pair.after, world, is_reference=False))
+    def of(cls, pair: Pair, environment: Environment) -> "Comparison":
+        before = run(pair.before, environment, is_reference=True)
+        return cls(before, run(pair.after, environment, is_reference=False))
 
     def _outputs(self, before: Run, after: Run) -> Iterator[Output]:
         for old, new in zip_longest(before.events, after.events):
@@ -97,12 +97,12 @@ class Comparison:
         )
 
     @cached_property
-    def new_hazards(self) -> list[Term]:
+    def new_poison_or_ub(self) -> list[Term]:
         """The ways in which the function after can be less defined than the one before."""
-        known = {hazard.condition for hazard in self.before.hazards}
+        known = {ub.condition for ub in self.before.ub_conditions}
         # A run that was cut short might have come to the same undefined behaviour later.
-        hazards = self.after.hazards if self.before.is_complete else ()
-        undefined = (each.condition for each in hazards if each.condition not in known)
+        ub_conditions = self.after.ub_conditions if self.before.is_complete else ()
+        undefined = (each.condition for each in ub_conditions if each.condition not in known)
         return [*undefined, *(output.is_more_poison for output in self.outputs)]
 
     @cached_property
@@ -111,7 +111,7 @@ class Comparison:
 
     @cached_property
     def is_fault(self) -> Term:
-        return any_of((*self.differences, *self.new_hazards)) & ~self.before.is_undefined
+        return any_of((*self.differences, *self.new_poison_or_ub)) & ~self.before.is_undefined
 
     @cached_property
     def stays_on_path(self) -> Term:

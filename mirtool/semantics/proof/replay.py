@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from mirtool.interpreter.domain.evaluator import Sample
+from mirtool.interpreter.domain.terms import Term, settle
+from mirtool.interpreter.environment import ConcreteEnvironment
+from mirtool.interpreter.run import Event, Run
 from mirtool.model import Instruction
-from mirtool.semantics.domain.evaluator import Sample
-from mirtool.semantics.domain.terms import Term, settle
-from mirtool.semantics.machine.program import Pair
-from mirtool.semantics.machine.run import Event, Run
-from mirtool.semantics.machine.world import ConcreteWorld
+from mirtool.semantics.programs import Pair
 from mirtool.semantics.proof.blame import first_difference
 from mirtool.semantics.proof.refinement import Comparison, Output
 from mirtool.semantics.proof.results import Counterexample, Proof, Verdict
@@ -23,12 +23,12 @@ class Replay:
         self._pair = pair
         self._name = pair.name
         self._sample = Recorded(sample)
-        world = ConcreteWorld(self._sample, pair.fuel)
-        self.evaluator = world.evaluator
-        self.comparison = Comparison.of(pair, world)
+        environment = ConcreteEnvironment(self._sample, pair.fuel)
+        self.evaluator = environment.evaluator
+        self.comparison = Comparison.of(pair, environment)
 
     def finding(self, is_possible: Callable[[Term], bool] | None = None) -> Proof | None:
-        """What this sample shows, if the functions differ whatever the one before may pick.
+        """The fault that this sample shows, if no choice of undefined bits explains it.
 
         The solver's `is_possible` settles the cases that the tracking of unknown bits cannot.
         """
@@ -59,7 +59,7 @@ class Replay:
         return self._wrong_value() if is_sure(comparison.is_wrong) else self._more_poison()
 
     def _doubt(self) -> str | None:
-        """Why the difference may only come from what has no meaning."""
+        """Say why the difference may be no fault, if it rests on something without a meaning."""
         before, after, stray = self.comparison.before, self.comparison.after, self.comparison.stray
         old, new = self._applications(before), self._applications(after)
         had, has = (
@@ -72,7 +72,7 @@ class Replay:
             return f"the function {side} has '{label}', which has no meaning yet"
         if old != new:
             return f"'{min(old ^ new)[0]}' has no meaning yet, and its operands are not the same"
-        return before.liberty or after.liberty
+        return before.why_inexact or after.why_inexact
 
     def _applications(self, run: Run) -> set[tuple[str, tuple[int, ...]]]:
         bits = self.evaluator.bits
@@ -97,13 +97,15 @@ class Replay:
         return Proof(self._name, Verdict.WRONG_VALUE, reason, example)
 
     def _more_poison(self) -> Proof:
-        hazards = self.comparison.after.hazards
-        hazard = next((each for each in hazards if self.evaluator.is_certain(each.condition)), None)
-        if hazard is None:
+        ub_conditions = self.comparison.after.ub_conditions
+        ub = next(
+            (each for each in ub_conditions if self.evaluator.is_certain(each.condition)), None
+        )
+        if ub is None:
             output = self._first(lambda each: each.is_more_poison)
             assert output
             return self._about_output(Verdict.MORE_POISON, output)
-        instruction = hazard.instruction
+        instruction = ub.instruction
         example = Counterexample(
             self._sample.values,
             "the behaviour",
@@ -114,7 +116,7 @@ class Replay:
                 self.comparison, self.evaluator, instruction, about_poison=True
             ),
         )
-        reason = f"{instruction.opcode} has undefined behaviour: {hazard.reason}"
+        reason = f"{instruction.opcode} has undefined behaviour: {ub.reason}"
         return Proof(self._name, Verdict.MORE_POISON, reason, example)
 
     def _about_output(self, verdict: Verdict, output: Output) -> Proof:

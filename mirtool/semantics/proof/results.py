@@ -25,8 +25,8 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
-    """A register of the function after that holds what its namesake before cannot."""
+class FirstDifference:
+    """A register whose value in the function after is one that it cannot have before."""
 
     register: str
     opcode: str
@@ -49,7 +49,7 @@ class Counterexample:
     after: str
     before_line: int = 0
     after_line: int = 0
-    first_difference: Difference | None = None
+    first_difference: FirstDifference | None = None
 
     def lines(self) -> list[str]:
         """The counterexample as text."""

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mirtool.semantics.domain.cases import fingerprint, with_relevant
-from mirtool.semantics.domain.primitives import HARD_OPS
-from mirtool.semantics.domain.terms import TRUE, Term, settle, walk
-from mirtool.semantics.machine.program import Pair
+from mirtool.interpreter.domain.primitives import HARD_OPS
+from mirtool.interpreter.domain.terms import TRUE, Term, settle, walk
+from mirtool.semantics.programs import Pair
+from mirtool.semantics.proof.cases import fingerprint, with_relevant
 from mirtool.semantics.proof.effort import Solver
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.replay import Replay
@@ -14,8 +14,8 @@ from mirtool.semantics.proof.results import Proof, Verdict
 from mirtool.semantics.proof.witnesses import as_input, witnesses
 
 
-class Search:
-    """A path, which the inputs take under `condition`. A result of None is a proof."""
+class PathSearch:
+    """Searches the path that is taken under `condition`. Finding nothing proves it right."""
 
     def __init__(self, pair: Pair, solver: Solver, condition: Term, path: Comparison) -> None:
         self._pair = pair
@@ -39,8 +39,11 @@ class Search:
         if path.before.path or not any(term.op in HARD_OPS for term in walk(path.is_fault)):
             return False
         settled = partial(settle, value_of=next(witnesses(path)), earlier={})
-        context = [self._condition, *(~settled(each.condition) for each in path.before.hazards)]
-        ways = dict.fromkeys(map(settled, (*path.differences, *path.new_hazards)))
+        context = [
+            self._condition,
+            *(~settled(each.condition) for each in path.before.ub_conditions),
+        ]
+        ways = dict.fromkeys(map(settled, (*path.differences, *path.new_poison_or_ub)))
         cases = (with_relevant(way, context) for way in ways if way.value != 0)
         distinct = {fingerprint(case): case for case in cases}
         return not any(map(self._solver.is_possible, distinct.values()))
@@ -57,7 +60,10 @@ class Search:
 
 
 def failures(path: Comparison, fault: Term) -> Iterator[Term]:
-    """Ever stricter conditions that a counterexample meets. Only the last has a quantifier."""
+    """Yield conditions that any counterexample meets, each stricter than the one before.
+
+    If one cannot hold, there is no counterexample. Only the last needs a quantifier.
+    """
     failure = fault | ~path.stays_on_path
     if failure.has_choice:
         guessed = TRUE

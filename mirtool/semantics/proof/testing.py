@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from mirtool.semantics.domain.evaluator import Evaluator
-from mirtool.semantics.machine.program import Pair
+from mirtool.interpreter.domain.evaluator import Evaluator
+from mirtool.semantics.programs import Pair
 from mirtool.semantics.proof.effort import Effort
 from mirtool.semantics.proof.refinement import Comparison
 from mirtool.semantics.proof.replay import Replay
@@ -24,7 +24,7 @@ class Tested(NamedTuple):
 
 
 def run_tests(pair: Pair, effort: Effort, only_path: Comparison | None) -> Tested:
-    """The terms of an `only_path` are computed on all samples at once, which is faster."""
+    """Test a pair. If it has an `only_path`, all samples are computed at once, which is faster."""
     hints = Hints.of(pair.before)
     samples = [RandomSample(hints, effort.seed, number) for number in range(effort.samples)]
     return _at_once(pair, samples, only_path) if only_path else _one_by_one(pair, samples)

@@ -1,14 +1,14 @@
 """Guesses at how the function before must pick its undefined bits to behave as the one after.
 
-Refinement asks that such a pick exists for every input, which is a quantifier. Any guess that
-works is a proof without one.
+Refinement asks that such a pick exists for every input, which takes a quantifier. A guess that
+works gives a proof without one, which the solver finds much sooner.
 """
 
 from collections.abc import Callable, Iterator
 
-from mirtool.semantics.domain.primitives import Op
-from mirtool.semantics.domain.terms import Term, constant, pieces, settle, variable
-from mirtool.semantics.machine.values import Word
+from mirtool.interpreter.domain.primitives import Op
+from mirtool.interpreter.domain.terms import Term, constant, pieces, settle, variable
+from mirtool.interpreter.values import Word
 from mirtool.semantics.proof.refinement import Comparison
 
 Witness = Callable[[Term], Term]
@@ -21,13 +21,16 @@ def as_input(choice: Term) -> Term:
 
 
 def witnesses(comparison: Comparison) -> Iterator[Witness]:
-    """The likeliest first."""
+    """Yield the guesses, the likeliest first."""
     for follows_after in (True, False):
         yield _copying_outputs(comparison, _by_instruction(comparison, follows_after))
 
 
 def _by_instruction(comparison: Comparison, follows_after: bool) -> Witness:
-    """Pick as the instruction's counterpart in the function after does, or as optimizers do."""
+    """Guess that each instruction picks the bits that its counterpart in the function after does.
+
+    Without a counterpart, or without `follows_after`, it picks what an optimizer would.
+    """
     theirs = comparison.after.choices if follows_after else []
     by_name = {choice.name: choice for choice in theirs}
     by_origin = {choice.origin: choice for choice in reversed(theirs) if choice.origin}

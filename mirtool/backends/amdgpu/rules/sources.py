@@ -82,8 +82,8 @@ def _implicit_scalar(context: InstructionContext, explicit: list[str]) -> list[s
     """The first scalar that is read implicitly, unless a source overlaps it."""
     for operand in context.operands[len(context.explicit) :]:
         if type(operand) is Register and operand.name in _IMPLICIT_SCALARS and not operand.is_def:
-            registers = subtarget_of(context).registers
-            renamed = AMDGPU().renamed_implicit_registers(subtarget_of(context))
+            subtarget = subtarget_of(context)
+            registers, renamed = subtarget.registers, AMDGPU().renamed_implicit_registers(subtarget)
             units = registers[renamed.get(operand.name, operand.name)[1:]].units
             physical = (registers[name[1:]] for name in explicit if name[0] == "$")
             return [] if any(each.units & units for each in physical) else [operand.name]

@@ -1,1 +1,0 @@
-"""The abstract machine that runs a generic function, on numbers or on terms."""

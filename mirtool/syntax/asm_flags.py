@@ -1,0 +1,44 @@
+"""The numbers that stand for the flags and the operand groups of inline assembly."""
+
+from collections.abc import Iterable
+
+from mirtool.syntax.keywords import ASM_ROLES
+
+FLAG_BITS = {
+    "sideeffect": 1,
+    "alignstack": 2,
+    "attdialect": 0,
+    "inteldialect": 4,
+    "mayload": 8,
+    "maystore": 16,
+    "isconvergent": 32,
+    "unwind": 64,
+}
+MEMORY_CONSTRAINTS = (
+    *("es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut"),
+    *("Uv", "Uy", "X", "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT"),
+)
+"""In the order of their numbers since LLVM 18."""
+
+
+def flags_word(words: Iterable[str]) -> int:
+    """The operand that follows the text, for words such as `sideeffect`."""
+    return sum(FLAG_BITS.get(word, 0) for word in set(words))
+
+
+def group_word(
+    role: str,
+    size: int,
+    *,
+    constraint: int | None = None,
+    tied_to: int | None = None,
+    foldable: bool = False,
+) -> int:
+    """The operand that starts a group of `size` operands.
+
+    `constraint` is the number of a register class, or an index into `MEMORY_CONSTRAINTS`.
+    """
+    word = (*ASM_ROLES, "func").index(role) + 1 | size << 3 | foldable << 30
+    if tied_to is not None:
+        return word | 1 << 31 | tied_to << 16
+    return word if constraint is None else word | constraint + 1 << 16
