@@ -1,12 +1,14 @@
 """One walk over a function's operands, which gathers what most checks want to know."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from operator import attrgetter, eq
 from typing import Any, NamedTuple
 
 from mirtool.model import (
+    Block,
+    BlockRef,
     CallEntry,
     Function,
     GlobalRef,
@@ -17,10 +19,14 @@ from mirtool.model import (
     Register,
     VirtualRegister,
 )
+from mirtool.model.body import PLAIN_LABEL, label_of
 from mirtool.model.references import NO_ATTACHMENTS, attachments_of
-from mirtool.target import RegisterBank, RegisterClass, Subtarget
+from mirtool.target import Family, Opcode, OpcodeFlag, RegisterBank, RegisterClass
 
 PHIS = frozenset(("PHI", "G_PHI"))
+_RETURN = OpcodeFlag.RETURN | OpcodeFlag.TERMINATOR
+_ENDS_BLOCK = OpcodeFlag.BARRIER | OpcodeFlag.TERMINATOR
+_OPCODE = attrgetter("opcode")
 
 
 class Mention(NamedTuple):
@@ -78,26 +84,34 @@ class VReg(RegisterKind):
 
 @lru_cache(maxsize=8192)
 def _resolve(
-    subtarget: Subtarget | None, name: str | None
+    family: Family | None, name: str | None
 ) -> tuple[RegisterClass | None, RegisterBank | None, bool]:
     """The class or the bank that a name stands for, and whether it makes a register generic."""
-    if not (name and subtarget) or name == "_":
+    if not (name and family) or name == "_":
         return None, None, name == "_"
-    register_class = subtarget.classes.get(name)
-    bank = None if register_class else subtarget.banks.get(name)
+    register_class = family.classes.get(name)
+    bank = None if register_class else family.banks.get(name)
     return register_class, bank, bank is not None
 
 
 class Survey:
     """The virtual registers of a function, and the operands that call for a second look.
 
-    `same_type` says whether one register may be written with two types.
+    `opcodes` are the descriptions that are known, and `same_type` says whether one register may be
+    written with two types.
     """
+
+    __slots__ = (
+        *("_same_type", "annotated", "conflicts", "descriptions", "flags", "has_branches"),
+        *("has_bundles", "has_call_frames", "needs_liveness", "labelled", "non_ssa", "opcodes"),
+        *("others", "renamable", "vague", "vregs"),
+    )
 
     def __init__(
         self,
         function: Function,
-        subtarget: Subtarget | None = None,
+        family: Family | None = None,
+        opcodes: Mapping[str, Opcode] = {},
         same_type: Callable[[LowLevelType, LowLevelType], bool] = eq,
     ) -> None:
         self.vregs: dict[str, VReg] = {}
@@ -107,8 +121,9 @@ class Survey:
         """Each second definition of a virtual register, and each of one of its subregisters."""
         self.vague: set[str] = set()
         """The registers whose class is missing or unknown, or that lack the type that they need."""
-        self.values_never_end = True
-        """Whether each virtual register is defined above its uses, and is never killed or dead."""
+        self.needs_liveness = False
+        """Whether a virtual register's value may be missing somewhere below its definition, or be
+        read above it. That takes a `killed` or `dead` flag, a second definition or a bundle."""
         self.has_bundles = False
         self.renamable: list[Mention] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
@@ -116,18 +131,43 @@ class Survey:
         operands, and what those point to."""
         self.annotated: list[Instruction] = []
         """The instructions that have a memory operand, a debug location or the like."""
+        self.labelled: list[Block] = []
+        """The blocks whose label has a name or an attribute."""
         self.opcodes: set[str] = set()
         self._same_type = same_type
+        blocks = function.blocks
         for entry in function.registers or ():
             name = f"%{entry.id}"
             self.vregs.setdefault(name, VReg(name, None, entry))
-        for block in function.blocks:
+        for block in blocks:
             self._walk(block.instructions)
-        self._resolve_classes(subtarget)
+            if label_of(block) != PLAIN_LABEL:
+                self.labelled.append(block)
+        self._resolve_classes(family)
+        if self.has_bundles and self.vregs:
+            self.needs_liveness = True
+        self.has_branches = len(blocks) > 1 or self.has_bundles or BlockRef in self.others
+        """Whether there is more to its control flow than one block that may end in returns."""
+        if blocks and blocks[0].successors:
+            self.has_branches = True
+        self.descriptions: dict[str, Opcode | None] = {}
+        """The description of each opcode that the function uses; None for an unknown one."""
+        self.flags: dict[str, int] = {}
+        """The `OpcodeFlag` bits of each of those; 0 for an unknown one."""
+        self._describe(opcodes)
+        frame_opcodes = (family.call_frame_setup, family.call_frame_destroy) if family else ()
+        self.has_call_frames = not self.opcodes.isdisjoint(frame_opcodes)
+
+    def _describe(self, opcodes: Mapping[str, Opcode]) -> None:
+        for name in self.opcodes:
+            description = self.descriptions[name] = opcodes.get(name)
+            flags = self.flags[name] = description.flags if description else 0
+            if flags & _ENDS_BLOCK and flags & _RETURN != _RETURN:
+                self.has_branches = True
 
     def _walk(self, instructions: list[Instruction]) -> None:
         vregs, others = self.vregs, self.others
-        self.opcodes.update(map(attrgetter("opcode"), instructions))
+        self.opcodes.update(map(_OPCODE, instructions))
         for instruction in instructions:
             if instruction.in_bundle:
                 self.has_bundles = True
@@ -161,15 +201,15 @@ class Survey:
                 if operand.is_def:
                     if vreg.definition is not None or operand.subreg is not None:
                         self.non_ssa.append(Mention(instruction, operand))
-                        self.values_never_end = False
+                        self.needs_liveness = True
                     if vreg.definition is None:
                         vreg.definition = instruction
                     if operand.type is None and vreg.class_name and not vreg.untyped_definition:
                         vreg.untyped_definition = instruction
                     if operand.dead:
-                        self.values_never_end = False
+                        self.needs_liveness = True
                 elif operand.killed or vreg.definition is None or vreg.definition is instruction:
-                    self.values_never_end = False
+                    self.needs_liveness = True
 
     def _note_annotations(self, instruction: Instruction) -> None:
         self.annotated.append(instruction)
@@ -181,13 +221,13 @@ class Survey:
         if instruction.deactivation_symbol is not None:
             self.others[GlobalRef].append((instruction, GlobalRef(instruction.deactivation_symbol)))
 
-    def _resolve_classes(self, subtarget: Subtarget | None) -> None:
+    def _resolve_classes(self, family: Family | None) -> None:
         for vreg in self.vregs.values():
-            vreg.register_class, vreg.bank, vreg.is_generic = _resolve(subtarget, vreg.class_name)
+            vreg.register_class, vreg.bank, vreg.is_generic = _resolve(family, vreg.class_name)
             if vreg.is_generic:
                 if vreg.type is None and vreg.definition is not None:
                     self.vague.add(vreg.name)
-            elif vreg.register_class is None and (subtarget or vreg.class_name is None):
+            elif vreg.register_class is None and (family or vreg.class_name is None):
                 self.vague.add(vreg.name)
 
 

@@ -21,7 +21,7 @@ from mirtool.plugins import load_plugin
 from mirtool.records import dataclass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
-from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_selected
+from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_under_each
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
@@ -115,14 +115,16 @@ class Checker:
                 for each in mistakes
             ]
         rules = self.rules()
-        verified: dict[Hashable, list[Diagnostic]] = {}
+        distinct = {each.key: each for each in reversed(selections)}
+        verified = dict.fromkeys(distinct, mistakes)
+        if module.functions or not mistakes:
+            each_found = verify_under_each(module, list(distinct.values()), rules)
+            verified = {
+                key: mistakes + found for key, found in zip(distinct, each_found, strict=True)
+            }
         asked: dict[Hashable, list[Diagnostic]] = {}
         results = []
         for selection in selections:
-            if selection.key not in verified:
-                verified[selection.key] = list(mistakes)
-                if module.functions or not mistakes:
-                    verified[selection.key] += verify_selected(module, selection, rules=rules)
             found = verified[selection.key]
             if self.llc:
                 from mirtool.checking.with_llc import llc_for, with_verdict_of

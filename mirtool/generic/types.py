@@ -1,6 +1,5 @@
 """What low-level types mean on one subtarget: their sizes, and which of them are one type."""
 
-import re
 from functools import lru_cache
 
 from mirtool.dialect import Dialect
@@ -8,7 +7,7 @@ from mirtool.dialect.checks import TYPED_LLTS
 from mirtool.ir.data_layout import DataLayout
 from mirtool.model import LowLevelType
 from mirtool.records import dataclass
-from mirtool.target import Subtarget
+from mirtool.target import Family
 
 
 class UnknownFactError(LookupError):
@@ -32,13 +31,12 @@ class TypeFacts:
 
     @staticmethod
     @lru_cache(maxsize=1024)
-    def of(subtarget: Subtarget | None, dialect: Dialect) -> "TypeFacts":
-        if subtarget is None:
+    def of(family: Family | None, dialect: Dialect) -> "TypeFacts":
+        if family is None:
             return TypeFacts(dialect)
-        feature = TYPED_LLTS.get(subtarget.target.name)
+        feature = TYPED_LLTS.get(family.target.name)
         typed = dialect.has(feature) if feature and dialect.is_certain(feature) else None
-        layout = DataLayout(subtarget.data_layout)
-        return TypeFacts(dialect, layout, subtarget.vector_index_size, typed)
+        return TypeFacts(dialect, DataLayout(family.data_layout), family.vector_index_size, typed)
 
     def element_size(self, low_level_type: LowLevelType) -> int:
         """The bits of a scalar, of a pointer, or of one lane of a vector."""
@@ -57,8 +55,7 @@ class TypeFacts:
     @property
     def stack_space(self) -> int:
         """The address space of the stack."""
-        written = re.search(r"(?:^|-)A(\d+)", self._known_layout().text)
-        return int(written[1]) if written else 0
+        return self._known_layout().stack_space
 
     def same(self, a: LowLevelType, b: LowLevelType) -> bool:
         """Whether one type can stand for the other. `s32` can for both `i32` and `f32`."""

@@ -11,11 +11,15 @@ class DataLayout:
     def __init__(self, text: str = "") -> None:
         self.text = text
         self.is_big_endian = "E" in text.split("-")
+        self.stack_space = 0
+        """The address space of the stack."""
         self._sizes = {0: (64, 64)}
         for part in text.split("-"):
             if pointer := _POINTER.fullmatch(part):
                 space, size, index = pointer.groups()
                 self._sizes[int(space or 0)] = int(size), int(index or size)
+            elif part[:1] == "A" and part[1:].isdecimal():
+                self.stack_space = int(part[1:9])
 
     def pointer_size(self, address_space: int = 0) -> int:
         """The size of a pointer. An address space that the layout omits is like space 0."""

@@ -1,6 +1,8 @@
 """The body of a machine function: blocks and instructions."""
 
+from collections.abc import Callable
 from dataclasses import KW_ONLY, field, fields
+from operator import attrgetter
 from typing import Any, Literal
 
 from mirtool.model.fields import (
@@ -150,3 +152,11 @@ class Block(Node):
     line: Unstored[int] = field(default=0, compare=False)
     successors_line: Unstored[int] = field(default=0, compare=False)
     liveins_line: Unstored[int] = field(default=0, compare=False)
+
+
+_BLOCK_FIELDS = [each.name for each in fields(Block)]
+label_of: Callable[[Block], tuple[Any, ...]] = attrgetter(
+    *_BLOCK_FIELDS[_BLOCK_FIELDS.index("name") : _BLOCK_FIELDS.index("successors")]
+)
+"""The name and the attributes that a block's label gives after its number."""
+PLAIN_LABEL = label_of(Block(0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -54,6 +55,10 @@ def _leading_to_references(model: type[YamlMapping]) -> list[tuple[str, Key]]:
     return [(field, key) for field, key in keys_of(model).items() if key.refers or field in nested]
 
 
+REFERRING_FIELDS = tuple(field for field, _ in _leading_to_references(Function))
+"""The fields of a function in which, or below which, a reference can stand."""
+
+
 def rewrite_references(mapping: YamlMapping, change: Callable[[Refers, str], str]) -> None:
     """Replace each reference in a header with what `change` makes of its kind and its text."""
     by_field = {(id(each.mapping), each.field): each for each in header_references(mapping)}
@@ -66,12 +71,14 @@ def rewrite_references(mapping: YamlMapping, change: Callable[[Refers, str], str
             setattr(owner, field, [change(key.refers, text) for text in old])
 
 
+TABLE_FIELDS = ("registers", "stack", "fixed_stack", "constants", "jump_table")
+_tables_of = attrgetter(*TABLE_FIELDS)
+
+
 def table_entries(function: Function) -> Iterator[TableEntry]:
     """The registers, stack objects, constants and jump tables that the header defines."""
-    jump_tables = function.jump_table.entries if function.jump_table else None
-    tables = function.registers, function.stack, function.fixed_stack, function.constants
-    for table in (*tables, jump_tables):
-        yield from table or ()
+    *tables, jump_tables = _tables_of(function)
+    return chain(*filter(None, (*tables, jump_tables and jump_tables.entries)))
 
 
 attachments_of: Callable[[Instruction], tuple[Any, ...]] = attrgetter(*ATTACHMENTS.values())

@@ -13,7 +13,7 @@ from mirtool.model.names import escape
 from mirtool.rulekit.finding import Node
 from mirtool.rulekit.header_operands import HeaderOperand, header_operands
 from mirtool.selection import Selection
-from mirtool.target import Opcode, OpcodeFlag, Subtarget, Tables
+from mirtool.target import Family, Opcode, OpcodeFlag, Subtarget, Tables
 
 T = TypeVar("T")
 
@@ -32,13 +32,14 @@ class RegisterHooks(Protocol):
 
     def maybe_reserved(self, context: "FunctionContext") -> frozenset[str]: ...
 
-    def renamed_implicit_registers(self, context: "FunctionContext") -> dict[str, str]: ...
+    def renamed_implicit_registers(self, subtarget: Subtarget) -> dict[str, str]: ...
 
 
 class FunctionContext:
     """A function with its target and its analyses, which are made on first use.
 
-    With `use_tables` false, it knows no opcode, not even a generic one.
+    A rule that passes without reading `subtarget` or `selection` is not run again for another RUN
+    line of the same `family`. With `use_tables` false, no opcode is known, not even a generic one.
     """
 
     def __init__(
@@ -52,27 +53,46 @@ class FunctionContext:
         self.function = function
         self.blocks = function.blocks
         self.module = module
-        self.selection = selection
+        self.module_ir = selection.ir
         self.backend = backend
         self.dialect = selection.dialect
         self._tables = selection.tables if use_tables else None
-        self.subtarget: Subtarget | None = selection.subtarget(function)
-        """It is None if the target is not known, which cannot be in a rule of one target."""
+        self._results: dict[object, Any] = {}
+        self.change_selection(selection)
+        self.family: Family | None = self._subtarget and self._subtarget.family
+        """The target's opcodes, registers and classes; None if the target is not known."""
         self.opcodes: Mapping[str, Opcode] = {}
-        if self.subtarget:
-            self.opcodes = self.subtarget.opcodes
+        if self.family:
+            self.opcodes = self.family.opcodes
         elif use_tables:
             self.opcodes = selection.tables.generic_opcodes
-        self.types = TypeFacts.of(self.subtarget, self.dialect)
-        self.survey = survey = Survey(function, self.subtarget, self.types.same)
+        self.types = TypeFacts.of(self.family, self.dialect)
+        self.survey = survey = Survey(function, self.family, self.opcodes, self.types.same)
         self.vregs = survey.vregs
-        self.descriptions = {name: self.opcodes.get(name) for name in survey.opcodes}
-        """The description of each opcode that the function uses; None for an unknown one."""
-        self._flags = {name: each.flags if each else 0 for name, each in self.descriptions.items()}
+        self.descriptions = survey.descriptions
+        self._flags = survey.flags
         self.properties = properties_of(function, survey)
         self.faulty: set[int] = set()
         """The `id` of each instruction that has an error, and so may not be what it seems."""
-        self._results: dict[object, Any] = {}
+
+    def change_selection(self, selection: Selection) -> None:
+        """Go on to another RUN line of the same family, keeping the analyses that still hold."""
+        self._selection, self._subtarget = selection, selection.subtarget(self.function)
+        self._subtarget_results: dict[object, Any] = {}
+        self.saw_subtarget = False
+        """Whether a rule has looked beyond the family."""
+
+    @property
+    def subtarget(self) -> Subtarget | None:
+        """It is None if the target is not known, which cannot be in a rule of one target."""
+        self.saw_subtarget = True
+        return self._subtarget
+
+    @property
+    def selection(self) -> Selection:
+        """The RUN line and the options under which the function is checked."""
+        self.saw_subtarget = True
+        return self._selection
 
     @property
     def tables(self) -> Tables:
@@ -82,9 +102,16 @@ class FunctionContext:
 
     def once(self, analysis: Callable[["FunctionContext"], T]) -> T:
         """The result of an analysis that several rules share. It runs only the first time."""
-        if analysis not in self._results:
-            self._results[analysis] = analysis(self)
-        result: T = self._results[analysis]
+        result: T
+        if analysis in self._results:
+            result = self._results[analysis]
+        elif analysis in self._subtarget_results:
+            result, self.saw_subtarget = self._subtarget_results[analysis], True
+        else:
+            saw_before, self.saw_subtarget = self.saw_subtarget, False
+            result = analysis(self)
+            (self._subtarget_results if self.saw_subtarget else self._results)[analysis] = result
+            self.saw_subtarget |= saw_before
         return result
 
     def flags(self, instruction: Instruction) -> int:
@@ -110,7 +137,7 @@ class FunctionContext:
     @cached_property
     def ir(self) -> IRFunction | None:
         """The function in the IR, or llc's stand-in if there is no IR; None if the IR lacks it."""
-        return self.selection.ir.function_for(self.function.name)
+        return self.module_ir.function_for(self.function.name)
 
     @cached_property
     def cfg(self) -> CFG:
@@ -148,10 +175,10 @@ class FunctionContext:
 
     def has_global(self, name: str | int) -> bool:
         """Whether llc knows `@name` by the time that it reads this function."""
-        ir = self.selection.ir
+        ir = self.module_ir
         if ir.text is not None:
             return name in ir.globals or str(name).startswith("llvm.")  # llc renames those.
-        order = self.selection.function_order
+        order = self._selection.function_order
         return name in order and order[name] <= order[escape(self.function.name)]
 
     @cached_property
@@ -162,12 +189,12 @@ class FunctionContext:
     def dominators(self) -> Dominators:
         return Dominators(self.cfg)
 
-    @cached_property
+    @property
     def reserved(self) -> frozenset[str]:
         """The physical registers, without `$`, that the function is sure to reserve."""
-        return self.backend.reserved(self)
+        return self.once(self.backend.reserved)
 
-    @cached_property
+    @property
     def maybe_reserved(self) -> frozenset[str]:
         """The registers that the function is sure to reserve, and those that it might."""
-        return self.backend.maybe_reserved(self)
+        return self.once(self.backend.maybe_reserved)

@@ -14,8 +14,9 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.syntax import format_operand
 from mirtool.syntax.parse_instructions import INLINE_ASM
-from mirtool.target import Opcode, RegisterClass, Tables
+from mirtool.target import Opcode, RegisterClass, Subtarget, Tables
 
+SAW_SUBTARGET, SAW_FUNCTION = 1, 2
 _UNDESCRIBED = Opcode("", -1)
 
 
@@ -27,23 +28,24 @@ class InstructionContext:
     """An instruction with its description and its subtarget.
 
     Operands are counted as llc counts them. Instructions that look alike from here are checked
-    only once, unless the rule goes on to look at `function`.
+    only once for a `family`. A rule that reads `subtarget` is run once for each subtarget, and one
+    that reads `function` on every instruction.
     """
 
     __slots__ = (
-        *("_function", "_generic", "_vregs", "description", "dialect", "explicit", "instruction"),
-        *("opcode", "operands", "others", "registers", "saw_function", "subtarget", "types"),
+        *("_function", "_generic", "_vregs", "description", "dialect", "explicit", "family"),
+        *("instruction", "opcode", "operands", "others", "reach", "registers", "types"),
     )
 
     def __init__(self, instruction: Instruction, function: FunctionContext) -> None:
         self.instruction = instruction
         self.opcode = instruction.opcode
         self.description = function.descriptions[self.opcode] or _UNDESCRIBED
-        self.subtarget = function.subtarget
+        self.family = function.family
         self.dialect = function.dialect
         self.types = function.types
-        self.saw_function = False
-        """Whether a rule has looked beyond this instruction."""
+        self.reach = 0
+        """`SAW_SUBTARGET` and `SAW_FUNCTION`, once a rule has looked at those."""
         self._function, self._vregs = function, function.vregs
         self._generic: GenericOperands | None = None
         written = instruction.operands
@@ -69,8 +71,14 @@ class InstructionContext:
     @property
     def function(self) -> FunctionContext:
         """The function that holds the instruction."""
-        self.saw_function = True
+        self.reach |= SAW_FUNCTION
         return self._function
+
+    @property
+    def subtarget(self) -> Subtarget | None:
+        """It is None if the target is not known, which cannot be in a rule of one target."""
+        self.reach |= SAW_SUBTARGET
+        return self._function.subtarget
 
     @property
     def tables(self) -> Tables:
@@ -105,8 +113,8 @@ class InstructionContext:
         operand = self.operands[index] if index < len(self.operands) else None
         if isinstance(operand, Immediate):
             return operand.value - 2**64 if operand.value >= 2**63 else operand.value
-        if isinstance(operand, SubRegisterIndex) and self.subtarget:
-            return self.subtarget.subreg_indices[operand.name].number
+        if isinstance(operand, SubRegisterIndex) and self.family:
+            return self.family.subreg_indices[operand.name].number
         return None
 
     @property

@@ -5,6 +5,7 @@ from enum import IntEnum
 from types import ModuleType
 from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
+from mirtool.analysis.survey import Survey
 from mirtool.diagnostics import MirtoolError, Severity, did_you_mean
 from mirtool.dialect import MAIN, Dialect
 from mirtool.dialect.table import FEATURES
@@ -38,7 +39,7 @@ class Stage(IntEnum):
 
 Topic = str | type
 """What a function can hold: an opcode, a class of operand other than `Register` and `Immediate`,
-or the name of a field of `Function` that is true or not empty."""
+or the name of an attribute of `Function` or of `Survey` that is true or not empty."""
 
 
 class Conditions(TypedDict, total=False):
@@ -100,7 +101,7 @@ class FunctionRule(Rule[FunctionContext]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        fields = Function.model_fields
+        fields = (*Function.model_fields, *Survey.__slots__)
         for topic in self.about:
             if topic in (Register, Immediate):
                 raise MirtoolError(f"{self.code}: give no topic for registers and numbers")

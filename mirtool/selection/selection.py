@@ -14,7 +14,7 @@ from mirtool.model.names import escape
 from mirtool.selection.abi import triple_with_abi
 from mirtool.selection.evidence import Evidence
 from mirtool.selection.options import TargetOptions
-from mirtool.target import Subtarget, Target, load_tables
+from mirtool.target import Opcode, Subtarget, Target, load_tables
 from mirtool.target.predicates import check_predicate_names
 
 _ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
@@ -197,6 +197,11 @@ class Selection:
     def _ir_has_targets(self) -> bool:
         """Reading a function's IR is slow, and seldom needed."""
         return '"target-' in (self.ir.text or "")
+
+    def opcodes(self, function: Function | None = None) -> Mapping[str, Opcode]:
+        """The opcodes of a function's subtarget, or the generic ones if the target is unknown."""
+        subtarget = self.subtarget(function)
+        return subtarget.opcodes if subtarget else self.tables.generic_opcodes
 
     def subtarget(self, function: Function | None = None) -> Subtarget | None:
         """The target as a function sees it. As in llc, its own CPU wins, and features add up."""

@@ -3,6 +3,7 @@
 `mirtool.target.writer` makes target files.
 """
 
+from mirtool.target.family import Family as Family
 from mirtool.target.records import (
     Branch,
     Cpu,

@@ -1,84 +1,44 @@
 """A target as one triple, CPU and set of features see it."""
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from mirtool.diagnostics import did_you_mean
-from mirtool.target.archive import Json, Record, Table
+from mirtool.target.archive import Json
+from mirtool.target.family import Chosen, Family
 from mirtool.target.features import asked_features, feature_facts, split_features
-from mirtool.target.folder import DEFAULT_SETTINGS, Folder, pick
+from mirtool.target.folder import Folder, pick
 from mirtool.target.records import (
-    Opcode,
     OperandInfo,
-    Register,
-    RegisterBank,
-    RegisterClass,
-    SubregIndex,
 )
-from mirtool.target.rows import set_bits
 from mirtool.target.triple import Triple
 
 if TYPE_CHECKING:
     from mirtool.target.target import Target
 
 
-class Subtarget:
+class Subtarget(Family):
     """What LLVM's `TargetSubtargetInfo` answers. `Target.subtarget` makes one."""
 
     def __init__(
         self, target: "Target", folder: Folder, triple: Triple, cpu: str, features: str
     ) -> None:
-        self.target = target
         self.triple = triple
         self.cpu = cpu
         self._folder = folder
         self._known_cpu = cpu if cpu in target.cpus else ""
         self._entries = split_features(features)
-        self.features = self._resolve_features(self._entries)
+        self.features = self._resolve_features(target)
         """The features of the CPU, the triple and the feature string, with all they imply."""
         self._facts = triple.facts | feature_facts(self._known_cpu, self.features, self._entries)
         self._reserved: dict[str, frozenset[str]] = {}
-        self._sizes: dict[str, int | None] = {}
 
-        decoder = folder.decoder
-        self.registers: Mapping[str, Register] = target.registers
-        self.opcodes: Mapping[str, Opcode] = self._table("opcodes", decoder.opcode)
-        self._classes = self._table("classes", decoder.register_class)
-        self.classes: Mapping[str, RegisterClass] = self._classes
-        self.banks: Mapping[str, RegisterBank] = self._table("banks", decoder.bank)
-        self.subreg_indices: Mapping[str, SubregIndex] = self._table(
-            "subreg_indices", decoder.subreg_index
-        )
-
-        settings: Json = dict(DEFAULT_SETTINGS)
-        for name, choice in folder.document("target")["settings"].items():
-            settings[name] = pick(choice, self._facts)
-        self.data_layout: str = settings["data_layout"]
-        self.pointer_size: int = settings["pointer_size"]
-        """The size in bits of a pointer into address space 0."""
-        self.vector_index_size: int = settings["vector_index_size"]
-        """The bits of the index of `G_EXTRACT_VECTOR_ELT` and `G_INSERT_VECTOR_ELT`."""
-        self.hw_mode: int = settings["hw_mode"]
-        self.call_frame_setup: str | None = settings["call_frame_setup"]
-        self.call_frame_destroy: str | None = settings["call_frame_destroy"]
-        self.stack_grows_down: bool = settings["stack_grows_down"]
-        self.local_area_offset: int = settings["local_area_offset"]
-        """Where a function's frame starts, in bytes from the stack pointer before the call."""
-        self.stack_ids: frozenset[str] = frozenset(settings["stack_ids"])
-        self.uses_sjlj_exceptions: bool = settings["uses_sjlj_exceptions"]
-        self.tracks_subreg_liveness: bool = settings["tracks_subreg_liveness"]
-        self.callee_saved: tuple[str, ...] = tuple(settings["callee_saved"])
-        """The registers that the C calling convention preserves."""
-        self.stack_alignment: int | None = settings["stack_alignment"]
-        """In bytes. This and the attributes below are None where the tables do not know them."""
-        self.stack_pointer: str | None = settings["stack_pointer"]
-        self.jump: str | None = settings["jump"]
-        """The unconditional branch that `insertBranch` makes, as MIR. It goes to `%bb.2`."""
-        self.scalar_true: int | None = settings["scalar_true"]
-        """What a true integer comparison gives: 1 or -1, or None if only its low bit is defined."""
-        self.float_true: int | None = settings["float_true"]
-        self.vector_true: int | None = settings["vector_true"]
+        choices = folder.document("target")
+        variants, settings = self._chosen(choices["variants"]), self._chosen(choices["settings"])
+        super().__init__(target, folder, variants, settings)
+        self.family = _family(target, folder, variants, settings)
+        """What it shares with other subtargets. It is one object for all of them."""
 
     def __repr__(self) -> str:
         return f"<Subtarget {self.triple.text} {self.cpu or 'generic'}>"
@@ -143,53 +103,6 @@ class Subtarget:
         """The values that LLVM's verifier allows an operand of this type; None if not known."""
         return self._immediate_ranges.get(operand.raw_type)
 
-    def minimal_class(self, register: str, type: str | None = None) -> RegisterClass | None:
-        """The smallest class that holds the register, and for which `type` is legal if given."""
-        best = None
-        for rc in map(self.classes.__getitem__, self.registers[register].classes):
-            fits = type is None or type in rc.types or "untyped" in rc.types
-            if fits and (best is None or best.has_subclass(rc)):
-                best = rc
-        return best
-
-    def register_size(self, register: str) -> int | None:
-        """The bits of a physical register; None if no class holds it."""
-        if register not in self._sizes:
-            rc = self.minimal_class(register)
-            self._sizes[register] = rc.size if rc else None
-        return self._sizes[register]
-
-    def subclasses(self, rc: RegisterClass) -> list[RegisterClass]:
-        """The subclasses of a class, without itself."""
-        return [self._classes.at(n) for n in set_bits(rc.subclass_mask) if n != rc.number]
-
-    def superclasses(self, rc: RegisterClass) -> list[RegisterClass]:
-        """The superclasses of a class, without itself."""
-        # A superclass holds each of the members, so one member's classes are the candidates.
-        names = self.registers[rc.members[0]].classes if rc.members else self.classes
-        candidates = (self.classes[name] for name in names if name != rc.name)
-        return [other for other in candidates if other.has_subclass(rc)]
-
-    def common_subclass(self, a: RegisterClass, b: RegisterClass) -> RegisterClass | None:
-        """The largest class that is a subclass of both."""
-        # Classes with the same registers, as Mips's vectors have, are subclasses of each other.
-        return a if a.number == b.number else self._largest(a.subclass_mask & b.subclass_mask)
-
-    def matching_superreg_class(
-        self, a: RegisterClass, b: RegisterClass, index: str
-    ) -> RegisterClass | None:
-        """The largest subclass of `a` whose registers' parts at `index` all lie in `b`."""
-        # 32-bit x86 reaches the low byte of only some registers, which only this table shows.
-        with_part = a.subclass_with_subreg.get(index)
-        if with_part is None:
-            return None
-        candidates = a.subclass_mask & self.classes[with_part].subclass_mask
-        return self._largest(candidates & b.superreg_class_masks.get(index, 0))
-
-    def _largest(self, classes: int) -> RegisterClass | None:
-        """LLVM numbers each class before its subclasses."""
-        return self._classes.at(next(set_bits(classes))) if classes else None
-
     @cached_property
     def _immediate_ranges(self) -> dict[int, tuple[range, ...]]:
         return {
@@ -197,16 +110,19 @@ class Subtarget:
             for raw_type, ranges in pick(self._folder.document("immediates"), self._facts)
         }
 
-    def _resolve_features(self, entries: list[str]) -> frozenset[str]:
-        rules, cpu = self._folder.document("features"), self._known_cpu
+    def _resolve_features(self, target: "Target") -> frozenset[str]:
+        rules, cpu, entries = self._folder.document("features"), self._known_cpu, self._entries
         default = pick(rules["default"], self.triple.facts | feature_facts(cpu, ()))
-        asked = asked_features(self.target.cpus.get(cpu), default, entries, self.target.features)
+        asked = asked_features(target.cpus.get(cpu), default, entries, target.features)
         facts = self.triple.facts | feature_facts(cpu, asked, entries)
         adjusted = rules["adjusted"]
         return frozenset(asked.difference(adjusted)).union(
             name for name, choice in adjusted.items() if pick(choice, facts)
         )
 
-    def _table(self, name: str, decode: Callable[[str, int, Json], Record]) -> Table[Record]:
-        variant = pick(self._folder.document("target")["variants"][name], self._facts)
-        return self._folder.table(name, decode, variant)
+    def _chosen(self, choices: Mapping[str, Json]) -> Chosen:
+        picked = ((name, pick(choice, self._facts)) for name, choice in choices.items())
+        return tuple((name, tuple(each) if type(each) is list else each) for name, each in picked)
+
+
+_family = lru_cache(maxsize=256)(Family)

@@ -1,19 +1,19 @@
 """The verifier: llc's verdict on a module, for every fault at once, and warnings beyond it."""
 
 import re
-from collections.abc import Collection, Iterable
-from itertools import chain
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import LlcRun
-from mirtool.model import Module
+from mirtool.model import Function, Module
 from mirtool.rulekit.context import FunctionContext, ModuleContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import Rule, Stage, function_rule, instruction_rule, module_rule
 from mirtool.selection import Selection, TargetOptions, select_target
+from mirtool.verifier.engine import CleanRuns
 from mirtool.verifier.verdict import Judge
 
 __all__ = [
@@ -62,9 +62,30 @@ def verify_selected(
     rules: Iterable[Rule[Any]] = (),
 ) -> list[Diagnostic]:
     """Like `verify`, for a target that is chosen already."""
-    judge = Judge(module, selection, tuple(rules))
-    found = chain(selection.notes, *map(judge.diagnostics, (None, *module.functions)))
-    return chosen((each for each in found if not is_silenced(each, module)), select, ignore)
+    return chosen(verify_under_each(module, [selection], tuple(rules))[0], select, ignore)
+
+
+def errors_in(function: Function, module: Module, selection: Selection) -> list[Diagnostic]:
+    """The errors of one function of a module. It is quicker for not looking for warnings."""
+    found = Judge(module, selection, (), errors_only=True).diagnostics(function, {})
+    return chosen((each for each in found if each.severity is Severity.ERROR), (), ())
+
+
+def verify_under_each(
+    module: Module, selections: Sequence[Selection], rules: tuple[Rule[Any], ...] = ()
+) -> list[list[Diagnostic]]:
+    """The diagnostics under each of several selections. They share the work that they can."""
+    judges = [
+        (Judge(module, each, rules, errors_only=False), list(each.notes)) for each in selections
+    ]
+    for function in (None, *module.functions):
+        clean: CleanRuns = {}
+        for judge, found in judges:
+            found += judge.diagnostics(function, clean)
+    return [
+        chosen((each for each in found if not is_silenced(each, module)), (), ())
+        for _, found in judges
+    ]
 
 
 def chosen(

@@ -10,11 +10,11 @@ from mirtool.generic import UnknownFactError
 from mirtool.model import Function, Instruction, Module
 from mirtool.rulekit.context import FunctionContext, ModuleContext
 from mirtool.rulekit.finding import Finding
-from mirtool.rulekit.instruction import InstructionContext
-from mirtool.rulekit.rule import InstructionRule, Rule, Stage
+from mirtool.rulekit.instruction import SAW_FUNCTION, InstructionContext
+from mirtool.rulekit.rule import FunctionRule, InstructionRule, Rule, Stage
 from mirtool.selection import Selection
 from mirtool.verifier.plan import Plan, plan_for
-from mirtool.verifier.shapes import objects_in, shape_of
+from mirtool.verifier.shapes import Remainder, shape_of
 
 
 class Breach(NamedTuple):
@@ -24,8 +24,15 @@ class Breach(NamedTuple):
     finding: Finding
 
 
+CleanRuns = dict[object, "_FunctionRun"]
+"""The runs that have found nothing in one function. Other RUN lines need not repeat them."""
+
+
 class Engine:
-    """The rules that hold for one module. `extra` are the user's own."""
+    """The rules that hold for one module. `extra` are the user's own.
+
+    With `errors_only`, the rules that give warnings and notes are left out.
+    """
 
     def __init__(
         self,
@@ -33,49 +40,82 @@ class Engine:
         selection: Selection,
         extra: tuple[Rule[Any], ...] = (),
         use_tables: bool = True,
+        errors_only: bool = False,
     ) -> None:
         target = selection.target.name if selection.target else None
         self._module, self._selection, self._use_tables = module, selection, use_tables
         self._backend = backend_for(target)
-        self._plan = plan_for(use_tables and selection.tables, target, selection.dialect, extra)
+        tables = use_tables and selection.tables
+        self._plan = plan_for(tables, target, selection.dialect, extra, errors_only)
 
-    def check(self, function: Function | None) -> list[Breach]:
-        """What the rules find in one function or, given None, in the module as a whole."""
-        module, selection = self._module, self._selection
-        if function is not None:
-            context = FunctionContext(function, module, selection, self._backend, self._use_tables)
-            return _FunctionRun(context, self._plan).run()
+    def check_module(self) -> list[Breach]:
+        """What the rules find in the module as a whole."""
+        context = ModuleContext(self._module, self._selection)
         found = []
         for rule in self._plan.module_rules:
             with suppress(UnknownFactError):
-                found += [
-                    Breach(rule, each) for each in rule.check(ModuleContext(module, selection))
-                ]
+                found += [Breach(rule, each) for each in rule.check(context)]
         return found
+
+    def check(self, function: Function, clean: CleanRuns) -> list[Breach]:
+        """What the rules find in one function."""
+        selection = self._selection
+        subtarget = selection.subtarget(function)
+        key = self._plan, subtarget and subtarget.family
+        if key in clean:
+            if clean[key].passes_under(selection):
+                return []
+            del clean[key]
+        context = FunctionContext(
+            function, self._module, selection, self._backend, self._use_tables
+        )
+        run = _FunctionRun(context, self._plan)
+        if not run.found:
+            clean[key] = run
+        return run.found
 
 
 class _FunctionRun:
+    """One run of the rules over a function."""
+
     def __init__(self, context: FunctionContext, plan: Plan) -> None:
         self.context = context
-        self.plan = plan
         self.found: list[Breach] = []
-
-    def run(self) -> list[Breach]:
-        context = self.context
-        self._check_instructions()
-        rules = self.plan.function_rules(context)
+        self._subtarget = context.subtarget
+        self._open_instructions = self._check_instructions(plan)
+        rules = plan.function_rules(context)
         if context.function.incomplete:
             rules = [rule for rule in rules if not rule.needs_whole_body]
+        self._open_rules = self._check_function(rules)
+
+    def passes_under(self, selection: Selection) -> bool:
+        """Whether the rules that looked beyond the family find nothing under another RUN line."""
+        self.context.change_selection(selection)
+        self._subtarget = self.context.subtarget
+        for instruction, remainder in self._open_instructions:
+            if self._subtarget not in remainder.passed_on:
+                self._check(instruction, remainder)
+        if not self.found:
+            self._check_function(self._open_rules)
+        return not self.found
+
+    def _check_function(self, rules: list[FunctionRule]) -> list[FunctionRule]:
+        """Run rules about the function, and return those that looked beyond its family."""
+        context, open_rules = self.context, []
+        context.saw_subtarget = False
         for rule in rules:
             try:
                 findings = [*rule.check(context)]
             except UnknownFactError:
-                continue
+                findings, context.saw_subtarget = [], True
+            if context.saw_subtarget:
+                open_rules.append(rule)
+                context.saw_subtarget = False
             if findings:
                 if rule.stage > Stage.PARSER:  # They would follow from an error that is there.
                     findings = [each for each in findings if id(each.node) not in context.faulty]
                 self._report(rule, findings)
-        return self.found
+        return open_rules
 
     def _report(self, rule: Rule[Any], findings: list[Finding]) -> None:
         for finding in findings:
@@ -83,44 +123,50 @@ class _FunctionRun:
             if rule.severity is Severity.ERROR and isinstance(finding.node, Instruction):
                 self.context.faulty.add(id(finding.node))
 
-    def _check_instructions(self) -> None:
-        context, plan = self.context, self.plan
+    def _check_instructions(self, plan: Plan) -> list[tuple[Instruction, Remainder]]:
+        """Check each instruction, and return those that a rule may refuse on another subtarget."""
+        context, subtarget = self.context, self._subtarget
         memo, vregs, descriptions = plan.memo(context), context.vregs, context.descriptions
+        types, still_open = None, []
         for block in context.blocks:
             for instruction in block.instructions:
                 shape = shape_of(instruction, vregs)
-                rules = memo.get(shape)
-                if rules is None:
+                remainder = memo.get(shape)
+                if remainder is None:
                     opcode = instruction.opcode
                     rules = plan.instruction_rules(opcode, descriptions[opcode])
-                    if (to_repeat := self._check(instruction, rules)) is not None:
-                        memo[shape] = to_repeat
-                        plan.kept.append(objects_in(instruction, vregs))
-                elif rules:
-                    self._check(instruction, rules)
+                    types = types or {id(each.type): each.type for each in vregs.values()}
+                    remainder = memo[shape] = Remainder(rules, instruction, types)
+                elif not remainder.rules:
+                    continue
+                if subtarget not in remainder.passed_on:
+                    self._check(instruction, remainder)
+                if remainder.rules:
+                    still_open.append((instruction, remainder))
+        return still_open
 
-    def _check(
-        self, instruction: Instruction, rules: Sequence[InstructionRule]
-    ) -> Sequence[InstructionRule] | None:
-        """If an instruction passes all the rules, give those that looked at its function."""
-        context = InstructionContext(instruction, self.context)
+    def _check(self, instruction: Instruction, remainder: Remainder) -> None:
+        """Run the rules that remain for an instruction's shape, and drop those that it settles."""
+        context, rules = InstructionContext(instruction, self.context), remainder.rules
         vague = self.context.survey.vague
         # A register's missing class or type is one mistake, and not one for each of its uses.
         is_vague = vague and any(each.name in vague for _, each in context.registers)
-        to_repeat: tuple[InstructionRule, ...] = ()
+        left: tuple[InstructionRule, ...] = ()
+        reach = 0
         try:
             if is_vague:
-                self._report_faults(context, rules, Stage.PARSER)
-                return None
+                return self._report_faults(context, rules, Stage.PARSER)
             for rule in rules:
                 for _ in rule.check(context):
-                    self._report_faults(context, rules, Stage.MEANING)
-                    return None
-                if context.saw_function:
-                    to_repeat, context.saw_function = (*to_repeat, rule), False
+                    return self._report_faults(context, rules, Stage.MEANING)
+                if context.reach:
+                    left, reach, context.reach = (*left, rule), reach | context.reach, 0
         except UnknownFactError:
             return None
-        return to_repeat
+        remainder.rules = left
+        if left and not reach & SAW_FUNCTION:
+            remainder.passed_on += (self._subtarget,)
+        return None
 
     def _report_faults(
         self, context: InstructionContext, rules: Sequence[InstructionRule], last_stage: Stage

@@ -1,6 +1,5 @@
 """Which rules hold for a target and version, sorted for the engine."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -8,21 +7,20 @@ from itertools import compress
 from operator import attrgetter
 from typing import Any
 
+from mirtool.analysis.survey import Survey
+from mirtool.diagnostics import Severity
 from mirtool.dialect import Dialect
 from mirtool.generic import UnknownFactError
 from mirtool.model import Function
 from mirtool.plugins import plugin_error
 from mirtool.rulekit.context import FunctionContext
-from mirtool.rulekit.instruction import InstructionContext
+from mirtool.rulekit.instruction import SAW_FUNCTION, InstructionContext
 from mirtool.rulekit.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.target import Opcode
 from mirtool.verifier.rules import rules_for
-from mirtool.verifier.shapes import Shape
+from mirtool.verifier.shapes import Remainder, Shape
 
-_MOST_SHAPES = 2**16
-
-Memo = dict[Shape, Sequence[InstructionRule]]
-"""The shapes that have passed, each with the rules that must see every instruction even so."""
+_MOST_SHAPES = 2**15
 
 
 class Plan:
@@ -33,8 +31,12 @@ class Plan:
         self.module_rules = [rule for rule in rules if isinstance(rule, ModuleRule)]
         self._function_rules = [rule for rule in rules if isinstance(rule, FunctionRule)]
         self._topics = frozenset().union(*(rule.about for rule in self._function_rules))
-        self._fields = [name for name in Function.model_fields if name in self._topics]
-        self._read_fields = attrgetter(*self._fields)
+        fields = [name for name in Function.model_fields if name in self._topics]
+        facts = [name for name in Survey.__slots__ if name in self._topics]
+        self._attributes = (*fields, *facts)
+        self._read_attributes = attrgetter(
+            *(f"function.{name}" for name in fields), *(f"survey.{name}" for name in facts)
+        )
         self._by_topics: dict[frozenset[Topic], list[FunctionRule]] = {}
         self._general: list[InstructionRule] = []
         """The instruction rules that name no opcode."""
@@ -44,9 +46,7 @@ class Plan:
             if isinstance(rule, InstructionRule):
                 self._add(rule)
         self._by_opcode: dict[tuple[str, bool], list[InstructionRule]] = {}
-        self._memos: dict[object, Memo] = {}
-        self.kept: list[object] = []
-        """The objects whose `id` is in a shape. They must live as long as the memos."""
+        self._memos: dict[object, dict[Shape, Remainder]] = {}
 
     def _add(self, rule: InstructionRule) -> None:
         for opcode in rule.opcodes or self._by_name:
@@ -56,7 +56,7 @@ class Plan:
 
     def function_rules(self, context: FunctionContext) -> list[FunctionRule]:
         """The rules about something that the function holds."""
-        given = compress(self._fields, self._read_fields(context.function))
+        given = compress(self._attributes, self._read_attributes(context))
         key = self._topics.intersection([*given, *context.survey.others, *context.survey.opcodes])
         if key not in self._by_topics:
             rules = self._function_rules
@@ -70,16 +70,22 @@ class Plan:
             self._by_opcode[key] = [each for each in named if each.applies_to(description)]
         return self._by_opcode[key]
 
-    def memo(self, context: FunctionContext) -> Memo:
-        """The shapes that have passed in other functions of the same subtarget and form."""
-        if len(self.kept) > _MOST_SHAPES:
-            self._memos, self.kept = {}, []
-        return self._memos.setdefault((context.subtarget, context.properties.is_ssa), {})
+    def memo(self, context: FunctionContext) -> dict[Shape, Remainder]:
+        """The shapes that have been seen in other functions of the same family and form."""
+        key = context.family, context.properties.is_ssa
+        memo = self._memos.get(key)
+        if memo is None or len(memo) > _MOST_SHAPES:
+            memo = self._memos[key] = {}
+        return memo
 
 
 @lru_cache(maxsize=128)
 def plan_for(
-    tables: object, target: str | None, dialect: Dialect, extra: tuple[Rule[Any], ...]
+    tables: object,
+    target: str | None,
+    dialect: Dialect,
+    extra: tuple[Rule[Any], ...],
+    errors_only: bool,
 ) -> Plan:
     """The plan for a target and dialect, with the user's `extra` rules.
 
@@ -89,7 +95,7 @@ def plan_for(
     for rule in (*rules_for(target), *map(_guarded, extra)):
         with suppress(UnknownFactError):
             holding += [rule] if rule.holds_for(target, dialect) else []
-    return Plan(holding)
+    return Plan([rule for rule in holding if rule.severity is Severity.ERROR or not errors_only])
 
 
 def _guarded(rule: Rule[Any]) -> Rule[Any]:
@@ -97,7 +103,7 @@ def _guarded(rule: Rule[Any]) -> Rule[Any]:
 
     def check(context: Any) -> list[Any]:
         if isinstance(context, InstructionContext):
-            context.saw_function = True
+            context.reach |= SAW_FUNCTION
         try:
             return list(rule.check(context) or ())
         except UnknownFactError:

@@ -1,10 +1,11 @@
 """The shapes of instructions. Real files have a few over and over, and each is checked once.
 
-A shape is all that an `InstructionContext` tells without its `function`, less the names that only
-the function gives a meaning: those of virtual registers, blocks, metadata and IR values.
+A shape is all that an `InstructionContext` tells without its `function` and its `subtarget`, less
+the names that only the function gives a meaning: those of virtual registers, blocks, metadata and
+IR values.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from operator import attrgetter
 
@@ -18,6 +19,8 @@ from mirtool.model import (
     Register,
     StackRef,
 )
+from mirtool.rulekit.rule import InstructionRule
+from mirtool.target import Subtarget
 
 Shape = tuple[object, ...]
 
@@ -35,8 +38,7 @@ _MEMORY = _all_fields(MemoryOperand, "pointer", "size")
 def shape_of(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> Shape:
     """An instruction's shape.
 
-    The parser gives one object for each spelling, so an `id` can stand for a value. Whoever keeps a
-    shape must keep `objects_in` it too, or another object could get the same `id`.
+    The parser gives one object for each spelling, so an `id` can stand for a value.
     """
     shape: list[object] = [_INSTRUCTION(instruction), instruction.debug_location is None]
     seen: dict[str, int] = {}
@@ -53,12 +55,21 @@ def shape_of(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> Sha
     for memory in instruction.memory:
         pointer = memory.pointer
         place = pointer.kind if type(pointer) is IRValue or type(pointer) is StackRef else pointer
-        shape += _MEMORY(memory), memory.size, place
+        shape += _MEMORY(memory), id(memory.size), place
     return tuple(shape)
 
 
-def objects_in(instruction: Instruction, vregs: Mapping[str, RegisterKind]) -> object:
-    """The objects whose `id` is in an instruction's shape."""
-    operands = instruction.operands
-    named = (vregs.get(each.name) for each in operands if type(each) is Register)
-    return [*operands, *[vreg.type for vreg in named if vreg]]
+class Remainder:
+    """What is left to check of the instructions that have one shape."""
+
+    __slots__ = ("_alive", "passed_on", "rules")
+
+    def __init__(
+        self, rules: Sequence[InstructionRule], instruction: Instruction, types: object
+    ) -> None:
+        self.rules = rules
+        """The rules that have not yet passed on the shape alone."""
+        self.passed_on: tuple[Subtarget | None, ...] = ()
+        """The subtargets on which those have passed too."""
+        # The shape has the `id` of these objects, which no other may get while it is in the memo.
+        self._alive = (*instruction.operands, instruction.memory, types)

@@ -11,30 +11,35 @@ from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.dialect import Dialect
-from mirtool.dialect.table import FEATURES
 from mirtool.generic import UnknownFactError
 from mirtool.model import Function, Module
 from mirtool.rulekit.finding import Suggester
 from mirtool.rulekit.rule import Rule, Stage
 from mirtool.selection import Selection
-from mirtool.verifier.engine import Breach, Engine
+from mirtool.verifier.engine import Breach, CleanRuns, Engine
 
 
 class Judge:
     """Turns what the rules find in one module into diagnostics."""
 
-    def __init__(self, module: Module, selection: Selection, extra: tuple[Rule[Any], ...]) -> None:
+    def __init__(
+        self, module: Module, selection: Selection, extra: tuple[Rule[Any], ...], errors_only: bool
+    ) -> None:
         self._module, self._selection = module, selection
-        self._engine = Engine(module, selection, extra)
+        self._engine = Engine(module, selection, extra, errors_only=errors_only)
         self._users_codes = {rule.code for rule in extra}
         self._suggester = Suggester()
 
-    def diagnostics(self, function: Function | None) -> list[Diagnostic]:
+    def diagnostics(self, function: Function | None, clean: CleanRuns) -> list[Diagnostic]:
         """The diagnostics of one function or, given None, of the module as a whole."""
-        breaches, confirmed = self._engine.check(function), None
+        breaches = self._engine.check(function, clean) if function else self._engine.check_module()
+        if not breaches:
+            return []
         faulty = {_place(each) for each in breaches if each.rule.severity is Severity.ERROR}
-        if faulty and self._sceptic:
-            certain = {_identity(each): each for each in self._sceptic.check(function)}
+        confirmed = None
+        if faulty and (sceptic := self._sceptic):
+            again = sceptic.check(function, {}) if function else sceptic.check_module()
+            certain = {_identity(each): each for each in again}
             confirmed, found = set(certain), set(map(_identity, breaches))
             # An instruction's first error hides its others, but that one may now be a warning.
             breaches += (
@@ -92,7 +97,7 @@ def _identity(breach: Breach) -> object:
 @cache
 def _certain_part(dialect: Dialect) -> Dialect:
     """A dialect that refuses to say whether it has a feature that is only assumed."""
-    if all(map(dialect.is_certain, FEATURES)):
+    if dialect.is_release:
         return dialect
 
     def has(feature: str) -> bool:

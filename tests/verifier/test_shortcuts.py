@@ -6,7 +6,9 @@ import pytest
 
 import mirtool
 from mirtool import MirtoolError, TargetOptions
+from mirtool.checking import Checker
 from mirtool.syntax import parse
+from mirtool.target import load_target
 from mirtool.verifier import engine, function_rule, instruction_rule, plan
 from mirtool.verifier.plan import Plan
 from mirtool.verifier.rules import all_rules
@@ -28,6 +30,42 @@ def test_checking_every_instruction_with_every_rule_finds_the_same(modules, monk
     monkeypatch.setattr(Plan, "function_rules", lambda plan, _: plan._function_rules)
     assert [mirtool.verify(module) for module in modules] == quick
     assert any(quick)
+
+
+WAVES = """\
+# RUN: llc -mtriple=amdgcn -mcpu={} -run-pass=none %s
+# RUN: llc -mtriple=amdgcn -mcpu={} -run-pass=none %s
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $sgpr0, $vgpr0
+    {}
+"""
+
+
+@pytest.mark.parametrize("cpus", [("gfx802", "gfx700"), ("gfx700", "gfx802")])
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        (
+            "$vgpr1 = V_ADD_F32_e64 0, 1042479491, 0, $sgpr0, 0, 0, implicit $mode, implicit $exec",
+            None,
+        ),
+        ("renamable $sgpr97 = COPY $sgpr0", "renamable-reserved-register"),
+    ],
+)
+def test_run_lines_of_one_family_are_told_apart_by_rules_that_read_the_subtarget(cpus, line, code):
+    text = WAVES.format(*cpus, line)
+    module, together = Checker().check_text(text)
+    alone = [mirtool.verify(module, TargetOptions(mcpu=cpu)) for cpu in cpus]
+    first, second = (load_target("amdgcn").subtarget(cpu=cpu) for cpu in cpus)
+    assert first.family is second.family
+    assert sorted(map(len, alone)) == [0, 1]
+    (found,) = together
+    assert found.code == code
+    assert found.message.endswith(f"under the RUN line at line {1 if alone[0] else 2})")
 
 
 def test_a_rule_that_looks_at_the_function_sees_each_instruction(monkeypatch):

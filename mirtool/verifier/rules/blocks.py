@@ -183,7 +183,7 @@ def conflicting_phi_values(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule(needs_whole_body=False)
+@function_rule("has_branches", needs_whole_body=False)
 def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
     """A block lists each successor once, however many branches lead there.
 
@@ -205,7 +205,7 @@ def duplicate_successor(context: FunctionContext) -> Iterator[Finding]:
             seen.add(edge.number)
 
 
-@function_rule(needs_whole_body=False)
+@function_rule("labelled", needs_whole_body=False)
 def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
     """A block unwinds to one landing pad, unless its exceptions use funclets or `setjmp`.
 
@@ -231,7 +231,7 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
     pads = {block.number for block in context.blocks if "landing-pad" in block.flags}
     if len(pads) < 2 or not context.ir or context.ir.personality in _SCOPED_PERSONALITIES:
         return
-    cfg, uses_sjlj = context.cfg, not context.subtarget or context.subtarget.uses_sjlj_exceptions
+    cfg, uses_sjlj = context.cfg, not context.family or context.family.uses_sjlj_exceptions
     uses_sjlj = uses_sjlj or context.selection.flag_value("exception-model") == "sjlj"
     for block, successors in zip(cfg.blocks, cfg.successors, strict=True):
         ir_block = context.ir.blocks.get(block.name or block.ir_block or 0)
@@ -243,7 +243,7 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"bb.{block.number} has more than one landing pad", block, "successors")
 
 
-@function_rule("tracks_reg_liveness", needs_whole_body=False)
+@function_rule("has_branches", needs_whole_body=False)
 def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
     """While a function has PHIs, values pass between blocks in virtual registers. Only the entry,
     a landing pad and a target of inline assembly can have an allocatable register live in.
@@ -264,8 +264,8 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
           bb.1:
             liveins: $x0
     """
-    subtarget = context.subtarget
-    if subtarget is None or context.properties.no_phis or not context.properties.tracks_liveness:
+    family = context.family
+    if family is None or context.properties.no_phis or not context.properties.tracks_liveness:
         return
     if PHIS.isdisjoint(context.survey.opcodes):
         if context.dialect.has("only a real PHI forbids allocatable live-ins"):
@@ -274,7 +274,7 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
         if "landing-pad" in block.flags or "inlineasm-br-indirect-target" in block.flags:
             continue
         for live_in in block.liveins:
-            register = subtarget.registers.get(live_in.register[1:])
+            register = family.registers.get(live_in.register[1:])
             if register and register.is_allocatable and register.name not in context.maybe_reserved:
                 message = (
                     f"{live_in.register} cannot be live into this block while there can be PHIs"
@@ -283,7 +283,7 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
                 break
 
 
-@function_rule(severity=Severity.WARNING, needs_whole_body=False)
+@function_rule("labelled", "stack", severity=Severity.WARNING, needs_whole_body=False)
 def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     """llc prints the names of blocks and stack objects without quotes, and cannot read one back if
     it has other characters than letters, digits, `-`, `_`, `.` and `$`.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from mirtool.backends import Backend, backend_for
 from mirtool.backends.exits import Exit, place_of_target, placed_target, target_of
-from mirtool.model import Block, BlockRef, Instruction
+from mirtool.model import Block, Instruction
 from mirtool.rulekit import repairs
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
@@ -57,28 +57,15 @@ class _Ending:
 
 def _endings(context: FunctionContext) -> list[_Ending]:
     """The ends of blocks that the target can analyse."""
-    if context.subtarget is None or _has_no_branch(context) or not context.has_sure_cfg:
+    if context.family is None or not (context.survey.has_branches and context.has_sure_cfg):
         return []
-    backend = backend_for(context.subtarget.target.name)
+    backend = backend_for(context.family.target.name)
     return [
         _Ending(context, backend, position, found)
         for position, block in enumerate(context.function.blocks)
         if not _is_in_doubt(context, block)
         and (found := backend.analyze_branch(context, block)) is not None
     ]
-
-
-def _has_no_branch(context: FunctionContext) -> bool:
-    """Whether the function is one block that ends in returns, or in no terminator at all."""
-    blocks = context.blocks
-    if len(blocks) != 1 or blocks[0].successors or BlockRef in context.survey.others:
-        return not blocks
-    for instruction in reversed(blocks[0].instructions):
-        flags = context.flags(instruction)
-        if not (flags & OpcodeFlag.RETURN and flags & OpcodeFlag.TERMINATOR):
-            ends = flags & (OpcodeFlag.TERMINATOR | OpcodeFlag.BARRIER)
-            return not (ends or instruction.in_bundle)
-    return True
 
 
 def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
@@ -111,7 +98,7 @@ def _last(
     return None, False
 
 
-@function_rule()
+@function_rule("has_branches")
 def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
     """A direct branch goes to a block. To leave the function, use the target's tail call.
 
@@ -129,7 +116,7 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{branch.opcode} takes its block as operand {place}", branch)
 
 
-@function_rule()
+@function_rule("has_branches")
 def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
     """A block ends with a barrier, such as a jump, just when control cannot go on to the next
     block. So a conditional branch comes before the jump, and not after it.
@@ -160,7 +147,7 @@ def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(f"{last.opcode} {kind} here, so it {advice}", last)
 
 
-@function_rule()
+@function_rule("has_branches")
 def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
     """A conditional branch that is not taken needs somewhere to go.
 
@@ -180,7 +167,7 @@ def falls_out_of_function(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{message}; add one, or a jump", branch)
 
 
-@function_rule()
+@function_rule("has_branches")
 def missing_successor(context: FunctionContext) -> Iterator[Finding]:
     """A `successors:` line lists the target of each branch, and the next block if a conditional
     branch can fall through to it. `check --fix` adds them, unless the line has probabilities.
@@ -215,7 +202,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
                 )
 
 
-@function_rule()
+@function_rule("has_branches")
 def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
     """A successor is the target of a branch, the next block if control can fall through to it, a
     landing pad, or a target of `asm goto`.

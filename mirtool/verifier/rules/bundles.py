@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from mirtool.backends.exits import target_of
-from mirtool.model import MemoryOperand
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.target import OpcodeFlag
 
 
-@function_rule(MemoryOperand, stage=Stage.PARSER)
+@function_rule("has_bundles", stage=Stage.PARSER)
 def memory_before_brace(context: FunctionContext) -> Iterator[Finding]:
     """llc cannot read the `{` of a bundle after a memory operand, although it prints one there.
     From LLVM 22 it can if the instruction is BUNDLE.
@@ -26,7 +25,7 @@ def memory_before_brace(context: FunctionContext) -> Iterator[Finding]:
           $x2 = ADDXri $x1, 8, 0
         }
     """
-    for block in context.blocks if context.survey.has_bundles else ():
+    for block in context.blocks:
         for head, member in pairwise(block.instructions):
             if member.in_bundle and head.memory and not head.in_bundle:
                 if head.opcode != "BUNDLE" or not context.dialect.has(
@@ -61,7 +60,7 @@ def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding("no member of the bundle can store", head, text="store")
 
 
-@function_rule()
+@function_rule("has_bundles")
 def generic_bundle_branches(context: FunctionContext) -> Iterator[Finding]:
     """A generic instruction that leads a bundle with a direct branch counts as a branch itself, and
     so would need a block among its operands.
@@ -78,7 +77,7 @@ def generic_bundle_branches(context: FunctionContext) -> Iterator[Finding]:
           G_BRCOND %0, %bb.1
         bb.1:
     """
-    for position in range(len(context.blocks) if context.survey.has_bundles else 0):
+    for position in range(len(context.blocks)):
         for head, flags in context.bundles(position):
             if flags & OpcodeFlag.BRANCH and not flags & OpcodeFlag.INDIRECT_BRANCH:
                 own = context.flags(head)

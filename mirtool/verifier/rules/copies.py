@@ -16,13 +16,13 @@ _SYMBOLS = (model.GlobalRef, model.ExternalSymbol, model.ConstantRef, model.Bloc
 
 def _bits(context: InstructionContext, index: int) -> int | None:
     """The size of a whole register, if it is known."""
-    register, subtarget = context.register(index), context.subtarget
+    register, family = context.register(index), context.family
     if context.type(index):
         return context.generic[index].bits
     if register_class := context.register_class(index):
         return register_class.size
-    if register and register.is_physical and subtarget:
-        return subtarget.register_size(register.name[1:])
+    if register and register.is_physical and family:
+        return family.register_size(register.name[1:])
     return None
 
 
@@ -31,12 +31,12 @@ def _bits_holding(context: InstructionContext, name: str, held: LowLevelType) ->
 
     None if this LLVM is content that there is such a class.
     """
-    subtarget = context.subtarget
-    assert subtarget is not None
+    family = context.family
+    assert family is not None
     plain = LowLevelType("p" if held.kind == "p" else "s", held.number, held.lanes, held.scalable)
-    register_class = subtarget.minimal_class(name[1:], str(plain))
+    register_class = family.minimal_class(name[1:], str(plain))
     if register_class is None:
-        return subtarget.register_size(name[1:])
+        return family.register_size(name[1:])
     fits_anyway = context.dialect.has("a physical register fits any type of one of its classes")
     return None if fits_anyway else register_class.size
 
@@ -76,7 +76,7 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
     if other.name == NO_REGISTER:
         return "$noreg has none; use G_IMPLICIT_DEF"
     bits = _bits(context, at)
-    if other.is_physical and context.subtarget:
+    if other.is_physical and context.family:
         if bits is None:
             return f"{other.name} is in no class, and so has no size"
         if value.type.scalable:
@@ -113,7 +113,7 @@ def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0_vgpr1 = COPY_LANEMASK $vgpr2_vgpr3, lanemask(0x0000000000000003)
     """
-    source, written, subtarget = context.register(1), context.operands[2], context.subtarget
+    source, written, family = context.register(1), context.operands[2], context.family
     # llc reads a number as a mask too.
     mask = written.mask if isinstance(written, LaneMask) else context.immediate(2)
     for index in (0, 1):
@@ -125,8 +125,8 @@ def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding("COPY_LANEMASK takes a register, then 'lanemask(...)'")
         return
     register_class = context.register_class(1)
-    if source.is_physical and subtarget:
-        register_class = subtarget.minimal_class(source.name[1:])
+    if source.is_physical and family:
+        register_class = family.minimal_class(source.name[1:])
     lanes = register_class.lane_mask if register_class else 2**64 - 1
     if mask == 0:
         yield context.finding("the mask must have at least one lane", 2)
@@ -147,13 +147,13 @@ def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
         %0:gpr64 = COPY $x0
         %1:gpr64 = INSERT_SUBREG %0, %0.sub_32, %subreg.sub_32
     """
-    subtarget, inserted = context.subtarget, context.register(2)
+    family, inserted = context.family, context.register(2)
     if inserted is None:
         yield context.finding(f"INSERT_SUBREG inserts a register, not {context.name(2)}", 2)
-    if subtarget is None or inserted is None:
+    if family is None or inserted is None:
         return
     number = context.immediate(3)
-    indices = subtarget.subreg_indices
+    indices = family.subreg_indices
     into = next((each for each in indices.values() if each.number == number), None)
     bits = indices[inserted.subreg].size if inserted.subreg else _bits(context, 2)
     if into and into.size and bits and bits > into.size:
@@ -171,7 +171,7 @@ def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
         %0:dd = REG_SEQUENCE $d0, %subreg.dsub0, $d1, %subreg.dsub1
     """
     result, count = context.register(0), len(context.operands)
-    subtarget = context.subtarget
+    family = context.family
     if result and (result.is_physical or result.subreg):
         yield context.finding("the result of REG_SEQUENCE must be a whole virtual register", 0)
         return
@@ -183,9 +183,7 @@ def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
         if index + 1 == count:
             yield context.finding(f"{name} needs a '%subreg.' index after it", index)
             return
-        if subtarget and not 0 < (context.immediate(index + 1) or 0) <= len(
-            subtarget.subreg_indices
-        ):
+        if family and not 0 < (context.immediate(index + 1) or 0) <= len(family.subreg_indices):
             message = f"{name} needs a '%subreg.' index after it, not {context.name(index + 1)}"
             yield context.finding(message, index + 1)
             return

@@ -11,15 +11,15 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
-from mirtool.target import Subtarget
+from mirtool.target import Family
 
 
-def _objection(form: str, dialect: Dialect, subtarget: Subtarget | None) -> str | None:
+def _objection(form: str, dialect: Dialect, family: Family | None) -> str | None:
     """Why llc cannot read a form, if it cannot. An unknown target's llc is a fork's, and may."""
     if dialect.has(form):
         return None
     reason = dialect.why_not(lambda other: other.has(form))
-    if reason is None and subtarget is None:
+    if reason is None and family is None:
         return None
     return f"{form if ' ' in form else repr(form)} {reason or f'is not read by {dialect.name}'}"
 
@@ -34,7 +34,7 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s1) = samesign G_IMPLICIT_DEF
     """
     for form, index in instruction_forms(context.instruction):
-        if message := _objection(form, context.dialect, context.subtarget):
+        if message := _objection(form, context.dialect, context.family):
             if index is None:
                 yield Finding(message, context.instruction, text=form)
             else:
@@ -52,7 +52,7 @@ def unknown_flag(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s32) = nsw G_IMPLICIT_DEF
     """
     for flag in context.instruction.flags:
-        if flag not in INSTRUCTION_FLAGS and context.subtarget:
+        if flag not in INSTRUCTION_FLAGS and context.family:
             message = f"there is no instruction flag '{flag}'"
             yield Finding.unknown(message, flag, INSTRUCTION_FLAGS, context.instruction)
 
@@ -93,17 +93,17 @@ def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
         body: |
           bb.0:
     """
-    dialect, subtarget = context.dialect, context.subtarget
+    dialect, family = context.dialect, context.family
     for form, mapping, key in value_forms(context.function):
-        if message := _objection(form, dialect, subtarget):
+        if message := _objection(form, dialect, family):
             yield Finding(message, mapping, key)
-    for block in context.blocks:
+    for block in context.survey.labelled:
         for form in label_forms(block):
-            if message := _objection(form, dialect, subtarget):
+            if message := _objection(form, dialect, family):
                 yield Finding(message, block, text=form)
                 break
         for flag in block.flags:
-            if flag not in BLOCK_FLAGS and subtarget:
+            if flag not in BLOCK_FLAGS and family:
                 message = f"there is no block attribute '{flag}'"
                 yield Finding.unknown(message, flag, BLOCK_FLAGS, block)
 

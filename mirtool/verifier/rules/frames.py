@@ -38,10 +38,10 @@ class _State(NamedTuple):
 
 def _frame_instructions(context: FunctionContext) -> list[Instruction]:
     """The instructions that set up or destroy a call frame, where control can reach them."""
-    subtarget = context.subtarget
-    opcodes = (subtarget.call_frame_setup, subtarget.call_frame_destroy) if subtarget else ()
-    if context.survey.opcodes.isdisjoint(opcodes):
+    family = context.family
+    if not (family and context.survey.has_call_frames):
         return []
+    opcodes = family.call_frame_setup, family.call_frame_destroy
     return [
         instruction
         for position in context.cfg.reverse_post_order
@@ -59,7 +59,7 @@ def _size(instruction: Instruction, operands: int) -> int:
     ) % 2**32 - 2**31
 
 
-@function_rule()
+@function_rule("has_call_frames", "labelled")
 def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
     """On every path, a call frame is set up and then destroyed with the same size, and none is open
     at a return. A block that starts inside one says so with `call-frame-size`.
@@ -75,7 +75,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
             ADJCALLSTACKDOWN 16, 0, implicit-def $sp, implicit $sp
             ADJCALLSTACKUP 16, 0, implicit-def $sp, implicit $sp
     """
-    if context.subtarget is None or context.subtarget.call_frame_setup is None:
+    if context.family is None or context.family.call_frame_setup is None:
         return
     frames = context.once(_frame_instructions)
     if not frames and not any(block.call_frame_size for block in context.blocks):
@@ -92,12 +92,12 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
 
 def _odd_size(context: FunctionContext, instruction: Instruction) -> Operand | None:
     """The first size of a frame instruction that is not a number, if one is not."""
-    sets_up = context.subtarget and instruction.opcode == context.subtarget.call_frame_setup
+    sets_up = context.family and instruction.opcode == context.family.call_frame_setup
     sizes = explicit_operands(instruction)[: 2 if sets_up else 1]
     return next((each for each in sizes if not isinstance(each, Immediate)), None)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule("has_call_frames", severity=Severity.WARNING)
 def call_frame_without_size(context: FunctionContext) -> Iterator[Finding]:
     """The sizes of a call frame are numbers. llc does not check that, and reads the bits of any
     other operand as a size.
@@ -143,14 +143,14 @@ def _call_frame_faults(context: FunctionContext) -> Iterator[Finding]:
 def _follow_block(
     context: FunctionContext, position: int, state: _State
 ) -> Generator[Finding, None, _State]:
-    assert context.subtarget is not None
+    assert context.family is not None
     bundles = context.bundles(position)
     for head, _ in bundles:
-        if head.opcode == context.subtarget.call_frame_setup:
+        if head.opcode == context.family.call_frame_setup:
             if state.is_open:
                 yield Finding(f"{state} is open already", head)
             state = _State(state.size + _size(head, 2), True)
-        elif head.opcode == context.subtarget.call_frame_destroy:
+        elif head.opcode == context.family.call_frame_destroy:
             if not state.is_open or abs(state.size) != _size(head, 1):
                 yield Finding(f"this destroys {_size(head, 1)} bytes, but there is {state}", head)
             state = _State(state.size - _size(head, 1), False)
@@ -163,7 +163,7 @@ def _adjusts_stack(context: FunctionContext) -> bool:
     return bool(context.function.frame_info and context.function.frame_info.adjusts_stack)
 
 
-@function_rule(needs="a call frame needs adjustsStack")
+@function_rule("has_call_frames", needs="a call frame needs adjustsStack")
 def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """A function that has left SSA form and sets up a call frame needs `adjustsStack: true`.
 
@@ -187,7 +187,9 @@ def missing_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
             yield Finding("a call frame needs 'adjustsStack: true' under 'frameInfo'", instruction)
 
 
-@function_rule(severity=Severity.WARNING, needs="a call frame needs adjustsStack")
+@function_rule(
+    "has_call_frames", severity=Severity.WARNING, needs="a call frame needs adjustsStack"
+)
 def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     """llc accepts a call frame without `adjustsStack: true` only until the function leaves SSA
     form. So a test of one pass works, while `-start-after` fails further down the pipeline.
@@ -240,7 +242,7 @@ def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
     """
     function, frame = context.function, context.function.frame_info
     if not (
-        frame and frame.stack_protector and frame.stack_size and function.body and context.subtarget
+        frame and frame.stack_protector and frame.stack_size and function.body and context.family
     ):
         return
     ids = [ref.id for _, key, ref in context.references(StackRef) if key == "stackProtector"]
@@ -256,5 +258,5 @@ def misplaced_stack_protector(context: FunctionContext) -> Iterator[Finding]:
             offset = slot.offset or 0
             if start < offset + (slot.size or 0) and offset < end:
                 yield Finding(f"%stack.{slot.id} overlaps the stack protector", slot, "offset")
-            elif offset >= start if context.subtarget.stack_grows_down else offset <= start:
+            elif offset >= start if context.family.stack_grows_down else offset <= start:
                 yield Finding(f"%stack.{slot.id} lies beyond the stack protector", slot, "offset")

@@ -112,9 +112,9 @@ def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | 
         return None if "addrspace" in pointer.text else 0
     if isinstance(pointer, model.IRValue | model.GlobalRef):
         return None if "addrspace" in (context.function.module.ir or "") else 0
-    if context.subtarget is None:
+    if context.family is None:
         return None
-    return backend_for(context.subtarget.target.name).address_space_of(pointer)
+    return backend_for(context.family.target.name).address_space_of(pointer)
 
 
 @instruction_rule(*_COPIES, *_FILLS)
@@ -171,7 +171,7 @@ def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
             %1:_(s32) = G_LOAD %0 :: (load (s32), !range !0)
         ...
     """
-    if context.selection.ir.metadata:
+    if context.module_ir.metadata:
         for load in context.function.instructions():
             if load.opcode == "G_LOAD" and load.memory and id(load) not in context.faulty:
                 if message := _range_fault(load, context):
@@ -179,7 +179,7 @@ def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _range_fault(load: Instruction, context: FunctionContext) -> str | None:
-    ir, memory = context.selection.ir, load.memory[0]
+    ir, memory = context.module_ir, load.memory[0]
     node = None if memory.range is None else ir.metadata.get(memory.range)
     bounds = node and _RANGE.search(ir.text_of(node))
     accessed = _memory_type(memory)

@@ -9,7 +9,7 @@ from mirtool.dialect.keys import TARGET_STATE, prefixes
 from mirtool.model import CalledGlobal, CallSite, Register
 from mirtool.model.mapping import YamlMapping, keys_of
 from mirtool.model.names import escape
-from mirtool.model.references import table_entries
+from mirtool.model.references import REFERRING_FIELDS, TABLE_FIELDS, table_entries
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
@@ -33,7 +33,7 @@ def unknown_key(context: FunctionContext) -> Iterator[Finding]:
         tracksRegLiveness: true
         body: |
     """
-    target = context.subtarget.target.name if context.subtarget else None
+    target = context.family.target.name if context.family else None
     for mapping, path in context.dialect.refused_keys(context.function, target):
         yield _refused_key(context, mapping, path, target)
 
@@ -80,12 +80,20 @@ def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"a fixed spill slot has no '{key}'", each, key)
     for name, mapping in ((each.stack_id, each) for each in (*stack, *fixed)):
         is_number = name and name.isdigit()  # Which versions read one is a matter of form.
-        if name and not is_number and context.subtarget and name not in context.subtarget.stack_ids:
-            message = f"{context.subtarget.target.name} has no stack '{name}'"
-            yield Finding.unknown(message, name, context.subtarget.stack_ids, mapping, "stack-id")
+        if name and not is_number and context.family and name not in context.family.stack_ids:
+            message = f"{context.family.target.name} has no stack '{name}'"
+            yield Finding.unknown(message, name, context.family.stack_ids, mapping, "stack-id")
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(
+    "alignment",
+    "stack",
+    "fixed_stack",
+    "constants",
+    "labelled",
+    stage=Stage.PARSER,
+    needs_whole_body=False,
+)
 def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
     """An alignment is a number of bytes, and a power of two.
 
@@ -118,7 +126,7 @@ def invalid_alignment(context: FunctionContext) -> Iterator[Finding]:
             yield Finding("'max-bytes-for-alignment' needs an 'align'", block)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(*TABLE_FIELDS, "has_branches", stage=Stage.PARSER, needs_whole_body=False)
 def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
     """No two blocks, registers, stack objects, constants or jump tables have one number.
 
@@ -146,7 +154,7 @@ def _repeats(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterator[tuple
             yield first, item
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(*REFERRING_FIELDS, stage=Stage.PARSER, needs_whole_body=False)
 def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
     """A key that names a register, a block, a stack object or metadata spells it as a body does.
 
@@ -159,7 +167,7 @@ def invalid_header_reference(context: FunctionContext) -> Iterator[Finding]:
           - { reg: '$x0' }
         body: |
     """
-    registers = context.subtarget.registers if context.subtarget else None
+    registers = context.family.registers if context.family else None
     for mapping, key, text, wanted, operand in context.header_operands:
         if operand is None:
             yield Finding(

@@ -29,13 +29,13 @@ def undefined_global(context: FunctionContext) -> Iterator[Finding]:
     Good:
         BL &memcpy
     """
-    known = context.selection.ir.globals
+    known = context.module_ir.globals
     for instruction, operand in context.survey.others.get(model.GlobalRef, ()):
         if not context.has_global(operand.name):
             yield _missing("the LLVM IR has no global", "@", operand.name, known, instruction)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("labelled", model.BlockAddress, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     """A label's name, and `%ir-block.name`, must be a block of the function in the LLVM IR.
 
@@ -46,7 +46,7 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0.entry:
     """
-    for block in context.blocks:
+    for block in context.survey.labelled:
         labels = block.name or None, block.ir_block, block.ir_block_address_taken
         if labels == (None, None, None) or not (ir := context.ir):
             continue
@@ -64,7 +64,7 @@ def undefined_ir_block(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _ir_function(context: FunctionContext, name: str | int) -> IRFunction | None:
-    ir = context.selection.ir
+    ir = context.module_ir
     return context.ir if ir.text is None and context.has_global(name) else ir.function(name)
 
 
@@ -98,7 +98,7 @@ def undefined_ir_value(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, slot.name or "", known, slot, "name")
 
 
-@function_rule()
+@function_rule("labelled")
 def block_address_not_taken(context: FunctionContext) -> Iterator[Finding]:
     """`ir-block-address-taken` needs a `blockaddress` of that block, in the IR or in an operand.
 
@@ -107,7 +107,7 @@ def block_address_not_taken(context: FunctionContext) -> Iterator[Finding]:
     Good:
         bb.0 (machine-block-address-taken):
     """
-    for block in context.blocks:
+    for block in context.survey.labelled:
         name = block.ir_block_address_taken
         if name is None or not context.ir or name not in context.ir.blocks:
             continue

@@ -16,7 +16,7 @@ from mirtool.model.references import attached
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
 from mirtool.rulekit.header_operands import DEBUG_INFO_KINDS
-from mirtool.rulekit.rule import Stage, function_rule
+from mirtool.rulekit.rule import Stage, Topic, function_rule
 from mirtool.syntax import parse_values as values
 from mirtool.syntax.tokens import Cursor, Mistake
 
@@ -26,6 +26,8 @@ _SCOPES = (
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
+_PLACES: tuple[Topic, ...] = (MetadataRef, "annotated", "stack", "fixed_stack", "entry_values")
+"""Where a function can name metadata."""
 _ID = regex(r"!(\d{1,10})")
 
 
@@ -37,12 +39,6 @@ class _Use(NamedTuple):
     id: int
     kinds: tuple[str, ...] = ()
     """What the node must be, if that matters."""
-
-
-def _may_use_metadata(context: FunctionContext) -> bool:
-    function, survey = context.function, context.survey
-    tables = function.stack or function.fixed_stack or function.entry_values
-    return bool(survey.annotated or tables or MetadataRef in survey.others)
 
 
 def _uses(context: FunctionContext) -> Iterator[_Use]:
@@ -132,7 +128,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             missing = [
                 each
                 for each in named
-                if each not in known and each not in context.selection.ir.metadata
+                if each not in known and each not in context.module_ir.metadata
             ]
             message = f"there is no metadata !{missing[0]}" if missing else ""
             message = f"!{number} is defined already" if number in seen else message
@@ -141,7 +137,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, function, "machineMetadataNodes", text)
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(*_PLACES, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
     that its place calls for.
@@ -151,9 +147,7 @@ def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     Good:
         RET_ReallyLR
     """
-    if not _may_use_metadata(context):
-        return
-    ir, machine_ids = context.selection.ir, _machine_node_ids(context)
+    ir, machine_ids = context.module_ir, _machine_node_ids(context)
     for node, key, number, kinds in chain(_uses(context), _memory_uses(context)):
         if number not in ir.metadata and number not in machine_ids:
             yield Finding(f"there is no metadata !{number}", node, key, f"!{number}")
@@ -185,7 +179,7 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule(*_PLACES, severity=Severity.WARNING)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
     """A released llc numbers only the metadata that the IR leads to. It prints any other node of
     an operand as an address, and cannot read that back. List the node under some named metadata.
@@ -210,8 +204,8 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
           bb.0:
             RET_ReallyLR !0
     """
-    ir = context.selection.ir
-    if context.dialect.is_newer or not ir.metadata or not _may_use_metadata(context):
+    ir = context.module_ir
+    if context.dialect.is_newer or not ir.metadata:
         return
     reported: set[int] = set()
     for node, key, number, _ in _uses(context):
@@ -226,7 +220,7 @@ def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
                     yield Finding(f"{message}, which it cannot read", node, key, f"!{number}")
 
 
-@function_rule()
+@function_rule("annotated")
 def duplicate_instruction_number(context: FunctionContext) -> Iterator[Finding]:
     """In a function with debug information, each `debug-instr-number` is given once.
 

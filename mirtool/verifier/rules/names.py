@@ -17,8 +17,8 @@ def _unknown(
     known: Iterable[str],
     index: int | None = None,
 ) -> Finding:
-    subtarget = context.subtarget
-    owner = subtarget.target.name if subtarget else "LLVM"
+    family = context.family
+    owner = family.target.name if family else "LLVM"
     part = None if index is None else context.operands[index]
     return Finding.unknown(
         f"{owner} has no {what} '{name}'", name, known, context.instruction, part
@@ -34,8 +34,8 @@ def unknown_opcode(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = ADDXrr $x1, $x2
     """
-    if context.subtarget and context.description.name != context.opcode:
-        yield _unknown(context, "opcode", context.opcode, context.subtarget.opcodes)
+    if context.family and context.description.name != context.opcode:
+        yield _unknown(context, "opcode", context.opcode, context.family.opcodes)
 
 
 def _listed_registers(operand: Operand) -> Iterable[str]:
@@ -55,15 +55,15 @@ def unknown_register(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = COPY $x1
     """
-    if (subtarget := context.subtarget) is None:
+    if (family := context.family) is None:
         return
     named = [(index, each.name) for index, each in context.registers if each.name[0] == "$"]
     for index, operand in context.others:
         if type(operand) is not model.Immediate:
             named += ((index, name) for name in _listed_registers(operand))
     for index, name in named:
-        if name[1:] not in subtarget.registers and name != NO_REGISTER:
-            known = (f"${each}" for each in subtarget.registers)
+        if name[1:] not in family.registers and name != NO_REGISTER:
+            known = (f"${each}" for each in family.registers)
             yield _unknown(context, "register", name, known, index)
 
 
@@ -76,13 +76,13 @@ def unknown_live_in(context: FunctionContext) -> Iterator[Finding]:
     Good:
         liveins: $x2
     """
-    if subtarget := context.subtarget:
+    if family := context.family:
         for block in context.blocks:
             for live_in in block.liveins:
                 name = live_in.register
-                if name[1:] not in subtarget.registers:
-                    message = f"{subtarget.target.name} has no register '{name}'"
-                    known = (f"${each}" for each in subtarget.registers)
+                if name[1:] not in family.registers:
+                    message = f"{family.target.name} has no register '{name}'"
+                    known = (f"${each}" for each in family.registers)
                     yield Finding.unknown(message, name, known, block, "liveins")
 
 
@@ -95,18 +95,16 @@ def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $w0 = COPY undef %0.sub_32:gpr64
     """
-    if (subtarget := context.subtarget) is None:
+    if (family := context.family) is None:
         return
     for index, register in context.registers:
-        if register.subreg is not None and register.subreg not in subtarget.subreg_indices:
+        if register.subreg is not None and register.subreg not in family.subreg_indices:
             yield _unknown(
-                context, "subregister index", register.subreg, subtarget.subreg_indices, index
+                context, "subregister index", register.subreg, family.subreg_indices, index
             )
     for index, operand in context.others:
-        if type(operand) is model.SubRegisterIndex and operand.name not in subtarget.subreg_indices:
-            yield _unknown(
-                context, "subregister index", operand.name, subtarget.subreg_indices, index
-            )
+        if type(operand) is model.SubRegisterIndex and operand.name not in family.subreg_indices:
+            yield _unknown(context, "subregister index", operand.name, family.subreg_indices, index)
 
 
 @instruction_rule(stage=Stage.NAMES)
@@ -120,9 +118,9 @@ def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
     Good:
         BLR $x0, csr_aarch64_aapcs
     """
-    if context.subtarget is None:
+    if context.family is None:
         return
-    target = context.subtarget.target
+    target = context.family.target
     for index, operand in context.others:
         if isinstance(operand, model.Register):
             continue
@@ -168,9 +166,8 @@ def no_dwarf_number(context: InstructionContext) -> Iterator[Finding]:
     Good:
         CFI_INSTRUCTION def_cfa_register $w29
     """
-    subtarget = context.subtarget
     for index, operand in context.others:
-        if subtarget and type(operand) is model.CFIDirective:
+        if type(operand) is model.CFIDirective and (subtarget := context.subtarget):
             for name in _listed_registers(operand):
                 if name == NO_REGISTER or subtarget.dwarf_number(name[1:]) is None:
                     yield context.finding(f"{name} has no DWARF number", index)

@@ -19,7 +19,7 @@ _FRAME_INDICES = (model.StackRef, model.FixedStackRef)
 
 
 def _backend(context: InstructionContext) -> Backend:
-    return backend_for(context.subtarget.target.name if context.subtarget else None)
+    return backend_for(context.family.target.name if context.family else None)
 
 
 def _has_fixed_implicit_operands(opcode: Opcode) -> bool:

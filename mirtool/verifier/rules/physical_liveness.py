@@ -18,10 +18,10 @@ from mirtool.target import Target
 
 def physical_reads(context: FunctionContext) -> PhysicalReads | None:
     """The reads of physical registers, if the function tracks liveness and the target is known."""
-    if context.subtarget is None or not context.properties.tracks_liveness:
+    if not context.properties.tracks_liveness or (subtarget := context.subtarget) is None:
         return None
-    target = context.subtarget.target
-    renamed = context.backend.renamed_implicit_registers(context)
+    target = subtarget.target
+    renamed = context.backend.renamed_implicit_registers(subtarget)
     pristine = _pristine(context, target)
     by_units = context.dialect.has("a register is read with any that covers its units")
     return PhysicalReads(
@@ -144,7 +144,7 @@ def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool
     return lost
 
 
-@function_rule("tracks_reg_liveness")
+@function_rule("has_branches")
 def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
     """A register such as the flags can be live into a block only if each predecessor provides it.
 
@@ -171,7 +171,7 @@ def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, block, "liveins", name)
 
 
-@function_rule("tracks_reg_liveness", severity=Severity.WARNING)
+@function_rule("has_branches", severity=Severity.WARNING)
 def killed_live_in(context: FunctionContext) -> Iterator[Finding]:
     """A block lists a live-in register that a predecessor kills. llc does not notice, but a pass
     that trusts the `killed` may use the register for something else.

@@ -63,9 +63,10 @@ def _requirements(
     context: FunctionContext, having: bool | None
 ) -> Iterator[tuple[Instruction, str, Predicate, Subtarget]]:
     """Each instruction with each of its predicates whose value is `having`; None is undecided."""
-    subtarget, options = context.subtarget, context.selection.options
-    if subtarget is None or (predicates := predicates_of(subtarget.target)) is None:
+    predicates = predicates_of(context.family.target) if context.family else None
+    if predicates is None or (subtarget := context.subtarget) is None:
         return
+    options = context.selection.options
     given = dict(options.predicates)
     found = {
         opcode: [

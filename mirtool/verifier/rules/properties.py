@@ -46,7 +46,7 @@ def not_ssa(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(f"{_how_ssa_ends(context, site)}, but 'isSSA' is true", *site)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule("non_ssa", severity=Severity.WARNING)
 def second_definition(context: FunctionContext) -> Iterator[Finding]:
     """A second definition takes a function out of SSA form without a word from llc, and passes
     that need SSA then go wrong. If that is meant, say `isSSA: false`.

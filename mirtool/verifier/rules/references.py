@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mirtool import model
 from mirtool.model.names import unescape
+from mirtool.model.references import REFERRING_FIELDS
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding, Node
 from mirtool.rulekit.rule import Stage, function_rule
@@ -11,6 +12,8 @@ from mirtool.syntax import format_operand
 
 
 @function_rule(
+    "has_branches",
+    *REFERRING_FIELDS,
     stage=Stage.PARSER,
     needs_whole_body=False,
 )

@@ -6,7 +6,7 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
-from mirtool.target import OpcodeFlag, RegisterClass, Subtarget
+from mirtool.target import Family, OpcodeFlag, RegisterClass
 
 
 @instruction_rule(stage=Stage.OPERANDS)
@@ -49,26 +49,26 @@ def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $x0 = ADDXrr $x1, $x2
     """
-    subtarget = context.subtarget
-    if subtarget is None:
+    family = context.family
+    if family is None:
         return
     declared = context.description.operands
     for index, operand in context.registers:
         if index >= len(declared) or (name := declared[index].register_class) is None:
             continue
-        wanted = subtarget.classes[name]
+        wanted = family.classes[name]
         if vreg := context.vreg(index):
             actual = vreg.register_class
             if actual is None:
                 reason = "has no class"
-            elif _fits(context, subtarget, actual, operand.subreg, wanted):
+            elif _fits(context, family, actual, operand.subreg, wanted):
                 continue
             elif operand.subreg:
-                whole = subtarget.matching_superreg_class(actual, wanted, operand.subreg)
+                whole = family.matching_superreg_class(actual, wanted, operand.subreg)
                 advice = f"; make it a '{whole.name}'" if whole else ""
                 reason = f"is a '{actual.name}', whose '{operand.subreg}' is none{advice}"
             else:
-                common = subtarget.common_subclass(actual, wanted)
+                common = family.common_subclass(actual, wanted)
                 reason = f"is a '{actual.name}'" + (f"; '{common.name}' is both" if common else "")
         elif operand.is_physical and operand.name[1:] not in wanted.member_set:
             reason = "is none"
@@ -80,7 +80,7 @@ def wrong_register_class(context: InstructionContext) -> Iterator[Finding]:
 
 def _fits(
     context: InstructionContext,
-    subtarget: Subtarget,
+    family: Family,
     actual: RegisterClass,
     subreg: str | None,
     wanted: RegisterClass,
@@ -88,14 +88,14 @@ def _fits(
     if subreg is None:
         return wanted.has_subclass(actual)
     if context.dialect.has("a subregister's class is judged by its register's own"):
-        whole = subtarget.matching_superreg_class(actual, wanted, subreg)
+        whole = family.matching_superreg_class(actual, wanted, subreg)
         return whole is not None and whole.name == actual.name
-    widest = subtarget.classes[actual.largest_legal_superclass or actual.name]
-    whole = subtarget.matching_superreg_class(widest, wanted, subreg)
+    widest = family.classes[actual.largest_legal_superclass or actual.name]
+    whole = family.matching_superreg_class(widest, wanted, subreg)
     return whole is not None and whole.has_subclass(actual)
 
 
-@function_rule(stage=Stage.OPERANDS, needs_whole_body=False)
+@function_rule("renamable", stage=Stage.OPERANDS, needs_whole_body=False)
 def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
     """A reserved register, such as the stack pointer, is never `renamable`.
 

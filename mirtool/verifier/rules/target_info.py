@@ -25,10 +25,10 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
         body: |
           bb.0:
     """
-    info, subtarget = context.function.machine_function_info, context.subtarget
-    if info is None or subtarget is None:
+    info, family = context.function.machine_function_info, context.family
+    if info is None or family is None:
         return
-    target = subtarget.target.name
+    target = family.target.name
     for reference in header_references(info):
         if reference.key.refers is not Refers.PHYSICAL or reference.key.target not in (
             None,
@@ -40,10 +40,10 @@ def wrong_info_register(context: FunctionContext) -> Iterator[Finding]:
         if not text.startswith("$"):
             message = f"'{key}' takes a physical register, with its '$', and not '{text}'"
             yield Finding(message, mapping, key, text or None)
-        elif text != "$noreg" and text[1:] not in subtarget.registers:
-            known = (f"${name}" for name in subtarget.registers)
+        elif text != "$noreg" and text[1:] not in family.registers:
+            known = (f"${name}" for name in family.registers)
             yield Finding.unknown(f"there is no register {text}", text, known, mapping, key)
-        elif class_name and text[1:] not in subtarget.classes[class_name].member_set:
-            example = subtarget.classes[class_name].members[0]
+        elif class_name and text[1:] not in family.classes[class_name].member_set:
+            example = family.classes[class_name].members[0]
             message = f"{text} is not in {class_name}, as it must be here; ${example} is"
             yield Finding(message, mapping, key, text)

@@ -18,7 +18,7 @@ def unknown_custom_memory(context: FunctionContext) -> Iterator[Finding]:
     Good:
         STRXui $x0, $x1, 0 :: (store (s64))
     """
-    target = context.subtarget.target.name if context.subtarget else None
+    target = context.family.target.name if context.family else None
     if not backend_for(target).has_custom_memory:
         for instruction, area in context.survey.others.get(CustomArea, ()):
             message = f"{target} has no custom memory, and so no '{area.name}'"

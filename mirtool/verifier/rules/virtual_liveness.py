@@ -8,7 +8,7 @@ from mirtool.analysis.def_use import phi_inputs
 from mirtool.analysis.survey import PHIS
 from mirtool.analysis.virtual_reads import Read, VirtualReads
 from mirtool.diagnostics import Severity
-from mirtool.model import BlockRef, Register
+from mirtool.model import Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import function_rule
@@ -19,19 +19,14 @@ def _reads(context: FunctionContext) -> VirtualReads:
     return VirtualReads(context.blocks, context.vregs)
 
 
-def _is_plain(context: FunctionContext) -> bool:
-    """Whether no register is killed, dead, or read above its definition or in its own bundle."""
-    return context.survey.values_never_end and not (context.survey.has_bundles and context.vregs)
-
-
 def _never_defined(context: FunctionContext) -> Iterator[Finding]:
-    if not _is_plain(context):
+    if context.survey.needs_liveness:
         for name, read in context.once(_reads).never_defined.items():
             if context.vregs[name].class_name is not None:  # Else it has its message.
                 yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
-@function_rule()
+@function_rule("needs_liveness")
 def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register that is read is defined somewhere. A read of no value is `undef`.
 
@@ -50,7 +45,7 @@ def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
         yield from _never_defined(context)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule("needs_liveness", severity=Severity.WARNING)
 def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register is read before anything defines it, where llc does not look: in the entry
     block, or anywhere in a function without `tracksRegLiveness: true`.
@@ -63,7 +58,7 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """
     if not context.properties.tracks_liveness:
         yield from _never_defined(context)
-    if not _is_plain(context):
+    if context.survey.needs_liveness:
         for position, instruction, operand in context.once(_reads).incoming:
             if position > 0 or context.cfg.predecessors[0]:
                 return
@@ -75,7 +70,7 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
                 yield Finding(message, instruction, operand)
 
 
-@function_rule()
+@function_rule("needs_liveness")
 def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
     """`killed` marks the last use of a value, so nothing reads it later, in any block.
 
@@ -98,7 +93,7 @@ def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
         yield from _reads_after_kills(context)
 
 
-@function_rule(severity=Severity.WARNING)
+@function_rule("needs_liveness", severity=Severity.WARNING)
 def stale_kill_flag(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register is read after a use that is marked `killed`, where llc does not look:
     in a function without `tracksRegLiveness: true`. A pass that trusts the flag goes wrong.
@@ -117,7 +112,7 @@ def stale_kill_flag(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _reads_after_kills(context: FunctionContext) -> Iterator[Finding]:
-    if _is_plain(context):
+    if not context.survey.needs_liveness:
         return
     liveness = context.once(_reads)
     kills = {
@@ -131,7 +126,7 @@ def _reads_after_kills(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, read.instruction, read.operand)
 
 
-@function_rule()
+@function_rule("needs_liveness", "has_branches")
 def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
     """On every path from the entry to a read of a virtual register, something defines it.
 
@@ -194,11 +189,10 @@ def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
 
     Each comes with a read that needs the value.
     """
-    blocks, is_plain = context.blocks, _is_plain(context)
-    is_straight = (
-        len(blocks) == 1 and not blocks[0].successors and BlockRef not in context.survey.others
-    )
-    if not context.vregs or (is_plain and is_straight) or not context.has_sure_cfg:
+    survey = context.survey
+    if not (
+        survey.vregs and (survey.needs_liveness or survey.has_branches) and context.has_sure_cfg
+    ):
         return []
     reads, cfg = context.once(_reads), context.cfg
     homes, killed, dominates = reads.home, reads.ever_killed, context.dominators.dominates

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from mirtool.analysis.survey import VReg
 from mirtool.model import Register
+from mirtool.model.references import REFERRING_FIELDS
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import Stage, function_rule
@@ -16,7 +17,7 @@ def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Findi
     return Finding(message, vreg.entry or 0, "class", text)
 
 
-@function_rule(stage=Stage.NAMES, needs_whole_body=False)
+@function_rule("vague", stage=Stage.NAMES, needs_whole_body=False)
 def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     """The target has no such register class or bank. MIR spells them in lower case.
 
@@ -25,18 +26,18 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     Good:
         %0:gpr64 = COPY $x0
     """
-    subtarget = context.subtarget
-    for vreg in context.vregs.values() if subtarget and context.survey.vague else ():
+    family = context.family
+    for vreg in context.vregs.values() if family else ():
         name = vreg.class_name
-        if subtarget and name is not None and not (vreg.register_class or vreg.is_generic):
-            message = f"{subtarget.target.name} has no register class or bank '{name}'"
-            known = (*subtarget.classes, *subtarget.banks)
+        if family and name is not None and not (vreg.register_class or vreg.is_generic):
+            message = f"{family.target.name} has no register class or bank '{name}'"
+            known = (*family.classes, *family.banks)
             node = vreg.entry or vreg.declaration
             assert node is not None
             yield Finding.unknown(message, name, known, node, "class" if vreg.entry else None)
 
 
-@function_rule(stage=Stage.PARSER)
+@function_rule("vague", *REFERRING_FIELDS, stage=Stage.PARSER)
 def missing_class(context: FunctionContext) -> Iterator[Finding]:
     """Each virtual register needs a class, a bank or `_`: on an operand, or under `registers`.
 
@@ -45,7 +46,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
     Good:
         %0:gpr64 = COPY $x0
     """
-    for vreg in context.vregs.values() if context.survey.vague else ():
+    for vreg in context.vregs.values():
         if vreg.class_name is None:
             name = vreg.name
             if vreg.definition is None:
@@ -64,7 +65,7 @@ def missing_class(context: FunctionContext) -> Iterator[Finding]:
             )
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("conflicts", stage=Stage.PARSER, needs_whole_body=False)
 def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register has one class or bank, and one type, wherever they are written.
 
@@ -89,7 +90,7 @@ def conflicting_register(context: FunctionContext) -> Iterator[Finding]:
         context.faulty.add(id(instruction))
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("vregs", stage=Stage.PARSER, needs_whole_body=False)
 def missing_type(context: FunctionContext) -> Iterator[Finding]:
     """Each definition of a generic register, which has a bank or `_`, must say its type.
 
@@ -107,7 +108,7 @@ def missing_type(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, definition, vreg.operand_in(definition, is_def=True))
 
 
-@function_rule(stage=Stage.PARSER, needs_whole_body=False)
+@function_rule("vregs", stage=Stage.PARSER, needs_whole_body=False)
 def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
     """A virtual register's class is one that can be allocated. Only a register with a class can
     prefer another, and its `flags` are the target's.
@@ -129,8 +130,8 @@ def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
         if entry.preferred_register and vreg.is_generic:
             yield Finding(f"{vreg.name} is generic, and cannot prefer a register", entry, "class")
         for flag in entry.flags or ():
-            if context.subtarget and flag not in (known := context.subtarget.target.vreg_flags):
-                message = f"{context.subtarget.target.name} has no register flag '{flag}'"
+            if context.family and flag not in (known := context.family.target.vreg_flags):
+                message = f"{context.family.target.name} has no register flag '{flag}'"
                 yield Finding.unknown(message, flag, known, entry, "flags")
 
 
@@ -151,7 +152,7 @@ def _has_real_use(context: FunctionContext, vreg: VReg) -> bool:
     return any(user.opcode not in ("DBG_VALUE", "DBG_VALUE_LIST") for user in users)
 
 
-@function_rule(stage=Stage.OPERANDS)
+@function_rule("vregs", stage=Stage.OPERANDS)
 def type_does_not_fit(context: FunctionContext) -> Iterator[Finding]:
     """A generic register has a type, and no more bits than the largest register of its bank.
 
