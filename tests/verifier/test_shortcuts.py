@@ -51,7 +51,7 @@ body: |
     [
         (
             "$vgpr1 = V_ADD_F32_e64 0, 1042479491, 0, $sgpr0, 0, 0, implicit $mode, implicit $exec",
-            None,
+            "amdgpu-constant-bus",
         ),
         ("renamable $sgpr97 = COPY $sgpr0", "renamable-reserved-register"),
     ],
