@@ -53,6 +53,11 @@ def time_limit(seconds: float) -> Iterator[None]:
         signal.signal(signal.SIGALRM, handler)
 
 
+def core_count(jobs: int | None) -> int:
+    """How many cores to use: `jobs` or else all, but only one inside a worker."""
+    return 1 if _in_worker else jobs or os.cpu_count() or 1
+
+
 def parallel_map(
     work: Callable[[T], R],
     items: Iterable[T],
@@ -68,8 +73,8 @@ def parallel_map(
     If a worker dies, `on_death` gives that item's result; without it, the error is raised.
     When the iterator ends or is closed, the workers end too, and so do their programs.
     """
-    jobs = jobs or os.cpu_count() or 1
-    if jobs < 2 or _in_worker or not hasattr(os, "fork"):
+    jobs = core_count(jobs)
+    if jobs < 2 or not hasattr(os, "fork"):
         yield from map(work, items)
         return
     waiting: dict[int, tuple[T, Any]] = {}

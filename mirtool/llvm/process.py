@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from mirtool.diagnostics import MirtoolError
 
@@ -63,21 +63,28 @@ def run_process(
     words = tuple(map(str, command))
     deadline = time.monotonic() + timeout
     late = large = False
+    stdout: bytes | None
     with ExitStack() as stack:
+        # LLVM writes its messages a few bytes at a time, and a pipe would wake us for each.
+        messages = stderr_file or stack.enter_context(tempfile.TemporaryFile())
         with _interrupts_held():
-            process = stack.enter_context(_start(words, stdin, cwd, env or {}, stderr_file))
+            process = stack.enter_context(_start(words, stdin, cwd, env or {}, messages))
             stack.enter_context(_thread.programs.watching(process))
         sizes = _sizes(process.pid)
         while True:
             try:
-                stdout, stderr = process.communicate(timeout=min(timeout, _WATCH_INTERVAL))
+                stdout = process.communicate(timeout=min(timeout, _WATCH_INTERVAL))[0]
                 break
             except subprocess.TimeoutExpired:
                 late = time.monotonic() >= deadline
                 large = memory_limit is not None and next(sizes) > memory_limit
             if late or large:
-                stdout, stderr = _last_words(process, abort_at_limit)
+                stdout = _last_words(process, abort_at_limit)
                 break
+        stderr = b""
+        if stderr_file is None:
+            messages.seek(0)
+            stderr = messages.read()
     return Finished(words, process.returncode, _decode(stdout), _decode(stderr), late, large)
 
 
@@ -86,7 +93,7 @@ def _start(
     stdin: str,
     cwd: str | Path | None,
     env: Mapping[str, str],
-    stderr_file: BinaryIO | None,
+    stderr: BinaryIO,
 ) -> "subprocess.Popen[bytes]":
     try:
         with tempfile.TemporaryFile() as source:
@@ -96,7 +103,7 @@ def _start(
                 words,
                 stdin=source,
                 stdout=subprocess.PIPE,
-                stderr=stderr_file or subprocess.PIPE,
+                stderr=stderr,
                 cwd=cwd,
                 # Symbolizing a stack dump takes LLVM's tools far longer than crashing does.
                 env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", **env},
@@ -144,13 +151,13 @@ def _sizes(pid: int) -> Iterator[int]:
         yield total >> 20
 
 
-def _last_words(process: "subprocess.Popen[bytes]", abort: bool) -> tuple[Any, Any]:
-    """End a program that has passed a limit, and give all that it has written."""
+def _last_words(process: "subprocess.Popen[bytes]", abort: bool) -> bytes | None:
+    """End a program that has passed a limit, and give all that it has printed."""
     _signal_group(process, signal.SIGABRT if abort else signal.SIGKILL)
     try:
-        return process.communicate(timeout=0.5)
+        return process.communicate(timeout=0.5)[0]
     except subprocess.TimeoutExpired as expired:
-        return expired.stdout, expired.stderr
+        return expired.stdout
 
 
 @contextmanager

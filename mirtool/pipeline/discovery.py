@@ -26,7 +26,13 @@ Side = Literal["before", "after"]
 _VERIFIER = "machineverifier"
 _LAST_IR_PASS = "stack-protector"
 _END_OF_SELECTION = "finalize-isel"
-_ADDED_ANALYSIS = "machine-loops"  # llc adds it like a pass, so that it looks like one
+_COMMON_ANALYSES = frozenset(
+    (
+        *("machinedomtree", "machinepostdomtree", "machine-loops", "slotindexes", "edge-bundles"),
+        *("machine-block-freq", "lazy-machine-block-freq", "machine-opt-remark-emitter"),
+    )
+)
+"""llc runs these over and over, and they change no code. It adds `machine-loops` like a pass."""
 _NO_PASS = "no-such-pass"
 _VERIFY = "-verify-machineinstrs"
 _EMPTY_FUNCTION = "define void @f() {\n  ret void\n}\n"
@@ -116,9 +122,10 @@ def machine_passes(llc: Llc) -> tuple[MachinePass, ...]:
 
 
 def listed_machine_passes(llc: Llc, *flags: str) -> list[str]:
-    """The names of all that llc runs on machine code with `flags`, analyses included."""
-    listed = _names(llc.run("", "-debug-pass=Arguments", *flags).stderr)
-    return [name for name in listed[_first_after_ir(listed) :] if name != _VERIFIER]
+    """The names of all that llc runs with `flags` and that may change machine code."""
+    listed = _listed(llc, *flags)
+    idle = {_VERIFIER, *_COMMON_ANALYSES}
+    return [name for name in listed[_first_after_ir(listed) :] if name not in idle]
 
 
 def require_machine_pass(llc: Llc, boundary: Boundary) -> None:
@@ -152,6 +159,7 @@ def _real_places(llc: Llc) -> Iterator[Boundary]:
     # A group is what runs between two verifications. A pass without a name has only a title.
     sizes = iter(titles)
     unknown = _unknown_names(llc, [name for name, after in pairwise(listed) if after == _VERIFIER])
+    idle = _COMMON_ANALYSES.union(listed[: _first_after_ir(listed)])
     start, selected = 0, listed.index(_END_OF_SELECTION)
     for end in (index for index, name in enumerate(listed) if name == _VERIFIER):
         all_named = next(sizes, None) == end - start
@@ -161,7 +169,7 @@ def _real_places(llc: Llc) -> Iterator[Boundary]:
             name = listed[index]
             place = Boundary("before", name, instances[name])
             is_sure = index == end - 1 and all_named and name not in unknown
-            if name != _ADDED_ANALYSIS and (is_sure or _is_at(llc, place, listed[:index])):
+            if name not in idle and (is_sure or _is_at(llc, place, listed[:index])):
                 instances[name] += 1
                 yield replace(place, side="after")
         start = end + 1
@@ -273,7 +281,7 @@ def _passes_before(llc: Llc, boundary: Boundary) -> list[str] | None:
 
 @cache
 def _listed(llc: Llc, *flags: str) -> list[str]:
-    result = llc.run("", "-debug-pass=Arguments", *flags, language="ir")
+    result = llc.run("", "-debug-pass=Arguments", *flags)
     if not result.ok:
         raise MirtoolError(f"llc {' '.join(llc.flags)} fails: {result.complaints[0]}")
     return _names(result.stderr)

@@ -1,30 +1,34 @@
 """mirtool's own checks on the MIR that llc prints: it must parse, verify and print back.
 
-Most passes leave most functions alone, so each distinct function text is checked only once.
+Most passes leave most functions alone, so each distinct text of a function is checked only once.
+Nearly all are sound, which a quick check shows. Any other is checked again in its module, so that
+its diagnostics get the right lines.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from functools import lru_cache
+from itertools import chain
 
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.model import Function, Module, StackRef
 from mirtool.pipeline.contracts import Property, properties_of
+from mirtool.pipeline.printout import Printout, name_in
+from mirtool.pipeline.rereading import Rereader
 from mirtool.pipeline.results import Counts
 from mirtool.pipeline.source import Input
 from mirtool.roundtrip import check_module
+from mirtool.selection import Selection, select_target
 from mirtool.syntax import dumps, parse
-from mirtool.syntax.documents import split_documents
+from mirtool.verifier import errors_in, verify_selected
+from mirtool.workers import core_count, parallel_map
 
-_NAME = re.compile(r"---\nname: +'?(.*?)'?\n")
-_ADDRESS = re.compile(r"<0x[0-9a-f]+>")
-_DUMPED_KEYS = re.compile(
-    r"^(?:registers|liveins|stack|fixedStack|constants|jumpTable|legalized|regBankSelected|selected"
-    r"|failedISel|tracksRegLiveness|noPhis|isSSA|noVRegs):.*\n(?: .*\n)*",
-    re.MULTILINE,
-)
+_WORTH_A_WORKER = 200_000
+"""The characters of MIR that take longer to check than a worker process takes to start."""
+
+_State = tuple[str, str]
+"""The text of a module's IR, and that of one of its functions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,19 +36,14 @@ class Inspected:
     """One function of llc's output."""
 
     name: str
-    text: str
     has_body: bool
     properties: tuple[Property, ...]
     counts: Counts
-    errors: tuple[Diagnostic, ...]
+    text: str = ""
+    errors: tuple[Diagnostic, ...] = ()
     """What the parser and the verifier found."""
-    instabilities: tuple[Diagnostic, ...]
+    instabilities: tuple[Diagnostic, ...] = ()
     """Where print, parse and verify did not give the same again: faults of mirtool's own."""
-
-    @property
-    def undumped(self) -> str:
-        """The keys that llc's debug dump of the function does not show."""
-        return _DUMPED_KEYS.sub("", self.text.partition("\nbody:")[0] + "\n")
 
     def moved(self, lines: int) -> "Inspected":
         """The same findings, that many lines further down."""
@@ -62,76 +61,78 @@ class Inspector:
 
     def __init__(self, source: Input) -> None:
         self._source = source
-        self._ir = ""
-        self._known: dict[str, Inspected] = {}
-        """By text, with lines counted from the function's own start."""
-        self._printed_back: set[str] = set()
-        """The lines that mirtool has already printed just as llc did."""
+        self._known: dict[_State, Inspected] = {}
+        """The states of the last call, with lines counted from the function's own start."""
+        self._reader = Rereader()
+        self._read_ir = lru_cache(maxsize=4)(self._read_sound_ir)
 
-    def inspect(
-        self, printed: str, checked: Mapping[str, Inspected] | None = None
-    ) -> dict[str, Inspected]:
-        """The functions of a module that llc printed, by name. `checked` comes from `check`."""
-        ir, texts = split_functions(_without_addresses(printed))
-        known = {**(self._known if ir == self._ir else {}), **(checked or {})}
-        known |= self._check(ir, [text for text in texts if text not in known])
-        self._ir, self._known = ir, {text: known[text] for text in texts}
-        placed = zip(texts, _lines_before(ir, texts), strict=True)
-        return {known[text].name: known[text].moved(lines) for text, lines in placed}
+    def inspect(self, printed: str) -> dict[str, Inspected]:
+        """The functions of a module that llc printed, by name."""
+        return self.inspect_all([Printout.of(printed)], jobs=1)[0]
 
-    def check(self, printed: str, names: Collection[str]) -> dict[str, Inspected]:
-        """Do the work of `inspect` for some functions in advance, as a worker process can."""
-        ir, texts = split_functions(_without_addresses(printed))
-        return self._check(ir, [text for text in texts if name_in(text) in names])
+    def inspect_all(
+        self, printouts: Sequence[Printout], jobs: int | None
+    ) -> list[dict[str, Inspected]]:
+        """`inspect` for the printouts of consecutive passes, on `jobs` cores."""
+        printouts = [each.comparable for each in printouts]
+        states = dict.fromkeys((each.ir, text) for each in printouts for text in each.functions)
+        self._known = {each: self._known[each] for each in states if each in self._known}
+        shares = _shares([each for each in states if each not in self._known], core_count(jobs))
+        if shares:
+            self._read_ir(shares[0][0][0])  # once, and not in each worker
+        found = parallel_map(
+            lambda index: list(map(self._check_quickly, shares[index])),
+            range(len(shares)),
+            min(core_count(jobs), len(shares)),
+        )
+        for state, function in zip(chain(*shares), chain(*found), strict=True):
+            if function:
+                self._known[state] = replace(function, text=state[1])
+        return list(map(self._functions_of, printouts))
 
-    def _check(self, ir: str, texts: list[str]) -> dict[str, Inspected]:
-        if not texts:
-            return {}
-        printed = ir + "".join(texts)
-        module, mistakes = parse(printed)
+    def _functions_of(self, printout: Printout) -> dict[str, Inspected]:
+        ir, texts = printout.ir, printout.functions
+        if unsound := tuple(text for text in texts if (ir, text) not in self._known):
+            self._known |= {(ir, each.text): each for each in self._check(Printout(ir, unsound))}
+        functions = [self._known[ir, text] for text in texts]
+        if any(each.errors or each.instabilities for each in functions):
+            functions = list(map(Inspected.moved, functions, _lines_before(printout)))
+        return {each.name: each for each in functions}
+
+    def _read_sound_ir(self, text: str) -> tuple[Module, Selection] | None:
+        module, mistakes = parse(text)
+        if mistakes or module.ir is None or module.functions or dumps(module, "canonical") != text:
+            return None
+        selection = select_target(module, self._source.target, self._source.call)
+        return (
+            None if errors_by_function(verify_selected(module, selection)) else (module, selection)
+        )
+
+    def _check_quickly(self, state: _State) -> Inspected | None:
+        """The function without its text, if it is sound."""
+        ir = self._read_ir(state[0])
+        if ir is None or (function := self._reader.read(state[1])) is None:
+            return None
+        module, selection = ir
+        errors = errors_in(function, module.model_copy(update={"functions": [function]}), selection)
+        return None if errors else _describe(function)
+
+    def _check(self, printout: Printout) -> Iterator[Inspected]:
+        module, mistakes = parse(printout.text)
         whole = [function for function in module.functions if not function.incomplete]
         readable = module.model_copy(update={"functions": whole})
         errors = errors_by_function((*mistakes, *self._source.verify(readable)))
-        is_stable = self._prints_back(readable, printed.split("\n"))
+        is_stable = dumps(readable, "canonical") == printout.text
         unstable = errors_by_function(() if is_stable else self._mismatches(readable))
-        return {
-            text: Inspected(
-                function.name,
-                text,
-                bool(function.blocks),
-                properties_of(function),
-                _count(function),
-                (*errors[function.name], *errors[None]),
-                (*unstable[function.name], *unstable[None]),
+        for text, function, lines in zip(
+            printout.functions, module.functions, _lines_before(printout), strict=True
+        ):
+            yield replace(
+                _describe(function),
+                text=text,
+                errors=(*errors[function.name], *errors[None]),
+                instabilities=(*unstable[function.name], *unstable[None]),
             ).moved(-lines)
-            for text, function, lines in zip(
-                texts, module.functions, _lines_before(ir, texts), strict=True
-            )
-        }
-
-    def _prints_back(self, module: Module, lines: list[str]) -> bool:
-        """Whether mirtool prints each line as llc did, so that it must also read back alike.
-
-        A pass leaves most instructions and registers as they were, and those are left out.
-        """
-
-        def is_new(line: int) -> bool:
-            return lines[line - 1] not in self._printed_back
-
-        def new_part(function: Function) -> Function:
-            blocks = [
-                block
-                if any(each.in_bundle for each in block.instructions)
-                else replace(block, instructions=[i for i in block.instructions if is_new(i.line)])
-                for block in function.blocks
-            ]
-            entries = function.registers
-            registers = entries and [each for each in entries if is_new(each.line_of("id"))]
-            return function.model_copy(update={"body": blocks, "registers": registers})
-
-        parts = module.model_copy(update={"functions": list(map(new_part, module.functions))})
-        self._printed_back.update(set(dumps(parts, "canonical").split("\n")).intersection(lines))
-        return self._printed_back.issuperset(lines)
 
     def _mismatches(self, module: Module) -> list[Diagnostic]:
         trip = check_module(module, self._source.target, self._source.found_llc)
@@ -141,27 +142,6 @@ class Inspector:
         ]
 
 
-def split_functions(printed: str) -> tuple[str, list[str]]:
-    """The text of the IR document that llc printed, and that of each function."""
-    lines = printed.split("\n")
-    documents = split_documents(lines)
-    starts = [each.start_line - 1 for each in documents if each.first_line > each.start_line > 0]
-    bounds = pairwise((0, *starts, len(lines) - 1))
-    ir, *texts = ("\n".join((*lines[start:end], "")) for start, end in bounds)
-    return ir, texts
-
-
-def _without_addresses(printed: str) -> str:
-    """llc prints the address of some metadata, which differs from call to call."""
-    return _ADDRESS.sub("<0x0>", printed)
-
-
-def name_in(text: str) -> str | None:
-    """The name of a function that llc printed, unless it has escapes."""
-    found = _NAME.match(text)
-    return found[1] if found else None
-
-
 def errors_by_function(found: Iterable[Diagnostic]) -> defaultdict[str | None, list[Diagnostic]]:
     """The errors among `found`. Those about the whole module are under None."""
     by_function: defaultdict[str | None, list[Diagnostic]] = defaultdict(list)
@@ -169,6 +149,26 @@ def errors_by_function(found: Iterable[Diagnostic]) -> defaultdict[str | None, l
         if each.severity is Severity.ERROR:
             by_function[each.function].append(each)
     return by_function
+
+
+def _shares(states: list[_State], jobs: int) -> list[list[_State]]:
+    """The states in a few shares for each core. Those of one function stay together."""
+    limit = max(sum(len(text) for _, text in states) // (8 * jobs), _WORTH_A_WORKER)
+    shares: list[list[_State]] = []
+    size = limit
+    for state in sorted(states, key=lambda each: name_in(each[1])):
+        if size >= limit:
+            shares.append([])
+            size = 0
+        shares[-1].append(state)
+        size += len(state[1])
+    return shares
+
+
+def _describe(function: Function) -> Inspected:
+    return Inspected(
+        function.name, bool(function.blocks), properties_of(function), _count(function)
+    )
 
 
 def _count(function: Function) -> Counts:
@@ -186,6 +186,8 @@ def _count(function: Function) -> Counts:
     )
 
 
-def _lines_before(ir: str, texts: list[str]) -> list[int]:
-    sizes = (text.count("\n") for text in (ir, *texts[:-1]))
-    return list(accumulate(sizes))[: len(texts)]
+def _lines_before(printout: Printout) -> Iterator[int]:
+    lines = printout.ir.count("\n")
+    for text in printout.functions:
+        yield lines
+        lines += text.count("\n")

@@ -12,7 +12,7 @@ from mirtool.execution import Code, can_execute, compare_code, compare_with_refe
 from mirtool.llvm import Llc
 from mirtool.model import Function, Register
 from mirtool.pipeline.discovery import Boundary, machine_passes
-from mirtool.pipeline.inspection import name_in, split_functions
+from mirtool.pipeline.printout import Printout
 from mirtool.pipeline.results import PassProof
 from mirtool.pipeline.skipping import NO_OPTIONAL_PASSES, is_optional
 from mirtool.pipeline.source import Input
@@ -45,9 +45,9 @@ class State:
 
 def read_state(source: Input, stage: str, text: str, name: str) -> State | None:
     """A function of `text`; None if it has no valid body there."""
-    ir, texts = split_functions(text)
-    own = [each for each in texts if name_in(each) == name]
-    module = parse(ir + own[0] if own else text)[0]
+    printout = Printout.of(text)
+    own = printout.by_name.get(name)
+    module = parse(printout.ir + own if own else text)[0]
     function = next((each for each in module.functions if each.name == name), None)
     if function is None or not function.blocks or function.incomplete or function.failed_isel:
         return None

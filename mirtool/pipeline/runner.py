@@ -1,7 +1,6 @@
 """Taking each function of a module through the steps, and checking it after each."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -143,24 +142,23 @@ class _Run:
 
     def _llc_stages(self, steps: list[LlcStep]) -> Iterator[Stage]:
         """The stages of steps that all start from the batch."""
-        taken: Generator[Snapshot, None, None] | None = None
+        taken: Iterator[Snapshot] = iter(())
         snapshots: Snapshots | None = None
-        with ExitStack() as workers:
-            for index, step in enumerate(steps):
-                if not self.functions:
-                    return
-                self._refuse_unfit(step)
-                if not self.functions:
-                    yield Stage(step.name, self.results)
-                    return
-                # A function that only mirtool finds at fault changes what llc has to be given.
-                if not (snapshots and taken and snapshots.batches[index].names == self.batch.names):
-                    workers.close()
-                    snapshots = Snapshots(*self._llcs(), self.batch, steps, self.inspector)
-                    taken = workers.enter_context(closing(snapshots.take(index, self.jobs)))
-                snapshot = next(taken)
-                self._judge(step, snapshot)
-                yield Stage(step.name, self.results, snapshot.text)
+        for index, step in enumerate(steps):
+            if not self.functions:
+                return
+            self._refuse_unfit(step)
+            if not self.functions:
+                yield Stage(step.name, self.results)
+                return
+            # A function that only mirtool finds at fault changes what llc has to be given.
+            if not snapshots or snapshots.batches[index].names != self.batch.names:
+                snapshots = Snapshots(*self._llcs(), self.batch, steps, self.inspector)
+                taken = snapshots.take(index, self.jobs)
+            snapshot = next(taken)
+            self.printed = text = snapshot.text
+            self._judge(step, snapshot)
+            yield Stage(step.name, self.results, text)
 
     def _llcs(self) -> tuple[Llc, Llc]:
         """llc without its verifier, and with it, unless the flags or the RUN line turn that off."""
@@ -182,7 +180,7 @@ class _Run:
         self._drop_failed()
 
     def _judge(self, step: LlcStep, snapshot: Snapshot) -> None:
-        before, self.printed = self.functions, snapshot.text
+        before = self.functions
         if step.name == EMISSION:
             self.results |= dict.fromkeys(before, FunctionResult(Outcome.CHANGED))
         else:

@@ -4,28 +4,43 @@ MIR does not hold all of llc's state, so each snapshot is a call of llc from the
 change nothing, and get the snapshot of the pass before them without a call.
 """
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, chain, pairwise
 
-from mirtool.llvm import Complaint, ComplaintKind, Llc
+from mirtool.llvm import Complaint, ComplaintKind, Llc, thread_pool
 from mirtool.pipeline.inspection import Inspected, Inspector
 from mirtool.pipeline.isolation import Batch, run_isolating
 from mirtool.pipeline.lookahead import find_changes, find_failures
 from mirtool.pipeline.plan import LlcStep
+from mirtool.pipeline.printout import Printout
 from mirtool.pipeline.results import EMISSION
-from mirtool.workers import parallel_map
+from mirtool.workers import core_count
+
+_INPUT_AT_ONCE = 16_000_000
+"""The snapshots that are held at once, in characters of the input that each is made from."""
+_DUMPED_KEYS = re.compile(
+    r"^(?:registers|liveins|stack|fixedStack|constants|jumpTable|legalized|regBankSelected|selected"
+    r"|failedISel|tracksRegLiveness|noPhis|isSSA|noVRegs):.*\n(?: .*\n)*",
+    re.MULTILINE,
+)
+_NOTHING = Printout("", ())
 
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
     """What llc gives when it stops after one step."""
 
-    text: str | None
-    """The MIR or the assembly. It still has the functions that fail only the verifier here."""
-    functions: dict[str, Inspected] = field(default_factory=dict)
+    mir: Printout = _NOTHING
+    """It still has the functions that fail only the verifier here."""
+    assembly: str | None = None
     failed: dict[str, Complaint] = field(default_factory=dict)
+    functions: dict[str, Inspected] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str | None:
+        return self.mir.text or self.assembly
 
 
 class Snapshots:
@@ -44,23 +59,21 @@ class Snapshots:
         if self.batches[-1].names and len(steps) > 2:
             self._changes = find_changes(llc, self.batches[-1], steps)
 
-    def take(self, start: int, jobs: int | None) -> Generator[Snapshot, None, None]:
+    def take(self, start: int, jobs: int | None) -> Iterator[Snapshot]:
         """Those of the steps from index `start` on, in order."""
-        needed = [
-            index
-            for index in range(start, len(self._steps))
-            if index == start or self._is_needed(index)
-        ]
-        previous, before = start - 1, Snapshot(None)
-        with closing(parallel_map(self._print, needed, jobs if len(needed) > 3 else 1)) as prints:
-            for index, printed in zip(needed, prints, strict=True):
-                after = self._complete(index, *printed)
-                if index > previous + 1:
-                    hidden = self._has_unlogged_change(before, after, index)
-                    gap_end = self._snapshot(index - 1) if hidden else before
-                    yield from self._between(previous, before, index - 1, gap_end)
-                yield after
-                previous, before = index, replace(after, failed={})
+        needed = [start, *filter(self._is_needed, range(start + 1, len(self._steps)))]
+        at_once = max(_INPUT_AT_ONCE // len(self.batches[0].text), core_count(jobs))
+        last = start - 1, Snapshot()
+        for offset in range(0, len(needed), at_once):
+            indices = needed[offset : offset + at_once]
+            with thread_pool(core_count(jobs)) as pool:
+                printed = chain([last], zip(indices, pool.map(self._print, indices), strict=True))
+                stretches = [pool.submit(self._up_to, *a, *b) for a, b in pairwise(printed)]
+                snapshots = [each for stretch in stretches for each in stretch.result()]
+            last = indices[-1], snapshots[-1]
+            checked = self._inspector.inspect_all([each.mir for each in snapshots], jobs)
+            for snapshot, functions in zip(snapshots, checked, strict=True):
+                yield replace(snapshot, functions=functions)
 
     def _is_needed(self, index: int) -> bool:
         """Whether the step changes something, or is beside a failure, or is the last of MIR."""
@@ -69,45 +82,41 @@ class Snapshots:
         near_failure = any(self._failures[max(index - 1, 0) : index + 2])
         return is_last or near_failure or self._changes[index] != set()
 
-    def _has_unlogged_change(self, before: Snapshot, after: Snapshot, index: int) -> bool:
-        """Whether the two differ in a way that the step of `after` is not known to explain."""
+    def _up_to(self, low: int, before: Snapshot, high: int, after: Snapshot) -> list[Snapshot]:
+        """The snapshots after index `low` up to `high`. The steps between seemed to do nothing."""
+        before = replace(before, failed={})
+        is_hidden = high > low + 1 and self._has_unlogged_change(before.mir, after.mir, high)
+        gap_end = self._print(high - 1) if is_hidden else before
+        return [*self._between(low, before, high - 1, gap_end), after]
+
+    def _has_unlogged_change(self, before: Printout, after: Printout, index: int) -> bool:
+        """Whether the two differ in a way that the step at `index` is not known to explain."""
         changed = self._changes[index] or ()
         return any(
-            new.text != old.text and (name not in changed or new.undumped != old.undumped)
-            for name, old in before.functions.items()
-            if (new := after.functions.get(name))
+            new != old and (name not in changed or _undumped(new) != _undumped(old))
+            for name, old in before.comparable.by_name.items()
+            if (new := after.comparable.by_name.get(name))
         )
 
     def _between(self, low: int, first: Snapshot, high: int, last: Snapshot) -> Iterator[Snapshot]:
         """The snapshots after index `low` up to `high`, by halving where those two differ."""
-        if first.text == last.text or high == low + 1:
+        if high <= low + 1 or first.mir.comparable == last.mir.comparable:
             yield from [last] * (high - low)
         else:
             middle = (low + high) // 2
-            snapshot = self._snapshot(middle)
+            snapshot = self._print(middle)
             yield from self._between(low, first, middle, snapshot)
             yield from self._between(middle, snapshot, high, last)
 
-    def _snapshot(self, index: int) -> Snapshot:
-        return self._complete(index, *self._print(index))
-
-    def _print(self, index: int) -> tuple[str | None, dict[str, Inspected], dict[str, Complaint]]:
-        """A worker's share: call llc, and check the functions that are known to be new."""
+    def _print(self, index: int) -> Snapshot:
         step, failures = self._steps[index], self._failures[index]
         fatal = (name for name, each in failures.items() if each.kind is not ComplaintKind.VERIFIER)
         result, failed = run_isolating(self._llc, self.batches[index].without(fatal), step.flags)
         if result is None or step.name == EMISSION:
-            return result.output if result else None, {}, failed
-        checked = self._inspector.check(result.output, self._changes[index] or ())
-        return result.output, checked, failed
+            return Snapshot(assembly=result.output if result else None, failed=failures | failed)
+        return Snapshot(Printout.of(result.output), failed=failures | failed)
 
-    def _complete(
-        self,
-        index: int,
-        text: str | None,
-        checked: dict[str, Inspected],
-        failed: dict[str, Complaint],
-    ) -> Snapshot:
-        is_mir = self._steps[index].name != EMISSION
-        functions = self._inspector.inspect(text, checked) if text and is_mir else {}
-        return Snapshot(text, functions, self._failures[index] | failed)
+
+def _undumped(function: str) -> str:
+    """The keys that llc's debug dump of a function does not show."""
+    return _DUMPED_KEYS.sub("", function.partition("\nbody:")[0] + "\n")

@@ -7,7 +7,7 @@ from mirtool.diagnostics import unified_diff
 from mirtool.diff import compare
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
-from mirtool.pipeline.inspection import split_functions
+from mirtool.pipeline.printout import Printout
 from mirtool.selection import TargetOptions
 from mirtool.syntax.parse_module import ModuleParser
 
@@ -56,7 +56,8 @@ class History:
     def step(self, stage: str, text: str) -> dict[str, Change]:
         """The functions of `text` by name, each against the last text that had it."""
         known = {version.text: version for version in self._latest.values()}
-        ir, functions = split_functions(text)
+        printout = Printout.of(text)
+        ir, functions = printout.ir, printout.functions
         versions = [replace(known[each], stage=stage) for each in functions if each in known]
         if not functions or len(versions) < len(functions):
             versions += _versions(stage, ir + "".join(f for f in functions if f not in known))

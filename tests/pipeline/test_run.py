@@ -6,11 +6,13 @@ from dataclasses import replace
 import pytest
 
 from mirtool.diagnostics import MirtoolError
-from mirtool.pipeline import Outcome, PipelineOptions, Property, run_pipeline, snapshots
+from mirtool.pipeline import Outcome, PipelineOptions, Property, inspection, run_pipeline, snapshots
+from mirtool.pipeline.rereading import Rereader
 from mirtool.selection import TargetOptions
 from mirtool.syntax import loads
 
 GLOBAL_ISEL = ("legalizer", "regbankselect", "instruction-select")
+X86 = TargetOptions(mtriple="x86_64")
 
 
 def outcomes(result, function):
@@ -253,12 +255,25 @@ def test_the_report_has_the_passes_that_change_the_chosen_function(llc, cli):
     assert "no function 'h'" in cli("run", "-", "-f", "h", stdin=ADD).err
 
 
-def test_skipping_idle_passes_and_using_all_cores_change_no_result(llc, corpus, monkeypatch):
-    text = (corpus / "workloads/fallback.ll").read_text()
-    options = PipelineOptions(target=TargetOptions(mtriple="x86_64"), stop_after="virtregrewriter")
-    quick = run_pipeline(text, options, llc=llc, keep_text=True, jobs=2)
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        ("workloads/fallback.ll", {"target": X86, "stop_after": "virtregrewriter"}),
+        ("field-reports/aarch64-cfi-empty-label.ll", {"stop_after": "branch-folder"}),
+    ],
+)
+def test_the_shortcuts_and_all_cores_change_no_result(llc_of, corpus, monkeypatch, file, options):
+    def result(jobs):
+        text, asked = (corpus / file).read_text(), PipelineOptions(**options)
+        return run_pipeline(text, asked, llc=llc_of(22), keep_text=True, jobs=jobs)
+
+    monkeypatch.setattr(inspection, "_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(snapshots, "_INPUT_AT_ONCE", 10_000)
+    quick = result(jobs=2)
+    monkeypatch.undo()
     monkeypatch.setattr(snapshots, "find_changes", lambda _, __, steps: [None] * len(steps))
-    assert quick == run_pipeline(text, options, llc=llc, keep_text=True, jobs=1)
+    monkeypatch.setattr(Rereader, "read", lambda *_: None)
+    assert quick == result(jobs=1)
 
 
 def test_a_stale_live_interval_is_found_though_mir_cannot_show_it(llc_of):

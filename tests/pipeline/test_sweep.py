@@ -3,7 +3,7 @@ import json
 import pytest
 
 from mirtool.llvm import run_process
-from mirtool.pipeline import PipelineOptions, Verdict, inspection, sweep
+from mirtool.pipeline import PipelineOptions, Verdict, inspection, rereading, sweep
 from mirtool.pipeline.assembly import compare
 from mirtool.pipeline.discovery import Boundary, find_stretch
 
@@ -85,7 +85,8 @@ def test_a_fault_of_mirtools_own_is_kept_apart(llc, corpus, cli, monkeypatch):
     file = corpus / "valid/aarch64-loop-legalizer.mir"
     assert cli("sweep", file).status == 0
     parse = inspection.parse
-    monkeypatch.setattr(inspection, "parse", lambda text: parse(text.replace("G_PHI", "G_FEE")))
+    for reader in (inspection, rereading, rereading):
+        monkeypatch.setattr(reader, "parse", lambda text: parse(text.replace("G_PHI", "G_FEE")))
     result = cli("sweep", file)
     assert result.status == 1
     assert "1 stable; 1 with faults of mirtool's own" in result.out
