@@ -16,6 +16,7 @@ from mirtool.model.references import HeaderReference
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.target import Subtarget
+from mirtool.target.family import Family
 
 
 class Backend:
@@ -143,17 +144,15 @@ class KnownBackend(Backend):
     def terminators(self, context: FunctionContext, block: Block) -> list[Terminator]:
         """The terminators that the branch analysis looks at."""
         return [
-            Terminator(instruction, kind)
+            (instruction, kind)
             for instruction in exits.terminators(context, block)
             if (kind := self.kind_of(context, instruction)) is not TerminatorKind.IGNORED
         ]
 
     def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
         """What a terminator is to the branch analysis. By default its opcode decides."""
-        branch = exits.branches_of(subtarget_of(context).target).get(instruction.opcode)
-        if branch is None:
-            return TerminatorKind.OPAQUE
-        return TerminatorKind.CONDITIONAL if branch.is_conditional else TerminatorKind.JUMP
+        kinds = exits.branch_kinds(family_of(context).target)
+        return kinds.get(instruction.opcode) or TerminatorKind.OPAQUE
 
 
 class BackwardsBackend(KnownBackend):
@@ -167,8 +166,14 @@ class BackwardsBackend(KnownBackend):
         return exits.repeats(branch, found)
 
 
+def family_of(context: FunctionContext | InstructionContext) -> Family:
+    """The target's tables, in code that runs only for a known target."""
+    assert context.family is not None
+    return context.family
+
+
 def subtarget_of(context: FunctionContext | InstructionContext) -> Subtarget:
-    """The subtarget, in code that runs only for a known target."""
+    """The subtarget, for its features. A rule that asks for it runs again for each subtarget."""
     assert context.subtarget is not None
     return context.subtarget
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from mirtool.model import Block, BlockRef, Instruction, Operand, Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.target import OpcodeFlag, OperandKind, Target, load_tables
-from mirtool.target.records import Branch
 
 
 class TerminatorKind(Enum):
@@ -24,11 +23,7 @@ class TerminatorKind(Enum):
     IGNORED = auto()
 
 
-class Terminator(NamedTuple):
-    """A terminator with its kind."""
-
-    instruction: Instruction
-    kind: TerminatorKind
+Terminator = tuple[Instruction, TerminatorKind]
 
 
 class Exit(NamedTuple):
@@ -46,11 +41,14 @@ class Exit(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def branches_of(target: Target) -> Mapping[str, Branch]:
+def branch_kinds(target: Target) -> Mapping[str, TerminatorKind]:
     """The branches that a target analyses. Tables without them borrow the newest release's."""
     if not target.branches and target.name in (bundled := load_tables()).target_names:
-        return bundled.target(target.name).branches
-    return target.branches
+        target = bundled.target(target.name)
+    return {
+        name: TerminatorKind.CONDITIONAL if branch.is_conditional else TerminatorKind.JUMP
+        for name, branch in target.branches.items()
+    }
 
 
 def explicit_operands(instruction: Instruction) -> list[Operand]:
@@ -59,7 +57,10 @@ def explicit_operands(instruction: Instruction) -> list[Operand]:
 
 
 def target_of(branch: Instruction) -> BlockRef | None:
-    return next((each for each in branch.operands if type(each) is BlockRef), None)
+    for operand in branch.operands:
+        if type(operand) is BlockRef:
+            return operand
+    return None
 
 
 def place_of_target(context: FunctionContext, branch: Instruction) -> int | None:
@@ -106,7 +107,7 @@ def read_whole(branches: list[Terminator], *, allows_dead_jump: bool = True) -> 
 
 def read_forwards(branches: list[Terminator]) -> Exit | None:
     """Stop at the first jump, whatever follows it."""
-    jumps = (index for index, branch in enumerate(branches) if branch.kind is TerminatorKind.JUMP)
+    jumps = (index for index, (_, kind) in enumerate(branches) if kind is TerminatorKind.JUMP)
     return read_whole(branches[: next(jumps, len(branches)) + 1])
 
 
@@ -117,7 +118,7 @@ def read_backwards(
     found = Exit()
     for instruction, kind in reversed(branches):
         if kind is TerminatorKind.JUMP:
-            found = found._replace(taken=instruction)
+            found = Exit(instruction, found.otherwise, found.condition)
         elif kind is TerminatorKind.CONDITIONAL and found.condition is None:
             found = Exit(instruction, found.taken, instruction)
         elif kind is TerminatorKind.OPAQUE or not joins(instruction, found):

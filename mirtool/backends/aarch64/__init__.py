@@ -62,7 +62,7 @@ class AArch64(KnownBackend):
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
-        if branches and branches[-1].instruction.opcode.startswith("SpeculationBarrier"):
+        if branches and branches[-1][0].opcode.startswith("SpeculationBarrier"):
             branches.pop()
         return exits.read_whole(branches)
 

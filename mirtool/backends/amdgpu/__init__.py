@@ -8,10 +8,10 @@ from typing import ClassVar
 
 from mirtool.backends import exits
 from mirtool.backends.amdgpu import isa, mnemonics, state
-from mirtool.backends.amdgpu.budget import ENTRY_POINTS, Budget, Demands
+from mirtool.backends.amdgpu.budget import ENTRY_POINTS, Budget, budget_of
 from mirtool.backends.amdgpu.features import FEATURES
 from mirtool.backends.amdgpu.isa import File, files_of
-from mirtool.backends.base import KnownBackend, subtarget_of
+from mirtool.backends.base import KnownBackend, family_of, subtarget_of
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, MachineFunctionInfo
 from mirtool.model.mapping import keys_of
@@ -36,36 +36,14 @@ class AMDGPU(KnownBackend):
     }
 
     def reserved(self, context: FunctionContext) -> frozenset[str]:
-        return self._reserved(context, _WHOLE_FILES)
+        budget, named = context.once(_budget_and_named)
+        return _reserved(family_of(context).target, budget or _WHOLE_FILES, named)
 
     def maybe_reserved(self, context: FunctionContext) -> frozenset[str]:
-        return self._reserved(context, _NO_BUDGET)
-
-    def _reserved(self, context: FunctionContext, when_unsure: Budget) -> frozenset[str]:
-        subtarget, frame = subtarget_of(context), Frame(context, self.alignment(context))
-        features = f"{frame.attributes.get('target-features')},{context.selection.features}"
-        uses_agprs = subtarget.has("gfx90a-insts") and _uses_agprs(context, frame)
-        named = _named_registers(frame)
-        if subtarget.wave_size == 32 and context.dialect.has("wave32 reserves $vcc_hi"):
-            named += ("$vcc_hi",)
-        limits = Demands(
-            subtarget,
-            context.dialect,
-            frame.convention,
-            frame.attributes,
-            may_use_agprs=uses_agprs,
-            forbids_xnack="-xnack" in features,
-        ).budget()
-        if limits is None:
-            return _reserved(subtarget.target, when_unsure, named)
-        if subtarget.has("mai-insts") and not subtarget.has("gfx90a-insts"):
-            # Here a copy between AGPRs has to go through a VGPR.
-            info = frame.function.machine_function_info
-            named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{limits.vgpr - 1}",)
-        return _reserved(subtarget.target, limits, named)
+        budget, named = context.once(_budget_and_named)
+        return _reserved(family_of(context).target, budget or _NO_BUDGET, named)
 
     def renamed_implicit_registers(self, subtarget: Subtarget) -> dict[str, str]:
-        subtarget = getattr(subtarget, "subtarget", subtarget)
         return dict(self.implicit_renamings) if subtarget.wave_size == 32 else {}
 
     def state_class(self, info: MachineFunctionInfo, reference: HeaderReference) -> str | None:
@@ -87,8 +65,30 @@ class AMDGPU(KnownBackend):
     def analyze_branch(self, context: FunctionContext, block: Block) -> exits.Exit | None:
         branches = self.terminators(context, block)
         # The opcodes that end in `_term` change EXEC, and are terminators only to stay in place.
-        rest = dropwhile(lambda branch: branch.instruction.opcode.endswith("_term"), branches)
+        rest = dropwhile(lambda branch: branch[0].opcode.endswith("_term"), branches)
         return exits.read_forwards(list(rest))
+
+
+def _budget_and_named(context: FunctionContext) -> tuple[Budget | None, tuple[str, ...]]:
+    """A function's budget, if it can be told, and the registers that it reserves within that."""
+    subtarget, frame = subtarget_of(context), Frame(context, AMDGPU().alignment(context))
+    named = _named_registers(frame)
+    if subtarget.wave_size == 32 and context.dialect.has("wave32 reserves $vcc_hi"):
+        named += ("$vcc_hi",)
+    features = f"{frame.attributes.get('target-features')},{context.selection.features}"
+    budget = budget_of(
+        subtarget,
+        context.dialect,
+        frame.convention,
+        tuple(each for each in frame.attributes.items() if each[0].startswith("amdgpu-")),
+        may_use_agprs=subtarget.has("gfx90a-insts") and _uses_agprs(context, frame),
+        forbids_xnack="-xnack" in features,
+    )
+    if budget and subtarget.has("mai-insts") and not subtarget.has("gfx90a-insts"):
+        # Here a copy between AGPRs has to go through a VGPR.
+        info = frame.function.machine_function_info
+        named += ((info and info.vgpr_for_agpr_copy) or f"$vgpr{budget.vgpr - 1}",)
+    return budget, named
 
 
 def _named_registers(frame: Frame) -> tuple[str, ...]:

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from mirtool.backends.amdgpu.isa import generation
 from mirtool.dialect import Dialect
-from mirtool.records import dataclass
 from mirtool.target import Subtarget
 
 _GRAPHICS_STAGES = frozenset(f"amdgpu_{stage}s" for stage in "vlhegp")
@@ -38,7 +37,6 @@ class RegisterFile(NamedTuple):
     most: int
     """The largest allocation that one wave can have."""
 
-    @lru_cache(maxsize=256)  # noqa: B019 - there are only a few files.
     def allocation(self, waves: int, overhead: int = 0) -> int:
         """The largest allocation that leaves room for so many waves, each with some overhead."""
         largest_first = range(self.size, -1, -self.block)
@@ -59,8 +57,22 @@ def _vector_file(subtarget: Subtarget) -> RegisterFile:
     return RegisterFile(size * scale, block * scale, most)
 
 
-@dataclass(frozen=True)
-class Demands:
+@lru_cache(maxsize=1024)
+def budget_of(
+    subtarget: Subtarget,
+    dialect: Dialect,
+    convention: str,
+    attributes: tuple[tuple[str, str], ...],
+    *,
+    may_use_agprs: bool,
+    forbids_xnack: bool,
+) -> Budget | None:
+    """A function's budget; None if it has attributes whose effect mirtool does not follow."""
+    given = dict(attributes)
+    return _Demands(subtarget, dialect, convention, given, may_use_agprs, forbids_xnack).budget()
+
+
+class _Demands(NamedTuple):
     """The properties of a function that decide its budget."""
 
     subtarget: Subtarget
@@ -71,7 +83,6 @@ class Demands:
     forbids_xnack: bool
 
     def budget(self) -> Budget | None:
-        """The function's budget; None if it has attributes whose effect we do not follow."""
         given = {name.removeprefix("amdgpu-") for name in self.attributes}
         if self.subtarget.has("dynamic-vgpr") or given & {
             *("lds-size", "dynamic-vgpr-block-size", "num-sgpr")

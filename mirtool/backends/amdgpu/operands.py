@@ -4,11 +4,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mirtool.backends.amdgpu.isa import File, files_of
-from mirtool.backends.base import subtarget_of
+from mirtool.backends.base import family_of, subtarget_of
 from mirtool.backends.ranges import as_signed
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
-from mirtool.target import OperandKind, Subtarget, Target
+from mirtool.target import OperandKind, Target
+from mirtool.target.family import Family
 
 INLINE_INTEGERS = range(-16, 65)
 _FLOATS = {
@@ -83,24 +84,29 @@ def operand_types(target: Target) -> dict[int, SourceType]:
 
 def is_inline_constant(context: InstructionContext, index: int) -> bool:
     """Whether the operand is a number that its own field encodes, and so needs no literal."""
-    value, subtarget = context.immediate(index), subtarget_of(context)
+    value = context.immediate(index)
     if value is None:
         return False
-    kind = operand_types(subtarget.target).get(context.description.operands[index].raw_type)
+    kind = operand_types(family_of(context).target).get(
+        context.description.operands[index].raw_type
+    )
     if kind is None or kind.format is None:
         return True
     if kind.format == "i16":
         return value in INLINE_INTEGERS
     bits, floats, inverse_two_pi = _FLOATS[kind.format]
-    has_inverse = kind.is_packed or subtarget.has("inv-2pi-inline-imm")
-    if bits == 16 and not kind.is_packed and not (has_inverse and -(2**15) <= value < 2**16):
+
+    def has_inverse() -> bool:
+        return kind.is_packed or subtarget_of(context).has("inv-2pi-inline-imm")
+
+    if bits == 16 and not kind.is_packed and not (-(2**15) <= value < 2**16 and has_inverse()):
         return False
     width = max(bits, 32) if kind.is_packed else bits
     pattern = value % 2**width
     return (
         as_signed(value, width) in INLINE_INTEGERS
         or pattern & ~(1 << bits - 1) in floats
-        or (has_inverse and pattern == inverse_two_pi)
+        or (pattern == inverse_two_pi and has_inverse())
     )
 
 
@@ -110,23 +116,23 @@ def files(context: InstructionContext, index: int | None) -> int:
     if index is None or register is None:
         return File.NONE
     if register.name[0] == "$":
-        return _physical_file(subtarget_of(context), register.name[1:])
+        return _physical_file(family_of(context), register.name[1:])
     register_class = context.register_class(index)
     return files_of(register_class) if register_class else File.NONE
 
 
-def _physical_file(subtarget: Subtarget, name: str) -> int:
+def _physical_file(family: Family, name: str) -> int:
     if name.startswith(("vgpr", "agpr")):
         return File.VGPR if name[0] == "v" else File.AGPR
-    register = subtarget.registers.get(name)
-    classes = map(subtarget.classes.__getitem__, register.classes if register else ())
+    register = family.registers.get(name)
+    classes = map(family.classes.__getitem__, register.classes if register else ())
     return File.SGPR if any(files_of(each) == File.SGPR for each in classes) else File.NONE
 
 
 def words(context: InstructionContext, index: int) -> int:
     """How many 32-bit registers an operand is declared to have."""
     name = context.description.operands[index].register_class
-    return subtarget_of(context).classes[name].size // 32 if name else 0
+    return family_of(context).classes[name].size // 32 if name else 0
 
 
 def number(context: InstructionContext, name: str) -> int:

@@ -45,10 +45,10 @@ class ARM(KnownBackend):
         return False
 
     def kind_of(self, context: FunctionContext, instruction: Instruction) -> TerminatorKind:
-        opcode, subtarget = instruction.opcode, subtarget_of(context)
+        opcode = instruction.opcode
         if opcode == "t2DoLoopStartTP" or "SpeculationBarrier" in opcode:
             return TerminatorKind.IGNORED
-        if opcode == "t2LoopEnd" and subtarget.has("use-mipipeliner"):
+        if opcode == "t2LoopEnd" and (subtarget := subtarget_of(context)).has("use-mipipeliner"):
             # The pipeliner also needs a scheduling model.
             return (
                 TerminatorKind.CONDITIONAL

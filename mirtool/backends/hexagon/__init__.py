@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
-from mirtool.backends.exits import Terminator, TerminatorKind
+from mirtool.backends.exits import TerminatorKind
 from mirtool.backends.frame import Frame
 from mirtool.model import Block, Instruction
 from mirtool.rulekit.context import FunctionContext
@@ -42,7 +42,7 @@ class Hexagon(KnownBackend):
         if not instructions or not self._ends_block(context, instructions[-1]):
             return exits.Exit()
         ends = (each for each in instructions if self._ends_block(context, each))
-        return exits.read_whole([Terminator(each, self.kind_of(context, each)) for each in ends])
+        return exits.read_whole([(each, self.kind_of(context, each)) for each in ends])
 
     def _ends_block(self, context: FunctionContext, instruction: Instruction) -> bool:
         flags = context.flags(instruction)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from mirtool.backends.base import subtarget_of
+from mirtool.backends.base import family_of, subtarget_of
 from mirtool.backends.ranges import check_range, unsigned
 from mirtool.model import NO_REGISTER, Register
 from mirtool.rulekit import repairs
@@ -42,7 +42,7 @@ def _first_vector_bit(target: Target) -> int:
 
 
 def _vector_operands(context: InstructionContext) -> _VectorOperands:
-    bits = context.description.ts_flags >> _first_vector_bit(subtarget_of(context).target)
+    bits = context.description.ts_flags >> _first_vector_bit(family_of(context).target)
     has_width, has_length, has_policy = bits & 1, bits & 2, bits & 4
     last = len(context.description.operands) - 1
     width = last - bool(has_policy)
@@ -90,7 +90,7 @@ def riscv_immediate(context: InstructionContext) -> Iterator[Finding]:
 
 def _is_wrong_kind(context: InstructionContext, index: int) -> bool:
     """Whether it is a register, or a symbol where no relocation fits."""
-    opcodes = subtarget_of(context).opcodes
+    opcodes = family_of(context).opcodes
     if context.register(index):
         return context.dialect.has("RISC-V refuses a register as an immediate")
     if context.immediate(index) is not None or not context.dialect.has("RISC-V checks symbols"):
@@ -139,7 +139,7 @@ def _is_length(context: InstructionContext, index: int) -> bool:
     if context.name(index)[0] == "$":
         return context.name(index) == NO_REGISTER
     register_class = context.register_class(index)
-    general = subtarget_of(context).classes["gpr"]
+    general = family_of(context).classes["gpr"]
     return register_class is None or general.has_subclass(register_class)
 
 

@@ -41,7 +41,7 @@ class X86(KnownBackend):
 
     def alignment(self, context: FunctionContext) -> int:
         if context.function.stack or context.function.frame_info:
-            if override := _overriding_alignment(context.selection.ir.text or ""):
+            if override := _overriding_alignment(context.module_ir.text or ""):
                 return override
         return super().alignment(context)
 
@@ -73,19 +73,19 @@ class X86(KnownBackend):
 
     def analyze_branch(self, context: FunctionContext, block: Block) -> Exit | None:
         branches = self.terminators(context, block)
-        conditionals = [each for each, kind in branches if kind is TerminatorKind.CONDITIONAL]
-        conditions = set(map(_condition, conditionals))
 
         def joins(branch: Instruction, found: Exit) -> bool:
             """A comparison of floating-point numbers takes two branches, which count as one."""
-            if len(conditions) == 1:
+            codes = [
+                _condition(each) for each, kind in branches if kind is TerminatorKind.CONDITIONAL
+            ]
+            if len(set(codes)) == 1:
                 return exits.goes_to(branch, found.taken)
-            if len(conditionals) > 2:
+            if len(codes) > 2:
                 return False
-            if conditions == {_P, _NE}:
+            if set(codes) == {_P, _NE}:
                 return exits.goes_to(branch, found.taken)
-            pair = tuple(map(_condition, conditionals))
-            return pair in ((_NE, _NP), (_P, _E)) and exits.goes_to(branch, found.otherwise)
+            return codes in ([_NE, _NP], [_P, _E]) and exits.goes_to(branch, found.otherwise)
 
         return exits.read_backwards(branches, joins)
 

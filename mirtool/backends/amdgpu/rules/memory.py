@@ -29,17 +29,18 @@ def amdgpu_addressing(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = FLAT_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec, implicit $flat_scr
     """
-    description, subtarget = context.description, subtarget_of(context)
+    description = context.description
     if description.ts_flags & Encoding.SMRD:
         index = description.operand_index("soffset")
-        is_limited = description.flags & OpcodeFlag.MAY_STORE and generation(subtarget) == 8
-        if is_limited and index is not None and context.name(index) != "$m0":
+        if not description.flags & OpcodeFlag.MAY_STORE or index is None:
+            return
+        if generation(subtarget := subtarget_of(context)) == 8 and context.name(index) != "$m0":
             message = f"on {processor(subtarget)}, the offset of a scalar store must be in $m0"
             yield context.finding(f"{message}, not in {context.name(index)}", index)
         return
     is_flat = description.ts_flags & Encoding.FLAT
     name, feature = ("offset", "flat-inst-offsets") if is_flat else ("gds", "gds")
-    if not subtarget.has(feature) and number(context, name):
+    if number(context, name) and not (subtarget := subtarget_of(context)).has(feature):
         message = f"on {processor(subtarget)}, '{name}' of {context.opcode} must be 0"
         yield fault_of(context, name, message)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mirtool.backends.amdgpu.isa import Encoding, File, files_of, processor
 from mirtool.backends.amdgpu.operands import files, is_inline_constant, operand_types
-from mirtool.backends.base import subtarget_of
+from mirtool.backends.base import family_of, subtarget_of
 from mirtool.diagnostics import Severity
 from mirtool.model import (
     FixedStackRef,
@@ -53,7 +53,7 @@ def amdgpu_operand_kind(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_MOV_B32_e32 1065353216, implicit $exec
     """
-    types = operand_types(subtarget_of(context).target)
+    types = operand_types(family_of(context).target)
     for index, declared in enumerate(context.description.operands):
         operand = context.operands[index]
         if declared.kind is OperandKind.IMMEDIATE:
@@ -89,7 +89,7 @@ def _needs_alignment(subtarget: Subtarget) -> bool:
 
 def _is_aligned(context: InstructionContext, index: int, *, even_if_single: bool) -> bool:
     """Whether a vector register is sure to start at an even number."""
-    subtarget, register = subtarget_of(context), context.register(index)
+    family, register = family_of(context), context.register(index)
     if register is None:
         return True
     if register.name[0] == "$":
@@ -100,10 +100,10 @@ def _is_aligned(context: InstructionContext, index: int, *, even_if_single: bool
     whole = context.register_class(index)
     if whole is None or files_of(whole) & File.SGPR:
         return True
-    part = subtarget.subreg_indices[register.subreg] if register.subreg else None
+    part = family.subreg_indices[register.subreg] if register.subreg else None
     if not even_if_single and ((part and part.size) or whole.size) <= 32:
         return True
-    aligned = subtarget.classes.get(f"av_{whole.size}_align2")
+    aligned = family.classes.get(f"av_{whole.size}_align2")
     return bool(aligned and aligned.has_subclass(whole)) and not (part and (part.offset or 0) & 32)
 
 
@@ -131,14 +131,14 @@ def amdgpu_unaligned_register(context: InstructionContext) -> Iterator[Finding]:
     Good:
         DS_GWS_INIT $vgpr2, 0, implicit $m0, implicit $exec
     """
-    subtarget = subtarget_of(context)
-    if not _needs_alignment(subtarget):
-        return
-    types, single = operand_types(subtarget.target), _single_aligned_operand(context.description)
+    types = operand_types(family_of(context).target)
+    single = _single_aligned_operand(context.description)
     for index, declared in enumerate(context.description.operands):
         kind = types.get(declared.raw_type)
         is_checked = declared.kind is OperandKind.REGISTER or (kind and kind.checks_alignment)
         if is_checked and not _is_aligned(context, index, even_if_single=index == single):
+            if not _needs_alignment(subtarget := subtarget_of(context)):
+                return
             name = context.name(index)
             advice = "" if name[0] == "$" else "; use an even part of a class in '_align2'"
             message = f"on {processor(subtarget)}, {name} must start at an even register here"
@@ -260,12 +260,10 @@ def amdgpu_vcc_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     Good:
         $vcc_lo = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec
     """
-    if subtarget_of(context).wave_size != 32:
+    opcodes = {name for name, each in context.descriptions.items() if _needs_whole_vcc(each)}
+    if not opcodes or subtarget_of(context).wave_size != 32:
         return
-    opcodes = {
-        name for name in context.survey.opcodes if _needs_whole_vcc(context.opcodes.get(name))
-    }
-    for instruction in context.function.instructions() if opcodes else ():
+    for instruction in context.function.instructions():
         if instruction.opcode in opcodes:
             message = "in wave32, llc prints this $vcc as $vcc_lo, and cannot read that back"
             yield Finding(f"{message}; write $vcc again in its output", instruction, text="$vcc")

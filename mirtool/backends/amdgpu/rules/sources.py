@@ -15,7 +15,7 @@ from mirtool.backends.amdgpu.operands import (
     operand_types,
     words,
 )
-from mirtool.backends.base import subtarget_of
+from mirtool.backends.base import family_of, subtarget_of
 from mirtool.backends.ranges import check_range, signed, unsigned
 from mirtool.model import BlockRef, FixedStackRef, Operand, Register, StackRef
 from mirtool.rulekit.finding import Finding
@@ -72,7 +72,7 @@ def _scalars(context: InstructionContext, sources: list[int]) -> list[str]:
             if name[0] == "%":
                 is_scalar = files(context, index) == File.SGPR
             else:
-                is_scalar = name[1:] in _on_bus(subtarget_of(context).target)
+                is_scalar = name[1:] in _on_bus(family_of(context).target)
             if is_scalar:
                 found.append(name)
     return found
@@ -101,7 +101,7 @@ def amdgpu_constant_bus(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0 = V_AND_B32_e64 $sgpr0, $vgpr1, implicit $exec
     """
-    opcode, subtarget = context.opcode, subtarget_of(context)
+    opcode = context.opcode
     sources = _sources(context.description)
     scalars = _scalars(context, sources)
     if opcode == "V_WRITELANE_B32":
@@ -109,8 +109,9 @@ def amdgpu_constant_bus(context: InstructionContext) -> Iterator[Finding]:
     else:
         literals = _literals(context, sources)
         values = [*scalars, *map(context.name, literals), *_implicit_scalar(context, scalars)]
-    if not values:
+    if len(values) <= 1 and not literals:
         return
+    subtarget = subtarget_of(context)
     limit = 1 if generation(subtarget) < 10 or _WIDE_SHIFTS.fullmatch(opcode) else 2
     advice = "move one into a VGPR first"
     if len(literals) > 1:
@@ -181,16 +182,18 @@ def amdgpu_long_literal(context: InstructionContext) -> Iterator[Finding]:
     Good:
         $vgpr0_vgpr1 = V_CEIL_F64_e32 4613937818241073153, implicit $mode, implicit $exec
     """
-    subtarget, description = subtarget_of(context), context.description
-    if description.size == 4 or not subtarget.has("64-bit-literals"):
+    description = context.description
+    if description.size == 4:
         return
-    types = operand_types(subtarget.target)
+    types = operand_types(family_of(context).target)
     for index, declared in enumerate(description.operands):
         kind, value = types.get(declared.raw_type), context.immediate(index)
         if value is None or kind is None or is_inline_constant(context, index):
             continue
         is_long = value % 2**32 if kind.format == "f64" else not -(2**31) <= value < 2**32
         if is_long and kind.format in ("i64", "f64") and not kind.is_packed:
+            if not subtarget_of(context).has("64-bit-literals"):
+                return
             message = f"{context.opcode} has no room for the 64-bit literal {value}"
             yield context.finding(f"{message}; move it into a register first", index)
 
@@ -207,15 +210,16 @@ def amdgpu_scratch_base_read(context: InstructionContext) -> Iterator[Finding]:
         $sgpr5 = S_MOV_B32 $src_flat_scratch_base_hi
         $sgpr0_sgpr1 = S_BFM_B64 $sgpr4, $sgpr5
     """
-    subtarget, result = subtarget_of(context), context.description.operand_index("sdst")
-    if not subtarget.has("gfx1250-insts") or generation(subtarget) > 12:
-        return
+    result = context.description.operand_index("sdst")
     is_64_bit = context.opcode in ("S_BITCMP0_B64", "S_BITCMP1_B64") or (
         result is not None and words(context, result) == 2
     )
     for index in range(len(context.operands)) if is_64_bit else ():
         register = context.register(index)
         if register and register.name == "$src_flat_scratch_base_hi" and not register.is_def:
+            subtarget = subtarget_of(context)
+            if not subtarget.has("gfx1250-insts") or generation(subtarget) > 12:
+                return
             message = f"on {processor(subtarget)}, the 64-bit {context.opcode} cannot read this"
             yield context.finding(f"{message}; move {register.name} into an SGPR first", index)
 
@@ -270,7 +274,7 @@ def amdgpu_relative_move(context: InstructionContext) -> Iterator[Finding]:
 def _is_part(context: InstructionContext, element: Register, vector: Register) -> bool:
     if element.is_virtual:
         return element.subreg is not None and element.name == vector.name
-    whole = subtarget_of(context).registers.get(vector.name[1:])
+    whole = family_of(context).registers.get(vector.name[1:])
     return vector.is_physical and whole is not None and element.name[1:] in whole.subregs
 
 
