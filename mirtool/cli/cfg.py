@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     form = args.format or _format_of(args.output or "")
     target = options.target_options(args)
     checker = Checker(options=target, ignore=frozenset(find_settings().ignore))
-    module, found = checker.check_text(read_text(args.path))
+    module, found = checker.check_text(read_text(args.path), args.path)
     if not module.functions:
         if errors := [each for each in found if each.severity is Severity.ERROR]:
             raise ParseError(errors, args.path, module.source.lines if module.source else ())

@@ -14,6 +14,7 @@ from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import CheckLine, FileCheckRun, Script, read_check_lines, read_script
 from mirtool.lit.line_edits import LineEdits, Updated
 from mirtool.model import Module
+from mirtool.model.fields import Source
 from mirtool.rewrite.masks import mask_code, mask_pattern
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
@@ -94,14 +95,19 @@ class LitFile:
         """All that can be read of the lines as they now are."""
         if self._parsed is None or self._parsed[0] != self.edits.lines:
             text = "\n".join(self.edits.lines)
-            self._parsed = list(self.edits.lines), parse(text)[0]
+            self._parsed = (
+                list(self.edits.lines),
+                parse(text, self.path)[0],
+            )
         return self._parsed[1]
 
     @cached_property
     def selection(self) -> Selection:
         """The target that the test is for."""
-        module = Module.model_construct(comments=self.edits.lines) if self.is_ir else self.module
-        return select_target(module, self.options)
+        if self.is_ir:
+            source = Source(self.script.text, self.path)
+            return select_target(Module.model_construct(source=source), self.options)
+        return select_target(self.module, self.options)
 
     def start_of(self, number: int) -> int:
         """Where the MIR of a line starts: after the directive, if it is a CHECK line."""
