@@ -11,6 +11,7 @@ from functools import partial
 
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.edit import extract
+from mirtool.lit.line_edits import Updated
 from mirtool.syntax import dumps, loads
 
 
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
     return rewrite_files(args, partial(_extracted, args.function))
 
 
-def _extracted(names: list[str], text: str, path: str) -> str:
+def _extracted(names: list[str], text: str, path: str) -> Updated:
     module = loads(text, path)
     extract(module, names)
-    return dumps(module)
+    return Updated(dumps(module))

@@ -1,37 +1,20 @@
 """The loop of the commands that rewrite files, with their `-o`, `-i`, `--check` and `--diff`."""
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 from mirtool.cli import options
 from mirtool.cli.inputs import find_files, for_each_file
 from mirtool.cli.output import print_diagnostics, print_error, write_output
-from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity, unified_diff
+from mirtool.diagnostics import MirtoolError, ParseError, Severity, unified_diff
 from mirtool.files import read_text, write_file
+from mirtool.lit.line_edits import Updated
 from mirtool.model.fields import Source
 
-
-class Rewritten(Protocol):
-    """A file's new text, and what there is to say about lines of the old one."""
-
-    @property
-    def text(self) -> str: ...
-
-    @property
-    def diagnostics(self) -> Sequence[Diagnostic]: ...
-
-
-Change = Callable[[str, str], str | Rewritten]
-"""Makes the new text from a file's text and its path."""
-
-
-class _Outcome(NamedTuple):
-    before: str
-    after: str
-    diagnostics: Sequence[Diagnostic]
+Change = Callable[[str, str], Updated]
+"""A command's work on one file. It is given the file's text and its path."""
 
 
 def add_rewrite_options(parser: argparse.ArgumentParser, always_in_place: bool = False) -> None:
@@ -46,10 +29,10 @@ def add_rewrite_options(parser: argparse.ArgumentParser, always_in_place: bool =
 
 
 def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = True) -> int:
-    """Apply `change` to each file. A file that cannot be read, changed or written stops no other.
+    """Apply `change` to each file, and go on with the others if one fails.
 
-    Returns the exit status. It is 1 for a syntax error, for an error among the diagnostics, and for
-    a file that would change under `--check`. So it is under `--diff`, if `diff_fails`.
+    It returns the exit status. That is 1 for a syntax error, for an error among the diagnostics,
+    and for a file that would change under `--check`, or under `--diff` if `diff_fails` is set.
     """
     files = find_files(args.paths)
     only_reports = args.check or args.diff
@@ -68,7 +51,8 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
         try:
             if isinstance(outcome, MirtoolError):
                 raise outcome
-            before, after, diagnostics = outcome
+            before, updated = outcome
+            after, diagnostics = updated.text, updated.diagnostics
             if diagnostics:
                 print_diagnostics(path, diagnostics, Source(before).lines)
             if any(each.severity is Severity.ERROR for each in diagnostics):
@@ -89,7 +73,7 @@ def rewrite_files(args: argparse.Namespace, change: Change, diff_fails: bool = T
 
 
 def _each_once(paths: list[str]) -> list[str]:
-    """The first path to each file. One that is reached by a link too must not be changed twice."""
+    """One path for each file, so that a file to which a link also leads is changed only once."""
     first: dict[object, str] = {}
     for path in paths:
         try:
@@ -107,14 +91,12 @@ def _report(path: str, before: str, after: str, as_diff: bool) -> str:
     return unified_diff(before, after, path, path) if as_diff else f"{path}\n"
 
 
-def _apply(change: Change, path: str) -> _Outcome:
+def _apply(change: Change, path: str) -> tuple[str, Updated]:
+    """A file's old text, and what `change` makes of it."""
     text = read_text(path)
     try:
-        result = change(text, path)
+        return text, change(text, path)
     except ParseError as error:
         raise ParseError(error.diagnostics, path, Source(text).lines) from None
     except MirtoolError as error:
         raise MirtoolError(f"{path}: {error}") from None
-    if isinstance(result, str):
-        return _Outcome(text, result, ())
-    return _Outcome(text, result.text, result.diagnostics)

@@ -1,8 +1,9 @@
 """Cut MIR down to what a test needs, without LLVM.
 
 It drops debug information, metadata, references to the IR, probabilities, the register table and
-defaults; cuts the IR down to stubs; and renumbers. No llc judges the result: 'mirtool fixture'
-takes the same steps and checks each. 'mirtool fmt --simplify' drops only what llc would infer.
+defaults; cuts the IR down to stubs; and renumbers. If a RUN line runs passes on the file, the IR,
+metadata and probabilities stay, since they can decide what a pass does. 'mirtool fixture' finds out
+with llc which of them can go. 'mirtool fmt --simplify' drops only what llc would infer.
 
 examples:
   mirtool simplify test.mir -o small.mir
@@ -14,13 +15,21 @@ from functools import partial
 
 from mirtool.cli import options
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
-from mirtool.fixture.simplifying import KEEPABLE, check_keepable, simplify
+from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.fixture.simplifying import (
+    KEEPABLE,
+    READ_BY_PASSES,
+    check_keepable,
+    runs_passes,
+    simplify,
+)
 from mirtool.formatting import reformat, require_no_new_directive
+from mirtool.lit.line_edits import Updated
 from mirtool.syntax import loads
 
 
 def add_step_options(parser: argparse.ArgumentParser) -> None:
-    """`args.keep` and `args.name_registers`."""
+    """Add the options that `simplify` and `fixture` share: `--keep` and `--name-registers`."""
     parser.add_argument(
         "--keep",
         type=lambda text: text.split(","),
@@ -50,6 +59,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also drop attributes, module flags and signatures, though validity can rest on them",
     )
+    parser.add_argument(
+        "--force", action="store_true", help="also drop what the passes of a RUN line may consult"
+    )
     options.add_target_options(parser)
 
 
@@ -58,15 +70,19 @@ def run(args: argparse.Namespace) -> int:
     return rewrite_files(args, partial(_simplified, args))
 
 
-def _simplified(args: argparse.Namespace, text: str, path: str) -> str:
+def _simplified(args: argparse.Namespace, text: str, path: str) -> Updated:
     module = loads(text, path)
     simplify(
         module,
         keep=args.keep,
         drop_attributes=args.drop_attributes,
         name_registers=args.name_registers,
+        force=args.force,
         options=options.target_options(args),
     )
     new = reformat(module)
     require_no_new_directive(text, new)
-    return new
+    if module.ir and runs_passes(module) and not (args.force or {*READ_BY_PASSES} <= {*args.keep}):
+        message = "the IR, metadata and probabilities stay for the RUN line; --force drops them"
+        return Updated(new, (Diagnostic(Severity.NOTE, "kept", message),))
+    return Updated(new)

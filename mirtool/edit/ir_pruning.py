@@ -22,28 +22,34 @@ def extract(module: Module, names: Iterable[str]) -> None:
 
 def prune_ir(module: Module) -> None:
     """Drop the globals, types, attribute groups and metadata that no machine function reaches."""
-    if module.ir is None:
-        return
-    roots = [each for function in module.functions for each in _machine_references(function)]
-    roots += (("@", escape(function.name)) for function in module.functions)
-    roots += (("@", name) for name in _taking_block_addresses(module))
-    pruning.drop_unreachable(module, roots)
+    if module.ir is not None:
+        roots = [*_machine_references(module)]
+        roots += (("@", escape(function.name)) for function in module.functions)
+        roots += (("@", name) for name in _taking_block_addresses(module))
+        pruning.drop_unreachable(module, roots)
+
+
+def prune_metadata(module: Module) -> None:
+    """Drop the metadata that is no longer used, but no function, variable or type."""
+    if module.ir is not None:
+        pruning.drop_unreachable(module, _machine_references(module), keep_globals=True)
 
 
 def globals_in_use(module: Module) -> set[Name]:
     """The globals that the machine functions refer to."""
-    found = (each for function in module.functions for each in _machine_references(function))
-    return {name for sigil, name in found if sigil == "@"}
+    return {name for sigil, name in _machine_references(module) if sigil == "@"}
 
 
-def _machine_references(function: Function) -> Iterator[Reference]:
-    for instruction in function.instructions():
-        yield from references(format_instruction(instruction))
-    for _, _, key, text in header_references(function):
-        if key.refers is Refers.GLOBAL:
-            yield "@", escape(text)
-        elif key.refers in (Refers.METADATA, Refers.IR):
-            yield from references(text)
+def _machine_references(module: Module) -> Iterator[Reference]:
+    """The globals and metadata that the machine functions name, in bodies and headers."""
+    for function in module.functions:
+        for instruction in function.instructions():
+            yield from references(format_instruction(instruction))
+        for _, _, key, text in header_references(function):
+            if key.refers is Refers.GLOBAL:
+                yield "@", escape(text)
+            elif key.refers in (Refers.METADATA, Refers.IR):
+                yield from references(text)
 
 
 def local_references(function: Function) -> set[Name]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.edit.editor import Editor
 from mirtool.edit.inferred import even_out, is_even, sure_successors
-from mirtool.edit.ir_pruning import prune_ir
+from mirtool.edit.ir_pruning import prune_metadata
 from mirtool.edit.memory import ir_of, without_ir_value, without_metadata
 from mirtool.edit.renaming import rename_in_header
 from mirtool.ir.stripping import strip_debug_info, strip_metadata, strip_module_flags
@@ -42,7 +42,7 @@ def drop_debug_info(module: Module) -> None:
             for field in _DEBUG_ATTACHMENTS:
                 setattr(instruction, field, None)
     strip_debug_info(module)
-    prune_ir(module)
+    prune_metadata(module)
 
 
 def _drop_from_tables(function: Function, kind: Refers) -> None:
@@ -68,13 +68,13 @@ def drop_metadata(module: Module) -> None:
         if not any(isinstance(operand, MetadataRef) for operand in operands):
             drop_key(function, function, "machine_metadata_nodes")
     strip_metadata(module)
-    prune_ir(module)
+    prune_metadata(module)
 
 
 def drop_module_flags(module: Module) -> None:
     """Drop flags such as the PIC level and the ABI. Those of debug information stay."""
     strip_module_flags(module)
-    prune_ir(module)
+    prune_metadata(module)
 
 
 def drop_probabilities(function: Function) -> None:

@@ -11,8 +11,13 @@ from mirtool.ir.tokens import Name, spans_from
 from mirtool.model import Module
 
 
-def drop_unreachable(module: Module, roots: Iterable[Reference]) -> None:
-    """Drop the globals, types, attribute groups and metadata that the roots do not lead to."""
+def drop_unreachable(
+    module: Module, roots: Iterable[Reference], keep_globals: bool = False
+) -> None:
+    """Drop the globals, types, attribute groups and metadata that the roots do not lead to.
+
+    With `keep_globals`, every function, variable and type is a root, except for debug intrinsics.
+    """
     index = index_of(module.ir)
     entities: dict[Reference, list[IREntity]] = {}
     for entity in index.entities:
@@ -20,6 +25,9 @@ def drop_unreachable(module: Module, roots: Iterable[Reference]) -> None:
     # The settings, which have no sigil, and named metadata are there for their own sake.
     pending = [each for each in entities if each[0] in ("", "!") and isinstance(each[1], str)]
     pending += roots
+    if keep_globals:
+        named = (each for each in entities if each[0] in ("@", "%", "$"))
+        pending += (each for each in named if not str(each[1]).startswith("llvm.dbg."))
     reached: set[Reference] = set()
     while pending:
         if (reference := pending.pop()) not in reached:
