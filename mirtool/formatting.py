@@ -16,7 +16,7 @@ Style = Literal["preserve", "canonical", "simple"]
 
 _COUNTS_LINES = re.compile(r"\[\[[^\[\]]*@LINE|\.mir(?:\}\})?:\d+:")
 _READERS_OF_MIR = ("llc", "llvm-reduce", "llvm-ir2vec", "FileCheck")
-"""The programs to which the layout of `%s` means nothing, as long as they succeed."""
+"""The programs whose output does not depend on how `%s` is laid out, as long as they succeed."""
 
 
 def dumps(module: Module, style: Style = "preserve", options: TargetOptions | None = None) -> str:
@@ -44,7 +44,7 @@ def _simplified(module: Module, options: TargetOptions | None = None) -> Module:
 
 
 def reformat(module: Module) -> str:
-    """The canonical text, with the line ends of the source. It is sure to read back the same."""
+    """The canonical text, with the source's line ends. It raises unless that reads back equal."""
     text = syntax.dumps(module, "canonical")
     again, mistakes = syntax.parse(text)
     again.layout = module.layout  # An edit may have removed the last line that showed it.
@@ -58,7 +58,7 @@ def reformat(module: Module) -> str:
 def format_file(
     module: Module, simplify: bool = False, options: TargetOptions | None = None
 ) -> Updated:
-    """What `mirtool fmt` makes of a file. A test that formatting could break stays as it is."""
+    """The text that `mirtool fmt` writes. A test that formatting could break stays as it is."""
     old = module.source.text if module.source else ""
     new = reformat(_simplified(module, options) if simplify else module)
     if new != old and (obstacle := next(_obstacles(read_script(old), read_script(new)), None)):
@@ -77,7 +77,7 @@ def require_no_new_directive(old: str, new: str) -> None:
 
 
 def _obstacles(old: Script, new: Script) -> Iterator[tuple[int, str]]:
-    """The lines of a test that could fail, or mean something else, in its formatted text."""
+    """The line and the reason for each way in which formatting could break a test."""
     yield from _changes(_lit_directives(old), _lit_directives(new), "what lit reads")
     for run_line in old.run_lines:
         if run_line.obstacle or "%(line" in old.text:

@@ -1,4 +1,4 @@
-"""pytest's view of mirtool: `.mir` files as tests, and fixtures for llc and for comparing MIR.
+"""The pytest plugin: `.mir` files as tests, and fixtures for running llc and comparing MIR.
 
 pytest loads this module in every run wherever mirtool is installed. So it imports the rest of
 mirtool only inside the functions that need it, and collects nothing until it is asked to.
@@ -15,7 +15,7 @@ import pytest
 
 if TYPE_CHECKING:
     from mirtool.diagnostics import Diagnostic
-    from mirtool.llvm import Llc, LlcResult
+    from mirtool.llvm import Llc
     from mirtool.model import Function, Module
     from mirtool.selection import TargetOptions
 
@@ -94,17 +94,12 @@ class MirFunction(pytest.Item):
         from mirtool.diagnostics import MirtoolError
 
         try:
-            problems = self._faults()
+            faults = [*self.file.faults.get(None, ()), *self.file.faults.get(self.name, ())]
+            problems = [f"{self.path}:{fault}" for fault in faults]
         except MirtoolError as error:
             problems = [str(error)]
         if problems:
             pytest.fail("\n".join(problems), pytrace=False)
-
-    def _faults(self) -> list[str]:
-        faults = self.file.faults
-        return [
-            f"{self.path}:{found}" for key in (None, self.name) for found in faults.get(key, ())
-        ]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, self.machine_function.line_of("name") - 1, self.name
@@ -128,15 +123,17 @@ def mir_llc(pytestconfig: pytest.Config) -> Llc:
 def mir_run_pass(mir_llc: Llc, pytestconfig: pytest.Config) -> Callable[..., Module]:
     """`mir_run_pass(mir, "machine-cse", *llc_flags)`: the verified module that the pass makes."""
     from mirtool.llvm import trusted
+    from mirtool.selection import select_target
     from mirtool.syntax import dumps, loads
 
     def run_pass(mir: Mir, name: str, *flags: str) -> Module:
         module = _read(mir)
-        llc = _for_target(mir_llc, module, pytestconfig)
-        llc = llc.with_flags(trusted(flags))
+        selection = select_target(module, _target_options(pytestconfig))
+        llc = mir_llc.with_flags(selection.llc_flags).with_flags(trusted(flags))
         result = llc.run(dumps(module), f"-run-pass={name}", "-verify-machineinstrs")
         if not result.ok:
-            pytest.fail(_failure(result), pytrace=False)
+            lines = [f"{result.shell_command} fails:", *map(str, result.complaints)]
+            pytest.fail("\n".join(lines), pytrace=False)
         return loads(result.output)
 
     return run_pass
@@ -177,13 +174,3 @@ def _target_options(config: pytest.Config) -> TargetOptions:
     if version is None and config.getoption("mir_llc"):
         version = _find_llc(config).version
     return TargetOptions(mtriple=config.getoption("mir_mtriple"), llvm=version)
-
-
-def _for_target(llc: Llc, module: Module, config: pytest.Config) -> Llc:
-    from mirtool.selection import select_target
-
-    return llc.with_flags(select_target(module, _target_options(config)).llc_flags)
-
-
-def _failure(result: LlcResult) -> str:
-    return "\n".join([f"{result.shell_command} fails:", *map(str, result.complaints)])

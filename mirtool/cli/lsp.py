@@ -51,9 +51,9 @@ def run(args: argparse.Namespace) -> int:
 
     with redirect_stdout(sys.stderr):  # A plugin may print.
         checker_for(Settings())  # A wrong option ends the command, not each request.
-    gc.set_threshold(100_000)  # Unlike the other commands, this one lives for days.
+    gc.set_threshold(100_000)  # The server runs for days, so it needs the garbage collector.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if number := getattr(signal, name, None):
-            signal.signal(number, signal.SIG_DFL)  # A tidy end would wait for standard input.
+            signal.signal(number, signal.SIG_DFL)  # An orderly exit would block on standard input.
     serve(checker_for)
     return 0

@@ -1,8 +1,8 @@
 """Shrink a MIR file for as long as a script finds it interesting, or llc fails in the same way.
 
 Without --test, the failure to keep is that of the llc command after --, or else of the file's first
-RUN line. If llc succeeds, it is a wrong value or more poison after its passes. The best result
-so far is always on disk, and the input is never changed.
+RUN line. If that llc succeeds, the fault to keep is a miscompile by its passes. The best result so
+far is always on disk, and the input is never changed.
 
 examples:
   mirtool reduce crash.mir -o small.mir -- llc -run-pass=machine-sink -verify-machineinstrs
@@ -65,7 +65,7 @@ def run(args: argparse.Namespace) -> int:
         store.path.unlink()
     limit = "" if result.finished else "; stopped at the limit"
     lines = f"{_lines(dumps(module))} lines to {_lines(result.text)}"
-    calls = result.calls + 1  # One more has vetted the test.
+    calls = result.calls + 1  # One more call was made to set the test up.
     _say(args.quiet, f"reduced {lines} in {calls} calls{limit}")
     return 0
 
@@ -88,7 +88,7 @@ def _llc_test(
     llc = options.find_llc(args)
     flags, target = with_target(command, module, options.target_options(args, llc))
     _say(args.quiet, f"running: {shlex.join([str(llc.path), *flags])}")
-    # llc refuses a last `...` without a line end, which is not the failure that is meant.
+    # llc refuses a last `...` without a line end, and that must not become the failure to keep.
     text = dumps(module).removesuffix("\n") + "\n"
     test: LlcTest | MeaningTest
     if command.run.passes and llc.run(text, *flags).ok:

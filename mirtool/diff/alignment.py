@@ -1,4 +1,4 @@
-"""Lining up two lists of lines, and the numbered names in them."""
+"""Aligning two lists of lines, and matching the registers and blocks of one to the other's."""
 
 import re
 from collections import Counter
@@ -7,25 +7,27 @@ from difflib import Match, SequenceMatcher
 from itertools import count
 from typing import NamedTuple
 
+from mirtool.edit.renaming import NUMBERED_KINDS
+
 _MOST_EDITS = 128
 """The most edits that one search tries before it settles for its best path so far."""
 _NAME = re.compile(
     r'"[^"]*"|`[^`]*`|%(?:ir|ir-block|subreg)\.[-\w$.]*'
-    r"|(?:^(?=bb\.)|%)((?:bb|stack|fixed-stack|const|jump-table)\.\d+|[-\w$]+)"
+    rf"|(?:^(?=bb\.)|%)((?:{NUMBERED_KINDS})\.\d+|[-\w$]+)"
 )
 
 
-class _Path(NamedTuple):
-    """A way through both lists: it ends at `a` and `b` with `size` equal lines."""
+class _EditPath(NamedTuple):
+    """A path in Myers's edit graph. It ends at the lines `a` and `b`, after `size` equal lines."""
 
     a: int
     b: int
     size: int
-    before: "_Path | None"
+    before: "_EditPath | None"
 
     def matches(self) -> Iterator[Match]:
         """The runs of equal lines, last first."""
-        path: _Path | None = self
+        path: _EditPath | None = self
         while path:
             if path.size:
                 yield Match(path.a - path.size, path.b - path.size, path.size)
@@ -33,9 +35,10 @@ class _Path(NamedTuple):
 
 
 class Alignment(SequenceMatcher[str]):
-    """difflib's interface on Myers's algorithm, which finds the fewest changes.
+    """A `SequenceMatcher` that uses Myers's algorithm, which finds the fewest changes.
 
-    difflib's own takes quadratic time, and slips by whole periods in repetitive code.
+    difflib's own algorithm takes quadratic time, and in repetitive code it pairs the wrong
+    repetitions.
     """
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
@@ -52,14 +55,14 @@ class Alignment(SequenceMatcher[str]):
             found += reversed(list(reached.matches()))
         return [*found, end]
 
-    def _search(self, a: int, b: int) -> _Path:
-        """The best way to the end, or else the one that gets furthest with `_MOST_EDITS`."""
+    def _search(self, a: int, b: int) -> _EditPath:
+        """The shortest path to the end, or else the one that gets furthest with `_MOST_EDITS`."""
         goal = len(self._old) - len(self._new)
         paths = {a - b: self._slide(a, b, None)}  # By diagonal.
         for _ in range(_MOST_EDITS):
             if goal in paths and paths[goal].a == len(self._old):
                 return paths[goal]
-            starts: dict[int, tuple[int, _Path]] = {}
+            starts: dict[int, tuple[int, _EditPath]] = {}
             for diagonal, path in paths.items():  # In rising order, so removals win a tie.
                 if path.b < len(self._new) and path.a > starts.get(diagonal - 1, (-1,))[0]:
                     starts[diagonal - 1] = path.a, path
@@ -68,11 +71,11 @@ class Alignment(SequenceMatcher[str]):
             paths = {k: self._slide(a, a - k, path) for k, (a, path) in starts.items()}
         return max(paths.values(), key=lambda path: (path.a + path.b, -abs(path.a - path.b - goal)))
 
-    def _slide(self, a: int, b: int, before: _Path | None) -> _Path:
+    def _slide(self, a: int, b: int, before: _EditPath | None) -> _EditPath:
         old, new, size = self._old, self._new, 0
         while a + size < len(old) and b + size < len(new) and old[a + size] == new[b + size]:
             size += 1
-        return _Path(a + size, b + size, size, before)
+        return _EditPath(a + size, b + size, size, before)
 
 
 def _names(line: str) -> list[str]:
@@ -80,20 +83,24 @@ def _names(line: str) -> list[str]:
 
 
 def _kind(name: str) -> str:
-    """`bb.` or `stack.`, say; empty for a register."""
+    """A name's prefix, such as `bb.` or `stack.`. That of a register is empty."""
     return name[: name.find(".") + 1]
 
 
-def shape(line: str) -> str:
+def without_names(line: str) -> str:
     """The line with `_` for the number or name of each register, block and table entry."""
     return _NAME.sub(lambda found: f"%{_kind(found[1])}_" if found[1] else found[0], line)
 
 
 def in_names_of(old: Sequence[str], new: Sequence[str]) -> list[str]:
-    """The `new` lines, with each name replaced by the one that plays its part in the `old`."""
+    """The `new` lines, renamed to the registers, blocks and table entries of the `old` ones.
+
+    Lines that are equal but for their names vote for pairs of names. A name that gets no partner
+    keeps its spelling, or gets a fresh number if that spelling has gone to another.
+    """
     votes: Counter[tuple[str, str]] = Counter()
     guesses: list[tuple[str, str]] = []
-    alignment = Alignment(list(map(shape, old)), list(map(shape, new)))
+    alignment = Alignment(list(map(without_names, old)), list(map(without_names, new)))
     for tag, a, a_end, b, b_end in alignment.get_opcodes():
         for ours, theirs in zip(old[a:a_end], new[b:b_end], strict=False):
             pairs = list(zip(_names(theirs), _names(ours), strict=False))

@@ -16,12 +16,12 @@ from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget
 
 _CONTEXT = 3
-_WORKED_OUT = {
+_COMPUTED_BY_TARGET = {
     "frameInfo.maxCallFrameSize": ("frame_info", "max_call_frame_size"),
     "machineFunctionInfo.argumentInfo": ("machine_function_info", "argument_info"),
     "machineFunctionInfo.occupancy": ("machine_function_info", "occupancy"),
 }
-"""Keys that some targets work out when absent. They count only if both sides state them."""
+"""Some targets compute these keys when they are absent, so they count only if both state them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Hunk:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """How one function differs. Registers, blocks and slots go by their old names."""
+    """How one function differs. Registers, blocks and stack objects have their old names."""
 
     function: str | None
     """None for the embedded IR."""
@@ -96,7 +96,7 @@ def compare_functions(
 
 
 def uncompared_keys(old: Module, new: Module) -> list[str]:
-    """The keys that `compare` has to pass over, since one side leaves them for llc to work out."""
+    """The keys that `compare` skips, since one module leaves them for llc to compute."""
 
     def states(function: Function, owner: str, field: str) -> bool:
         mapping: YamlMapping | None = getattr(function, owner)
@@ -108,7 +108,7 @@ def uncompared_keys(old: Module, new: Module) -> list[str]:
     pairs = [(each, others[each.name]) for each in old.functions if each.name in others]
     return [
         key
-        for key, path in _WORKED_OUT.items()
+        for key, path in _COMPUTED_BY_TARGET.items()
         if any(states(ours, *path) != states(theirs, *path) for ours, theirs in pairs)
     ]
 
@@ -129,7 +129,7 @@ def _ir_lines(index: IRIndex) -> list[str]:
 def _difference(name: str, old: NormalForm, new: NormalForm) -> Difference | None:
     if old == new:
         return None
-    for key in _WORKED_OUT:
+    for key in _COMPUTED_BY_TARGET:
         if not all(any(line.startswith(key) for line in each.header) for each in (old, new)):
             for each in (old, new):
                 each.header[:] = [line for line in each.header if not line.startswith(key)]
@@ -145,13 +145,13 @@ def _difference(name: str, old: NormalForm, new: NormalForm) -> Difference | Non
     hunks = [Hunk("header", lines) for _, lines in _hunks(old.header, header, context=0)]
     if hunks:
         hunks = [Hunk("header", tuple(line for hunk in hunks for line in hunk.lines))]
-    places = _places(old.body or body)
+    places = _blocks_of_lines(old.body or body)
     hunks += (Hunk(places[min(at, len(places) - 1)], lines) for at, lines in _hunks(old.body, body))
     return Difference(name, hunks=tuple(hunks)) if hunks else None
 
 
-def _places(body: list[str]) -> list[str]:
-    """The block of each line."""
+def _blocks_of_lines(body: list[str]) -> list[str]:
+    """For each line of a body, the label of its block."""
     places: list[str] = []
     for line in body:
         places.append(line.split()[0].rstrip(":") if line.startswith("bb.") else places[-1])
@@ -161,7 +161,7 @@ def _places(body: list[str]) -> list[str]:
 def _hunks(
     old: Sequence[str], new: Sequence[str], context: int = _CONTEXT
 ) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Each group of changes, with the old line at which or after which its first one is."""
+    """The lines of each hunk, after the index of the old line where its first change is."""
     for group in Alignment(old, new).get_grouped_opcodes(context):
         lines: list[str] = []
         for tag, a, a_end, b, b_end in group:

@@ -1,4 +1,4 @@
-"""A function as lines of text that are equal for equivalent functions, but for their numbering."""
+"""A function's normal form: lines in which equivalent functions differ only by their numbering."""
 
 import re
 import struct
@@ -6,18 +6,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from mirtool.analysis.alignment import natural_alignment
 from mirtool.edit import drop_inferred, drop_register_table
-from mirtool.edit.call_sites import instruction_at
+from mirtool.edit.call_sites import call_entries, instruction_at
 from mirtool.edit.inferred import is_even, sure_successors
-from mirtool.edit.memory import address_space, natural_alignment
+from mirtool.edit.memory import address_space
 from mirtool.edit.registers import declarations, declare
-from mirtool.edit.renaming import rename_in_header
+from mirtool.edit.renaming import NUMBERED_KINDS, rename_in_header
 from mirtool.edit.stripping import without_ir_name
 from mirtool.ir import DataLayout, IRIndex
 from mirtool.model import (
     Block,
-    CalledGlobal,
-    CallSite,
     FixedStackRef,
     FloatImmediate,
     Function,
@@ -36,8 +35,7 @@ from mirtool.syntax.print_body import format_label
 from mirtool.target import Subtarget
 
 _SHOWN_IN_THE_BODY = ("name", "body", "callSites", "calledGlobals")
-_STACK_SPACE = re.compile(r"(?:^|-)A(\d{1,8})")
-_ENTRY = re.compile(r"%(?:(?:stack|fixed-stack|const|jump-table)\.)?\d+")
+_ENTRY = re.compile(rf"%(?:(?:{NUMBERED_KINDS})\.)?\d+")
 
 
 class NormalForm(NamedTuple):
@@ -59,16 +57,16 @@ def normal_form(original: Function, subtarget: Subtarget | None, ir: IRIndex) ->
     declared = declarations(function)
     layout = DataLayout(subtarget.data_layout) if subtarget else None
     for instruction in function.instructions():
-        instruction.operands = list(map(_plain_operand, instruction.operands))
+        instruction.operands = list(map(_normal_operand, instruction.operands))
         instruction.memory = tuple(
-            _plain_memory(each, address_space(each, function, ir), layout)
+            _normal_memory(each, address_space(each, function, ir), layout)
             for each in instruction.memory
         )
         instruction.flags = tuple(sorted(set(instruction.flags)))
     declare(function.instructions(), declared)
 
     body = list(_body_lines(function, edges))
-    # The order of a table is numbering too: list its entries as the body comes to them.
+    # The order of a table does not count, so its entries are sorted by their first use.
     mentioned = dict.fromkeys(name for line in body for name in _ENTRY.findall(line))
     rank = {name: index for index, name in enumerate(mentioned)}
     header = list(_header_lines(function))
@@ -116,11 +114,8 @@ def _edges(function: Function, subtarget: Subtarget | None) -> list[str]:
 
 
 def _body_lines(function: Function, edges: list[str]) -> Iterator[str]:
-    calls: list[CallSite | CalledGlobal] = []
-    calls += function.call_sites or ()
-    calls += function.called_globals or ()
     notes: dict[int, str] = {}
-    for call in calls:
+    for call in call_entries(function):
         place = id(instruction_at(function, call))
         facts = ", ".join(_pairs(call, ("bb", "offset")))
         notes[place] = f"{notes.get(place, '')} ; call site {{ {facts} }}"
@@ -144,7 +139,7 @@ def _liveins(block: Block) -> str:
     return ", ".join(sorted(names))
 
 
-def _plain_operand(operand: Operand) -> Operand:
+def _normal_operand(operand: Operand) -> Operand:
     if operand.comment is not None:
         operand = replace(operand, comment=None)
     if isinstance(operand, Register) and (operand.register_class or operand.type):
@@ -155,12 +150,12 @@ def _plain_operand(operand: Operand) -> Operand:
         half = 1 << (operand.bits - 1)
         return replace(operand, value=(operand.value + half) % (2 * half) - half)
     if isinstance(operand, FloatImmediate):
-        return replace(operand, literal=_plain_float(operand.literal))
+        return replace(operand, literal=_normal_float(operand.literal))
     return without_ir_name(operand)
 
 
-def _plain_float(literal: str) -> str:
-    """A decimal and a plain hexadecimal literal are both doubles. A NaN keeps its bits."""
+def _normal_float(literal: str) -> str:
+    """One spelling for each double, decimal or hexadecimal. A NaN keeps its bits."""
     if re.fullmatch(r"0x[0-9A-Fa-f]{1,16}", literal):
         value = struct.unpack(">d", int(literal, 16).to_bytes(8))[0]
         return repr(value) if value == value else f"0x{int(literal, 16):016X}"
@@ -169,11 +164,11 @@ def _plain_float(literal: str) -> str:
     )
 
 
-def _plain_memory(
+def _normal_memory(
     memory: MemoryOperand, space: int | None, layout: DataLayout | None
 ) -> MemoryOperand:
     if space is None and layout and isinstance(memory.pointer, StackRef | FixedStackRef):
-        space = int(found[1]) if (found := _STACK_SPACE.search(layout.text)) else None
+        space = layout.stack_space
     if isinstance(memory.size, int):
         memory = replace(memory, size=LowLevelType("s", 8 * memory.size))
     if isinstance(memory.pointer, StackRef):

@@ -1,14 +1,9 @@
-"""Edits that keep a function right and its comments in place, and the pruning of a module."""
+"""Edits that keep a function valid and its comments in place, and edits that prune a module."""
 
 from mirtool.edit.builder import Builder
 from mirtool.edit.editor import Editor
 from mirtool.edit.inferred import drop_inferred
-from mirtool.edit.ir_pruning import (
-    drop_signatures,
-    extract,
-    prune_ir,
-    stub_ir,
-)
+from mirtool.edit.ir_pruning import drop_signatures, extract, prune_ir, stub_ir
 from mirtool.edit.registers import drop_register_table, drop_unused_registers
 from mirtool.edit.renaming import EditError, name_registers, rename, renumber
 from mirtool.edit.stripping import (

@@ -1,13 +1,13 @@
 """Splitting and removing blocks, with PHIs, successors and live-ins kept right."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from mirtool.analysis import CFG, LiveRegisters
 from mirtool.analysis.cfg import ends_in_barrier
+from mirtool.analysis.def_use import phi_inputs
 from mirtool.analysis.liveness import bundles_backwards
 from mirtool.edit.comments import leave_before
-from mirtool.edit.inferred import barriers, sure_successors
+from mirtool.edit.inferred import barriers, opcodes_of, sure_successors
 from mirtool.edit.renaming import EditError, rename_in_header
 from mirtool.model import (
     Block,
@@ -21,18 +21,19 @@ from mirtool.model import (
 )
 from mirtool.model.probabilities import CERTAIN, probabilities
 from mirtool.syntax import parse_instruction
-from mirtool.target import OpcodeFlag, Subtarget, load_tables
+from mirtool.target import OpcodeFlag, Subtarget
 
 _JUMP = OpcodeFlag.BRANCH | OpcodeFlag.BARRIER
 
 
 def split(function: Function, subtarget: Subtarget | None, block: Block, position: int) -> Block:
+    """Move the instructions from `position` on into a new block, and return that block."""
     head, moved = block.instructions[:position], block.instructions[position:]
     if moved[0].is_phi or moved[0].in_bundle:
         raise EditError(f"bb.{block.number} cannot be split at a PHI or inside a bundle")
-    if any(_flags(subtarget, each) & OpcodeFlag.TERMINATOR or _targets(each) for each in head):
+    if any(opcode_flags(subtarget, i) & OpcodeFlag.TERMINATOR or branch_targets(i) for i in head):
         raise EditError(f"bb.{block.number} cannot be split after a branch")
-    cfg = _graph(function, subtarget)
+    cfg = _certain_cfg(function, subtarget)
     place = _position(function, block)
     successors = [cfg.blocks[each] for each in cfg.successors[place]]
     number = max(each.number for each in function.blocks) + 1
@@ -40,10 +41,10 @@ def split(function: Function, subtarget: Subtarget | None, block: Block, positio
     block.instructions = head
     if tail.successors is not None:
         block.successors = [Successor(number)]
-        if not any(_flags(subtarget, each) & OpcodeFlag.CALL for each in moved):
+        if not any(opcode_flags(subtarget, each) & OpcodeFlag.CALL for each in moved):
             successors = _leave_landing_pads(block, tail, successors)
     for successor in successors:
-        for phi in _phis(successor):
+        for phi in phis(successor):
             phi.operands = [_retargeted(each, block, tail) for each in phi.operands]
     if function.tracks_reg_liveness:
         tail.liveins = _live_into(moved, successors, subtarget)
@@ -52,10 +53,10 @@ def split(function: Function, subtarget: Subtarget | None, block: Block, positio
 
 
 def _leave_landing_pads(head: Block, tail: Block, successors: list[Block]) -> list[Block]:
-    """Give the exception edges to the head, which has the call. Returns the tail's successors."""
+    """Leave the edges to landing pads on the head, which has the call. Return the others."""
     pads = {each.number for each in successors if "landing-pad" in each.flags}
     if pads:
-        edges = _weighed(tail.successors or [])
+        edges = _with_probabilities(tail.successors or [])
         thrown = [edge for edge in edges if edge.number in pads]
         rest = CERTAIN - sum(edge.probability or 0 for edge in thrown)
         head.successors = [Successor(tail.number, max(rest, 0)), *thrown]
@@ -81,10 +82,11 @@ def _live_into(
 
 
 def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Block | None) -> None:
+    """Remove a block, and send its predecessors to `to`, by default its only successor."""
     place = _position(function, block)
     if place == 0:
         raise EditError(f"bb.{block.number} is the entry block, and cannot be removed")
-    cfg = _graph(function, subtarget)
+    cfg = _certain_cfg(function, subtarget)
     blocks = cfg.blocks
     sources = [each for each in dict.fromkeys(cfg.predecessors[place]) if each != place]
     successors = [blocks[each] for each in dict.fromkeys(cfg.successors[place]) if each != place]
@@ -109,8 +111,8 @@ def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Bl
         renamed = {f"%bb.{block.number}": f"%bb.{to.number}"}
         rename_in_header(function, renamed, keep_ir_names=False)
     for successor in successors:
-        for phi in _phis(successor):
-            entries = (pair for pair in _entries(phi) if not _is_reference(pair[1], block))
+        for phi in phis(successor):
+            entries = (pair for pair in phi_inputs(phi) if pair[1].number != block.number)
             phi.operands[1:] = [operand for pair in entries for operand in pair]
     del function.blocks[place]
     parts = [block.comments, block.successors_comments, block.liveins_comments]
@@ -120,16 +122,17 @@ def remove(function: Function, subtarget: Subtarget | None, block: Block, to: Bl
 
 def _add_phi_entries(to: Block, removed: Block, newcomers: list[Block]) -> None:
     """Give the PHIs of `to` an entry for each predecessor that it gains from the removed block."""
-    merged = {phi.defs[0].name: phi for phi in _phis(removed) if phi.defs}
-    for phi in filter(lambda each: each.defs, _phis(to)):
+    merged = {phi.defs[0].name: phi for phi in phis(removed) if phi.defs}
+    for phi in filter(lambda each: each.defs, phis(to)):
         passed = _incoming(phi, removed) or Register(phi.defs[0].name, undef=True)
-        inner = merged.get(passed.name) if isinstance(passed, Register) else None
+        inner = merged.get(passed.name)
         for source in newcomers:
             value = (inner and _incoming(inner, source)) or passed
             phi.operands += (value, BlockRef(source.number))
 
 
 def _redirect(source: Block, old: Block, new: Block) -> None:
+    """Send the branches and edges of `source` to `new` in place of `old`, merging equal edges."""
     for instruction in source.instructions:
         if not instruction.is_phi:
             instruction.operands = [_retargeted(each, old, new) for each in instruction.operands]
@@ -137,7 +140,7 @@ def _redirect(source: Block, old: Block, new: Block) -> None:
         return
     weighted = any(edge.probability is not None for edge in source.successors)
     shares: dict[int, int] = {}
-    for edge in _weighed(source.successors):
+    for edge in _with_probabilities(source.successors):
         number = new.number if edge.number == old.number else edge.number
         shares[number] = shares.get(number, 0) + (edge.probability or 0)
     source.successors = [
@@ -154,12 +157,15 @@ def _jump(function: Function, subtarget: Subtarget | None, source: Block, to: Bl
     """An unconditional branch to `to`, generic or the target's own."""
     if not function.selected and any(i.opcode.startswith("G_") for i in function.instructions()):
         return Instruction("G_BR", [BlockRef(to.number)])
-    # One that the function has comes first, since its mode can differ from the subtarget's.
+    # A branch of the function's own is the best model: it may be Thumb code on an ARM subtarget.
     candidates = [*function.instructions()]
     candidates += [parse_instruction(subtarget.jump)] if subtarget and subtarget.jump else []
     for model in candidates:
-        flags = _flags(subtarget, model)
-        if flags & (_JUMP | OpcodeFlag.INDIRECT_BRANCH) == _JUMP and len(_targets(model)) == 1:
+        flags = opcode_flags(subtarget, model)
+        if (
+            flags & (_JUMP | OpcodeFlag.INDIRECT_BRANCH) == _JUMP
+            and len(branch_targets(model)) == 1
+        ):
             operands = [
                 BlockRef(to.number) if isinstance(each, BlockRef) else each
                 for each in model.operands
@@ -168,7 +174,8 @@ def _jump(function: Function, subtarget: Subtarget | None, source: Block, to: Bl
     raise EditError(f"bb.{source.number} needs a branch to bb.{to.number}: insert one first")
 
 
-def _graph(function: Function, subtarget: Subtarget | None) -> CFG:
+def _certain_cfg(function: Function, subtarget: Subtarget | None) -> CFG:
+    """The CFG. It raises `EditError` if an edge depends on opcodes of an unknown target."""
     if subtarget is None:
         for block, sure in zip(function.blocks, sure_successors(function, None), strict=True):
             if block.successors is None and sure is None:
@@ -183,36 +190,29 @@ def _position(function: Function, block: Block) -> int:
     raise EditError(f"bb.{block.number} is not a block of '{function.name}'")
 
 
-def _flags(subtarget: Subtarget | None, instruction: Instruction) -> int:
-    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
-    opcode = opcodes.get(instruction.opcode)
+def opcode_flags(subtarget: Subtarget | None, instruction: Instruction) -> int:
+    """The `OpcodeFlag`s of an instruction. An opcode that the tables lack has none."""
+    opcode = opcodes_of(subtarget).get(instruction.opcode)
     return opcode.flags if opcode else 0
 
 
-def _weighed(edges: list[Successor]) -> list[Successor]:
+def _with_probabilities(edges: list[Successor]) -> list[Successor]:
     shares = zip(edges, probabilities(edges), strict=True)
     return [replace(edge, probability=share) for edge, share in shares]
 
 
-def _targets(instruction: Instruction) -> list[BlockRef]:
+def branch_targets(instruction: Instruction) -> list[int]:
+    """The numbers of the blocks that an instruction names, unless it is a PHI."""
     operands = () if instruction.is_phi else instruction.operands
-    return [operand for operand in operands if isinstance(operand, BlockRef)]
+    return [operand.number for operand in operands if isinstance(operand, BlockRef)]
 
 
-def _phis(block: Block) -> list[Instruction]:
+def phis(block: Block) -> list[Instruction]:
     return [instruction for instruction in block.instructions if instruction.is_phi]
 
 
-def _entries(phi: Instruction) -> Iterator[tuple[Operand, Operand]]:
-    return zip(phi.operands[1::2], phi.operands[2::2], strict=False)
-
-
-def _incoming(phi: Instruction, source: Block) -> Operand | None:
-    return next((value for value, block in _entries(phi) if _is_reference(block, source)), None)
-
-
-def _is_reference(operand: Operand, block: Block) -> bool:
-    return isinstance(operand, BlockRef) and operand.number == block.number
+def _incoming(phi: Instruction, source: Block) -> Register | None:
+    return next((value for value, block in phi_inputs(phi) if block.number == source.number), None)
 
 
 def _retargeted(operand: Operand, old: Block, new: Block) -> Operand:

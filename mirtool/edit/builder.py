@@ -61,7 +61,7 @@ class Builder:
         flags: Sequence[str] = (),
         memory: Sequence[MemoryOperand] = (),
     ) -> Instruction:
-        """Emit `results = opcode sources`. A definition given as a source is used."""
+        """Emit `results = opcode sources`. A def that is given as a source becomes a use."""
         operands = [*map(self._definition, results), *map(_use, sources)]
         return self.emit(Instruction(opcode, operands, tuple(flags), tuple(memory)))
 

@@ -1,10 +1,15 @@
-"""The header's tables that find an instruction by its position."""
+"""Keeping `callSites` and `calledGlobals` right, since they name a call by its position."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from mirtool.edit.comments import all_comments, leave_in_header
 from mirtool.model import CalledGlobal, CallSite, Function, Instruction
+
+
+def call_entries(function: Function) -> list[CallSite | CalledGlobal]:
+    """The entries of `callSites` and `calledGlobals`."""
+    return [*(function.call_sites or ()), *(function.called_globals or ())]
 
 
 def instruction_at(function: Function, entry: CallSite | CalledGlobal) -> Instruction | None:
@@ -17,10 +22,8 @@ def instruction_at(function: Function, entry: CallSite | CalledGlobal) -> Instru
 
 @contextmanager
 def following_calls(function: Function) -> Iterator[None]:
-    """Wrap an edit, after which each entry points at its call again, or is dropped with it."""
-    entries: list[CallSite | CalledGlobal] = []
-    entries += function.call_sites or ()
-    entries += function.called_globals or ()
+    """Wrap an edit. Afterwards each entry has its call's new position, or has gone with it."""
+    entries = call_entries(function)
     calls = [(entry, call) for entry in entries if (call := instruction_at(function, entry))]
     yield
     if not calls:

@@ -8,6 +8,7 @@ from mirtool.model.mapping import YamlMapping, keys_of
 
 
 def preceded(comments: Comments, lines: tuple[str, ...]) -> Comments:
+    """The comments with some more lines above them."""
     return Comments((*lines, *comments.above), comments.trailing) if lines else comments
 
 
@@ -20,18 +21,22 @@ def leave_before(function: Function, block: Block | None, lines: tuple[str, ...]
 
 
 def filter_block(block: Block, goes: Callable[[Instruction], bool]) -> tuple[str, ...]:
-    """Take instructions out of a block. Returns the comments for which no line was left."""
+    """Remove the instructions for which `goes` is true, and move their comments to the next one.
+
+    It returns the comment lines that have no instruction left after them. If the head of a bundle
+    goes, the next member becomes the head.
+    """
     kept: list[Instruction] = []
     orphans: list[str] = []
-    headless = False
+    lost_head = False
     for instruction in block.instructions:
         if goes(instruction):
             orphans += instruction.comments.lines()
-            headless = headless or not instruction.in_bundle
+            lost_head = lost_head or not instruction.in_bundle
             continue
         instruction.comments = preceded(instruction.comments, tuple(orphans))
-        instruction.in_bundle = instruction.in_bundle and not headless
-        orphans, headless = [], False
+        instruction.in_bundle = instruction.in_bundle and not lost_head
+        orphans, lost_head = [], False
         kept.append(instruction)
     block.instructions[:] = kept
     return tuple(orphans)
@@ -61,7 +66,7 @@ def all_comments(value: object) -> tuple[str, ...]:
 
 
 def drop_key(function: Function, mapping: YamlMapping, field: str) -> None:
-    """Remove a key from one of a function's mappings."""
+    """Remove a key from one of a function's mappings. Its comments move to the next key."""
     keys = keys_of(type(mapping))
     lines = mapping.comments.pop(keys[field].name, NO_COMMENTS).lines()
     lines += all_comments(getattr(mapping, field))

@@ -18,31 +18,32 @@ from mirtool.target import Subtarget
 
 
 class Editor:
-    """Queries and edits of a function, in place. No edit loses a comment.
+    """Answers questions about a function and edits it in place. No edit loses a comment.
 
-    It keeps an index of the registers, so make a new one after changing the function by other
-    means. The `subtarget` tells branches apart, which only the edits of blocks need.
+    Unlike `analysis.DefUse`, its index of the registers follows its own edits. Make a new editor
+    after changing the function by other means. Only the edits of blocks need the `subtarget`, which
+    says what is a branch.
     """
 
     def __init__(self, function: Function, subtarget: Subtarget | None = None) -> None:
         self.function = function
         self.subtarget = subtarget
-        self._index()
+        self._build_index()
 
-    def _index(self) -> None:
+    def _build_index(self) -> None:
         self._declared = registers.declarations(self.function)
         self._blocks: dict[int, Block] = {}
         self._mentions: dict[str, dict[int, Instruction]] = {}
         for block in self.function.blocks:
-            self._note(block, block.instructions)
+            self._add_to_index(block, block.instructions)
 
-    def _note(self, block: Block, instructions: list[Instruction]) -> None:
+    def _add_to_index(self, block: Block, instructions: list[Instruction]) -> None:
         self._blocks.update(dict.fromkeys(map(id, instructions), block))
         for instruction, _, operand in registers.virtual_operands(instructions):
             self._mentions.setdefault(operand.name, {})[id(instruction)] = instruction
 
     def __contains__(self, instruction: Instruction) -> bool:
-        """Whether this very instruction is in the function."""
+        """Whether this instruction object, and not merely an equal one, is in the function."""
         return id(instruction) in self._blocks
 
     def cfg(self) -> CFG:
@@ -50,7 +51,7 @@ class Editor:
         return CFG(self.function, barriers(self.subtarget))
 
     def block_of(self, instruction: Instruction) -> Block:
-        """The block in which this very instruction stands."""
+        """The block that holds an instruction."""
         block = self._blocks.get(id(instruction))
         if block is None:
             text = format_instruction(instruction)
@@ -58,7 +59,7 @@ class Editor:
         return block
 
     def position_of(self, instruction: Instruction) -> int:
-        """Where it stands in its block, counted from 0."""
+        """An instruction's index in its block."""
         return list(map(id, self.block_of(instruction).instructions)).index(id(instruction))
 
     def definitions(self, register: str) -> list[Instruction]:
@@ -114,7 +115,7 @@ class Editor:
         new.in_bundle = bool(position) and (new.in_bundle or any(i.in_bundle for i in following))
         with following_calls(self.function):
             block.instructions.insert(position, new)
-        self._note(block, [new])
+        self._add_to_index(block, [new])
         return new
 
     def insert_before(self, anchor: Instruction, instruction: Instruction | str) -> Instruction:
@@ -126,7 +127,7 @@ class Editor:
         return self.insert(self.block_of(anchor), self.position_of(anchor) + 1, instruction)
 
     def erase(self, *instructions: Instruction) -> None:
-        """Remove instructions. Their comments, and the classes and types that they state, stay."""
+        """Remove instructions, but keep their comments and the classes and types they declare."""
         touched = {id(block): block for block in map(self.block_of, instructions)}
         going = set(map(id, instructions))
         with following_calls(self.function):
@@ -138,9 +139,9 @@ class Editor:
         if orphans:
             for block, following in pairwise([*self.function.blocks, None]):
                 leave_before(self.function, following, orphans.get(id(block), ()))
-        self._forget(instructions)
+        self._remove_from_index(instructions)
 
-    def _forget(self, instructions: Iterable[Instruction]) -> None:
+    def _remove_from_index(self, instructions: Iterable[Instruction]) -> None:
         stated = set()
         for instruction in instructions:
             self._blocks.pop(id(instruction), None)
@@ -149,10 +150,10 @@ class Editor:
                 if operand.register_class or operand.type:
                     stated.add(operand.name)
         for name in stated:
-            self._restate(name)
+            self._keep_declared(name)
 
-    def _restate(self, register: str) -> None:
-        """See that an operand still states the register's class and type."""
+    def _keep_declared(self, register: str) -> None:
+        """Write a register's class and type on a remaining operand, if none states them now."""
         mentions = self._mentions[register].values()
         declared = self._declared[register]
         if mentions and registers.written_on(mentions)[register] != declared:
@@ -180,7 +181,7 @@ class Editor:
             if operand.name == new and (operand.killed or operand.dead):
                 instruction.operands[index] = replace(operand, killed=False, dead=False)
         if not self.definitions(new):
-            self._restate(new)
+            self._keep_declared(new)
 
     def split_block(self, before: Instruction) -> Block:
         """Move `before` and what follows it into a new block, to which the old one falls through.
@@ -190,18 +191,18 @@ class Editor:
         block, position = self.block_of(before), self.position_of(before)
         with following_calls(self.function):
             tail = blocks.split(self.function, self.subtarget, block, position)
-        self._note(tail, tail.instructions)
+        self._add_to_index(tail, tail.instructions)
         return tail
 
     def remove_block(self, block: Block, to: Block | None = None) -> None:
-        """Remove a block with its instructions; control goes to `to` in its stead.
+        """Remove a block with its instructions, and send its predecessors to the block `to`.
 
-        By default that is its only successor. A block without predecessors needs none.
+        By default that is its only successor. A block without predecessors needs no `to`.
         """
         declared = self._declared
         with following_calls(self.function):
             blocks.remove(self.function, self.subtarget, block, to)
-        self._index()
+        self._build_index()
         self._declared = declared
         for name in registers.written_on(block.instructions).keys() & self._mentions.keys():
-            self._restate(name)
+            self._keep_declared(name)

@@ -1,15 +1,16 @@
 """Leaving out what llc would infer, so that it reads the function exactly as before."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 
 from mirtool.analysis import CFG, IsBarrier
 from mirtool.edit import registers
 from mirtool.edit.comments import drop_key, drop_successors_line
 from mirtool.model import Block, Function, Successor, VirtualRegister
-from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.model.mapping import YamlMapping, keys_of, nested_mappings
 from mirtool.model.probabilities import CERTAIN, probabilities
-from mirtool.target import OpcodeFlag, Subtarget, load_tables
+from mirtool.target import Opcode, OpcodeFlag, Subtarget, load_tables
 
 _ALIGNMENTS = ("alignment", "max_alignment")
 
@@ -33,13 +34,12 @@ def drop_inferred(function: Function, subtarget: Subtarget | None = None) -> Non
 
 
 def _drop_defaults(function: Function, mapping: YamlMapping) -> None:
+    for inner in nested_mappings(mapping):
+        _drop_defaults(function, inner)
     for field, key in keys_of(type(mapping)).items():
         value = getattr(mapping, field)
         if value is None or field == "body":
             continue
-        for inner in value if isinstance(value, list) else (value,):
-            if isinstance(inner, YamlMapping):
-                _drop_defaults(function, inner)
         if (
             value == key.default
             or (value == [] and key.default == "")
@@ -51,13 +51,12 @@ def _drop_defaults(function: Function, mapping: YamlMapping) -> None:
 
 
 def _is_empty(mapping: YamlMapping) -> bool:
-    fields = keys_of(type(mapping))
-    return not (mapping.flow or mapping.unknown) and all(
-        getattr(mapping, f) is None for f in fields
-    )
+    has_key = any(getattr(mapping, field) is not None for field in keys_of(type(mapping)))
+    return not (has_key or mapping.flow or mapping.unknown)
 
 
 def _computed_properties(function: Function) -> dict[str, bool]:
+    """The values that llc computes for these keys when they are absent."""
     heads = [each for each in function.instructions() if not each.in_bundle]
     operands = registers.virtual_operands(function.instructions())
     defs = [operand for _, _, operand in operands if operand.is_def]
@@ -98,9 +97,14 @@ def _inferable_registers(function: Function) -> list[VirtualRegister]:
     return table[start:]
 
 
+def opcodes_of(subtarget: Subtarget | None) -> Mapping[str, Opcode]:
+    """The opcodes of a subtarget, or only the generic ones if it is not known."""
+    return subtarget.opcodes if subtarget else load_tables().generic_opcodes
+
+
 def barriers(subtarget: Subtarget | None, unknown: bool = False) -> IsBarrier:
-    """Which opcodes are barriers; `unknown` is the answer for one that the tables lack."""
-    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
+    """A test of whether an opcode is a barrier. It gives `unknown` if the tables lack it."""
+    opcodes = opcodes_of(subtarget)
 
     def is_barrier(name: str) -> bool:
         opcode = opcodes.get(name)
@@ -110,7 +114,10 @@ def barriers(subtarget: Subtarget | None, unknown: bool = False) -> IsBarrier:
 
 
 def sure_successors(function: Function, subtarget: Subtarget | None) -> list[list[int] | None]:
-    """The numbers that llc would infer for each block; None where an unknown opcode decides."""
+    """For each block, the numbers of the successors that llc would infer.
+
+    A block gets None if the answer depends on whether an unknown opcode is a barrier.
+    """
     graphs = [CFG(function, barriers(subtarget, unknown)) for unknown in (False, True)]
     blocks = function.blocks
     found: list[list[int] | None] = []
@@ -121,7 +128,7 @@ def sure_successors(function: Function, subtarget: Subtarget | None) -> list[lis
 
 
 def is_even(shares: list[int]) -> bool:
-    """Whether probabilities differ by no more than rounding makes them."""
+    """Whether some probabilities are all equal, apart from rounding."""
     return not shares or max(shares) - min(shares) <= 1
 
 

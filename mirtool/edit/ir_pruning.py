@@ -1,4 +1,4 @@
-"""Cutting the embedded IR down to what the machine functions need."""
+"""What the machine functions need of the embedded IR. `mirtool.ir.pruning` drops the rest."""
 
 from collections.abc import Iterable, Iterator
 
@@ -65,7 +65,10 @@ def local_references(function: Function) -> set[Name]:
 
 
 def _taking_block_addresses(module: Module) -> set[Name]:
-    """The globals that hold the `blockaddress` which llc wants for each address-taken block."""
+    """The globals that contain a `blockaddress` into a function with an address-taken block.
+
+    llc refuses `ir-block-address-taken` unless the IR really takes the address.
+    """
     index = index_of(module.ir)
     takers = [each for each in index.entities if "blockaddress" in index.code_of(each)]
     wanted = {
@@ -77,7 +80,7 @@ def _taking_block_addresses(module: Module) -> set[Name]:
 
 
 def _with_needed_bodies(module: Module) -> set[Name]:
-    """The IR functions, and variables, into whose bodies or initializers something refers."""
+    """The IR functions whose body must stay, and the variables whose initializer must."""
     index = index_of(module.ir)
     needed = {*index.address_taken, *_taking_block_addresses(module)}
     for function in module.functions:

@@ -1,20 +1,12 @@
-"""What llc infers for a memory operand, and how to keep that when a part of it is dropped."""
+"""Dropping parts of a memory operand without changing its address space or its alignment."""
 
 import re
 from dataclasses import replace
 from typing import Any
 
-from mirtool.ir import DataLayout, IRIndex, index_of
-from mirtool.model import (
-    Function,
-    GlobalRef,
-    IRConstant,
-    IRValue,
-    LowLevelType,
-    MemoryOperand,
-    Module,
-    StackRef,
-)
+from mirtool.analysis.alignment import natural_alignment
+from mirtool.ir import IRIndex, index_of
+from mirtool.model import Function, GlobalRef, IRConstant, IRValue, MemoryOperand, Module, StackRef
 from mirtool.model.memory import MEMORY_METADATA
 
 _POINTER_TYPE = re.compile(r"\s*ptr(?: +addrspace\((\d{1,8})\))? ")
@@ -38,8 +30,10 @@ def address_space(memory: MemoryOperand, function: Function, ir: IRIndex) -> int
             return 0
         case IRValue(name):
             ir_function = ir.function_for(function.name)
-            value = ir_function.values.get(name) if ir_function else None
-            return value.address_space if value else None if ir_function else 0
+            if ir_function is None:
+                return 0
+            value = ir_function.values.get(name)
+            return value.address_space if value else None
         case GlobalRef(name):
             return ir.address_space(name)
         case IRConstant(text) if written := _POINTER_TYPE.match(text):
@@ -47,29 +41,16 @@ def address_space(memory: MemoryOperand, function: Function, ir: IRIndex) -> int
     return None
 
 
-def natural_alignment(memory: MemoryOperand, layout: DataLayout | None = None) -> int | None:
-    """The alignment of an access that states none; None if it would take a layout to tell."""
-    size = memory.size
-    if isinstance(size, LowLevelType):
-        bits = size.number
-        if size.kind == "p":
-            if layout is None:
-                return None
-            bits = layout.pointer_size(size.number)
-        size = (bits * (size.lanes or 1) + 7) // 8
-    return 1 << (size - 1).bit_length() if size else 1
-
-
 def without_metadata(memory: MemoryOperand) -> MemoryOperand:
-    """The access without its alias, range and like metadata."""
+    """The access without its metadata, such as `!tbaa` and `!range`."""
     nothing: dict[str, Any] = dict.fromkeys(MEMORY_METADATA.values())
     return replace(memory, **nothing)
 
 
 def without_ir_value(memory: MemoryOperand, function: Function, ir: IRIndex) -> MemoryOperand:
-    """The access without its IR value, and with the address space and alignment that it gave.
+    """The access without its IR value, but with the address space and alignment that this implied.
 
-    The value stays if its address space cannot be told.
+    The value stays if the IR does not tell its address space.
     """
     if isinstance(memory.pointer, StackRef):
         return replace(memory, pointer=replace(memory.pointer, name=None))

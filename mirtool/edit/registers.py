@@ -23,6 +23,7 @@ class Declaration(NamedTuple):
 def virtual_operands(
     instructions: Iterable[Instruction],
 ) -> Iterator[tuple[Instruction, int, Register]]:
+    """Each operand that is a virtual register, after its instruction and its index there."""
     for instruction in instructions:
         for index, operand in enumerate(instruction.operands):
             if type(operand) is Register and operand.name[0] == "%":
@@ -30,7 +31,7 @@ def virtual_operands(
 
 
 def written_on(instructions: Iterable[Instruction]) -> dict[str, Declaration]:
-    """What the operands say of each register, in the order of first mention."""
+    """The class and type that the operands state for each register, in order of first mention."""
     found: dict[str, Declaration] = {}
     for _, _, operand in virtual_operands(instructions):
         register_class, llt = found.get(operand.name, (None, None))
@@ -41,7 +42,7 @@ def written_on(instructions: Iterable[Instruction]) -> dict[str, Declaration]:
 
 
 def declarations(function: Function) -> dict[str, Declaration]:
-    """What the table and the operands together say of each register."""
+    """The class and type of each virtual register, from the `registers` table and the operands."""
     found = written_on(function.instructions())
     for entry in function.registers or ():
         name = entry.reference
@@ -97,7 +98,7 @@ def is_numbered(register: str) -> bool:
 
 
 def says_only_the_class(entry: VirtualRegister) -> bool:
-    """Whether an entry of `registers` has nothing that an operand could not say."""
+    """Whether an entry of `registers` states only a class, and no hint, flag or unknown key."""
     return not (header_references(entry) or entry.flags or entry.unknown)
 
 
@@ -125,7 +126,7 @@ def drop_unused_registers(function: Function) -> None:
 
 
 def drop_register_table(function: Function) -> None:
-    """Keep in `registers` only what no operand can say, such as a hint.
+    """Move the classes from `registers` to the operands. Only entries with a hint or a flag stay.
 
     Unlike `drop_inferred`, this can change the order in which llc numbers the registers.
     """

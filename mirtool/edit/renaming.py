@@ -19,12 +19,14 @@ from mirtool.model import (
     Pointer,
     Register,
     StackRef,
-    Successor,
 )
 from mirtool.model.fields import Refers
 from mirtool.model.references import LOCAL_KINDS, rewrite_references, table_entries
 
 Names = Mapping[str, str]
+
+NUMBERED_KINDS = "bb|stack|fixed-stack|const|jump-table"
+"""A pattern for the word in a reference that has a number, such as `%bb.1` or `%stack.0`."""
 
 _TABLE_OF: dict[type, str] = {
     StackRef: "%stack",
@@ -32,7 +34,7 @@ _TABLE_OF: dict[type, str] = {
     ConstantRef: "%const",
     JumpTableRef: "%jump-table",
 }
-_NUMBERED = r"%(?:bb|stack|fixed-stack|const|jump-table)\.\d+"
+_NUMBERED = rf"%(?:{NUMBERED_KINDS})\.\d+"
 # A name such as `%stack` or `%bb` is fine, since the lexer looks for `%stack.` and `%bb.`.
 _REGISTER = r"%(?:0|[1-9]\d{0,8}|[A-Za-z_][-\w$]*)"
 
@@ -42,7 +44,10 @@ class EditError(MirtoolError):
 
 
 def rename(function: Function, names: Names) -> None:
-    """Rename all at once, as in `{"%0": "%sum", "%bb.4": "%bb.1", "%stack.2": "%stack.0"}`."""
+    """Rename registers, blocks and table entries, all at once, so that two can swap their names.
+
+    `names` is a mapping such as `{"%0": "%sum", "%bb.4": "%bb.1", "%stack.2": "%stack.0"}`.
+    """
     present = [*registers.creation_order(function), *_numbered_names(function)]
     known = set(present)
     for old, new in names.items():
@@ -56,8 +61,8 @@ def rename(function: Function, names: Names) -> None:
     named = {old for old, new in names.items() if "." not in new and not registers.is_numbered(new)}
     if stuck := named & _must_stay_numbered(function):
         raise EditError(f"{min(stuck)} must keep a number, since the header refers to it")
-    table_entries = function.registers or ()
-    registers.inline_entries(function, (e for e in table_entries if e.reference in named))
+    table = function.registers or ()
+    registers.inline_entries(function, (entry for entry in table if entry.reference in named))
     _apply(function, names)
 
 
@@ -104,13 +109,13 @@ def _stem(instruction: Instruction) -> str:
     sources = instruction.uses
     if instruction.opcode == "COPY" and sources and sources[0].is_physical:
         return re.sub(r"^(?=\d)|\W", "_", sources[0].name[1:])
-    # The lower-case letters of `ADD32rr` and `PseudoCALL` say the least.
+    # The first run of capitals names the operation, as in `ADD32rr` and `PseudoCALL`.
     word = re.search(r"[A-Z]{2}[A-Z_]*", re.sub(r"^G_", "", instruction.opcode))
     return word[0].rstrip("_").lower() if word else "value"
 
 
 def _must_stay_numbered(function: Function) -> set[str]:
-    """The registers that the header refers to, where only a numbered register can stand."""
+    """The registers that the header refers to. A header cannot spell a named register."""
     table = function.registers or ()
     mentions = Counter(registers.header_registers(function))
     mentions.subtract(entry.reference for entry in table if registers.says_only_the_class(entry))
@@ -118,7 +123,7 @@ def _must_stay_numbered(function: Function) -> set[str]:
 
 
 def _numbered_names(function: Function) -> Iterable[str]:
-    """Every block and table entry that is defined or only referred to, so that none is reused."""
+    """The blocks and table entries. Undefined ones count too, so their numbers are not reused."""
     yield from (f"%bb.{block.number}" for block in function.blocks)
     yield from (entry.reference for entry in table_entries(function) if "." in entry.prefix)
     for block in function.blocks:
@@ -167,8 +172,7 @@ def _apply(function: Function, names: Names) -> None:
         block.number = _number(names, "%bb", block.number)
         if block.successors:
             block.successors = [
-                Successor(_number(names, "%bb", edge.number), edge.probability, edge.name)
-                for edge in block.successors
+                replace(e, number=_number(names, "%bb", e.number)) for e in block.successors
             ]
         for instruction in block.instructions:
             instruction.operands = [_renamed(names, each) for each in instruction.operands]

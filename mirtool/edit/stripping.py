@@ -1,4 +1,4 @@
-"""Dropping debug information, metadata and references to the IR, on both sides of a module."""
+"""Dropping debug information, metadata and IR names, from the machine code and from the IR."""
 
 from dataclasses import replace
 
@@ -9,14 +9,7 @@ from mirtool.edit.ir_pruning import prune_metadata
 from mirtool.edit.memory import ir_of, without_ir_value, without_metadata
 from mirtool.edit.renaming import rename_in_header
 from mirtool.ir.stripping import strip_debug_info, strip_metadata, strip_module_flags
-from mirtool.model import (
-    BlockRef,
-    Function,
-    MetadataRef,
-    Module,
-    Operand,
-    StackRef,
-)
+from mirtool.model import BlockRef, Function, MetadataRef, Module, Operand, StackRef
 from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Refers
 from mirtool.model.mapping import keys_of
@@ -46,7 +39,7 @@ def drop_debug_info(module: Module) -> None:
 
 
 def _drop_from_tables(function: Function, kind: Refers) -> None:
-    """Drop the keys of that kind from the entries of the header's tables."""
+    """Drop the keys that refer to that kind of thing from the entries of the header's tables."""
     for entry in table_entries(function):
         for field, key in keys_of(type(entry)).items():
             if key.refers is kind:
@@ -54,7 +47,7 @@ def _drop_from_tables(function: Function, kind: Refers) -> None:
 
 
 def drop_metadata(module: Module) -> None:
-    """Drop alias, range and like metadata. Debug information and the module's flags stay."""
+    """Drop metadata such as `!tbaa` and `!range`. Debug information and the module's flags stay."""
     for function in module.functions:
         for instruction in function.instructions():
             for keyword, _ in attached(instruction, Refers.METADATA):
@@ -84,7 +77,7 @@ def drop_probabilities(function: Function) -> None:
 
 
 def drop_successors(function: Function, subtarget: Subtarget | None = None) -> None:
-    """Drop each list of equally likely successors that llc would infer, if in another order."""
+    """Drop each list of equally likely successors that llc would infer, even in another order."""
     for block, inferred in zip(function.blocks, sure_successors(function, subtarget), strict=True):
         written = block.successors
         if written is None or inferred is None or not is_even(probabilities(written)):
@@ -113,7 +106,17 @@ def drop_ir_references(function: Function, module: Module | None = None) -> None
             )
 
 
+def drop_all_ir_references(module: Module) -> None:
+    for function in module.functions:
+        drop_ir_references(function, module)
+
+
+def drop_ir(module: Module) -> None:
+    module.ir = None
+
+
 def without_ir_name(operand: Operand) -> Operand:
+    """The operand without the IR's name: `%bb.1` for `%bb.1.loop`."""
     if isinstance(operand, BlockRef | StackRef) and operand.name is not None:
         return replace(operand, name=None)
     return operand

@@ -10,6 +10,9 @@ from mirtool.ir.text import Reference, reference_to, references, rewrite, substi
 from mirtool.ir.tokens import Name, spans_from
 from mirtool.model import Module
 
+SETTINGS = ("source_filename", "asm", "datalayout", "triple")
+"""The names that `drop_settings` takes."""
+
 
 def drop_unreachable(
     module: Module, roots: Iterable[Reference], keep_globals: bool = False
@@ -22,7 +25,7 @@ def drop_unreachable(
     entities: dict[Reference, list[IREntity]] = {}
     for entity in index.entities:
         entities.setdefault(reference_to(entity), []).append(entity)
-    # The settings, which have no sigil, and named metadata are there for their own sake.
+    # Nothing refers to the settings, which have no sigil, or to named metadata, yet both stay.
     pending = [each for each in entities if each[0] in ("", "!") and isinstance(each[1], str)]
     pending += roots
     if keep_globals:
@@ -38,7 +41,7 @@ def drop_unreachable(
 
 
 def keep_definitions(module: Module, names: Container[Name]) -> None:
-    """Make declarations of the other functions, unless an alias needs them to be defined."""
+    """Turn each function that is not named into a declaration, unless an alias needs its body."""
     index = index_of(module.ir)
     aliased = _aliased(index)
 
@@ -51,7 +54,7 @@ def keep_definitions(module: Module, names: Container[Name]) -> None:
 
 
 def keep_bodies(module: Module, names: Container[Name]) -> None:
-    """Give the other functions the shortest of bodies, and the other variables no initializer."""
+    """Reduce each function that is not named to a stub, and each such variable to a declaration."""
     index = index_of(module.ir)
     aliased = _aliased(index)
 
@@ -68,7 +71,7 @@ def keep_bodies(module: Module, names: Container[Name]) -> None:
 
 
 def keep_signatures(module: Module, names: Container[Name]) -> None:
-    """Make `void()` of the other functions, except for intrinsics."""
+    """Give each function that is not named the type `void()`, unless it is an intrinsic."""
     index = index_of(module.ir)
 
     def bare(entity: IREntity, text: str) -> str:
@@ -92,7 +95,7 @@ def _aliased(index: IRIndex) -> set[Name]:
 
 
 def drop_attributes(module: Module, keep: Collection[str] = ()) -> None:
-    """Drop the attributes of functions and calls, but for those named in `keep`."""
+    """Drop the attributes of functions and calls, except for those named in `keep`."""
     index = index_of(module.ir)
     kept = {
         f"#{entity.name}"
@@ -125,6 +128,12 @@ def drop_settings(module: Module, names: Collection[str]) -> None:
         return None if entity.kind is EntityKind.SETTING and entity.name in names else text
 
     rewrite(module, index_of(module.ir), kept)
+
+
+def drop_comments(module: Module) -> None:
+    """Drop the IR's empty lines and comment lines."""
+    lines = (module.ir or "").splitlines(keepends=True)
+    module.ir = module.ir and "".join(line for line in lines if line.lstrip()[:1] not in ("", ";"))
 
 
 def switch_off(ir: str, names: Container[Name]) -> str:

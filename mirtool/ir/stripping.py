@@ -40,7 +40,7 @@ def _is_debug_flag(index: IRIndex, node: int) -> bool:
 
 
 def _without_debug_nodes(index: IRIndex, entity: IREntity, text: str) -> str | None:
-    """A loop's metadata holds locations too, which would keep all the rest alive."""
+    """A metadata list without its debug nodes. A loop's list holds locations, for instance."""
     if entity.name == _FLAGS:
         return _without_elements(text, lambda node: _is_debug_flag(index, node), named=True)
     named = isinstance(entity.name, str)
@@ -48,7 +48,7 @@ def _without_debug_nodes(index: IRIndex, entity: IREntity, text: str) -> str | N
 
 
 def _without_elements(text: str, goes: Callable[[int], bool], named: bool) -> str | None:
-    """A list of nodes less some. Named metadata goes with its last element."""
+    """A metadata list without the nodes that `goes` picks, or None for an emptied named list."""
     elements = re.search(r"!\{\s*(!\d+(?:\s*,\s*!\d+)*)\s*\}$", text)
     if elements is None:
         return text
@@ -64,7 +64,7 @@ def _without_attachments(text: str, goes: Callable[[int], bool]) -> str:
 
 
 def _without_debug_records(text: str) -> str:
-    """A record, or a call of `llvm.dbg.*`, fills the rest of its line."""
+    """The text without debug records and calls of `llvm.dbg.*`, each of which ends its line."""
 
     def remainder(match: re.Match[str]) -> str:
         spans = outer_spans(match["rest"])

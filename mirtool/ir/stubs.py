@@ -28,7 +28,7 @@ def _header_end(spans: list[Span]) -> int:
 
 
 def _external(text: str, spans: list[Span]) -> str:
-    """The words of those spans less the linkage. What was local stays local to the binary."""
+    """The text of those spans without the linkage. A local symbol becomes `dso_local`."""
     words = (
         "dso_local" if span.token in _LOCAL else text[span.start : span.end]
         for span in spans
@@ -48,7 +48,7 @@ def _comdat(spans: list[Span]) -> list[Span]:
 
 
 def available_externally(text: str) -> str:
-    """A definition or an alias with that linkage, which cannot be in a comdat."""
+    """A definition or an alias made `available_externally`, which rules out a comdat."""
     end = outline(text).body_start
     spans = list(takewhile(lambda span: span.start < end, spans_from(text)))
     text = without(text, _comdat(spans))
@@ -59,7 +59,7 @@ def available_externally(text: str) -> str:
 
 
 def declaration(definition: str) -> str:
-    """`declare ...` for a function's definition."""
+    """The declaration that goes with a function's definition."""
     spans = outer_spans(definition)
     name, end = _name_index(spans), _header_end(spans)
     if name >= end:
@@ -69,7 +69,7 @@ def declaration(definition: str) -> str:
 
 
 def stub(definition: str, returns_void: bool) -> str:
-    """The definition with the shortest of bodies."""
+    """The definition with a body of one instruction."""
     parts = outline(definition)
     if parts.body_start == parts.body_end:
         return definition

@@ -18,7 +18,7 @@ _GENERATED_COMMENT = regex(r"^ *; (?:Function Attrs:|ModuleID =).*\n", re.MULTIL
 
 
 def without(text: str, spans: list[Span]) -> str:
-    """The text less those spans, and less the spaces before each."""
+    """The text without those spans, and without the spaces before each."""
     starts = [0, *(span.end for span in spans)]
     pieces = [
         text[start : span.start].rstrip(" ") for start, span in zip(starts, spans, strict=False)
@@ -27,7 +27,7 @@ def without(text: str, spans: list[Span]) -> str:
 
 
 def substitute(pattern: str, replacement: Callable[[re.Match[str]], str], text: str) -> str:
-    """`re.sub`, but not inside strings and comments."""
+    """Like `re.sub`, except that strings and comments are left alone."""
     return re.sub(
         rf"{pattern}|(?P<skipped>{STRING}|{COMMENT})",
         lambda match: match["skipped"] or replacement(match),
@@ -51,7 +51,7 @@ def references(text: str, owner: Name = "") -> Iterator[Reference]:
 def rewrite(
     module: Module, index: IRIndex, new_text: Callable[[IREntity, str], str | None]
 ) -> None:
-    """Give each entity a new text, or None to drop it. People's comments between them stay."""
+    """Replace each entity by what `new_text` gives, or drop it for None. Users' comments stay."""
     if module.ir is None:
         return
     pieces: list[str] = []

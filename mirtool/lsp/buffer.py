@@ -1,4 +1,4 @@
-"""One version of an open file, and all that is known of it. Each part is made on first use."""
+"""One version of an open file. Its model and diagnostics are computed on first use."""
 
 from functools import cached_property
 
@@ -42,12 +42,12 @@ class Buffer:
 
     @property
     def module(self) -> Module:
-        """All that can be read."""
+        """The part of the text that the parser could read."""
         return self._parsed[0]
 
     @property
     def has_mistakes(self) -> bool:
-        """Whether `module` lacks a part of the text."""
+        """Whether the text has a syntax error, so that `module` lacks a part of it."""
         return bool(self._parsed[1])
 
     @cached_property

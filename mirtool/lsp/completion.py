@@ -31,7 +31,7 @@ _KEYWORDS = {
 }
 
 
-class _Names(NamedTuple):
+class _Choices(NamedTuple):
     kind: ItemKind
     names: Iterable[str]
     detail: Callable[[str], str] = lambda name: ""
@@ -44,7 +44,7 @@ def complete(buffer: Buffer, params: types.CompletionParams) -> types.Completion
     if scope is None or word is None or word.start > offset:
         return None
     span = LineSpan(line, word.start, word.end)
-    groups = [_Names(ItemKind.Keyword, _KEYWORDS.get(word.role, ()))]
+    groups = [_Choices(ItemKind.Keyword, _KEYWORDS.get(word.role, ()))]
     if word.role is NameKind.LOCAL:
         groups.append(_local_names(scope, span))
     else:
@@ -67,36 +67,36 @@ def complete(buffer: Buffer, params: types.CompletionParams) -> types.Completion
     return types.CompletionList(is_incomplete=len(matches) > len(items), items=items)
 
 
-def _local_names(scope: Scope, typed: LineSpan) -> _Names:
-    others = (each.name for each in scope.mentions if each.span[:2] != typed[:2])
+def _local_names(scope: Scope, typed: LineSpan) -> _Choices:
+    others = (each.name for each in scope.occurrences if each.span[:2] != typed[:2])
     declared = declarations(scope.function) if scope.function else {}
-    return _Names(
+    return _Choices(
         ItemKind.Variable,
         dict.fromkeys(name for name in others if name[0] == "%"),
         lambda name: spell_declaration(declared[name]).lstrip(":") if name in declared else "",
     )
 
 
-def _table_names(selection: Selection, scope: Scope, word: NameAtCursor) -> list[_Names]:
+def _table_names(selection: Selection, scope: Scope, word: NameAtCursor) -> list[_Choices]:
     subtarget = selection.subtarget(scope.function)
     if word.role is NameKind.OPCODE:
-        opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
-        return [_Names(ItemKind.Function, opcodes, lambda name: _signature(opcodes[name]))]
+        opcodes = selection.opcodes(scope.function)
+        return [_Choices(ItemKind.Function, opcodes, lambda name: _signature(opcodes[name]))]
     if word.role is NameKind.INTRINSIC:
-        return [_Names(ItemKind.Function, selection.tables.intrinsics)]
+        return [_Choices(ItemKind.Function, selection.tables.intrinsics)]
     if subtarget is None:
         return []
     target = subtarget.target
     by_role = {
-        NameKind.REGISTER: [_Names(ItemKind.Constant, subtarget.registers)],
+        NameKind.REGISTER: [_Choices(ItemKind.Constant, subtarget.registers)],
         NameKind.CLASS: [
-            _Names(ItemKind.Class, subtarget.classes),
-            _Names(ItemKind.Class, subtarget.banks, lambda name: "bank"),
+            _Choices(ItemKind.Class, subtarget.classes),
+            _Choices(ItemKind.Class, subtarget.banks, lambda name: "bank"),
         ],
-        NameKind.SUBREGISTER: [_Names(ItemKind.Field, subtarget.subreg_indices)],
-        NameKind.OPERAND: [_Names(ItemKind.Constant, target.register_masks)],
+        NameKind.SUBREGISTER: [_Choices(ItemKind.Field, subtarget.subreg_indices)],
+        NameKind.OPERAND: [_Choices(ItemKind.Constant, target.register_masks)],
         NameKind.TARGET_FLAG: [
-            _Names(ItemKind.EnumMember, [*target.direct_flags, *target.bitmask_flags])
+            _Choices(ItemKind.EnumMember, [*target.direct_flags, *target.bitmask_flags])
         ],
     }
     return by_role.get(word.role, [])

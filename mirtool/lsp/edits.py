@@ -8,7 +8,7 @@ from mirtool.diagnostics import Diagnostic, Fix
 from mirtool.diff.alignment import Alignment
 from mirtool.formatting import format_file
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.findings import as_lsp
+from mirtool.lsp.diagnostics import as_lsp
 from mirtool.lsp.positions import LineSpan
 from mirtool.model.fields import Source
 

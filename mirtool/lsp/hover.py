@@ -20,7 +20,7 @@ def hover(buffer: Buffer, params: types.HoverParams) -> types.Hover | None:
     line, offset = buffer.positions.place(params.position)
     if (scope := buffer.scope_at(line)) is None:
         return None
-    mention = scope.mention_at(line, offset)
+    mention = scope.occurrence_at(line, offset)
     word = buffer.word_at(scope, line, offset)
     if word and word.role is not NameKind.LOCAL:
         text = _from_tables(buffer.selection_at(line), scope, word)
@@ -46,10 +46,7 @@ def _operand_slot(
     index = next((part for part, at in parts.items() if at.start <= offset <= at.end), None)
     if not isinstance(index, int):
         return None
-    selection = buffer.selection_at(line)
-    subtarget = selection.subtarget(scope.function)
-    opcodes = subtarget.opcodes if subtarget else selection.tables.generic_opcodes
-    opcode = opcodes.get(parts["opcode"].text)
+    opcode = buffer.selection_at(line).opcodes(scope.function).get(parts["opcode"].text)
     if opcode is None or index >= len(opcode.operands):
         return None
     info = opcode.operands[index]
@@ -65,7 +62,7 @@ def spell_declaration(declaration: Declaration) -> str:
 
 
 def _local(buffer: Buffer, scope: Scope, name: str) -> str:
-    """Its class and type, if it is a register, and the lines that define it."""
+    """A description of a local name: a register's class and type, and the defining lines."""
     declared = declarations(scope.function) if scope.function and "." not in name else {}
     lines = [name + spell_declaration(declared.get(name, Declaration()))]
     numbers = list(dict.fromkeys(each.span.line for each in scope.definitions_of(name)))
@@ -76,7 +73,7 @@ def _local(buffer: Buffer, scope: Scope, name: str) -> str:
 
 
 def _from_tables(selection: Selection, scope: Scope, word: NameAtCursor) -> str:
-    """What `mirtool target show` says of it."""
+    """The text that `mirtool target show` prints for a word."""
     tables, subtarget = selection.tables, selection.subtarget(scope.function)
     if word.role is NameKind.INTRINSIC:
         return show_name(tables, None, word.text) if tables.find_intrinsic(word.text) else ""

@@ -4,19 +4,19 @@ from lsprotocol import types
 
 from mirtool.lsp.buffer import Buffer
 from mirtool.lsp.positions import LineSpan
-from mirtool.lsp.scopes import Access, Occurrence, Scope
+from mirtool.lsp.scopes import Occurrence, Scope, Usage
 
 
-def mention_at(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurrence] | None:
+def occurrence_at(buffer: Buffer, position: types.Position) -> tuple[Scope, Occurrence] | None:
     line, offset = buffer.positions.place(position)
     scope = buffer.scope_at(line)
-    mention = scope.mention_at(line, offset) if scope else None
+    mention = scope.occurrence_at(line, offset) if scope else None
     return (scope, mention) if scope and mention else None
 
 
 def definition(buffer: Buffer, params: types.DefinitionParams) -> list[types.Location]:
     """The definitions of the name at the cursor. Outside SSA form a register has several."""
-    if found := mention_at(buffer, params.position):
+    if found := occurrence_at(buffer, params.position):
         scope, mention = found
         return [_location(buffer, each) for each in scope.definitions_of(mention.name)]
     return []
@@ -25,8 +25,8 @@ def definition(buffer: Buffer, params: types.DefinitionParams) -> list[types.Loc
 def references(buffer: Buffer, params: types.ReferenceParams) -> list[types.Location]:
     return [
         _location(buffer, each)
-        for each in _namesakes(buffer, params.position)
-        if each.kind is Access.USE or params.context.include_declaration
+        for each in _occurrences(buffer, params.position)
+        if each.kind is Usage.USE or params.context.include_declaration
     ]
 
 
@@ -37,15 +37,15 @@ def highlights(
     return [
         types.DocumentHighlight(
             buffer.positions.of_span(each.span),
-            kinds.Read if each.kind is Access.USE else kinds.Write,
+            kinds.Read if each.kind is Usage.USE else kinds.Write,
         )
-        for each in _namesakes(buffer, params.position)
+        for each in _occurrences(buffer, params.position)
     ]
 
 
-def _namesakes(buffer: Buffer, position: types.Position) -> list[Occurrence]:
-    found = mention_at(buffer, position)
-    return found[0].mentions_of(found[1].name) if found else []
+def _occurrences(buffer: Buffer, position: types.Position) -> list[Occurrence]:
+    found = occurrence_at(buffer, position)
+    return found[0].occurrences_of(found[1].name) if found else []
 
 
 def _location(buffer: Buffer, mention: Occurrence) -> types.Location:

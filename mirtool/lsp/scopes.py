@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from mirtool.edit.renaming import NUMBERED_KINDS
 from mirtool.lsp.positions import LineSpan
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
@@ -23,13 +24,15 @@ from mirtool.syntax.parse_operands import starts_register
 from mirtool.syntax.yaml_tree import Pairs, YamlNode
 
 _NAME = re.compile(
-    r"(?P<table>%(?:bb|stack|fixed-stack|const|jump-table)\.|bb\.|%)0*(?P<number>\d+)"
+    rf"(?P<table>%(?:{NUMBERED_KINDS})\.|bb\.|%)0*(?P<number>\d+)"
     r"|[%$][-\w$]+\Z",
     re.ASCII,
 )
 
 
-class Access(Enum):
+class Usage(Enum):
+    """What an occurrence does with its name."""
+
     USE = auto()
     DEFINITION = auto()
     """A label, a register that is written, or a live-in."""
@@ -41,9 +44,9 @@ class Occurrence(NamedTuple):
     """One place where a name is written."""
 
     name: str
-    """As an operand spells it, without any IR name: `%bb.1` for the label `bb.1.loop`."""
+    """The name as an operand spells it, without any IR name: `%bb.1` for the label `bb.1.loop`."""
     span: LineSpan
-    kind: Access = Access.USE
+    kind: Usage = Usage.USE
 
 
 class Scope:
@@ -62,18 +65,18 @@ class Scope:
 
     @cached_property
     def body(self) -> range:
-        """The lines of its body; none if YAML has folded or unescaped them into other text."""
+        """The lines of its body. It is empty if the body is folded or quoted YAML text."""
         _, _, lines, first = self._parts
         in_place = all(self._source.line(n).endswith(text) for n, text in enumerate(lines, first))
         return range(first, min(first + len(lines), self.lines.stop) if in_place else first)
 
     @property
-    def is_all_known(self) -> bool:
-        """Whether `mentions` has every place."""
+    def is_complete(self) -> bool:
+        """Whether `occurrences` is sure to miss none, which a renaming needs."""
         return self._parts.header is not None and bool(self.body or not any(self._parts.body))
 
     @cached_property
-    def mentions(self) -> list[Occurrence]:
+    def occurrences(self) -> list[Occurrence]:
         """Every place where a name is written, in the order of the text."""
         header = self._parts.header
         found = list(self._in_header(header, Function)) if header else []
@@ -81,20 +84,20 @@ class Scope:
             found += _in_line(self._source.line(number), number)
         return sorted(found, key=lambda mention: mention.span)
 
-    def mentions_of(self, name: str) -> list[Occurrence]:
-        return [mention for mention in self.mentions if mention.name == name]
+    def occurrences_of(self, name: str) -> list[Occurrence]:
+        return [mention for mention in self.occurrences if mention.name == name]
 
     def definitions_of(self, name: str) -> list[Occurrence]:
         """A name's definitions in the body, or else its entry in the header."""
-        mentions = self.mentions_of(name)
-        definitions = [each for each in mentions if each.kind is Access.DEFINITION]
-        return definitions or [each for each in mentions if each.kind is Access.ENTRY]
+        mentions = self.occurrences_of(name)
+        definitions = [each for each in mentions if each.kind is Usage.DEFINITION]
+        return definitions or [each for each in mentions if each.kind is Usage.ENTRY]
 
-    def mention_at(self, line: int, offset: int) -> Occurrence | None:
+    def occurrence_at(self, line: int, offset: int) -> Occurrence | None:
         """The name at a position, which may be in the IR name of `%bb.1.loop`."""
         tokens = tokenize(self._source.line(line)) if line in self.body else []
         ends = {token.start: token.end for token in tokens}
-        for mention in self.mentions:
+        for mention in self.occurrences:
             span = mention.span
             if span.line == line and span.start <= offset <= ends.get(span.start, span.end):
                 return mention
@@ -116,12 +119,12 @@ class Scope:
             for text, span in self._texts(value):
                 if field == "id" and issubclass(model, TableEntry):
                     if number := _yaml_number(text):
-                        yield Occurrence(model.prefix + number, span, Access.ENTRY)
+                        yield Occurrence(model.prefix + number, span, Usage.ENTRY)
                 elif key.refers in LOCAL_KINDS and (mention := _mention(text, *span[:2])):
                     yield mention
 
     def _texts(self, node: YamlNode) -> Iterator[tuple[str, LineSpan]]:
-        """A scalar, or the scalars of a list, where they stand in the source as they read."""
+        """The text and span of a scalar, or of each in a list, unless YAML's escapes hide it."""
         for item in node.value if type(node.value) is list else [node]:
             if isinstance(item.value, str) and (text := item.value.strip()):
                 start = self._source.line(item.line).find(text, item.column - 1)
@@ -147,7 +150,7 @@ def _in_line(line: str, number: int) -> Iterator[Occurrence]:
             continue
         if mention := _mention(text, number, start):
             defines = is_def or index < equals or text[0] == "b" or texts[0] == "liveins"
-            yield mention._replace(kind=Access.DEFINITION) if defines else mention
+            yield mention._replace(kind=Usage.DEFINITION) if defines else mention
         is_flag = not mention and starts_register(text)
         is_def = is_flag and (is_def or text in ("def", "implicit-def"))
 

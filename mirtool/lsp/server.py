@@ -18,7 +18,7 @@ from mirtool.checking import Checker
 from mirtool.diagnostics import MirtoolError
 from mirtool.lsp import completion, edits, hover, navigation, renaming
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.findings import as_lsp
+from mirtool.lsp.diagnostics import as_lsp
 from mirtool.settings import Settings, find_settings
 
 Answer = Callable[[Buffer, Any], object]
@@ -57,8 +57,8 @@ def serve(checker_for: Callable[[Settings], Checker]) -> None:
 
 class _Session:
     def __init__(self, checker_for: Callable[[Settings], Checker]) -> None:
-        # Whole texts, since pygls applies a partial change to lines that it also ends at form
-        # feeds and U+2028, which the editor does not.
+        # The editor must send whole texts. pygls would misplace a partial change, since it ends
+        # lines at form feeds and U+2028 too, and the editor does not.
         self.server = LanguageServer("mirtool", version("mirtool"), types.TextDocumentSyncKind.Full)
         self._checker_for = checker_for
         self._buffers: dict[str, Buffer] = {}

@@ -1,10 +1,11 @@
-"""What a word of a body stands for, told from what precedes it. The line may be half-written."""
+"""Telling what kind of name a word is from what precedes it, even in a half-written line."""
 
 import re
 from enum import StrEnum
 from itertools import pairwise
 from typing import NamedTuple
 
+from mirtool.edit.renaming import NUMBERED_KINDS
 from mirtool.model.body import INSTRUCTION_FLAGS
 from mirtool.syntax import tokenize
 from mirtool.syntax.parse_operands import starts_register
@@ -30,7 +31,7 @@ class NameKind(StrEnum):
 
 
 class NameAtCursor(NamedTuple):
-    """A word without the sigil of its role: `x0` of `$x0`. A local name keeps its `%`."""
+    """A word without its sigil, such as `x0` for `$x0`. Only a local name keeps its `%`."""
 
     role: NameKind
     text: str
@@ -49,7 +50,7 @@ _IN_PARENTHESES = {
     "intpred": NameKind.INTEGER_PREDICATE,
     "floatpred": NameKind.FLOAT_PREDICATE,
 }
-_HALF_A_REFERENCE = re.compile(r"%(?:bb|stack|fixed-stack|const|jump-table)\.\Z")
+_HALF_A_REFERENCE = re.compile(rf"%(?:{NUMBERED_KINDS})\.\Z")
 _HEADER_WORD = re.compile(
     r"""\bclass:[ \t]+['"]?(?P<classes>\w*) | \$(?P<registers>\w*) | (?P<local>%[-\w.]*)""",
     re.VERBOSE,

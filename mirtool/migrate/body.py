@@ -1,14 +1,17 @@
-"""Changes to the bodies of all targets. A name ends in `_up` or `_down` for the way it goes."""
+"""Translations of a body. `_up` goes to the newer version, and `_down` to the older."""
 
 import re
+from typing import get_args
 
 from mirtool.diagnostics import ParseError
 from mirtool.dialect.forms import FORMS
 from mirtool.ir import DataLayout, floats
+from mirtool.lit.regexes import OPERAND
 from mirtool.migrate.header import add_function_key
-from mirtool.migrate.migration import OPERAND, Migration
+from mirtool.migrate.migration import Migration
 from mirtool.model import Block, Function
 from mirtool.model.body import INSTRUCTION_FLAGS
+from mirtool.model.memory import Ordering
 from mirtool.model.names import quote
 from mirtool.rewrite.changes import DropOperand, InsertOperand
 from mirtool.rewrite.instruction_text import InstructionText
@@ -20,12 +23,12 @@ from mirtool.syntax import parse_type, tokenize
 _ADDRESS_TAKEN = r"(?<=[( ,])address-taken\b"
 _TAKEN_BY_MACHINE = "machine-block-address-taken"
 _OPERAND_COMMENT = r" ?(?>/\*.*?\*/)"
-_ORDERING = "(?:unordered|monotonic|acquire|release|acq_rel|seq_cst)"
+_ORDERING = f"(?:{'|'.join(get_args(Ordering))})"
 _ACCESS = rf'(\b(?:load|store) (?:syncscope\("[^"]*"\) )?(?:{_ORDERING} )*)'
 
 
 def drop_foreign_flags(test: Migration) -> None:
-    """Drop the instruction flags that the goal lacks. Each only promises something."""
+    """Drop the instruction flags that the goal lacks. The code is valid without any of them."""
     source, goal = test.source.dialect, test.goal.dialect
     gone = [
         flag for flag in INSTRUCTION_FLAGS if flag in FORMS and source.has(flag) > goal.has(flag)
@@ -39,7 +42,7 @@ def plt_flag_up(test: Migration) -> None:
 
 
 def operand_comments_down(test: Migration) -> None:
-    """llc could not yet read `/* */`, so what stands in them moves to the end of the line."""
+    """Older llc cannot read `/* */`, so such comments move behind a `;` at the line's end."""
     for number in test.code:
         tokens = tokenize(test.edits[number])
         if notes := [token.text[2:-2].strip() for token in tokens if token.text.startswith("/*")]:
@@ -50,7 +53,7 @@ def operand_comments_down(test: Migration) -> None:
 
 
 def base_alignment_up(test: Migration) -> None:
-    """`align` used to be that of the base, even where the offset spoils it."""
+    """`align` used to mean the base's alignment, even where the offset is not a multiple of it."""
 
     def translated(match: re.Match[str]) -> str:
         return f"{match[1]}basealign {match[3]}" if int(match[2]) % int(match[3]) else match[0]
@@ -87,7 +90,7 @@ def _pointer_size(test: Migration, address_space: int) -> int:
 
 
 def address_taken_up(test: Migration) -> None:
-    """One attribute became two: for a block whose address the IR takes, and for any other."""
+    """`address-taken` became two attributes, one of them for an address that the IR takes."""
     by_name: dict[str, str] = {}
     for function in test.module.functions:
         for block in function.blocks:
@@ -149,11 +152,8 @@ def instruction_references_down(test: Migration) -> None:
 def convergent_intrinsics_up(test: Migration) -> None:
     def translated(match: re.Match[str]) -> str:
         intrinsic = test.selection.tables.find_intrinsic(match[2])
-        return (
-            "G_INTRINSIC_CONVERGENT" + match[1]
-            if intrinsic and intrinsic.is_convergent
-            else match[0]
-        )
+        is_convergent = intrinsic and intrinsic.is_convergent
+        return f"G_INTRINSIC_CONVERGENT{match[1]}" if is_convergent else match[0]
 
     test.substitute(r"\bG_INTRINSIC((?:_W_SIDE_EFFECTS)? intrinsic\(@([\w.]+)\))", translated)
 
@@ -167,7 +167,7 @@ def poison_down(test: Migration) -> None:
 
 
 def comment_spacing_down(test: Migration) -> None:
-    """llc could not read a space after `*/`, though it printed one. So CHECK lines keep it."""
+    """Older llc prints a space after `*/` but cannot read it, so only the code loses it."""
     for number in test.code:
         test.substitute_in(number, rf"({_OPERAND_COMMENT}) +(?=\S)", r"\1")
 
@@ -182,7 +182,7 @@ def subreg_to_reg_down(test: Migration) -> None:
 
 
 def _starts_with_immediate(instruction: InstructionText) -> bool:
-    """Where a pattern hides the first operand, their number tells."""
+    """Whether the first use is a number. If a pattern hides it, the count of operands decides."""
     first = instruction.operands[0].text if instruction.operands else ""
     if first.startswith((PART, WILDCARD)):
         return instruction.explicit_count - len(instruction.defs) > 2
@@ -190,7 +190,7 @@ def _starts_with_immediate(instruction: InstructionText) -> bool:
 
 
 def floats_down(test: Migration) -> None:
-    """The code gets literals that every version reads."""
+    """Write floating-point literals in hexadecimal, which every version reads."""
 
     def translated(match: re.Match[str]) -> str:
         type, literal = match[1], match[2]

@@ -1,11 +1,11 @@
-"""Narrowing the class of a virtual register where an opcode has come to ask for less."""
+"""Narrowing the class of a virtual register where the goal's opcode takes fewer registers."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
+from mirtool.edit.registers import declarations, virtual_operands
 from mirtool.migrate.migration import Migration
-from mirtool.model import Function, Instruction, Register
+from mirtool.model import Function, Instruction
 from mirtool.rewrite.instruction_text import instructions_in
 from mirtool.target import RegisterClass, Subtarget
 
@@ -19,7 +19,7 @@ def narrow_classes(test: Migration) -> None:
     for function, end in zip(functions, ends, strict=False):
         subtarget = test.selection.subtarget(function)
         assert subtarget is not None
-        classes = _classes(function)
+        classes = {name: each for name, (each, _) in declarations(function).items() if each}
         narrowed = _narrowed(test, function, subtarget, classes)
         if narrowed:
             lines = range(function.line_of("name"), end)
@@ -27,32 +27,19 @@ def narrow_classes(test: Migration) -> None:
             _narrow_code(test, function, narrowed)
 
 
-def _registers(function: Function) -> Iterator[tuple[Instruction, int, Register]]:
-    for instruction in function.instructions():
-        for index, operand in enumerate(instruction.operands):
-            if isinstance(operand, Register) and operand.is_virtual:
-                yield instruction, index, operand
-
-
-def _classes(function: Function) -> dict[str, str]:
-    found = {f"%{entry.id}": entry.register_class for entry in function.registers or ()}
-    return found | {
-        each.name: each.register_class for _, _, each in _registers(function) if each.register_class
-    }
-
-
 def _narrowed(
     test: Migration, function: Function, subtarget: Subtarget, classes: dict[str, str]
 ) -> dict[str, str]:
+    """The new class of each register that needs a narrower one."""
     found: dict[str, RegisterClass] = {}
-    for instruction, index, operand in _registers(function):
+    for instruction, index, operand in virtual_operands(function.instructions()):
         wanted = _wanted(subtarget, instruction, index)
         actual = found.get(operand.name) or subtarget.classes.get(classes.get(operand.name, ""))
         if wanted is None or actual is None or (not operand.subreg and wanted.has_subclass(actual)):
             continue
         former = _wanted(test.old, instruction, index) if test.old else None
         if former and former.name == wanted.name:
-            continue  # It was as wrong before, perhaps on purpose.
+            continue  # The source asked for the same class, so the test may be wrong on purpose.
         if operand.subreg:
             fitting = subtarget.matching_superreg_class(actual, wanted, operand.subreg)
         else:
@@ -64,9 +51,8 @@ def _narrowed(
 
 def _wanted(subtarget: Subtarget, instruction: Instruction, index: int) -> RegisterClass | None:
     opcode = subtarget.opcodes.get(instruction.opcode)
-    name = (
-        opcode.operands[index].register_class if opcode and index < len(opcode.operands) else None
-    )
+    operands = opcode.operands if opcode else ()
+    name = operands[index].register_class if index < len(operands) else None
     return subtarget.classes[name] if name else None
 
 
@@ -74,12 +60,11 @@ def _narrow_code(test: Migration, function: Function, narrowed: dict[str, str]) 
     def with_class(match: re.Match[str]) -> str:
         return match[1] + (narrowed[match[2]] if match[2] in narrowed else match[3])
 
-    for number in {
-        each.line for each, _, operand in _registers(function) if operand.name in narrowed
-    }:
+    operands = virtual_operands(function.instructions())
+    for number in {each.line for each, _, operand in operands if operand.name in narrowed}:
         test.substitute_in(number, r"((%[-\w$]+)(?:\.\w+)?: *)(\w+)", with_class)
     for entry in function.registers or ():
-        if name := narrowed.get(f"%{entry.id}"):
+        if name := narrowed.get(entry.reference):
             test.substitute_in(
                 entry.line_of("class"), rf"(\bclass\s*:\s*'?){entry.register_class}\b", rf"\1{name}"
             )
@@ -92,13 +77,16 @@ def _narrow_checks(
     classes: dict[str, str],
     narrowed: dict[str, str],
 ) -> None:
-    """llc renumbers registers, so a definition's CHECK line is known by its opcode and its turn."""
+    """Put the new classes into the CHECK lines.
+
+    llc renumbers registers, so their names do not help. The nth CHECK line that defines a class
+    with an opcode is taken to match the nth such instruction.
+    """
     definitions: dict[tuple[str, str], list[str]] = {}
-    for instruction, index, operand in _registers(function):
+    for instruction, index, operand in virtual_operands(function.instructions()):
         if index == 0 and operand.is_def and operand.name in classes:
-            definitions.setdefault((instruction.opcode, classes[operand.name]), []).append(
-                operand.name
-            )
+            key = instruction.opcode, classes[operand.name]
+            definitions.setdefault(key, []).append(operand.name)
     for (opcode, old), names in definitions.items():
         if narrowed.keys().isdisjoint(names):
             continue
@@ -110,13 +98,13 @@ def _narrow_checks(
             if each.defs and each.defs[0].text.endswith(f":{old}")
         ]
         counts = Counter(test.checks[number].prefix for number, _ in checks)
-        turns: Counter[str] = Counter()
+        seen: Counter[str] = Counter()
         for number, item in checks:
             prefix = test.checks[number].prefix
             if counts[prefix] != len(names):
                 test.give_up(
                     number, f"some '{old}' that a {opcode} defines has a narrower class now"
                 )
-            elif new := narrowed.get(names[turns[prefix]]):
+            elif new := narrowed.get(names[seen[prefix]]):
                 test.splice(number, item.end - len(old), item.end, new)
-            turns[prefix] += 1
+            seen[prefix] += 1

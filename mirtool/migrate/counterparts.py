@@ -29,7 +29,7 @@ _BEHAVIOUR = (
 
 
 class Counterparts(Generic[Record]):
-    """The names of one kind in two tables. `describe` says what must be equal in a renamed one."""
+    """Pairs the names that only the old table has with those that only the new one has."""
 
     def __init__(
         self,
@@ -38,7 +38,10 @@ class Counterparts(Generic[Record]):
         describe: Callable[[Record], Hashable],
         trusts_description: bool,
     ) -> None:
-        """`trusts_description` says that one which fits a single new name is proof enough."""
+        """`describe` gives what a renaming leaves unchanged, such as an opcode's operands.
+
+        With `trusts_description`, a description that fits one old and one new name is proof enough.
+        """
         self._old, self._describe, self._trusts_description = old, describe, trusts_description
         self._gone = _grouped(old, set(old) - set(new), describe)
         self._come = _grouped(new, set(new) - set(old), describe)
@@ -64,7 +67,7 @@ def _grouped(
 
 
 def _is_respelling(old: str, new: str) -> bool:
-    """Whether letters were only added or moved, or one was lost. Numbers, being sizes, stay."""
+    """Whether letters were only added or moved, or just one was lost, and no number changed."""
     before, after = Counter(_letters(old)), Counter(_letters(new))
     lost, gained = (before - after).total(), (after - before).total()
     return (
@@ -94,10 +97,10 @@ def _signature(opcode: Opcode) -> Hashable:
 def in_target(
     kind: str, old: Subtarget, new: Subtarget, is_one_release: bool
 ) -> Callable[[str], str | None]:
-    """The search among a target's `opcodes`, `classes` or `registers`.
+    """A function that finds the new name of one of a target's `opcodes`, `classes` or `registers`.
 
-    Within one release, as between two states of a fork, so little changes that an equal description
-    is no accident.
+    Two sets of tables of one release, such as two states of a fork, differ so little that an equal
+    description is enough.
     """
     if kind == "opcodes":
         return Counterparts(old.opcodes, new.opcodes, _signature, is_one_release).find
@@ -109,7 +112,7 @@ def in_target(
 
 @lru_cache(maxsize=8)
 def in_tables(kind: str, old: Tables, new: Tables) -> Callable[[str], str | None]:
-    """The search among `passes`, `pipeline_passes` or `intrinsics`."""
+    """A function that finds the new name among the `passes`, `pipeline_passes` or `intrinsics`."""
     if kind == "intrinsics":
         return Counterparts(
             old.intrinsics, new.intrinsics, lambda each: _letters(each.name), True
@@ -123,11 +126,11 @@ def in_tables(kind: str, old: Tables, new: Tables) -> Callable[[str], str | None
 
 
 def respelt(name: str, names: Iterable[str]) -> str | None:
-    """The one of some names that differs from another only in case and punctuation."""
+    """The only one of `names` that differs from `name` just in case and punctuation, if any."""
     found = [each for each in names if _letters(each) == _letters(name)]
     return found[0] if len(found) == 1 else None
 
 
 def _letters(name: str) -> str:
-    """A name without what is mere spelling."""
+    """A name in lower case, without punctuation and without `experimental.`."""
     return re.sub(r"experimental\.|[-_.]", "", name.lower())

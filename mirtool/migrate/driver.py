@@ -13,7 +13,7 @@ from mirtool.migrate.migration import Migration
 from mirtool.migrate.names import translate_names
 from mirtool.migrate.operands import add_implicit_operands, translate_explicit_operands
 from mirtool.migrate.subregisters import name_subregister_indices
-from mirtool.migrate.verdict import Verdict
+from mirtool.migrate.validation import Validation
 from mirtool.migrate.versions import Version, VersionSpec, read_versions
 from mirtool.rewrite.engine import require_mir
 from mirtool.rewrite.lit_file import Path
@@ -60,7 +60,7 @@ def migrate(
     for step in _STEPS:
         step(test)
     reported = {each.line for each in test.diagnostics if each.severity is Severity.ERROR}
-    left = Verdict(test, text, llc).repair()
+    left = Validation(test, text, llc).repair()
     test.diagnostics += (error for error in left if error.line not in reported)
     if llc is None:
         test.diagnostics += _unverified(test)
@@ -68,7 +68,7 @@ def migrate(
 
 
 def require_llc_of(goal: Version, llc: Llc | None) -> None:
-    """Raise `MirtoolError` if an llc is of another release than the goal, and so cannot judge."""
+    """Raise `MirtoolError` if `llc` is not of the goal's release, and so cannot judge a result."""
     if llc and goal.dialect.is_release and llc.version != goal.dialect.version:
         raise MirtoolError(f"{llc.path} is LLVM {llc.version}, but the tests are to be for {goal}")
 

@@ -1,4 +1,4 @@
-"""Changes to a function's YAML. A name ends in `_up` or `_down` for the way that it goes."""
+"""Translations of a header. `_up` goes to the newer version, and `_down` to the older."""
 
 import re
 from collections.abc import Iterator
@@ -59,7 +59,7 @@ def alignments_down(test: Migration) -> None:
 
 
 def _alignment_lines(test: Migration) -> list[int]:
-    """A function's own: stack objects and constants have always counted bytes."""
+    """The lines of the functions' own alignments. All others in a header were always in bytes."""
     return [f.lines["alignment"] for f in test.module.functions if "alignment" in f.lines]
 
 
@@ -88,7 +88,7 @@ def substitutions_up(test: Migration) -> None:
 
 
 def adjusts_stack_up(test: Migration) -> None:
-    """Frame lowering used to work this out; now it takes the word of instruction selection."""
+    """Set `adjustsStack` in a function that has a call frame. Frame lowering used to compute it."""
     for function in test.module.functions:
         info = function.frame_info
         opcodes = (instruction.opcode for instruction in function.instructions())
@@ -103,6 +103,7 @@ def adjusts_stack_up(test: Migration) -> None:
 
 
 def add_function_key(test: Migration, function: Function, *lines: str) -> None:
+    """Add lines at the end of a function's header."""
     body = function.line_of("body")
     test.edits.insert(body, [" " * indent_of(test.edits[body]) + line for line in lines])
 
@@ -152,7 +153,7 @@ def _save_points(test: Migration) -> Iterator[tuple[int, str, str | list[str]]]:
 
 
 def remove_foreign_keys(test: Migration) -> None:
-    """Take out the keys that the goal's llc would refuse. What they said stays, as a comment."""
+    """Remove the keys that the goal's llc would refuse. One that matters becomes a comment."""
     for function in test.module.functions:
         for mapping, key, value in _foreign_keys(test, function):
             number = mapping.lines[key.name]
@@ -186,7 +187,7 @@ def _foreign_keys(
 
 
 def _says_nothing(key: Key, value: object) -> bool:
-    """Whether it has its default value, or is one that llc works out where it is absent."""
+    """Whether a key can go without loss: it has its default value, or llc computes it."""
     if isinstance(value, YamlMapping):
         keys = keys_of(type(value)).items()
         return all(_says_nothing(inner, getattr(value, field)) for field, inner in keys)

@@ -5,16 +5,16 @@ from functools import cached_property
 
 from mirtool.migrate.versions import Version
 from mirtool.model import Function, Instruction
-from mirtool.rewrite.lit_file import PATTERN, LitFile, Path
+from mirtool.rewrite.lit_file import LitFile, Path
 from mirtool.selection import TargetOptions, select_target
 from mirtool.target import Subtarget
 
-OPERAND = rf"(?>{PATTERN}|[^,;\s:])(?>{PATTERN}|[^,;])*?"
-"""A pattern for one operand of an instruction or a CHECK line. What follows must be matched too."""
-
 
 class Migration(LitFile):
-    """A `LitFile` that knows both of its versions. Its `selection` is that of the goal."""
+    """A test that is being migrated from the version `source` to the version `goal`.
+
+    Its `selection` is that of the goal.
+    """
 
     def __init__(
         self, text: str, source: Version, goal: Version, options: TargetOptions, path: Path | None
@@ -45,6 +45,11 @@ class Migration(LitFile):
                 for instruction in function.instructions():
                     if instruction.opcode in opcodes:
                         yield function, instruction
+
+    def warn_of_number(self, line: int, what: str) -> None:
+        """Report a number that TableGen assigns anew in each release, and that stays as it is."""
+        message = f"{what} is numbered for {self.source}, and may differ in {self.goal}"
+        self.warn("stale-number", line, message)
 
     def rename_key(self, old: str, new: str) -> None:
         """Rename a key of the header, there and in the CHECK lines."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from mirtool.backends.history import Renamed, history_of
 from mirtool.migrate import renamed
 from mirtool.migrate.counterparts import in_tables, in_target, respelt
 from mirtool.migrate.migration import Migration
@@ -13,12 +14,12 @@ from mirtool.target import load_tables
 _INTRINSIC = r"(?<=intrinsic\(@)[\w.]+"
 
 
-class _Names(NamedTuple):
-    """The names of one kind in both versions. Either collection is empty if it is not known."""
+class _Namespace(NamedTuple):
+    """The names of one kind in both versions. `old` or `new` is empty if it has no tables."""
 
     old: Collection[str]
     new: Collection[str]
-    listed: Sequence[renamed.Renamed]
+    listed: Sequence[Renamed]
     derive: Callable[[str], str | None]
     are_passes: bool = False
 
@@ -45,18 +46,20 @@ def translate_names(test: Migration) -> None:
     )
 
 
-def _of_target(test: Migration, kind: str) -> _Names:
+def _of_target(test: Migration, kind: str) -> _Namespace:
     old, new = test.old, test.new
 
     def derive(name: str) -> str | None:
         is_one_release = test.source.dialect.version == test.goal.dialect.version
         return in_target(kind, old, new, is_one_release)(name) if old and new else None
 
-    listed = renamed.OPCODES if kind == "opcodes" else ()
-    return _Names(getattr(old, kind, ()), getattr(new, kind, ()), listed, derive)
+    own = (each for each in history_of(test.target_name) if isinstance(each, Renamed))
+    opcodes = (*renamed.OPCODES, *(each for each in own if not each.reuses_old_names))
+    listed = opcodes if kind == "opcodes" else ()
+    return _Namespace(getattr(old, kind, ()), getattr(new, kind, ()), listed, derive)
 
 
-def _shared(test: Migration, kind: str) -> _Names:
+def _shared(test: Migration, kind: str) -> _Namespace:
     # These names seldom change, so the nearest tables can stand in for the source's own.
     old, new = test.source.tables or load_tables(test.source.dialect.version), test.goal.tables
 
@@ -64,13 +67,15 @@ def _shared(test: Migration, kind: str) -> _Names:
         return in_tables(kind, old, new)(name) if new else None
 
     listed = renamed.INTRINSICS if kind == "intrinsics" else renamed.PASSES
-    return _Names(getattr(old, kind, ()), getattr(new, kind, ()), listed, derive, "passes" in kind)
+    return _Namespace(
+        getattr(old, kind, ()), getattr(new, kind, ()), listed, derive, "passes" in kind
+    )
 
 
 def _translations(
-    test: Migration, used: Iterable[str], names: _Names, warns: bool = False
+    test: Migration, used: Iterable[str], names: _Namespace, warns: bool = False
 ) -> dict[str, str]:
-    """The new name of each that needs one. With `warns`, a derived one is pointed out."""
+    """The new name of each `used` one that needs it. With `warns`, a derived one gets a warning."""
     listed = _listed(test, names)
     found = {}
     for name in sorted(used):
@@ -85,19 +90,17 @@ def _translations(
     return found
 
 
-def _derived(name: str, names: _Names) -> str | None:
-    """Some target files list no passes. Then only a change of case or punctuation can be seen."""
+def _derived(name: str, names: _Namespace) -> str | None:
+    """The new name by the tables. If the old ones list no passes, only a respelling is found."""
     if names.old:
         return names.derive(name) if name in names.old else None
     return respelt(name, names.new) if names.are_passes else None
 
 
-def _listed(test: Migration, names: _Names) -> dict[str, str]:
-    """The listed renamings between the two versions. Where the goal has tables, they decide."""
+def _listed(test: Migration, names: _Namespace) -> dict[str, str]:
+    """The known renamings that apply, by the goal's tables or else by the release numbers."""
     found: dict[str, str] = {}
     for group in names.listed:
-        if group.target is not None and group.target != test.target_name:
-            continue
         was_new, is_new = test.source.is_since(group.release), test.goal.is_since(group.release)
         for old, new in group.names.items():
             if new in names.new or (not names.new and is_new and not was_new):

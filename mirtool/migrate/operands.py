@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator, Sequence
 
+from mirtool.backends import backend_for
 from mirtool.migrate.migration import Migration
 from mirtool.model import Instruction, Register
 from mirtool.rewrite.changes import DropOperand, InsertOperand, OperandChange
@@ -20,13 +21,13 @@ def opcodes_used(test: Migration, subtarget: Subtarget) -> list[str]:
 
 
 def translate_explicit_operands(test: Migration) -> None:
-    """Drop what an opcode has lost, and put in a neutral value for what it has gained."""
+    """Drop the operands that an opcode has lost, and give those it has gained a neutral value."""
     old, new = test.old, test.new
     if old is None or new is None:
         return
     for name in opcodes_used(test, new):
         before, after = old.opcodes.get(name), new.opcodes[name]
-        # The history has SUBREG_TO_REG, since a version without tables needs that change too.
+        # `history.py` translates SUBREG_TO_REG, since a version without tables needs that too.
         if before and len(before.operands) != len(after.operands) and name != "SUBREG_TO_REG":
             _translate(test, before, after)
 
@@ -58,7 +59,7 @@ def _described(change: OperandChange) -> str:
 
 
 def _changes(before: Opcode, after: Opcode, uses: list[InstructionText]) -> list[OperandChange]:
-    """What turns one list of operands into the other; nothing if there is any doubt."""
+    """The changes that turn the old operands into the new ones, or none if there is any doubt."""
     fewer, more = sorted((before.operands, after.operands), key=len)
     places = _extra_by_name(fewer, more) or _extra_by_kind(fewer, more, uses)
     if more is before.operands:
@@ -82,9 +83,10 @@ def _extra_by_name(fewer: Sequence[OperandInfo], more: Sequence[OperandInfo]) ->
 def _extra_by_kind(
     fewer: Sequence[OperandInfo], more: Sequence[OperandInfo], uses: list[InstructionText]
 ) -> list[int]:
-    """The same by the operands' kinds, provided that the extra ones stand together.
+    """The indices of the operands that only the longer list has, by the kinds of the operands.
 
-    Among operands of one kind their place is open, which is harmless only where all of those are 0.
+    The extra ones must be adjacent. Next to others of the same kind their place is ambiguous, which
+    is accepted only if all of those operands are 0 in every use.
     """
     short, long = list(map(_kind, fewer)), list(map(_kind, more))
     count = len(long) - len(short)
@@ -111,7 +113,7 @@ def _kind(operand: OperandInfo) -> Hashable:
 
 
 def _neutral_value(operand: OperandInfo) -> str | None:
-    """0 for an immediate, and no register for an optional one. Anything else needs a person."""
+    """`0` for an immediate, `$noreg` for an optional register, and None for anything else."""
     if operand.register_class is not None:
         return "$noreg" if operand.is_predicate or operand.is_optional_def else None
     is_immediate = operand.kind in (OperandKind.IMMEDIATE, OperandKind.TARGET, OperandKind.UNKNOWN)
@@ -128,7 +130,7 @@ def add_implicit_operands(test: Migration) -> None:
     }
     for name in opcodes_used(test, new):
         opcode = new.opcodes[name]
-        # One that the old version needed too is left out on purpose, and llc checks none of a call.
+        # If the source needed an operand too, the test omits it on purpose. Calls are not checked.
         former = set(_implicit(old.opcodes.get(name) if old else None))
         gained = [each for each in _implicit(opcode) if each not in former]
         if not gained or opcode.flags & OpcodeFlag.CALL:
@@ -140,7 +142,7 @@ def add_implicit_operands(test: Migration) -> None:
 
 
 def _implicit(opcode: Opcode | None) -> Iterator[tuple[str, bool]]:
-    """Each register, and whether it is written."""
+    """An opcode's implicit registers, each with whether it is a def."""
     if opcode is not None:
         yield from ((register, True) for register in opcode.implicit_defs)
         yield from ((register, False) for register in opcode.implicit_uses)
@@ -153,8 +155,10 @@ def _missing(
         # Without the source's tables there is no telling what a pattern leaves out on purpose.
         line = test.edits[number]
         return [each for each in gained if test.old and not re.search(rf"\${each[0]}\b", line)]
+    renamings = backend_for(test.target_name).implicit_renamings
+    declared_as = {new: old for old, new in renamings.items()}
     present = {
-        (operand.name[1:].replace("vcc_lo", "vcc"), operand.is_def)
+        (declared_as.get(operand.name, operand.name)[1:], operand.is_def)
         for operand in instruction.operands
         if isinstance(operand, Register) and operand.implicit
     }

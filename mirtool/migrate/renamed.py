@@ -1,29 +1,13 @@
 """The renamings that cannot be derived from two sets of tables.
 
-Either the older release has no tables, or more than the name changed. Each group has the release
-that brought the new names.
+Either the older release has no tables, or more than the name changed. Those of one target's opcodes
+are in its `backends/NAME/history.py`.
 """
 
-from typing import NamedTuple
-
-
-class Renamed(NamedTuple):
-    """Some names that changed together, each old one with its new one."""
-
-    release: int
-    names: dict[str, str]
-    target: str | None = None
-
-
-_X86_RETURNS = {
-    f"{stem}{letter}": f"{stem}{bits}"
-    for stem in ("RET", "RETI", "LRET", "LRETI")
-    for letter, bits in (("W", 16), ("L", 32), ("Q", 64))
-}
+from mirtool.backends.history import Renamed
 
 OPCODES = (
     Renamed(10, {"G_GEP": "G_PTR_ADD"}),
-    Renamed(14, _X86_RETURNS, "X86"),
     Renamed(23, {f"G_{each}_ZERO_UNDEF": f"G_{each}_ZERO_POISON" for each in ("CTLZ", "CTTZ")}),
 )
 

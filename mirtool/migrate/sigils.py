@@ -3,12 +3,13 @@
 import re
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.edit.renaming import NUMBERED_KINDS
+from mirtool.lit.regexes import PATTERN
 from mirtool.migrate.migration import Migration
-from mirtool.rewrite.lit_file import PATTERN
 
 # There were no named virtual registers yet. So a name after `%` is a register's, unless it is the
 # start of a reference such as `%bb.1` or `%stack.0`.
-_REGISTER = r"%(?!(?:bb|stack|fixed-stack|const|jump-table|ir|ir-block|subreg)\b)(?=[A-Za-z_])"
+_REGISTER = rf"%(?!(?:{NUMBERED_KINDS}|ir|ir-block|subreg)\b)(?=[A-Za-z_])"
 _REGISTER_IN_PATTERN = re.compile(rf"{_REGISTER}|%(?=\[[a-z]|\([a-z])")
 _NEW_DIALECT = re.compile(r"[^;\"]*(?:(?:liveins:|implicit|killed) +\$\w|\$\w+ += )")
 

@@ -1,4 +1,4 @@
-"""Subregister indices written as numbers, which TableGen hands out anew in each release."""
+"""Subregister indices that are written as numbers, which TableGen assigns anew in each release."""
 
 from mirtool.migrate.migration import Migration
 from mirtool.model import Immediate
@@ -24,7 +24,4 @@ def name_subregister_indices(test: Migration) -> None:
             if name and (token := locate(test.edits[instruction.line], index)):
                 test.splice(instruction.line, token.start, token.end, f"%subreg.{name}")
             else:
-                what = f"the subregister index {operand.value} is numbered for {test.source}"
-                test.warn(
-                    "stale-number", instruction.line, f"{what}, and may differ in {test.goal}"
-                )
+                test.warn_of_number(instruction.line, f"the subregister index {operand.value}")

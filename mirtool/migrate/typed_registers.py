@@ -1,12 +1,13 @@
-"""Telling integers from floats, for a target whose selector no longer takes the type `s32`.
+"""Inferring `i32` or `f32` for each `s32`, for a target whose selector no longer takes `s32`.
 
-The operations on a register say which it holds. Registers that an instruction only passes on, as a
-copy or a shuffle does, must hold the same, and what nothing settles is an integer.
+The operations on a register say whether it holds an integer or a float. An instruction that only
+moves values, such as a copy or a shuffle, gives its registers one kind. The default is an integer.
 """
 
 import re
 from collections.abc import Iterator
 
+from mirtool.edit.registers import virtual_operands
 from mirtool.migrate.migration import Migration
 from mirtool.model import Function, Instruction, Intrinsic, Register
 
@@ -45,31 +46,26 @@ def typed_registers_up(test: Migration) -> None:
         if function.failed_isel:
             continue
         kinds = _Kinds(function)
-
-        def typed(match: re.Match[str], kinds: _Kinds = kinds) -> str:
-            return match[1] + kinds.of(match[2])
-
         for instruction in function.instructions():
-            test.substitute_in(instruction.line, _TYPED_REGISTER, typed)
+            test.substitute_in(instruction.line, _TYPED_REGISTER, kinds.typed)
         for name, line in kinds.conflicts().items():
             message = f"{name} is used both as an integer and as a float, so it keeps its type"
             test.warn("derived-change", line, f"{message}; selecting it may need a G_BITCAST")
 
 
 def typed_registers_down(test: Migration) -> None:
-    """`i32`, `f32` and `bf16` were all scalars. `i32 7` is a constant, and stays."""
+    """Turn the types `i32`, `f32` and `bf16` into scalars. A constant such as `i32 7` stays."""
     test.substitute(r"(?:(?<=\()|(?<= x ))(?:i|f|bf)(\d+)(?=[)>])", r"s\1")
 
 
 class _Kinds:
-    """Whether each generic register of a function is an `i` or an `f`."""
+    """Whether each generic register is an `i` or an `f`. Union-find groups those that agree."""
 
     def __init__(self, function: Function) -> None:
         self._leaders: dict[str, str] = {}
         self._sizes = {
             operand.name: operand.type.number
-            for instruction in function.instructions()
-            for _, operand in _virtual_registers(instruction)
+            for _, _, operand in virtual_operands(function.instructions())
             if operand.type and operand.type.kind == "s"
         }
         demands = [each for one in function.instructions() for each in self._read(one)]
@@ -78,10 +74,10 @@ class _Kinds:
         for name, kind, line in demands:
             self._demands.setdefault(self._leader(name), {}).setdefault(kind, (name, line))
 
-    def of(self, name: str) -> str:
-        """The letter of a register's type, which stays `s` if it would have to be both."""
-        kinds = self._demands.get(self._leader(name), {})
-        return "s" if len(kinds) > 1 else next(iter(kinds), "i")
+    def typed(self, match: re.Match[str]) -> str:
+        """A match of `_TYPED_REGISTER` with the new letter, or with `s` if it would need both."""
+        kinds = self._demands.get(self._leader(match[2]), {})
+        return match[1] + ("s" if len(kinds) > 1 else next(iter(kinds), "i"))
 
     def conflicts(self) -> dict[str, int]:
         """A register and a line for each group that would have to be both."""
@@ -89,9 +85,9 @@ class _Kinds:
         return dict(max(places, key=lambda place: place[1]) for places in both)
 
     def _read(self, instruction: Instruction) -> Iterator[tuple[str, str, int]]:
-        """Join what the instruction passes on, and yield what it demands of the rest."""
+        """Join the registers that an instruction moves, and yield the kind it demands of others."""
         first = None
-        for index, operand in _virtual_registers(instruction):
+        for _, index, operand in virtual_operands([instruction]):
             name, size = operand.name, self._sizes.get(operand.name)
             if size is None:
                 continue
@@ -108,14 +104,8 @@ class _Kinds:
         return name
 
 
-def _virtual_registers(instruction: Instruction) -> Iterator[tuple[int, Register]]:
-    for index, operand in enumerate(instruction.operands):
-        if isinstance(operand, Register) and operand.is_virtual:
-            yield index, operand
-
-
 def _demand(instruction: Instruction, index: int, operand: Register) -> str | None:
-    """`i`, `f`, `same` for the kind of the other such operands, or None for either kind."""
+    """The kind that an operand must have: `i`, `f`, `same` as the other such operands, or None."""
     opcode = instruction.opcode
     if index in (_INDEX_OPERAND.get(opcode), _WITH_EXPONENT.get(opcode)):
         return "i"

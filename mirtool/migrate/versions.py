@@ -1,4 +1,4 @@
-"""The two ends of a migration. Each is a release, the main branch, or imported tables."""
+"""The source and the goal of a migration: a release, the main branch, or imported tables."""
 
 import os
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ VersionSpec = int | str | os.PathLike[str]
 """A major version, `mirtool.dialect.MAIN`, or the path of a target file."""
 
 OLDEST_READ = 5
-"""The first release whose files can be migrated, which is older than any that the parser reads."""
+"""The oldest release whose files can be migrated. The parser alone does not read so far back."""
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,14 @@ class Version:
 
     dialect: Dialect
     tables: Tables | None
-    """Its own tables. Those of a nearby release would give wrong numbers and operands."""
+    """Its own tables, if it has any. Those of a nearby release would give wrong numbers."""
     target_file: Path | None = None
 
     def __str__(self) -> str:
         return f"the LLVM of {self.target_file}" if self.target_file else self.dialect.name
 
     def is_since(self, release: int) -> bool:
-        """Whether it has a change that came with a release and that no LLVM can be asked about."""
+        """Whether it is that release or a later one. Use this where `dialect` has no feature."""
         return self.dialect.version >= release
 
     def options(self, given: TargetOptions) -> TargetOptions:

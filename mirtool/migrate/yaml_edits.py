@@ -10,7 +10,7 @@ _FLOW_VALUE = r"""(?:'[^']*'|"[^"]*"|\[[^\[\]]*\]|\{[^{}]*\}|[^\s,{}\[\]]+)"""
 
 
 def block_entry(edits: LineEdits, number: int, key: str) -> range | None:
-    """The lines of a key that has them to itself, with its value; None for one between braces."""
+    """The lines of a key and its value in block style, or None if the key stands between braces."""
     line = edits[number]
     code = _COMMENT.sub("", line).rstrip()
     unopened = code.count("}") > code.count("{")
@@ -30,7 +30,7 @@ def block_entry(edits: LineEdits, number: int, key: str) -> range | None:
 
 
 def drop_lines(edits: LineEdits, numbers: range) -> None:
-    """Remove lines of YAML, all but their comments."""
+    """Remove lines of YAML, but keep their comments."""
     for number in numbers:
         line = edits[number]
         comment = _COMMENT.search(line)

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, pairwise
 
-from mirtool.analysis.cfg import ends_in_barrier
+from mirtool.analysis.cfg import CFG, ends_in_barrier
+from mirtool.analysis.def_use import phi_inputs
 from mirtool.edit import Editor
+from mirtool.edit.blocks import branch_targets, opcode_flags, phis
 from mirtool.edit.call_sites import following_calls
 from mirtool.edit.inferred import barriers
 from mirtool.edit.registers import declarations, declare
 from mirtool.model import Block, BlockRef, Function, Instruction, Register, Successor
-from mirtool.reduce.instructions import erase, opcode_flags, stub_for, virtual_reads
+from mirtool.reduce.instructions import erase, stub_for, virtual_reads
 from mirtool.target import OpcodeFlag, Subtarget
 
 
@@ -31,7 +33,7 @@ def remove_blocks(function: Function, subtarget: Subtarget | None, going: list[B
     A block that loses all its predecessors is entered by falling through from the one above it.
     """
     if len(going) == len(function.blocks):
-        going = going[1:]  # Most passes crash on a function without blocks, whatever the fault was.
+        going = going[1:]  # Most of llc's passes crash on an empty function, whatever the fault.
     gone = {block.number for block in going}
     kept = [block for block in function.blocks if block.number not in gone]
     with _editing_edges(function, subtarget):
@@ -64,13 +66,12 @@ def bypass_blocks(function: Function, subtarget: Subtarget | None, going: list[B
 
 
 def merge_blocks(function: Function, subtarget: Subtarget | None, going: list[Block]) -> None:
-    """Append each block to the one above it, in place of that one's branches."""
+    """Append each block to the one above it, whose branches are removed."""
     gone = set(map(id, going))
     pairs = [pair for pair in pairwise(function.blocks) if id(pair[1]) in gone]
     with _editing_edges(function, subtarget):
         ends = [i for above, _ in pairs for i in above.instructions if _is_branch(subtarget, i)]
-        phis = [each for block in going for each in block.instructions if each.is_phi]
-        erase(function, subtarget, ends + phis)
+        erase(function, subtarget, ends + [phi for block in going for phi in phis(block)])
         with following_calls(function):
             for above, block in reversed(pairs):
                 above.instructions += block.instructions
@@ -91,15 +92,18 @@ def merge_blocks(function: Function, subtarget: Subtarget | None, going: list[Bl
 
 @contextmanager
 def _editing_edges(function: Function, subtarget: Subtarget | None) -> Iterator[None]:
-    """Inside, every block lists its successors. Afterwards, the PHIs follow the edges."""
-    cfg = Editor(function, subtarget).cfg()
+    """Wrap an edit of the CFG, during which every block has an explicit list of successors.
+
+    Afterwards the PHIs are trimmed to the remaining edges, and lists that llc can infer go again.
+    """
+    cfg = CFG(function, barriers(subtarget))
     unwritten = {id(block) for block in function.blocks if block.successors is None}
     for block, successors in zip(cfg.blocks, cfg.successors, strict=True):
         if block.successors is None:
             block.successors = [Successor(cfg.blocks[each].number) for each in successors]
     yield
     _trim_phis(function, subtarget)
-    cfg = Editor(function, subtarget).cfg()
+    cfg = CFG(function, barriers(subtarget))
     for position, block in enumerate(cfg.blocks):
         inferred = cfg.inferred_successors(position)
         if (id(block) in unwritten or not inferred) and inferred == cfg.successors[position]:
@@ -107,7 +111,7 @@ def _editing_edges(function: Function, subtarget: Subtarget | None) -> Iterator[
 
 
 def _drop_with_definitions(function: Function, kept: list[Block], going: list[Block]) -> None:
-    """Registers that only the lost blocks defined get a stub in the entry block."""
+    """Drop blocks. A register that only they defined gets a stub in the entry block."""
     declared = declarations(function)
     with following_calls(function):
         function.body = kept
@@ -116,7 +120,7 @@ def _drop_with_definitions(function: Function, kept: list[Block], going: list[Bl
         missing &= {each.name for b in going for i in b.instructions for each in i.defs}
         missing -= {each.name for i in function.instructions() for each in i.defs}
         stubs = [stub_for(function, Register(name), declared[name]) for name in sorted(missing)]
-        place = sum(each.is_phi for each in kept[0].instructions)
+        place = len(phis(kept[0]))
         kept[0].instructions[place:place] = stubs
     now = declarations(function)
     declare(function.instructions(), {n: declared[n] for n in now if now[n] != declared[n]})
@@ -125,23 +129,27 @@ def _drop_with_definitions(function: Function, kept: list[Block], going: list[Bl
 def _dangling_branches(
     block: Block, subtarget: Subtarget | None, gone: set[int]
 ) -> list[Instruction]:
-    """The branches to a removed block; all of the block's branches, unless a jump still ends it."""
+    """The branches that must go from a block that has lost successors.
+
+    If the block ends in an unconditional branch that stays, they are those to the lost blocks.
+    Otherwise they are all of its branches.
+    """
     branches = [each for each in block.instructions if _is_branch(subtarget, each)]
-    if branches and gone.isdisjoint(_targets(branches[-1])):
+    if branches and gone.isdisjoint(branch_targets(branches[-1])):
         if opcode_flags(subtarget, branches[-1]) & OpcodeFlag.BARRIER:
-            return [each for each in branches if not gone.isdisjoint(_targets(each))]
+            return [each for each in branches if not gone.isdisjoint(branch_targets(each))]
     return branches
 
 
 def _drop_stale_edges(function: Function, subtarget: Subtarget | None, cut: list[Block]) -> None:
-    """Keep the edges for which a branch, falling through or an exception still accounts."""
+    """Drop the edges of the `cut` blocks that no branch, fall-through or landing pad explains."""
     pads = {block.number for block in function.blocks if "landing-pad" in block.flags}
     following = {above.number: below.number for above, below in pairwise(function.blocks)}
     for block in cut:
         flags = (opcode_flags(subtarget, each) for each in block.instructions)
         if any(each & OpcodeFlag.INDIRECT_BRANCH for each in flags):
             continue
-        reached = {number for each in block.instructions for number in _targets(each)}
+        reached = {number for each in block.instructions for number in branch_targets(each)}
         if block.number in following and not ends_in_barrier(block, barriers(subtarget)):
             reached.add(following[block.number])
         numbers = _successors(block)
@@ -149,7 +157,7 @@ def _drop_stale_edges(function: Function, subtarget: Subtarget | None, cut: list
 
 
 def _enter_from_above(function: Function, subtarget: Subtarget | None) -> None:
-    """Fall through into unreachable blocks, since most passes would skip or delete them."""
+    """Let control fall through into unreachable blocks, which llc's passes would skip or delete."""
     entered = {n for block in function.blocks for n in _successors(block) if n != block.number}
     for above, block in pairwise(function.blocks):
         if block.number not in entered and not above.successors:
@@ -161,11 +169,11 @@ def _trim_phi_entries(function: Function) -> None:
     """Leave each PHI one value for each predecessor, and none for any other block."""
     edges = {(block.number, to) for block in function.blocks for to in _successors(block)}
     for block in function.blocks:
-        for phi in filter(lambda each: each.is_phi, block.instructions):
+        for phi in phis(block):
             incoming = {
                 source.number: (value, source)
-                for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False)
-                if isinstance(source, BlockRef) and (source.number, block.number) in edges
+                for value, source in phi_inputs(phi)
+                if (source.number, block.number) in edges
             }
             phi.operands[1:] = chain.from_iterable(incoming.values())
 
@@ -180,13 +188,9 @@ def _successors(block: Block) -> list[int]:
     return [edge.number for edge in block.successors or ()]
 
 
-def _targets(instruction: Instruction) -> list[int]:
-    operands = () if instruction.is_phi else instruction.operands
-    return [operand.number for operand in operands if isinstance(operand, BlockRef)]
-
-
 def _is_branch(subtarget: Subtarget | None, instruction: Instruction) -> bool:
-    return bool(opcode_flags(subtarget, instruction) & OpcodeFlag.BRANCH or _targets(instruction))
+    flags = opcode_flags(subtarget, instruction)
+    return bool(flags & OpcodeFlag.BRANCH or branch_targets(instruction))
 
 
 def _unnamed(reference: str) -> str:

@@ -1,29 +1,22 @@
-"""The small parts of a function: operands, flags, attributes, keys and the entries of tables."""
+"""Finding the small parts of a function to cut: operands, flags, attributes, keys and entries."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from functools import partial
+from typing import Any
 
 from mirtool.edit.comments import drop_key
-from mirtool.model import (
-    Block,
-    Function,
-    Instruction,
-    MemoryOperand,
-    Register,
-)
+from mirtool.edit.renaming import NUMBERED_KINDS
+from mirtool.model import Block, Function, Instruction, MemoryOperand, Register
 from mirtool.model.body import ATTACHMENTS
 from mirtool.model.mapping import YamlMapping, keys_of
-from mirtool.reduce.step import Cut
+from mirtool.reduce.passes import Cut
 from mirtool.syntax import format_function
 from mirtool.target import Subtarget
 
 _HINTS = ("killed", "dead", "renamable", "early_clobber", "debug_use")
-_BLOCK_ATTRIBUTES = (
-    *("name", "ir_block", "ir_block_address_taken", "alignment", "max_bytes_for_alignment"),
-    *("section", "bb_id", "call_frame_size"),
-)
+_BLOCK_ATTRIBUTES = [f.name for f in fields(Block) if f.default is None and f.name != "successors"]
 _MEMORY_ESSENTIALS = ("load", "store", "size", "offset")
 _INDISPENSABLE = ("body", "value")
 """Keys that are optional to YAML, but without which llc cannot go on."""
@@ -36,7 +29,7 @@ PROPERTY_FIELDS = (
 )
 """The properties that llc cannot infer. Passes rely on them, and only a build with assertions
 checks that they hold, so a function that has one keeps it."""
-_TABLE_REFERENCE = re.compile(r"%(?:stack|fixed-stack|const|jump-table)\.\d+")
+_TABLE_REFERENCE = re.compile(rf"%(?:{NUMBERED_KINDS})\.\d+")
 
 
 def operands(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
@@ -73,29 +66,34 @@ def _drop_flag(node: Instruction | Block, flag: str) -> None:
 
 
 def _reset_operand(instruction: Instruction, index: int, name: str) -> None:
-    operand = instruction.operands[index]
-    default = {field.name: field.default for field in fields(operand) if field.name == name}
-    instruction.operands[index] = replace(operand, **default)  # type: ignore[arg-type]
+    instruction.operands[index] = _with_default(instruction.operands[index], name)
+
+
+def _with_default(node: Any, name: str) -> Any:
+    """A copy of an operand or a memory operand, with one field set back to its default."""
+    return replace(
+        node, **{field.name: field.default for field in fields(node) if field.name == name}
+    )
 
 
 def memory_details(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
-    """What a memory operand that has to stay says beyond its kind and size."""
+    """The fields of each memory operand, other than its kind, size and offset."""
     for instruction in function.instructions():
         for index, memory in enumerate(instruction.memory):
             for field in fields(MemoryOperand):
                 value = getattr(memory, field.name)
                 if field.name not in _MEMORY_ESSENTIALS and value != field.default:
-                    yield partial(_reset_memory, instruction, index, {field.name: field.default})
+                    yield partial(_reset_memory, instruction, index, field.name)
 
 
-def _reset_memory(instruction: Instruction, index: int, default: dict[str, object]) -> None:
+def _reset_memory(instruction: Instruction, index: int, name: str) -> None:
     memory = list(instruction.memory)
-    memory[index] = replace(memory[index], **default)  # type: ignore[arg-type]
+    memory[index] = _with_default(memory[index], name)
     instruction.memory = tuple(memory)
 
 
 def block_attributes(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
-    """What a label says beyond its number, and live-ins."""
+    """The attributes in each block's label, and its live-ins."""
     for block in function.blocks:
         for field in _BLOCK_ATTRIBUTES:
             if getattr(block, field) is not None:
@@ -117,7 +115,7 @@ def unused_entries(function: Function, subtarget: Subtarget | None) -> Iterator[
 
 
 def keys(function: Function, subtarget: Subtarget | None) -> Iterator[Cut]:
-    """The optional keys of the header and the entries of its lists, each before what it holds."""
+    """The header's optional keys and list entries. Each comes before the keys inside it."""
     return _keys(function, function)
 
 

@@ -1,4 +1,4 @@
-"""Run the steps over and over, until none of them removes anything."""
+"""Running the delta passes over and over, until none of them removes anything."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,13 +8,13 @@ from time import monotonic
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.edit import EditError
-from mirtool.ir import EntityKind, IRIndex
+from mirtool.ir import EntityKind, index_of
 from mirtool.llvm import thread_pool
 from mirtool.model import Function, Module
 from mirtool.model.names import unescape
+from mirtool.reduce.passes import Candidate, DeltaPass
 from mirtool.reduce.problem import OutOfBudget, Predicate, Problem, Reduction
-from mirtool.reduce.step import Candidate, Step
-from mirtool.reduce.steps import COARSE_STEPS, FINE_STEPS
+from mirtool.reduce.schedule import COARSE_PASSES, FINE_PASSES
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, loads
 
@@ -32,10 +32,10 @@ def reduce(
 ) -> Reduction:
     """The smallest variant of `module` whose text `is_interesting`. The module is not changed.
 
-    The predicate is called from up to `jobs` threads, and only for text in which the verifier
-    finds no kind of error that the input is free of. `on_better` sees each new best result.
-    With `keep_defined`, no value is replaced by `IMPLICIT_DEF` or `undef`, which a test of what
-    the code computes needs.
+    The predicate is called from up to `jobs` threads. It only sees candidates in which the verifier
+    finds no new kind of error. `on_better` is given each new best result. With `keep_defined`, no
+    value is replaced by `IMPLICIT_DEF` or `undef`; set it if the predicate looks at what the code
+    computes.
     """
     deadline = monotonic() + (inf if time_limit is None else time_limit)
     start = _first_result(module, is_interesting)
@@ -48,7 +48,7 @@ def reduce(
             start, is_interesting, options, pool, jobs, *limits, on_better, keep_defined
         )
         try:
-            while _run(problem, COARSE_STEPS) or _run(problem, FINE_STEPS):
+            while _run(problem, COARSE_PASSES) or _run(problem, FINE_PASSES):
                 pass
         except OutOfBudget:
             return problem.result(finished=False)
@@ -59,8 +59,8 @@ def reduce_ir(
     text: str, is_interesting: Predicate, *, jobs: int = 1, time_limit: float | None = None
 ) -> str:
     """The smallest variant of a module of LLVM IR whose text `is_interesting`."""
-    definitions = (e.name for e in IRIndex(text).entities if e.kind is EntityKind.DEFINITION)
-    # An empty machine function for each definition lets the steps remove those one by one.
+    definitions = (e.name for e in index_of(text).entities if e.kind is EntityKind.DEFINITION)
+    # An empty machine function for each definition lets the passes remove those one by one.
     functions = [
         Function.model_construct(name=unescape(name))
         for name in definitions
@@ -89,49 +89,49 @@ def _first_result(module: Module, is_interesting: Predicate) -> Reduction:
 
 
 def _pinned(module: Module, options: TargetOptions | None) -> TargetOptions:
-    """Name a target that was inferred from the opcodes, since they are about to be removed."""
+    """The options with the target's triple, if it was inferred from opcodes that may be removed."""
     selection = select_target(module, options)
     if selection.target and not (selection.options.mtriple or selection.ir.triple):
         return replace(selection.options, mtriple=selection.triple)
     return selection.options
 
 
-def _run(problem: Problem, steps: tuple[Step, ...]) -> bool:
-    """Whether any of the steps removed something."""
+def _run(problem: Problem, passes: tuple[DeltaPass, ...]) -> bool:
+    """Run each pass once, and say whether any removed something."""
     before = problem.best
-    for step in steps:
-        _bisect(problem, step)
+    for delta_pass in passes:
+        _bisect(problem, delta_pass)
     return problem.best is not before
 
 
-def _bisect(problem: Problem, step: Step) -> None:
-    """Try all of a step's parts at once, then halves, and so on down to single ones.
+def _bisect(problem: Problem, delta_pass: DeltaPass) -> None:
+    """Try to remove all of a pass's parts at once, then halves, and so on down to single parts.
 
-    It goes from the last part to the first: uses go before their definitions, and a success
-    leaves the positions of the parts that are still to be tried as they are.
+    It goes from the last part to the first. That way uses go before their defs, and a success does
+    not move the parts that are still to be tried.
     """
-    size = count = _count(problem, step)
+    size = count = _count(problem, delta_pass)
     while size:
         end = count
         while end:
             chunks = [slice(max(stop - size, 0), stop) for stop in range(end, 0, -size)]
-            candidates = (_without(problem, step, chunk) for chunk in chunks)
-            taken = problem.take_first(candidates, step.name)
+            candidates = (_without(problem, delta_pass, chunk) for chunk in chunks)
+            taken = problem.take_first(candidates, delta_pass.name)
             if taken is None:
                 break
-            count = _count(problem, step)
+            count = _count(problem, delta_pass)
             end = min(chunks[taken].start, count)
         size = (min(size, count) + 1) // 2 if size > 1 else 0
 
 
-def _count(problem: Problem, step: Step) -> int:
-    return step.count(Candidate(problem.best.module, problem.options))
+def _count(problem: Problem, delta_pass: DeltaPass) -> int:
+    return delta_pass.count(Candidate(problem.best.module, problem.options))
 
 
-def _without(problem: Problem, step: Step, chunk: slice) -> Module | None:
+def _without(problem: Problem, delta_pass: DeltaPass, chunk: slice) -> Module | None:
     candidate = Candidate(loads(problem.best.text), problem.options)  # Quicker than a deep copy.
     try:
-        step.remove(candidate, chunk)
+        delta_pass.remove(candidate, chunk)
     except EditError:
         return None
     return candidate.module

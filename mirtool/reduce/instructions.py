@@ -1,4 +1,4 @@
-"""Removing instructions. An `IMPLICIT_DEF` stands in for a value that is still read."""
+"""Removing instructions. A result that is still read gets a stub: an `IMPLICIT_DEF` of it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,17 +8,11 @@ from mirtool.edit import Editor
 from mirtool.edit.call_sites import following_calls
 from mirtool.edit.registers import Declaration, declarations
 from mirtool.model import Block, Function, Instruction, Module, Register
-from mirtool.target import Subtarget, load_tables
+from mirtool.target import Subtarget
 
 
 def is_stub(instruction: Instruction) -> bool:
     return instruction.opcode in ("IMPLICIT_DEF", "G_IMPLICIT_DEF")
-
-
-def opcode_flags(subtarget: Subtarget | None, instruction: Instruction) -> int:
-    opcodes = subtarget.opcodes if subtarget else load_tables().generic_opcodes
-    opcode = opcodes.get(instruction.opcode)
-    return opcode.flags if opcode else 0
 
 
 def stub_for(function: Function, register: Register, declared: Declaration | None) -> Instruction:
@@ -95,7 +89,7 @@ def _move_stubs_below_phis(block: Block) -> None:
 
 
 def find_stubs(function: Function) -> Iterator[Instruction]:
-    """The stubs that `undef` can replace. It cannot for a generic register, which needs a def."""
+    """The stubs that `undef` can replace. A generic register needs a def, so its stub stays."""
     return (each for each in function.instructions() if each.opcode == "IMPLICIT_DEF")
 
 

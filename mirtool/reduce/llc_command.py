@@ -1,4 +1,4 @@
-"""From an llc command as people write it to one that can be given any candidate."""
+"""Turning an llc command, as a user pastes it, into one that can be run on any candidate."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ def read_command(words: Sequence[str], module: Module, path: str) -> LlcCommand:
         arguments = (word for word in words[bool(program) :] if word != path)
         run: LlcRun | None = LlcRun(flags=read_flags(arguments)[0])
     else:
-        run = read_script(module.source.text if module.source else module.comments).first_run
+        run = read_script(module.lit_text).first_run
     if run is None:
         raise MirtoolError(
             f"{path} has no RUN line that calls llc; give --test SCRIPT, or an llc command after --"

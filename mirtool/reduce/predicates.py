@@ -1,4 +1,4 @@
-"""The two ready tests of whether a candidate is interesting."""
+"""The two built-in interestingness tests."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from mirtool.llvm.process import DEFAULT_TIMEOUT
 
 @dataclass(frozen=True, slots=True)
 class ScriptTest:
-    """A program as llvm-reduce takes it: it gets a file, and exits with 0 if it is interesting."""
+    """An interestingness script, as for llvm-reduce. It gets a path, and exits with 0 for yes."""
 
     command: Sequence[str | Path]
     timeout: float = DEFAULT_TIMEOUT
@@ -32,7 +32,7 @@ class ScriptTest:
 
 @dataclass(frozen=True, slots=True)
 class LlcTest:
-    """llc fails, and in the one way that `signature` names."""
+    """A candidate is interesting if llc fails on it with this `signature`."""
 
     llc: Llc
     signature: str

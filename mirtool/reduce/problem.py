@@ -28,9 +28,9 @@ class Reduction:
     calls: int = 0
     """How often the predicate has been called."""
     step: str = ""
-    """What the last successful step removed."""
+    """The kind of part that was removed last, such as `blocks`."""
     finished: bool = False
-    """Whether nothing more can go, rather than a limit having been reached."""
+    """True if nothing more can be removed, and False if a limit stopped the reduction."""
 
 
 class OutOfBudget(Exception):
@@ -38,12 +38,12 @@ class OutOfBudget(Exception):
 
 
 class _Size(NamedTuple):
-    """Smaller is better, and only a smaller candidate is tried, so every reduction ends."""
+    """How large a candidate is. Only a smaller one is tried, so every reduction ends."""
 
     operations: int
-    """Without the casts and constants that stand in for a generic operation."""
+    """This leaves out the casts and constants that can replace a generic operation."""
     instructions: int
-    """Without `IMPLICIT_DEF`s, so that one in place of a real instruction is progress."""
+    """This leaves out `IMPLICIT_DEF`, so that replacing an instruction by one is progress."""
     lines: int
     characters: int
     text: str
@@ -65,7 +65,7 @@ class _Call(NamedTuple):
 
 @dataclass
 class Problem:
-    """Screens candidates, has the predicate judge several at once, and keeps the best."""
+    """It filters out unsound candidates, runs the predicate on the rest, and keeps the best."""
 
     best: Reduction
     is_interesting: Predicate
@@ -84,7 +84,7 @@ class Problem:
         self._tolerated = self._errors(self.best.module)
         self._triple = select_target(self.best.module, self.options).triple
         self._verdicts: dict[bytes, Future[bool] | None] = {}
-        """By a text's hash; None if it was not worth a call."""
+        """The predicate's answer by the hash of a text, or None if the text was unsound."""
 
     def take_first(self, candidates: Iterable[Module | None], step: str) -> int | None:
         """Accept the first interesting candidate, and give its position.
@@ -100,11 +100,12 @@ class Problem:
                     if self._settle(call := running.popleft(), step):
                         return call.position
         except OutOfBudget:
-            any(self._settle(call, step) for call in running)  # They have been paid for.
+            any(self._settle(call, step) for call in running)  # These calls were in the budget.
             raise
         return next((call.position for call in running if self._settle(call, step)), None)
 
     def _start(self, position: int, candidate: Module | None) -> _Call | None:
+        """Have the predicate judge a candidate, provided that it is smaller and sound."""
         if monotonic() > self.deadline:
             raise OutOfBudget
         if candidate is None or (self.keeps_defined and self._undefines(candidate)):
@@ -138,7 +139,8 @@ class Problem:
         return self.pool.submit(self.is_interesting, text)
 
     def _settle(self, call: _Call, step: str) -> bool:
-        # A Ctrl-C that comes just as a wait begins does not end it, so each wait is short.
+        """Wait for a verdict, and make the candidate the best one if it is interesting."""
+        # Python can miss a Ctrl-C that comes just as a wait begins, so each wait is short.
         while wait([call.verdict], timeout=0.2).not_done:
             pass
         if not call.verdict.result():

@@ -11,7 +11,7 @@ STAND_INS = frozenset(("G_CONSTANT", "G_TRUNC", "G_ZEXT"))
 """The opcodes that take an operation's place."""
 
 _Source = Callable[[Editor, Instruction], Register | int | None]
-"""Chooses the register or the constant that is to stand for an instruction's result."""
+"""It chooses the register or the constant that is to replace an instruction's result."""
 
 
 def find_operations(function: Function) -> Iterator[Instruction]:
@@ -29,6 +29,7 @@ def _operand(index: int, editor: Editor, instruction: Instruction) -> Register |
 
 
 def _argument(index: int, editor: Editor, instruction: Instruction) -> Register | None:
+    """One of the function's arguments, which the entry block's first copies define."""
     arguments = []
     for each in editor.function.blocks[0].instructions:
         if each.opcode != "COPY" or not each.uses or each.uses[0].is_virtual:
@@ -47,7 +48,7 @@ def _replace(
 
 
 def _redefine(editor: Editor, instruction: Instruction, source: Register | int | None) -> bool:
-    """Have the users of the instruction's result see `source`, if the types allow it."""
+    """Give the users of an instruction's result the value `source`, if the types allow it."""
     result = instruction.defs[0].name
     wanted = editor.type_of(result)
     if source is None or wanted is None:
@@ -90,4 +91,4 @@ _SOURCES: tuple[_Source, ...] = (
     lambda *_: 1,
 )
 REPLACEMENTS = tuple(partial(_replace, source) for source in _SOURCES)
-"""The ways to remove operations: for one of their operands, for an argument, or for a constant."""
+"""The ways to remove an operation: replace it by an operand, an argument or a constant."""

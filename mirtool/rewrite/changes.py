@@ -1,4 +1,4 @@
-"""The changes that can be made to a test. Each refuses arguments that could not be MIR."""
+"""The changes that `rewrite` can make. Each refuses arguments that are not valid in MIR."""
 
 import re
 from dataclasses import dataclass
@@ -71,7 +71,7 @@ class OperandChange:
 
 @dataclass(frozen=True)
 class InsertOperand(OperandChange):
-    """An opcode gains an operand, which is `text` and will have that index."""
+    """An opcode gains the operand `text`, at that index."""
 
     text: str
 

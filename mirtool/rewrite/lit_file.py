@@ -1,7 +1,8 @@
-"""A test under rewriting, with its lines sorted by what they hold.
+"""A test that is being rewritten, with its lines sorted into IR, header, code and CHECK lines.
 
-Changes are made to the text and not to the model. The CHECK lines need the same changes as the
-code, the code may not parse or verify until all changes are made, and no other byte may move.
+Changes are made to the text and not to the model, for three reasons. The CHECK lines need the same
+changes as the code. The code may not parse until all changes are made. And no other byte may
+change.
 """
 
 import os
@@ -13,6 +14,7 @@ from operator import attrgetter
 from mirtool.diagnostics import Diagnostic, Severity
 from mirtool.lit import CheckLine, FileCheckRun, Script, read_check_lines, read_script
 from mirtool.lit.line_edits import LineEdits, Updated
+from mirtool.lit.regexes import PATTERN
 from mirtool.model import Module
 from mirtool.model.fields import Source
 from mirtool.rewrite.masks import mask_code, mask_pattern
@@ -23,8 +25,6 @@ from mirtool.syntax.documents import split_documents
 Path = str | os.PathLike[str]
 Replacement = str | Callable[[re.Match[str]], str]
 
-PATTERN = r"\[\[.*?\]\](?!\])|\{\{.*?\}\}"
-"""A variable or a regular expression in a CHECK line."""
 _OPAQUE = rf'"[^"]*"|`[^`]*`|/\*.*?(?:\*/|$)|;.*|{PATTERN}'
 _OTHER_BODY = re.compile(r""" *body\s*:\s*(?!''|"")[^#\s]""")
 
@@ -34,7 +34,7 @@ class Untranslatable(Exception):
 
 
 class LitFile:
-    """The lines of one test. They keep the numbers that they had, whatever is inserted."""
+    """The lines of one test. Each keeps its original number when lines are inserted or removed."""
 
     def __init__(self, text: str, options: TargetOptions, path: Path | None = None) -> None:
         self.edits = LineEdits(text)
@@ -114,7 +114,7 @@ class LitFile:
         return self.checks[number].pattern_column - 1 if number in self.checks else 0
 
     def mask(self, number: int) -> str:
-        """A line of code or a CHECK line, with all hidden that only looks like MIR."""
+        """A line of code or a CHECK line, with its strings, comments and patterns masked."""
         line, check = self.edits[number], self.checks.get(number)
         if check is None:
             return mask_code(line)
@@ -140,7 +140,7 @@ class LitFile:
     def substitute_in(
         self, number: int, pattern: str | re.Pattern[str], replacement: Replacement
     ) -> None:
-        """Likewise in one line, which may also be one of the header."""
+        """Like `substitute`, but in one line, which may also be a line of the header."""
         start = self.start_of(number)
         line, pattern = self.edits[number], re.compile(pattern)
         if not pattern.search(line, start):
@@ -159,7 +159,7 @@ class LitFile:
         self.edits[number] = line[:start] + re.sub(either, replaced, line[start:])
 
     def give_up(self, line: int, message: str, column: int = 1) -> None:
-        """Report what is left as it was. A CHECK line gets a warning, since llc ignores it."""
+        """Report a line that could not be changed: a warning for a CHECK line, else an error."""
         if line in self.checks:
             self.warn("check-not-followed", line, message, column)
         else:
@@ -171,7 +171,7 @@ class LitFile:
         self.diagnostics.append(Diagnostic(Severity.WARNING, code, message, line, column))
 
     def result(self) -> Updated:
-        """The new text, and what there is to say about lines of the old one."""
+        """The new text, and the diagnostics, whose lines are those of the old text."""
         found = dict.fromkeys((*self.diagnostics, *self.edits.broken_line_references()))
         return Updated(self.edits.text(), tuple(sorted(found, key=attrgetter("line", "column"))))
 

@@ -1,7 +1,7 @@
-"""Lines with everything hidden that only looks like MIR.
+"""Masking the parts of a line that are not MIR, so that a search for a name cannot match there.
 
-A mask is as long as its line, so what is found in the mask can be replaced in the line. It hides
-strings and comments, and the variables and regular expressions of a CHECK line.
+Those parts are strings, comments, and the variables and regular expressions of a CHECK line. A mask
+is as long as its line, so what is found in the mask can be replaced at the same place in the line.
 """
 
 import re
@@ -82,9 +82,9 @@ def can_match(piece: Piece, text: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def compile_posix(source: str) -> re.Pattern[str] | None:
-    """FileCheck's kind of regular expression in Python's terms, if it is safe to run.
+    """Compile a POSIX regular expression of FileCheck's, or give None if it is unsafe or invalid.
 
-    Repetitions that are nested, or many, could take exponential time, and so give None.
+    Nested or numerous repetitions are unsafe, since Python could take exponential time on them.
     """
     source = re.sub(r"\[:(\w+):\]", lambda name: _POSIX_CLASSES.get(name[1], ""), source)
     bare = re.sub(r"\\.|\[\^?\]?[^\]]*\]", "x", source)
@@ -98,9 +98,9 @@ def compile_posix(source: str) -> re.Pattern[str] | None:
 
 
 def open_words(pattern: str) -> Iterator[list[Piece]]:
-    """The words of a pattern that a regular expression leaves open, as in `ADD{{[WX]}}rr`.
+    """The open words of a pattern: those that hold a regular expression, as `ADD{{[WX]}}rr` does.
 
-    Each comes as its pieces, whose columns count from 0.
+    Each is given as its pieces, whose columns count from 0.
     """
     word: list[Piece] = []
     for piece in (*_pieces(pattern), Piece("text", " ", len(pattern))):
@@ -118,7 +118,7 @@ def open_words(pattern: str) -> Iterator[list[Piece]]:
 
 
 def word_regex(word: list[Piece]) -> re.Pattern[str] | None:
-    """What an open word can match. The value of a variable could be any part of a name."""
+    """A regular expression for an open word. The use of a variable matches any part of a name."""
     if all(piece.kind == "variable" and regex_source(piece) is None for piece in word):
         return None
     sources = (

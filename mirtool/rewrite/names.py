@@ -4,7 +4,7 @@ Each function takes all its names at once, so that two of them can change places
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from mirtool.lit import Word
 from mirtool.lit.file_checks import Piece
@@ -23,10 +23,10 @@ _PRINT_FLAGS = ("print-before", "print-after")
 
 
 def rename_opcodes(test: LitFile, names: Names) -> None:
-    """Variables such as `[[ADD:%[0-9]+]]` keep their names."""
+    """Rename opcodes. FileCheck variables, such as `[[ADD:%[0-9]+]]`, keep their names."""
     _rename_words(test, names, _BEFORE_NAME, test.code)
     _rename_in_checks(test, names)
-    _warn_of_beginnings(test, names)
+    _warn_of_partial_names(test, names)
     words = re.compile(rf"(?<![\w.$@%]){_either(names)}\b(?!:)")
     for check in test.assembly_checks:
         if found := words.search(check.pattern):
@@ -35,27 +35,27 @@ def rename_opcodes(test: LitFile, names: Names) -> None:
 
 
 def rename_classes(test: LitFile, names: Names) -> None:
-    """The names may be spelt as in TableGen, which only inline assembly tells apart."""
+    """Rename classes and banks. The case of a name matters only in inline assembly."""
     lowered = {old.lower(): new.lower() for old, new in names.items()}
-    _rename_in_assembly(test, names)
+    _rename_in_inline_asm(test, names)
     _rename_words(test, lowered, r"(?<!reguse:)(?<!regdef:)(?<!-ec:)(?<=:)", test.code)
     _rename_in_header(test, lowered, r"""\bclass\s*:\s*['"]?""")
     _rename_in_checks(test, lowered)
 
 
 def rename_registers(test: LitFile, names: Names) -> None:
-    """A name may have its `$` or lack it."""
+    """Rename physical registers. A name may be given with its `$` or without."""
     spelt = {
         f"${old.lstrip('$')}".lower(): f"${new.lstrip('$')}".lower() for old, new in names.items()
     }
     _rename_words(test, spelt, _BEFORE_NAME, test.code)
     _rename_in_header(test, spelt, _BEFORE_NAME)
     _rename_in_checks(test, spelt)
-    _warn_of_beginnings(test, spelt)
+    _warn_of_partial_names(test, spelt)
 
 
 def rename_passes(test: LitFile, names: Names, new_manager_names: Names) -> None:
-    """`-passes=` takes the new pass manager's names, and all other flags the legacy one's."""
+    """Rename passes in RUN lines: by `new_manager_names` in `-passes`, and by `names` elsewhere."""
     renamed = {}
     for flag_name, word in passes_named(test):
         new = (new_manager_names if flag_name == "passes" else names).get(word.text)
@@ -69,7 +69,7 @@ def rename_passes(test: LitFile, names: Names, new_manager_names: Names) -> None
 
 
 def passes_named(test: LitFile) -> Iterator[tuple[str, Word]]:
-    """Each pass in the RUN lines, after the name of the flag that says whose pass it is."""
+    """Each pass that the RUN lines name, after a flag's name that tells its pass manager."""
     for run in test.script.llc_runs:
         yield from ((flag.name, word) for flag, word in run.named_passes())
         for flag in run.flags:
@@ -152,8 +152,8 @@ def _with_new_alternatives(piece: Piece, names: Names) -> Piece:
     )
 
 
-def _warn_of_beginnings(test: LitFile, names: Names) -> None:
-    """FileCheck matches parts of words, so a pattern may end in the start of an old name."""
+def _warn_of_partial_names(test: LitFile, names: Names) -> None:
+    """Warn of a pattern that ends in the start of an old name, and will not match the new one."""
     code = "\n".join(test.edits[number] for number in test.code)
     whole_words = {*re.findall(r"\$?\w+", code), *names.values()}
     for number in test.checks:
@@ -166,25 +166,17 @@ def _warn_of_beginnings(test: LitFile, names: Names) -> None:
                 test.give_up(number, message, end.start() + 1)
 
 
-def _rename_in_assembly(test: LitFile, names: Names) -> None:
-    """Inline assembly spells a class as TableGen does, after a flag word or in place of it."""
-    respell = _class_respelling(names)
+def _rename_in_inline_asm(test: LitFile, names: Names) -> None:
+    """Rename classes in inline assembly, as in `regdef:GR32`, which has TableGen's capitals."""
+    # A name that is given in lower case is taken to be all capitals in TableGen.
+    known = {old.upper(): new.upper() for old, new in names.items() if old.islower()} | dict(names)
+    lowered = {old.lower() for old in names}
     for number in test.lines_with("reg"):
         line = test.edits[number]
         for found in reversed(list(re.finditer(_CLASS_IN_ASSEMBLY, line))):
-            try:
-                test.splice(number, *found.span(2), respell(found[2]))
-            except KeyError:
-                if (
-                    number in test.checks
-                    or "/*" not in line[max(found.start() - 3, 0) : found.start()]
-                ):
-                    message = f"give the class as '{found[2]}=NEW', with TableGen's capitals"
-                    test.give_up(number, message, found.start(2) + 1)
-
-
-def _class_respelling(names: Names) -> Callable[[str], str]:
-    """The new spelling of a class. It raises `KeyError` if the capitals of that are not known."""
-    known = {old.upper(): new.upper() for old, new in names.items() if old.islower()} | dict(names)
-    lowered = {old.lower() for old in names}
-    return lambda written: known[written] if written.lower() in lowered else written
+            is_comment = "/*" in line[max(found.start() - 3, 0) : found.start()]
+            if found[2] in known:
+                test.splice(number, *found.span(2), known[found[2]])
+            elif found[2].lower() in lowered and (number in test.checks or not is_comment):
+                message = f"give the class as '{found[2]}=NEW', with TableGen's capitals"
+                test.give_up(number, message, found.start(2) + 1)

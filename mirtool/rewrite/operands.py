@@ -11,7 +11,7 @@ from mirtool.rewrite.masks import PART, WILDCARD, open_words, word_regex
 from mirtool.target import OpcodeFlag
 
 _UNFINISHED = re.compile(rf"(?:[-%$@&.(]|\$[a-z]|%[-a-z]+|killed|renamable|undef|{WILDCARD})$")
-"""How an operand ends if a pattern gives only its start."""
+"""The end of a pattern that gives only the start of its last operand."""
 _TIE = re.compile(r"\(tied-def (\d{1,9})\)")
 _USES_VARIABLE = re.compile(r"\[\[(\$?\w+)\]\]")
 _DEFINES_VARIABLE = re.compile(r"\[\[(\$?\w+):")
@@ -58,13 +58,9 @@ class _OperandEdit:
         self._report_open_opcodes()
 
     @cached_property
-    def _shape(self) -> tuple[int, int] | None:
-        """How many definitions and explicit operands the opcode has, by the code or the tables."""
-        selection = self.test.selection
-        subtarget = selection.subtarget()
-        known = (subtarget.opcodes if subtarget else selection.tables.generic_opcodes).get(
-            self.opcode
-        )
+    def _operand_counts(self) -> tuple[int, int] | None:
+        """How many defs and explicit operands the opcode has, by the code or else by the tables."""
+        known = self.test.selection.opcodes().get(self.opcode)
         if known and known.flags & OpcodeFlag.VARIADIC:
             return None
         in_code = (each for number, each in self.found if number not in self.test.checks)
@@ -92,7 +88,7 @@ class _OperandEdit:
         self._change(number, instruction, self.index)
 
     def _change_check(self, number: int, instruction: InstructionText) -> None:
-        """A pattern may leave out operands at either end, and a wildcard may stand for several."""
+        """Change a CHECK line, which may omit operands at either end or hide some in a wildcard."""
         unwritten = self._unwritten_defs(instruction)
         index = self.index - unwritten
         if index < 0 or (unwritten and not instruction.defs and self._inserts_def(index)):
@@ -101,15 +97,14 @@ class _OperandEdit:
         passed = items[len(instruction.defs) : index + (self.text is None)]
         if any(item.is_wildcard for item in passed) and not self._is_whole(instruction, unwritten):
             last = instruction.items[-1]
-            if [item for item in passed if item.is_wildcard] == [last] and last.text[
-                -1
-            ] == WILDCARD:
+            wildcards = [item for item in passed if item.is_wildcard]
+            if wildcards == [last] and last.text.endswith(WILDCARD):  # It will still match.
                 return
             raise Untranslatable(f"a wildcard hides which operand of {self.opcode} is {self.index}")
         if index < len(items):
-            self._keep_variables(number, items[index])
+            self._refuse_to_drop_variable(number, items[index])
         elif not self._appends(instruction, index, unwritten):
-            self._keep_continuation(number)
+            self._refuse_continuation(number)
             return
         self._change(number, instruction, index)
 
@@ -117,8 +112,8 @@ class _OperandEdit:
         """How many definitions come before the first operand that a pattern shows."""
         if self.test.is_generated:
             return 0
-        if self._shape:
-            return max(self._shape[0] - len(instruction.defs), 0)
+        if self._operand_counts:
+            return max(self._operand_counts[0] - len(instruction.defs), 0)
         if instruction.defs and not any(item.is_wildcard for item in instruction.defs):
             return 0
         shown = {len(each.defs) for _, each in self.found if each.defs}
@@ -131,8 +126,8 @@ class _OperandEdit:
 
     def _is_whole(self, instruction: InstructionText, unwritten: int) -> bool:
         """Whether a pattern has an item for each explicit operand."""
-        if self._shape and not self.test.is_generated:
-            return unwritten + instruction.explicit_count >= self._shape[1]
+        if self._operand_counts and not self.test.is_generated:
+            return unwritten + instruction.explicit_count >= self._operand_counts[1]
         return self.test.is_generated
 
     def _appends(self, instruction: InstructionText, index: int, unwritten: int) -> bool:
@@ -151,13 +146,13 @@ class _OperandEdit:
         patterns = (check.pattern for check in self.test.checks.values())
         return {name for pattern in patterns for name in _USES_VARIABLE.findall(pattern)}
 
-    def _keep_variables(self, number: int, item: Item) -> None:
+    def _refuse_to_drop_variable(self, number: int, item: Item) -> None:
         if self.text is None and (PART in item.text or item.is_wildcard):
             for name in _DEFINES_VARIABLE.findall(self.test.edits[number][item.start : item.end]):
                 if name in self._used_variables:
                     raise Untranslatable(f"operand {self.index} defines [[{name}]], which is used")
 
-    def _keep_continuation(self, number: int) -> None:
+    def _refuse_continuation(self, number: int) -> None:
         following = self.test.checks.get(number + 1)
         if following and following.suffix == "SAME":
             raise Untranslatable(f"the operands of this {self.opcode} go on in the next line")
@@ -183,7 +178,7 @@ class _OperandEdit:
         return f"(tied-def {tied + step})"
 
     def _report_open_opcodes(self) -> None:
-        """A pattern such as `ADD{{[WX]}}ri %0, 1` is about other opcodes too."""
+        """Warn of a pattern such as `ADD{{[WX]}}ri %0, 1`, which matches other opcodes too."""
         for number, check in self.test.checks.items():
             pattern = self.test.edits[number][self.test.start_of(number) :].rstrip()
             for word in open_words(pattern) if "{{" in pattern and not check.is_literal else ():

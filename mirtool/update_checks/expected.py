@@ -29,7 +29,7 @@ class Expected:
     label: str = field(compare=False)
     body: tuple[_Line, ...]
     fixed_stack: tuple[str, ...] | None
-    """The entries; None if llc left out the key."""
+    """The lines under `fixedStack`, or None if llc left that key out."""
 
     def directives(self, skip_block_label: bool, fixed_stack: bool) -> Iterator[str]:
         """The CHECK lines, each without its prefix. An empty body gets none."""
@@ -86,7 +86,7 @@ def _value(lines: list[str], key_line: int | None) -> list[str]:
 
 
 def _label(name_line: str, passed_over: list[str]) -> str:
-    """The label is anchored only if it would match too early, as at a stack object's name."""
+    """The pattern of a `CHECK-LABEL`. It is anchored if it would also match an earlier line."""
     label = re.sub(r"^name: +", "name: ", name_line.rstrip())
     if any(label in line for line in passed_over):
         return "{{^}}" + literal(label) + "{{$}}"

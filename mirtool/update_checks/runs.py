@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from mirtool.lit import FileCheckRun, LlcRun, Role, read_script
-from mirtool.lit.commands import Pipeline
 
 _LAYOUT_OPTIONS = ("match-full-lines", "strict-whitespace")
 
@@ -47,7 +46,8 @@ def read_runs(text: str, path: str | os.PathLike[str] | None = None) -> Iterator
 
 def _obstacle(file_check: FileCheckRun, llc: LlcRun | None) -> str | None:
     if llc is None or file_check.index != len(file_check.pipeline) - 1:
-        return f"it is '{_shape(file_check.pipeline)}', and not 'llc | FileCheck'"
+        tools = " | ".join(command.tool for command in file_check.pipeline)
+        return f"it is '{tools}', and not 'llc | FileCheck'"
     if llc.command.expects_failure or file_check.command.expects_failure:
         return "it expects a failure"
     if llc.obstacle or not llc.reads_test:
@@ -63,7 +63,3 @@ def _obstacle(file_check: FileCheckRun, llc: LlcRun | None) -> str | None:
     if option := next(filter(file_check.command.has, _LAYOUT_OPTIONS), None):
         return f"generated lines do not suit FileCheck's --{option}"
     return None
-
-
-def _shape(pipeline: Pipeline) -> str:
-    return " | ".join(command.tool for command in pipeline)

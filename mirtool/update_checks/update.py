@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from mirtool.diagnostics import Diagnostic, MirtoolError
@@ -16,7 +15,7 @@ from mirtool.update_checks.expected import read_output
 from mirtool.update_checks.note import disabled_lines, read_note, spell_note
 from mirtool.update_checks.options import CheckOptions, Filter
 from mirtool.update_checks.places import Places, places_in_ir, places_in_mir
-from mirtool.update_checks.runs import CheckedRun, read_runs
+from mirtool.update_checks.runs import read_runs
 from mirtool.update_checks.writer import RunOutput, Writer
 
 _GENERATED_SUFFIXES = ("", "NEXT", "LABEL")
@@ -47,24 +46,19 @@ def update_checks(
     return test.update(given)
 
 
-@dataclass
 class _Test:
-    text: str
-    given_llc: Llc | None
-    path: str | os.PathLike[str] | None
+    """A test whose CHECK lines are being updated."""
 
-    def __post_init__(self) -> None:
-        self.edits = LineEdits(self.text)
+    def __init__(self, text: str, llc: Llc | None, path: str | os.PathLike[str] | None) -> None:
+        self.text, self.given_llc = text, llc
+        self.edits = LineEdits(text)
         self.note = read_note(self.edits.lines)
-        self.is_ir = os.fspath(self.path or "").endswith(".ll")
-        self.script = read_script(self.text, self.path)
-        self.runs = list(read_runs(self.text, self.path))
+        self.is_ir = os.fspath(path or "").endswith(".ll")
+        self.script = read_script(text, path)
+        self.runs = list(read_runs(text, path))
+        self.usable_runs = [run for run in self.runs if not run.obstacle]
         self.prefixes = {prefix for run in self.usable_runs for prefix in run.prefixes}
         self.disabled = disabled_lines(self.edits.lines)
-
-    @cached_property
-    def usable_runs(self) -> list[CheckedRun]:
-        return [run for run in self.runs if not run.obstacle]
 
     @cached_property
     def old_checks(self) -> list[CheckLine]:
@@ -75,25 +69,31 @@ class _Test:
     def refusal(self, force: bool) -> Diagnostic | None:
         """Why the test is to be left as it is, if it is."""
         if "NOTE: Do not autogenerate" in self.edits[1]:
-            return _left("as this line asks", 1)
+            return _not_updated("as this line asks", 1)
         if self.script.run_lines and not self.runs:
-            return _left("since no RUN line calls FileCheck", self.script.run_lines[0].line)
+            return _not_updated("since no RUN line calls FileCheck", self.script.run_lines[0].line)
         if not force and not self.note.is_ours:
-            return _left(f"since {self.note.tool} writes its checks; --force takes them over", 1)
+            return _not_updated(
+                f"since {self.note.tool} writes its checks; --force takes them over", 1
+            )
         if not force and (line := self._first_line_by_hand()):
-            return _left("since its checks are written by hand; --force replaces them", line)
+            return _not_updated("since its checks are written by hand; --force replaces them", line)
         for run in self.usable_runs:
             is_a_branch = run.llc and run.llc.conditions != self.script.conditions
             if run.llc and run.llc.needs_assertions and not is_a_branch:
                 llc = self._llc_for(run.llc)
                 if not has_assertions(llc):
-                    return _left(
+                    return _not_updated(
                         f"since it needs assertions, which {llc.path.name} lacks", run.line
                     )
         return None
 
     def _first_line_by_hand(self) -> int | None:
-        """Without a note, any check is somebody's work. With one, those that no tool writes are."""
+        """The line of the first CHECK that was written by hand, if there is one.
+
+        Without a note, every CHECK line counts as such. With one, only a kind that no tool writes
+        does.
+        """
         if not self.note.line and self.runs and not self.usable_runs:
             checks = read_check_lines(self.text, self.script.check_prefixes)
             return next((check.line for check in checks), None)
@@ -117,7 +117,9 @@ class _Test:
         note = spell_note(options, ";" if self.is_ir else "#")
         if self.note.line:
             edits[self.note.line] = note
-        is_current = self.note.line and _essence(edits.text()) == _essence(self.text)
+        is_current = self.note.line and _significant_lines(edits.text()) == _significant_lines(
+            self.text
+        )
         if not is_current:
             self._tidy(note, places)
 
@@ -140,7 +142,7 @@ class _Test:
             reasons = "".join(f"\n  line {run.line}: {run.obstacle}" for run in self.runs)
             model = "RUN: llc -mtriple=TRIPLE -run-pass=PASS %s -o - | FileCheck %s"
             raise MirtoolError(f"there is no RUN line of the form '{model}'{reasons}")
-        # llc takes a last `...` that has no line end for a key.
+        # llc misreads a last `...` that has no line end.
         text = self.text.removeprefix("\ufeff").removesuffix("\n") + "\n"
         for run in self.usable_runs:
             assert run.llc
@@ -157,7 +159,7 @@ class _Test:
             yield RunOutput(run, functions)
 
     def _remove_old_checks(self, inside: set[int]) -> list[CheckLine]:
-        """Remove the checks and the bare `;` on those lines, and give the checks that stay."""
+        """Remove the CHECK lines and bare `;` lines among `inside`. Return the checks that stay."""
         edits = self.edits
         edits.remove(number for number in inside if edits[number].strip() == ";")
         stray = []
@@ -170,7 +172,7 @@ class _Test:
         return stray
 
     def _tidy(self, note: str, places: Places) -> None:
-        """Leave LLVM's script nothing to change: the note is first, and no line ends in a space."""
+        """Lay the test out as LLVM's script does: the note first, and no trailing spaces."""
         edits = self.edits
         edits.lines[:] = [line.rstrip(" \t") for line in edits.lines]
         if self.note.line != 1:
@@ -193,7 +195,7 @@ class _Test:
             yield warning("kept-check", message, stray[0].line)
 
 
-def _left(reason: str, line: int) -> Diagnostic:
+def _not_updated(reason: str, line: int) -> Diagnostic:
     return warning("not-updated", f"left as it is, {reason}", line)
 
 
@@ -204,6 +206,6 @@ def _applies(run: LlcRun, llc: Llc) -> bool:
     return all(holds(condition, features) is not False for condition in about_assertions)
 
 
-def _essence(text: str) -> list[str]:
-    """A test is not stale for its trailing spaces or bare `;` lines, which FileCheck ignores."""
+def _significant_lines(text: str) -> list[str]:
+    """The lines without trailing spaces and bare `;` lines, which never make a test stale."""
     return [line.rstrip() for line in text.splitlines() if line.strip() != ";"]

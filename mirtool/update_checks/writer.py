@@ -49,7 +49,7 @@ class Writer:
         self.edits.insert(place.before, lines)
 
     def unused_prefixes(self, kept: set[str]) -> Iterator[Diagnostic]:
-        """`kept` are the prefixes of the CHECK lines that were left as they were."""
+        """Warn of each prefix that no line has. `kept` are those of the lines that stay."""
         for run in (output.run for output in self.outputs):
             unused = [prefix for prefix in run.prefixes if prefix not in self.used | kept]
             if unused and not run.file_check.allows_unused_prefixes:
@@ -57,7 +57,7 @@ class Writer:
                 yield warning("unused-prefix", message, run.line)
 
     def _choose_prefixes(self, place: CheckPlace) -> Iterator[tuple[str, Expected]]:
-        """For each run one prefix: the most widely shared on which all of its runs agree."""
+        """Choose a prefix for each run: the most widely shared one whose runs print the same."""
         printed = [output.functions.get(place.function) for output in self.outputs]
         covered: set[int] = set()
         for index, (output, expected) in enumerate(zip(self.outputs, printed, strict=True)):

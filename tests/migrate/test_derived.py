@@ -1,5 +1,6 @@
 """What `migrate` derives from two sets of tables, and what it makes of the IR. llc is the judge."""
 
+import re
 import subprocess
 from textwrap import dedent, indent
 
@@ -192,6 +193,16 @@ def test_what_23_writes_goes_back(goal, passes):
     updated = migrate(TEST_OF_23, 23, goal)
     assert codes(updated) == []
     assert passes(updated.text, goal)
+
+
+@pytest.mark.parametrize("triple", ["aarch64", "x86_64"])
+def test_a_memory_operand_of_inline_assembly_gets_its_number(llc_of, triple):
+    ir = 'define void @f(ptr %p) { call void asm "", "*m"(ptr elementtype(i8) %p)\n ret void }'
+    flags = f"-mtriple={triple}", "-stop-after=finalize-isel"
+    old, new = (llc_of(version).run(ir, *flags, language="ir").output for version in (22, 23))
+    group = re.search(r"\d+ /\* mem:m \*/", old)[0]
+    assert group not in new
+    assert group in migrate(new, 23, 22).text
 
 
 def test_memory_effects_become_the_attributes_that_they_replaced():

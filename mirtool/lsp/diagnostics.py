@@ -1,4 +1,4 @@
-"""Diagnostics as the protocol has them."""
+"""Converting mirtool's diagnostics into the protocol's."""
 
 from lsprotocol import types
 

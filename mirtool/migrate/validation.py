@@ -1,7 +1,8 @@
-"""Finding what still does not work in a migrated test, and making the verifier's sure repairs."""
+"""Checking a migrated test, and making the repairs that the verifier is sure of."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from mirtool.checking import Checker
 from mirtool.checking.fixes import safe_fixes
@@ -18,7 +19,7 @@ from mirtool.selection import select_target
 _MOST_REPAIR_ROUNDS = 8
 
 
-class Verdict:
+class Validation:
     """Compares a test's errors under the goal with those that it had under the source.
 
     An error that it had before does not count, since that may be what the test is about.
@@ -26,10 +27,14 @@ class Verdict:
 
     def __init__(self, test: Migration, old_text: str, llc: Llc | None) -> None:
         self.test, self.old_text, self.llc = test, old_text, llc
-        self._old_errors: set[tuple[int, str]] | None = None
+
+    @cached_property
+    def _old_errors(self) -> set[tuple[int, str]]:
+        """The line and the code of each error that the test had under the source."""
+        return {(e.line, e.code) for e in self._errors(self.old_text, self.test.source, None)}
 
     def repair(self) -> list[Diagnostic]:
-        """Make the repairs that can only be right, and return the errors that are left."""
+        """Apply the verifier's safe fixes, and return the errors that are left."""
         errors = self._new_errors(None)
         for _ in range(_MOST_REPAIR_ROUNDS):
             fixes = [fix for fix in safe_fixes(errors) if fix.line]
@@ -49,14 +54,10 @@ class Verdict:
         test = self.test
         numbers, found = test.edits.old_numbers(), self._errors(test.edits.text(), test.goal, llc)
         errors = [self._on_old_line(each, numbers) for each in found]
-        if errors and self._old_errors is None:
-            before = self._errors(self.old_text, test.source, None)
-            self._old_errors = {(error.line, error.code) for error in before}
-        known = self._old_errors or set()
+        known = self._old_errors if errors else set()
         if llc and any(code != "unknown-pass" for _, code in known):
-            errors = [
-                each for each in errors if each.code != "llc"
-            ]  # It refused the test before too.
+            # The old llc refused the test too, so this llc's refusal is nothing new.
+            errors = [each for each in errors if each.code != "llc"]
         return [each for each in errors if (each.line, each.code) not in known]
 
     def _errors(self, text: str, version: Version, llc: Llc | None) -> Iterator[Diagnostic]:

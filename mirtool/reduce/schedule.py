@@ -1,19 +1,18 @@
-"""The steps of a reduction, in the order in which they run."""
+"""The delta passes, in the order in which they run."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from mirtool import edit
-from mirtool.ir import IRIndex
+from mirtool.edit.stripping import drop_all_ir_references, drop_ir
+from mirtool.ir import index_of, pruning
 from mirtool.lit import read_script
 from mirtool.model import Function, Module
 from mirtool.model.fields import NO_COMMENTS
-from mirtool.model.mapping import YamlMapping, keys_of
+from mirtool.model.mapping import YamlMapping, nested_mappings
 from mirtool.reduce import control_flow, details, instructions, values
-from mirtool.reduce.ir_bodies import IR_STEPS
-from mirtool.reduce.step import Candidate, Cut, Step, cuts, function_cuts, in_bulk, whole
-
-_IR_SETTINGS = ("source_filename", "asm", "datalayout", "triple")
+from mirtool.reduce.ir_bodies import IR_PASSES
+from mirtool.reduce.passes import Candidate, Cut, DeltaPass, cuts, function_cuts, in_bulk, whole
 
 
 def _remove_functions(candidate: Candidate, chunk: slice) -> None:
@@ -24,7 +23,7 @@ def _remove_functions(candidate: Candidate, chunk: slice) -> None:
 
 def _drop_comments(module: Module) -> None:
     """Keep only lit's directives, which name the target and reproduce the fault."""
-    directives = read_script(module.source.text if module.source else "").directives
+    directives = read_script(module.lit_text).directives
     module.comments = [f"# {each.keyword} {each.value.text}".rstrip() for each in directives]
     module.end_comments = []
     for function in module.functions:
@@ -36,35 +35,23 @@ def _drop_comments(module: Module) -> None:
                 instruction.comments = NO_COMMENTS
 
 
-def _drop_header_comments(value: object) -> None:
-    if isinstance(value, YamlMapping):
-        value.comments = {}
-        value = [getattr(value, field) for field in keys_of(type(value))]
-    for inner in value if isinstance(value, list) else ():
+def _drop_header_comments(mapping: YamlMapping) -> None:
+    mapping.comments = {}
+    for inner in nested_mappings(mapping):
         _drop_header_comments(inner)
 
 
 def _stub_ir(module: Module) -> None:
-    for function in module.functions:
-        edit.drop_ir_references(function, module)
+    drop_all_ir_references(module)
     edit.stub_ir(module)
 
 
-def _drop_ir(module: Module) -> None:
-    module.ir = None
-
-
-def _drop_ir_comments(module: Module) -> None:
-    lines = (module.ir or "").splitlines(keepends=True)
-    module.ir = module.ir and "".join(line for line in lines if line.lstrip()[:1] not in ("", ";"))
-
-
 def _ir_settings(candidate: Candidate) -> Iterator[Cut]:
-    return (partial(edit.drop_settings, candidate.module, [name]) for name in _IR_SETTINGS)
+    return (partial(edit.drop_settings, candidate.module, [name]) for name in pruning.SETTINGS)
 
 
 def _attribute_names(candidate: Candidate) -> list[str]:
-    index = IRIndex(candidate.module.ir)
+    index = index_of(candidate.module.ir)
     functions = (index.function_for(function.name) for function in candidate.module.functions)
     return sorted({name for function in functions if function for name in function.attributes})
 
@@ -75,13 +62,13 @@ def _remove_attributes(candidate: Candidate, chunk: slice) -> None:
     edit.drop_attributes(candidate.module, kept)
 
 
-def _each_function(name: str, change: Callable[[Function], None]) -> Step:
+def _each_function(name: str, change: Callable[[Function], None]) -> DeltaPass:
     return function_cuts(name, lambda function, _: [partial(change, function)])
 
 
-COARSE_STEPS = (
+COARSE_PASSES = (
     whole("comments", _drop_comments),
-    Step("functions", lambda candidate: len(candidate.module.functions), _remove_functions),
+    DeltaPass("functions", lambda candidate: len(candidate.module.functions), _remove_functions),
     whole("debug information", edit.drop_debug_info),
     whole("metadata", edit.drop_metadata),
     whole("IR bodies", _stub_ir),
@@ -89,11 +76,11 @@ COARSE_STEPS = (
     in_bulk("blocks", lambda function: function.blocks, control_flow.remove_blocks),
     in_bulk("instructions", Function.instructions, control_flow.remove_instructions),
     whole("unused IR", edit.prune_ir),
-    whole("IR", _drop_ir),
+    whole("IR", drop_ir),
 )
-"""Few calls, which remove much. They run to a fixed point before the others start."""
+"""These remove much in few calls, so they run to a fixed point before the others start."""
 
-FINE_STEPS = (
+FINE_PASSES = (
     in_bulk("blocks", lambda function: function.blocks[1:], control_flow.bypass_blocks),
     in_bulk("blocks", lambda function: function.blocks[1:], control_flow.merge_blocks),
     *(in_bulk("operations", values.find_operations, each) for each in values.REPLACEMENTS),
@@ -107,12 +94,12 @@ FINE_STEPS = (
     _each_function("probabilities", edit.drop_probabilities),
     function_cuts("keys", details.keys),
     whole("IR bodies", edit.stub_ir),
-    *IR_STEPS,
+    *IR_PASSES,
     whole("signatures", edit.drop_signatures),
     whole("module flags", edit.drop_module_flags),
     whole("attributes", edit.drop_attributes),
-    Step("attributes", lambda candidate: len(_attribute_names(candidate)), _remove_attributes),
+    DeltaPass("attributes", lambda candidate: len(_attribute_names(candidate)), _remove_attributes),
     cuts("IR settings", _ir_settings),
-    whole("comments", _drop_ir_comments),
+    whole("comments", pruning.drop_comments),
     _each_function("gaps in the numbering", edit.renumber),
 )

@@ -1,4 +1,4 @@
-"""What a step of the reduction is: a kind of part, and the way to remove any number of them."""
+"""A delta pass, as in llvm-reduce, counts the parts of one kind and removes any run of them."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from mirtool.target import Subtarget
 T = TypeVar("T")
 
 Cut = Callable[[], object]
-"""Removes one part from the module in which it was found."""
+"""A function that removes one part from the module in which the part was found."""
 
 
 @dataclass
 class Candidate:
-    """A copy of the best module so far, from which a step removes parts."""
+    """A copy of the best module so far, from which a pass removes parts."""
 
     module: Module
     options: TargetOptions
@@ -32,26 +32,28 @@ class Candidate:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """Parts are known by their position, which is the same in every copy of a module."""
+class DeltaPass:
+    """One kind of reduction. It knows a part by its position, which is the same in every copy."""
 
     name: str
     count: Callable[[Candidate], int]
     remove: Callable[[Candidate, slice], None]
 
 
-def cuts(name: str, find: Callable[[Candidate], Iterable[Cut]]) -> Step:
-    """A step whose parts go one by one, the last first, so that a cut may use an index."""
+def cuts(name: str, find: Callable[[Candidate], Iterable[Cut]]) -> DeltaPass:
+    """A pass that makes its cuts one by one. The last goes first, so a cut may use an index."""
 
     def remove(candidate: Candidate, chunk: slice) -> None:
         for cut in reversed(list(find(candidate))[chunk]):
             cut()
 
-    return Step(name, lambda candidate: len(list(find(candidate))), remove)
+    return DeltaPass(name, lambda candidate: len(list(find(candidate))), remove)
 
 
-def function_cuts(name: str, find: Callable[[Function, Subtarget | None], Iterable[Cut]]) -> Step:
-    """`cuts`, for parts of functions."""
+def function_cuts(
+    name: str, find: Callable[[Function, Subtarget | None], Iterable[Cut]]
+) -> DeltaPass:
+    """A pass like `cuts`, which looks for its parts in each function."""
 
     def find_in_all(candidate: Candidate) -> Iterator[Cut]:
         for function in candidate.module.functions:
@@ -64,8 +66,8 @@ def in_bulk(
     name: str,
     find: Callable[[Function], Iterable[T]],
     remove: Callable[[Function, Subtarget | None, list[T]], None],
-) -> Step:
-    """A step that removes a function's parts together, and then repairs the function once."""
+) -> DeltaPass:
+    """A pass that removes a function's parts together, and then repairs the function once."""
 
     def parts(candidate: Candidate) -> list[tuple[int, T]]:
         functions = enumerate(candidate.module.functions)
@@ -76,9 +78,9 @@ def in_bulk(
             function = candidate.module.functions[index]
             remove(function, candidate.subtarget(function), [part for _, part in group])
 
-    return Step(name, lambda candidate: len(parts(candidate)), remove_chunk)
+    return DeltaPass(name, lambda candidate: len(parts(candidate)), remove_chunk)
 
 
-def whole(name: str, edit: Callable[[Module], object]) -> Step:
-    """A step that is one edit of the module."""
+def whole(name: str, edit: Callable[[Module], object]) -> DeltaPass:
+    """A pass that is one edit of the module."""
     return cuts(name, lambda candidate: [lambda: edit(candidate.module)])
