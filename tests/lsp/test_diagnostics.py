@@ -70,17 +70,17 @@ def test_each_file_has_the_settings_of_its_folder(editor):
     assert codes(editor.open(MOVE)) == ["assumed-target"]
 
 
-def test_faulty_settings_are_told_once_and_count_when_mended(start_editor, tmp_path):
-    (tmp_path / "mirtool.toml").write_text('ignore = ["assumed-targe"]\n')
-    with start_editor() as editor:
-        document = editor.open(MOVE)
-        document.change(MOVE + "\n")
-        assert codes(document) == ["assumed-target"]
-        (message,) = editor.messages
-        assert "did you mean 'assumed-target'?" in message
-        (tmp_path / "mirtool.toml").write_text('ignore = ["assumed-target"]\n')
-        editor.tell("textDocument/didSave", types.DidSaveTextDocumentParams(document.id))
-        assert codes(document) == []
+def test_faulty_settings_are_told_once_and_count_when_mended(editor):
+    (editor.folder / "faulty").mkdir()
+    (settings := editor.folder / "faulty/mirtool.toml").write_text('ignore = ["assumed-targe"]\n')
+    document = editor.open(MOVE, "faulty/a.mir")
+    document.change(MOVE + "\n")
+    assert codes(document) == ["assumed-target"]
+    (message,) = editor.messages
+    assert "did you mean 'assumed-target'?" in message
+    settings.write_text('ignore = ["assumed-target"]\n')
+    editor.tell("textDocument/didSave", types.DidSaveTextDocumentParams(document.id))
+    assert codes(document) == []
 
 
 PLUGIN = '''
