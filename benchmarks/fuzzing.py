@@ -5,8 +5,8 @@ speed: what a case costs under the oracles `verdict` and `reprint`.
 passes: what it costs with a combiner and the legalizer as `--passes`, under the default oracles.
 meaning: what a computation costs under the oracle `meaning`.
 
-Times are processor times, llc's included. They hold start-up, but not the reduction of findings:
-each campaign runs twice, and the second run, whose findings are known, is the one that counts.
+A campaign runs on all cores, as it does by default. Each runs twice: the first run also reduces its
+findings, and the second knows them already. Processor times include llc's, and start-up.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import os
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 
 import mirtool
@@ -57,32 +58,26 @@ def acceptance(llc: Llc, args: argparse.Namespace) -> Iterator[str]:
         )
 
 
-def campaign(*arguments: object) -> tuple[str, float]:
-    """The report of a campaign, and its processor time."""
+def campaign(*arguments: object) -> tuple[str, float, float]:
+    """The report of a campaign, its processor time and its wall time."""
     command = [sys.executable, "-m", "mirtool", "fuzz", "run", *map(str, arguments)]
-    before = sum(os.times()[:4])
+    before, start = sum(os.times()[:4]), time.monotonic()
     ended = run_process(command, timeout=36000)
     if ended.status not in (0, 1):
         sys.exit(ended.stderr)
-    return ended.stdout, sum(os.times()[:4]) - before
+    return ended.stdout, sum(os.times()[:4]) - before, time.monotonic() - start
 
 
 def speed(llc: Llc, args: argparse.Namespace) -> Iterator[str]:
-    yield "| Target | Each case | Cases a second and core | With reduction | Faults | Signatures |"
-    yield "|---|---|---|---|---|---|"
+    yield f"Cases a second of wall time on {os.cpu_count()} cores (and of processor time):\n"
+    yield "| Target | With reduction | Without | Faults | Signatures |\n|---|---|---|---|---|"
     for target, options in CAMPAIGNS[args.figure].items():
         with tempfile.TemporaryDirectory() as folder:
-            words = "--mtriple", target, "--llc", llc.path, "--seed", args.seed, "-j", 1
-            runs = [
-                campaign(*words, *options.split(), "--count", args.count, "-o", folder)
-                for _ in "12"
-            ]
-        (_, first), (report, seconds) = runs
-        faults = list(map(int, re.findall(r"(?m)^ +(\d+)  ", report)))
-        yield (
-            f"| {target} | {1000 * seconds / args.count:.1f} ms | {args.count / seconds:.0f} "
-            f"| {args.count / first:.0f} | {sum(faults)} | {len(faults)} |"
-        )
+            words = "--mtriple", target, "--llc", llc.path, "--seed", args.seed, *options.split()
+            runs = [campaign(*words, "--count", args.count, "-o", folder) for _ in range(2)]
+        rates = (f"{args.count / wall:.0f} ({args.count / used:.0f})" for _, used, wall in runs)
+        faults = list(map(int, re.findall(r"(?m)^ +(\d+)  ", runs[1][0])))
+        yield f"| {target} | {' | '.join(rates)} | {sum(faults)} | {len(faults)} |"
 
 
 def main() -> None:

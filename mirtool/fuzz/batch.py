@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from mirtool.fuzz.cases import Case, file_of
 from mirtool.llvm import Complaint, ComplaintKind, Llc
+from mirtool.pipeline.printout import Printout
 
 _NAME = re.compile(r"""^name: +["']?f(\d+)""", re.MULTILINE)
-_DOCUMENT = re.compile(r"^(?=---$)", re.MULTILINE)
 _SHARED_TIMEOUT = 2.0
 """Seconds. A shared call takes a tenth of this, and a hang that is already known should not cost
 the whole time limit again. A new one is confirmed alone, under that limit."""
@@ -44,15 +44,13 @@ def run_together(
 
 def _printed(cases: list[Case], output: str) -> Iterator[Case]:
     """A case that ran alone gets the whole output. Any other gets only its own document."""
-    named = ((_NAME.search(document), document) for document in _DOCUMENT.split(output))
+    named = ((_NAME.search(document), document) for document in Printout.of(output).functions)
     documents = {int(name[1]): document for name, document in named if name}
     for case in cases:
-        printed = case
         if function := case.function:
-            printed = case.with_function(
-                function._replace(document=documents.get(function.number, ""))
-            )
-        yield printed.with_documents(output) if len(cases) == 1 else printed
+            document = documents.get(function.number, "")
+            case = case.with_function(function._replace(document=document))
+        yield case.with_documents(output) if len(cases) == 1 else case
 
 
 def _named(cases: list[Case], text: str, complaint: Complaint) -> int | None:

@@ -52,7 +52,9 @@ class Campaign:
         self._check_settings()
         make_folder(self.folder)
         unreduced = deque[Path]()
-        credit = 0.0  # The seconds that trying cases has earned for reducing.
+        # The seconds that trying cases has earned for reducing. With no time limit, reducing comes
+        # first, so that no core is left waiting for it at the end.
+        credit = 0.0 if self.seconds else inf
 
         def tasks(batches: Iterator[list[int]]) -> Iterator[_Task]:
             while time.monotonic() < deadline:

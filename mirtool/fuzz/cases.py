@@ -17,7 +17,7 @@ from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, format_function, load, loads
 
-_LEADING_COMMENTS = re.compile(r"(?:#.*\n)*")
+_LEADING_COMMENTS = re.compile(r"(?:#.*\n)+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,8 @@ class Case:
 
     @property
     def _comments(self) -> str:
-        return "".join(_LEADING_COMMENTS.findall(self.text)[:1])
+        found = _LEADING_COMMENTS.match(self.text)
+        return found[0] if found else ""
 
     def with_documents(self, text: str) -> Self:
         """The case with another text under its RUN line."""

@@ -79,9 +79,15 @@ class Judge:
 
     def faults(self, case: Case) -> list[Fault]:
         """What the oracles object to in one case on its own."""
-        return [fault for _, fault in self.judge([self.check(case)])]
+        checked = self.check(case, verifies=not self._only_runs_passes)
+        return [fault for _, fault in self.judge([checked])]
 
-    def check(self, case: Case) -> Checked:
+    @property
+    def _only_runs_passes(self) -> bool:
+        return bool(self.passes) and self.oracles <= OF_PASSES
+
+    def check(self, case: Case, verifies: bool = True) -> Checked:
+        """Parse and verify a case, and put it to the oracle `roundtrip`."""
         checked = Checked(case)
         try:
             module, checked.diagnostics = parse(case.text)
@@ -90,7 +96,7 @@ class Judge:
                 checked.diagnostics += result.diagnostics
                 for each in result.mismatches[:1]:
                     checked.faults.append(Fault(Oracle.ROUNDTRIP, each.signature, str(each)))
-            else:
+            elif verifies:
                 checked.diagnostics += verify(module, self.options)
             checked.module = module
         except Exception as error:  # Any exception is a fault of mirtool's, and so a finding.
@@ -114,22 +120,27 @@ class Judge:
 
     def _ask(self, llc: Llc, selection: Selection, group: list[Checked]) -> _Faults:
         checked = {each.case: each for each in group}
+        if self._only_runs_passes:
+            yield from self._run_passes(llc, selection, {c: checked[c].functions for c in checked})
+            return
         prints: dict[Case, Case] = {}
         for case, answer in run_together(llc, list(checked), "-run-pass=none"):
             if isinstance(answer, Case):
                 prints[case] = answer
-            elif answer.kind is ComplaintKind.USAGE:
-                self.skipped[f"llc refuses its options: {answer}"] += 1
+            elif answer.kind is ComplaintKind.USAGE or Oracle.VERDICT not in self.oracles:
+                self._skip_refused(answer)
                 continue
-            elif Oracle.VERDICT not in self.oracles:
-                self.skipped["llc refuses the file"] += 1
             if Oracle.VERDICT in self.oracles:
                 yield from ((case, each) for each in _disagreement(checked[case].errors, answer))
         if self.passes:
-            accepted = {case: checked[case].functions for case in prints}
-            yield from self._run_passes(llc, selection, accepted)
+            yield from self._run_passes(llc, selection, {c: checked[c].functions for c in prints})
         if Oracle.REPRINT in self.oracles:
             yield from self._reread(llc, prints)
+
+    def _skip_refused(self, complaint: Complaint) -> None:
+        is_usage = complaint.kind is ComplaintKind.USAGE
+        what = f"its options: {complaint}" if is_usage else "the file"
+        self.skipped[f"llc refuses {what}"] += 1
 
     def _reread(self, llc: Llc, prints: dict[Case, Case]) -> _Faults:
         originals = {printed: case for case, printed in prints.items()}
@@ -160,13 +171,19 @@ class Judge:
     ) -> _Faults:
         tables = selection.tables
         suited = [
-            case for case in cases if all(suits(self.passes, each, tables) for each in cases[case])
+            case
+            for case, functions in cases.items()
+            if functions and all(suits(self.passes, each, tables) for each in functions)
         ]
         self.skipped.update([_UNSUITED] * (len(cases) - len(suited)))
         outputs = {}
         for case, answer in run_together(llc, suited, *pass_flags(self.passes)):
-            if isinstance(answer, Complaint) and answer.kind is ComplaintKind.USAGE:
-                raise MirtoolError(f"{llc.path} cannot run these passes: {answer}")
+            if isinstance(answer, Complaint) and answer.pass_name is None:
+                if refusals := llc.reprint(case.text).complaints:  # No pass has run, then.
+                    self._skip_refused(refusals[0])
+                    continue
+                if answer.kind is ComplaintKind.USAGE:
+                    raise MirtoolError(f"{llc.path} cannot run these passes: {answer}")
             if gave_up(answer):
                 self.skipped["a pass gave up"] += 1
             elif isinstance(answer, Case):

@@ -78,6 +78,13 @@ def test_a_pass_that_leaves_invalid_code(llc_of):
     assert signature.startswith("verifier | Using an undefined physical register | AArch64 pseudo")
 
 
+@pytest.mark.parametrize("body", [INVALID, "$x0 = NO_SUCH_OPCODE", "$noreg = COPY %0:_(s32)"])
+def test_a_function_that_llc_cannot_read_is_no_fault_of_a_pass(llc_of, body):
+    judge = Judge(frozenset([Oracle.PASSES]), TargetOptions(llvm=22), llc_of(22), ("kcfi",))
+    assert judge.faults(case(body)) == []
+    assert judge.skipped == {"llc refuses the file": 1}
+
+
 def test_a_pass_is_not_given_what_it_cannot_take(llc):
     assert signatures(Oracle.PASSES, llc, UNREADABLE, passes=("instruction-select",)) == []
 
