@@ -1,7 +1,9 @@
 """Fixtures that all tests share. A missing tool skips a test, except in CI, where it fails."""
 
+import fcntl
 import io
 import os
+import pickle
 import signal
 import sys
 from pathlib import Path
@@ -85,6 +87,24 @@ def corpus():
     """The path of corpus/."""
     folder = ROOT / "corpus"
     return folder if folder.is_dir() else absent("corpus/ is not in this checkout")
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """`once(name, make)`: what `make(folder)` gives, made once for all of xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+    def get(name, make):
+        (folder := shared / f"once-{name}").mkdir(exist_ok=True)
+        with (folder / "result").open("a+b") as result:
+            fcntl.flock(result, fcntl.LOCK_EX)
+            result.seek(0)
+            if not (stored := result.read()):
+                result.write(stored := pickle.dumps(make(folder)))
+            return pickle.loads(stored)
+
+    return get
 
 
 class CliResult(NamedTuple):

@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Mapping
 
-_VALUE = r"""[ \t]*=[ \t]*(?:"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\d+)"""
+_STRINGS = (r'"""(?:\\.|[^\\])*?"""', r"'''.*?'''", r'"(?:\\.|[^"\\])*"', r"'[^']*'")
+_VALUE = rf"[ \t]*=[ \t]*(?s:{'|'.join(_STRINGS)}|\+?\w+)"
 
 
 def with_settings(text: str, values: Mapping[str, str | None]) -> str:
-    """`text` with these keys set, or removed where the value is None. Each key takes one line."""
+    """`text` with these keys set, or removed where the value is None."""
     newline = "\r\n" if "\r\n" in text else "\n"
     for key, value in values.items():
         line = "" if value is None else f"{key} = {json.dumps(value, ensure_ascii=False)}"

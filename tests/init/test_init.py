@@ -5,9 +5,11 @@ import tomllib
 
 import pytest
 
+from mirtool.backends import all_features
 from mirtool.diagnostics import MirtoolError
 from mirtool.init import initialize
 from mirtool.init.settings_file import with_settings
+from mirtool.llvm import ask_dialect
 from mirtool.target import Tables, load_tables
 from mirtool.target.origin import check_origin, stamp_files
 
@@ -73,6 +75,10 @@ def test_a_build_becomes_the_llvm_of_a_folder(cli, llvm_tool, program, tmp_path,
         (generated / name).write_text(text)
     project.mkdir()
     monkeypatch.chdir(project)
+    # tests/dialect gives each sample to each llc.
+    monkeypatch.setattr(
+        ask_dialect, "all_features", lambda: {"basealign": all_features()["basealign"]}
+    )
     (project / "mirtool.toml").write_text('llvm = 19\nignore = ["x"]  # ours\n')
 
     assert cli("init", build, "--only", "MSP430").status == 0
@@ -82,6 +88,7 @@ def test_a_build_becomes_the_llvm_of_a_folder(cli, llvm_tool, program, tmp_path,
     assert tomllib.loads(settings)["llc"] == str(build.resolve() / "bin/llc")
     tables = Tables(project / "mirtool.target")
     assert tables.dialect["keys"]["isSSA"]
+    assert tables.dialect["features"] == {"basealign": True}
     assert "machine-cp" in tables.passes
 
     refused = cli("check", "-", stdin=FUNCTION)
@@ -165,6 +172,8 @@ def test_without_a_folder_it_needs_an_earlier_run(cli, tmp_path, monkeypatch):
             '# llc = \'no\'\r\nlit = true\r\nllc = "a\\\\\\"b"\r\n',
         ),
         ("\ufeff'llc'='old' # mine\n", '\ufeffllc = "a\\\\\\"b" # mine\n'),
+        ("llvm = +2_1\nllc = '''\nit's'''\n", 'llc = "a\\\\\\"b"\n'),
+        ('llc = """old"""\n', 'llc = "a\\\\\\"b"\n'),
     ],
 )
 def test_other_settings_are_kept(before, after):

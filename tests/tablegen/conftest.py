@@ -16,18 +16,36 @@ def tblgen(llvm_tool):
 
 
 @pytest.fixture(scope="session")
-def imported(tblgen, tmp_path_factory):
+def without_target_intrinsics(tblgen, tmp_path_factory):
+    """An include folder that hides the intrinsics of LLVM's targets, which take seconds to read."""
+    root = tmp_path_factory.mktemp("include")
+    (folder := root / "llvm/IR").mkdir(parents=True)
+    for path in tblgen.resolve().parent.parent.glob("include/llvm/IR/Intrinsics?*.td"):
+        (folder / path.name).touch()
+    return root
+
+
+@pytest.fixture(scope="session")
+def imported(tblgen, without_target_intrinsics, tmp_path_factory):
     def run(source, **options):
         path = tmp_path_factory.mktemp("target") / "imported.target"
-        path.write_bytes(import_tablegen(source, tblgen=tblgen, **options))
+        content = import_tablegen(source, [without_target_intrinsics], tblgen=tblgen, **options)
+        path.write_bytes(content)
         return path
 
     return run
 
 
 @pytest.fixture(scope="session")
-def toy(imported, corpus):
-    return imported(corpus / "tablegen/Toy.td")
+def toy(tblgen, corpus, once):
+    """This one is imported as a user would, with all of LLVM's intrinsics."""
+
+    def run(folder):
+        path = folder / "toy.target"
+        path.write_bytes(import_tablegen(corpus / "tablegen/Toy.td", tblgen=tblgen))
+        return path
+
+    return once("toy", run)
 
 
 @pytest.fixture(scope="session")

@@ -84,12 +84,14 @@ def test_a_known_target_keeps_the_tables_of_its_probe(riscv_slice):
     assert "x2" in target.subtarget().reserved
 
 
-def test_a_changed_target_stands_alone_with_the_triples_of_the_known_one(cli, tblgen, tmp_path):
+def test_a_changed_target_stands_alone_with_the_triples_of_the_known_one(
+    cli, tblgen, without_target_intrinsics, tmp_path
+):
     source, path = tmp_path / "Changed.td", tmp_path / "changed.target"
     source.write_bytes(b'#define CHANGED\r\ninclude "Slice.td"')
     status, _, err = cli(
         *("target", "import", "--tablegen", source, "-I", SLICE.parent),
-        *("--tblgen", tblgen, "-o", path),
+        *("-I", without_target_intrinsics, "--tblgen", tblgen, "-o", path),
     )
     assert status == 0
     assert "lack the instruction NEW" in err
@@ -190,11 +192,11 @@ def test_a_class_is_its_own_common_subclass_though_another_has_the_same_register
 
 
 def test_generated_files_give_the_assembler_predicates_of_the_records(
-    toy, tblgen, corpus, tmp_path
+    toy, tblgen, without_target_intrinsics, corpus, tmp_path
 ):
     source = tmp_path / "Whole.td"
     source.write_text('include "Toy.td"\ndefm : RemapAllTargetPseudoPointerOperands<GPR>;\n')
-    tool = TableGen(source, [corpus / "tablegen"], tblgen, tmp_path)
+    tool = TableGen(source, [corpus / "tablegen", without_target_intrinsics], tblgen, tmp_path)
     target = load_target(path=toy)
     description = TargetDescription(
         name="Toy",

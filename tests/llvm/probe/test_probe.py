@@ -12,9 +12,10 @@ from mirtool.target import load_tables
 
 
 @pytest.fixture(scope="module", params=[23], ids="llvm-{}".format)
-def probe(request, llvm_tool, program, tmp_path_factory):
+def probe(request, llvm_tool, program, once):
     program("c++")
-    return Probe(llvm_tool("llvm-config", request.param), tmp_path_factory.mktemp("probe"))
+    llvm_config = llvm_tool("llvm-config", request.param)
+    return once(f"probe-{request.param}", lambda folder: Probe(llvm_config, folder))
 
 
 def test_import_gives_the_bundled_tables(probe, monkeypatch):
