@@ -16,8 +16,7 @@ from pathlib import Path
 from mirtool.cli import options
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.dialect import parse_version
-from mirtool.llvm import Llc
-from mirtool.migrate import Updated, migrate
+from mirtool.migrate import migrate
 from mirtool.migrate.driver import require_llc_of
 from mirtool.migrate.versions import VersionSpec, read_versions
 from mirtool.selection import TargetOptions
@@ -49,18 +48,8 @@ def run(args: argparse.Namespace) -> int:
     _, goal = read_versions(args.source, args.goal)
     llc = options.find_llc(args) if args.llc else None
     require_llc_of(goal, llc)
+    target = TargetOptions(default_mtriple=args.mtriple)
     change = partial(
-        _migrate, args.source, args.goal, TargetOptions(default_mtriple=args.mtriple), llc
+        migrate, from_version=args.source, to_version=args.goal, options=target, llc=llc
     )
     return rewrite_files(args, change, diff_fails=False)
-
-
-def _migrate(
-    source: VersionSpec,
-    goal: VersionSpec,
-    target: TargetOptions,
-    llc: Llc | None,
-    text: str,
-    path: str,
-) -> Updated:
-    return migrate(text, source, goal, target, llc=llc, path=path)

@@ -16,19 +16,8 @@ from functools import partial
 from mirtool.cli import options
 from mirtool.cli.rewriting import add_rewrite_options, rewrite_files
 from mirtool.diagnostics import MirtoolError
-from mirtool.rewrite import (
-    Change,
-    DropOperand,
-    InsertOperand,
-    RenameClass,
-    RenameOpcode,
-    RenamePass,
-    RenameRegister,
-    Updated,
-    rewrite,
-)
+from mirtool.rewrite import Change, changes, rewrite
 from mirtool.rewrite.engine import renamings
-from mirtool.selection import TargetOptions
 
 _FORMS = {
     "OLD=NEW": r"([^=]+)=([^=]+)",
@@ -36,12 +25,12 @@ _FORMS = {
     "OPCODE:INDEX": r"([^:]+):(?P<index>[0-9]{1,9})",
 }
 _OPTIONS: tuple[tuple[str, str, Callable[..., Change], str], ...] = (
-    ("--rename-opcode", "OLD=NEW", RenameOpcode, "give an opcode a new name"),
-    ("--rename-class", "OLD=NEW", RenameClass, "give a register class or bank a new name"),
-    ("--rename-register", "OLD=NEW", RenameRegister, "give a physical register a new name"),
-    ("--rename-pass", "OLD=NEW", RenamePass, "give a pass a new name in RUN lines"),
-    ("--insert-operand", "OPCODE:INDEX=TEXT", InsertOperand, "give an opcode another operand"),
-    ("--drop-operand", "OPCODE:INDEX", DropOperand, "take an operand from an opcode"),
+    ("--rename-opcode", "OLD=NEW", changes.RenameOpcode, "give an opcode a new name"),
+    ("--rename-class", "OLD=NEW", changes.RenameClass, "give a register class or bank a new name"),
+    ("--rename-register", "OLD=NEW", changes.RenameRegister, "give a physical register a new name"),
+    ("--rename-pass", "OLD=NEW", changes.RenamePass, "give a pass a new name in RUN lines"),
+    ("--insert-operand", "OPCODE:INDEX=TEXT", changes.InsertOperand, "add an operand"),
+    ("--drop-operand", "OPCODE:INDEX", changes.DropOperand, "take an operand from an opcode"),
 )
 
 
@@ -70,11 +59,7 @@ def _read_change(form: str, make: Callable[..., Change], text: str) -> Change:
 def run(args: argparse.Namespace) -> int:
     if not args.changes:
         raise MirtoolError(f"give a change: {', '.join(option for option, *_ in _OPTIONS)}")
-    for kind in (RenameOpcode, RenameClass, RenameRegister, RenamePass):
+    for kind in changes.Rename.__subclasses__():
         renamings(args.changes, kind)  # This refuses a contradiction once, and not for each file.
-    change = partial(_rewrite, args.changes, options.target_options(args))
+    change = partial(rewrite, changes=args.changes, options=options.target_options(args))
     return rewrite_files(args, change, diff_fails=False)
-
-
-def _rewrite(changes: list[Change], target: TargetOptions, text: str, path: str) -> Updated:
-    return rewrite(text, changes, target, path=path)

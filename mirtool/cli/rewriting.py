@@ -13,8 +13,8 @@ from mirtool.files import read_text, write_file
 from mirtool.lit.line_edits import Updated
 from mirtool.model.fields import Source
 
-Change = Callable[[str, str], Updated]
-"""A command's work on one file. It is given the file's text and its path."""
+Change = Callable[..., Updated]
+"""A command's work on one file. It is called as `change(text, path=path)`."""
 
 
 def add_rewrite_options(parser: argparse.ArgumentParser, always_in_place: bool = False) -> None:
@@ -95,7 +95,7 @@ def _apply(change: Change, path: str) -> tuple[str, Updated]:
     """A file's old text, and what `change` makes of it."""
     text = read_text(path)
     try:
-        return text, change(text, path)
+        return text, change(text, path=path)
     except ParseError as error:
         raise ParseError(error.diagnostics, path, Source(text).lines) from None
     except MirtoolError as error:

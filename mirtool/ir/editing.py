@@ -15,7 +15,7 @@ _INCOMING = re.compile(rf"\[\s*(?:[^\[\]]|\[[^\[\]]*\])*,\s*%({NAME})\s*\]")
 
 
 @dataclass(eq=False)
-class Statement:
+class IRStatement:
     """One instruction of the IR."""
 
     opcode: str
@@ -39,27 +39,27 @@ class EditableBody:
         code = substitute(f"(?:{COMMENT})", lambda _: "", text)
         braces = outer_spans(code)[-1]
         self.header = code[: braces.start]
-        self.blocks: dict[Name, list[Statement]] = {entry: []}
+        self.blocks: dict[Name, list[IRStatement]] = {entry: []}
         self.entry = label = entry
         for found in statements(code, braces.start + 1, braces.end - 1):
             if found["label"]:
                 self.blocks[label := name_of(found["label"])] = []
             else:
                 result = name_of(found["result"]) if found["result"] else None
-                self.blocks[label].append(Statement(found["opcode"], result, found[0].strip()))
+                self.blocks[label].append(IRStatement(found["opcode"], result, found[0].strip()))
         self.kept = kept
         """The blocks and values that must stay, even where they become unreachable."""
         self._defined = self._names()
         self._freed_numbers: list[int] = []
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[IRStatement]:
         for block in self.blocks.values():
             yield from block
 
     def _names(self) -> set[Name | None]:
         return {*self.blocks, *(each.result for each in self.statements())}
 
-    def erase(self, going: Container[Statement]) -> None:
+    def erase(self, going: Container[IRStatement]) -> None:
         for block in self.blocks.values():
             block[:] = (each for each in block if each not in going)
 
@@ -126,7 +126,7 @@ class EditableBody:
                 moved_to[label] = above
 
 
-def _trim_phi(phi: Statement, predecessors: list[Name]) -> bool:
+def _trim_phi(phi: IRStatement, predecessors: list[Name]) -> bool:
     """Leave a PHI one value for each edge into its block, and say whether it still has any."""
     entries = list(_INCOMING.finditer(phi.text))
     by_block = {name_of(each[1]): each[0] for each in entries}

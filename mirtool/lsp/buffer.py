@@ -2,18 +2,25 @@
 
 from functools import cached_property
 
+from lsprotocol import types
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
 from mirtool.checking import Checker
 from mirtool.diagnostics import Diagnostic, MirtoolError, Severity, describe_bug
-from mirtool.lsp.positions import Positions
+from mirtool.lsp.positions import LineSpan, Positions
 from mirtool.lsp.scopes import Scope, find_scopes
 from mirtool.lsp.words import NameAtCursor, word_in_body, word_in_header
 from mirtool.model import Module
 from mirtool.model.fields import Source
 from mirtool.selection import Selection, select_target
 from mirtool.syntax import parse
+
+_SEVERITIES = {
+    Severity.ERROR: types.DiagnosticSeverity.Error,
+    Severity.WARNING: types.DiagnosticSeverity.Warning,
+    Severity.NOTE: types.DiagnosticSeverity.Information,
+}
 
 
 class Buffer:
@@ -34,6 +41,18 @@ class Buffer:
         except Exception as error:  # The next keystroke may mend it, so the server goes on.
             message = str(error) if isinstance(error, MirtoolError) else describe_bug(error)
             return [Diagnostic(Severity.ERROR, "internal-error", message)]
+
+    def as_lsp(self, diagnostic: Diagnostic) -> types.Diagnostic:
+        """Convert a diagnostic for the protocol. One that has no line is put on the first."""
+        start = diagnostic.column - 1
+        span = LineSpan(diagnostic.line or 1, start, start + diagnostic.length)
+        return types.Diagnostic(
+            range=self.positions.of_span(span),
+            message=diagnostic.message,
+            severity=_SEVERITIES[diagnostic.severity],
+            code=diagnostic.code,
+            source="mirtool",
+        )
 
     @cached_property
     def _parsed(self) -> tuple[Module, list[Diagnostic]]:

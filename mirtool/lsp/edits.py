@@ -8,7 +8,6 @@ from mirtool.diagnostics import Diagnostic, Fix
 from mirtool.diff.alignment import Alignment
 from mirtool.formatting import format_file
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.diagnostics import as_lsp
 from mirtool.lsp.positions import LineSpan
 from mirtool.model.fields import Source
 
@@ -65,7 +64,7 @@ def _action(buffer: Buffer, diagnostic: Diagnostic, fix: Fix) -> types.CodeActio
     return types.CodeAction(
         fix.title,
         kind=types.CodeActionKind.QuickFix,
-        diagnostics=[as_lsp(buffer, diagnostic)],
+        diagnostics=[buffer.as_lsp(diagnostic)],
         is_preferred=fix.safe,
         edit=types.WorkspaceEdit(
             {buffer.uri: [types.TextEdit(buffer.positions.of_span(span), text)]}

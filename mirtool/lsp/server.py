@@ -18,7 +18,6 @@ from mirtool.checking import Checker
 from mirtool.diagnostics import MirtoolError
 from mirtool.lsp import completion, edits, hover, navigation, renaming
 from mirtool.lsp.buffer import Buffer
-from mirtool.lsp.diagnostics import as_lsp
 from mirtool.settings import Settings, find_settings
 
 Answer = Callable[[Buffer, Any], object]
@@ -105,7 +104,7 @@ class _Session:
             timer.cancel()
 
     def _publish(self, buffer: Buffer, text_version: int | None) -> None:
-        found = [as_lsp(buffer, each) for each in buffer.diagnostics]
+        found = [buffer.as_lsp(each) for each in buffer.diagnostics]
         params = types.PublishDiagnosticsParams(buffer.uri, found, text_version)
         self.server.text_document_publish_diagnostics(params)
 

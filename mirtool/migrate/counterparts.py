@@ -113,14 +113,10 @@ def in_target(
 @lru_cache(maxsize=8)
 def in_tables(kind: str, old: Tables, new: Tables) -> Callable[[str], str | None]:
     """A function that finds the new name among the `passes`, `pipeline_passes` or `intrinsics`."""
-    if kind == "intrinsics":
-        return Counterparts(
-            old.intrinsics, new.intrinsics, lambda each: _letters(each.name), True
-        ).find
-    if kind == "pipeline_passes":
-        names = ({name: name for name in each.pipeline_passes} for each in (old, new))
-        return Counterparts(next(names), next(names), _letters, True).find
-    by_name = Counterparts(old.passes, new.passes, lambda each: _letters(each.name), True)
+    before, after = ({name: name for name in getattr(tables, kind)} for tables in (old, new))
+    by_name = Counterparts(before, after, _letters, True)
+    if kind != "passes":
+        return by_name.find
     by_title = Counterparts(old.passes, new.passes, lambda each: each.title or each.name, True)
     return lambda name: by_name.find(name) or by_title.find(name)
 

@@ -8,7 +8,7 @@ from mirtool.migrate.migration import Migration
 from mirtool.migrate.yaml_edits import add_first_key, block_entry, drop_lines, remove_key
 from mirtool.model import Function
 from mirtool.model.mapping import Key, YamlMapping, keys_of
-from mirtool.rewrite.lit_file import Untranslatable
+from mirtool.rewrite.lit_file import Replacement, Untranslatable
 from mirtool.syntax.documents import indent_of
 
 _STACK_IDS = {"0": "default", "1": "sgpr-spill", "255": "noalloc"}
@@ -38,29 +38,23 @@ def _translate_stack_ids(test: Migration, table: dict[str, str]) -> None:
 
 def alignments_up(test: Migration) -> None:
     def in_bytes(match: re.Match[str]) -> str:
-        if int(match[2]) > _LARGEST_LOGARITHM:
-            raise Untranslatable(
-                f"{match[2]} is too large for a logarithm; is it in bytes already?"
-            )
-        return f"{match[1]}{1 << int(match[2])}"
+        if (power := int(match[2])) > _LARGEST_LOGARITHM:
+            raise Untranslatable(f"{power} is too large for a logarithm; is it in bytes already?")
+        return f"{match[1]}{1 << power}"
 
-    test.substitute(_BLOCK_ALIGNMENT, in_bytes)
-    for number in _alignment_lines(test):
-        test.substitute_in(number, r"(\balignment\s*:\s*)(\d{1,20})", in_bytes)
+    _translate_alignments(test, in_bytes)
 
 
 def alignments_down(test: Migration) -> None:
-    def logarithm(match: re.Match[str]) -> str:
-        return f"{match[1]}{max(int(match[2]).bit_length() - 1, 0)}"
-
-    test.substitute(_BLOCK_ALIGNMENT, logarithm)
-    for number in _alignment_lines(test):
-        test.substitute_in(number, r"(\balignment\s*:\s*)(\d{1,20})", logarithm)
+    _translate_alignments(test, lambda m: f"{m[1]}{max(int(m[2]).bit_length() - 1, 0)}")
 
 
-def _alignment_lines(test: Migration) -> list[int]:
-    """The lines of the functions' own alignments. All others in a header were always in bytes."""
-    return [f.lines["alignment"] for f in test.module.functions if "alignment" in f.lines]
+def _translate_alignments(test: Migration, replacement: Replacement) -> None:
+    """Change those of blocks and functions. All other alignments were always in bytes."""
+    test.substitute(_BLOCK_ALIGNMENT, replacement)
+    for function in test.module.functions:
+        if number := function.lines.get("alignment"):
+            test.substitute_in(number, r"(\balignment\s*:\s*)(\d{1,20})", replacement)
 
 
 def denormals_up(test: Migration) -> None:

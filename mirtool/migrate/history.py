@@ -15,7 +15,7 @@ Translation = Callable[[Migration], None]
 VersionTest = Callable[[Version], bool]
 
 
-class Change(NamedTuple):
+class Revision(NamedTuple):
     """One change to MIR, and how to translate a test across it in each direction."""
 
     is_in: VersionTest
@@ -42,42 +42,44 @@ def _since(release: int) -> VersionTest:
     return lambda version: version.is_since(release)
 
 
-def _renamed_key(old: str, path: str, target: str | None = None) -> Change:
+def _renamed_key(old: str, path: str, target: str | None = None) -> Revision:
     new = path.rpartition(".")[2]
     up, down = (partial(Migration.rename_key, old=a, new=b) for a, b in ((old, new), (new, old)))
-    return Change(_has_key(path, target), up, down)
+    return Revision(_has_key(path, target), up, down)
 
 
 HISTORY = (
-    Change(_since(7), sigils.sigils_up),
-    Change(_lacks("a stack's number"), header.stack_ids_up, header.stack_ids_down),
-    Change(_lacks("an alignment as a logarithm"), header.alignments_up, header.alignments_down),
-    Change(_since(11), header.denormals_up),
-    Change(_since(11), None, body.operand_comments_down),
-    Change(_has("basealign"), body.base_alignment_up, body.base_alignment_down),
-    Change(_has("a type as a memory operand's size"), body.memory_types_up, body.memory_types_down),
-    Change(_has_key("debugValueSubstitutions.subreg"), header.substitutions_up),
-    Change(_lacks("address-taken"), body.address_taken_up, body.address_taken_down),
-    Change(
+    Revision(_since(7), sigils.sigils_up),
+    Revision(_lacks("a stack's number"), header.stack_ids_up, header.stack_ids_down),
+    Revision(_lacks("an alignment as a logarithm"), header.alignments_up, header.alignments_down),
+    Revision(_since(11), header.denormals_up),
+    Revision(_since(11), None, body.operand_comments_down),
+    Revision(_has("basealign"), body.base_alignment_up, body.base_alignment_down),
+    Revision(
+        _has("a type as a memory operand's size"), body.memory_types_up, body.memory_types_down
+    ),
+    Revision(_has_key("debugValueSubstitutions.subreg"), header.substitutions_up),
+    Revision(_lacks("address-taken"), body.address_taken_up, body.address_taken_down),
+    Revision(
         _has("debug-instr-ref"), body.instruction_references_up, body.instruction_references_down
     ),
-    Change(_since(18), body.convergent_intrinsics_up, body.convergent_intrinsics_down),
-    Change(_since(18), body.plt_flag_up),
-    Change(_since(19), header.adjusts_stack_up),
-    Change(_has("a pointer that is poison"), None, body.poison_down),
-    Change(_has("a space between a comment and '::'"), None, body.comment_spacing_down),
+    Revision(_since(18), body.convergent_intrinsics_up, body.convergent_intrinsics_down),
+    Revision(_since(18), body.plt_flag_up),
+    Revision(_since(19), header.adjusts_stack_up),
+    Revision(_has("a pointer that is poison"), None, body.poison_down),
+    Revision(_has("a space between a comment and '::'"), None, body.comment_spacing_down),
     _renamed_key("hasEHCatchret", "hasEHContTarget"),
-    Change(
+    Revision(
         _has("a list of save or restore points"), header.save_points_up, header.save_points_down
     ),
     _renamed_key("stackSizeSVE", "machineFunctionInfo.stackSizeZPR", "AArch64"),
-    Change(
+    Revision(
         _has("SUBREG_TO_REG without an immediate"), body.subreg_to_reg_up, body.subreg_to_reg_down
     ),
-    Change(_has("asm-group"), inline_asm.words_up, inline_asm.words_down),
-    Change(_has("a float written as f0x bits"), None, body.floats_down),
-    Change(_has("a type with i, f or bf"), None, typed_registers_down),
-    Change(_has("a type with i, f or bf"), typed_registers_up, None, "AArch64"),
+    Revision(_has("asm-group"), inline_asm.words_up, inline_asm.words_down),
+    Revision(_has("a float written as f0x bits"), None, body.floats_down),
+    Revision(_has("a type with i, f or bf"), None, typed_registers_down),
+    Revision(_has("a type with i, f or bf"), typed_registers_up, None, "AArch64"),
 )
 """The oldest comes first, so each translation finds the text as the release before it wrote it."""
 
@@ -93,16 +95,16 @@ def replay_history(test: Migration) -> None:
             translate(test)
 
 
-def _changes_of_target(target: str | None) -> Iterator[Change]:
+def _changes_of_target(target: str | None) -> Iterator[Revision]:
     """A back end's own changes, except for the plain renamings, which `names.py` makes."""
     for each in history_of(target):
         if isinstance(each, Respelled):
             up, down = partial(_substitute, each.up), partial(_substitute, each.down)
-            yield Change(_since(each.release), up, down)
+            yield Revision(_since(each.release), up, down)
         elif each.reuses_old_names:
             back = {new: old for old, new in each.names.items()}
             up, down = (partial(rename_opcodes, names=names) for names in (each.names, back))
-            yield Change(_since(each.release), up, down)
+            yield Revision(_since(each.release), up, down)
 
 
 def _substitute(substitutions: Sequence[Substitution], test: Migration) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from mirtool.edit.ir_pruning import local_references
 from mirtool.ir import EntityKind, IREntity, index_of
-from mirtool.ir.editing import EditableBody, Statement
+from mirtool.ir.editing import EditableBody, IRStatement
 from mirtool.ir.opcodes import TERMINATORS
 from mirtool.ir.text import rewrite
 from mirtool.ir.tokens import Name
@@ -34,12 +34,12 @@ def _bodies(module: Module) -> dict[Name, EditableBody]:
 
 def _pass(
     name: str,
-    fits: Callable[[Statement], object],
-    edit: Callable[[EditableBody, set[Statement]], None],
+    fits: Callable[[IRStatement], object],
+    edit: Callable[[EditableBody, set[IRStatement]], None],
 ) -> DeltaPass:
     """A pass whose parts are the statements that `fits` chooses."""
 
-    def parts(bodies: dict[Name, EditableBody]) -> list[Statement]:
+    def parts(bodies: dict[Name, EditableBody]) -> list[IRStatement]:
         every = ((body, each) for body in bodies.values() for each in body.statements())
         return [each for body, each in every if fits(each) and each.result not in body.kept]
 
@@ -77,7 +77,7 @@ def _rename_references(function: Function, renamed: Callable[[Name], Name]) -> N
             )
 
 
-def _redirect(position: int | None, body: EditableBody, going: set[Statement]) -> None:
+def _redirect(position: int | None, body: EditableBody, going: set[IRStatement]) -> None:
     """Replace each terminator by a jump to its target at `position`, or by `unreachable`."""
     for each in going.intersection(body.statements()):
         each.become_jump(None if position is None else each.targets[position])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.lit import LlcRun, Role, read_flags, read_script
@@ -43,14 +43,8 @@ def with_target(
     A command that names the target is run as it is. Any other also gets the file's target, and
     the flags of its RUN line that bear on the result.
     """
-    given = command.run.target_options
-    options = replace(
-        options,
-        mtriple=given.get("mtriple", options.mtriple),
-        march=given.get("march", options.march),
-        mcpu=given.get("mcpu", options.mcpu),
-        mattr=given.get("mattr", options.mattr),
-    )
+    given: dict[str, Any] = command.run.target_options
+    options = replace(options, **given)
     if "mtriple" in given or "march" in given:
         return command.flags, options
     own = read_flags(select_target(module, options).llc_flags)[0]

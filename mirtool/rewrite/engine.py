@@ -36,7 +36,7 @@ def rewrite(
     test = LitFile(text, options or TargetOptions(), path)
     if not test.code and not test.is_ir:
         require_mir(text)
-    apply_changes(test, list(changes))
+    _apply(test, list(changes))
     return test.result()
 
 
@@ -46,7 +46,7 @@ def require_mir(text: str) -> None:
         raise ParseError(not_mir)
 
 
-def apply_changes(test: LitFile, changes: Sequence[Change]) -> None:
+def _apply(test: LitFile, changes: Sequence[Change]) -> None:
     """Change operands first, in order, and then make all renamings at once."""
     opcodes = renamings(changes, RenameOpcode)
     for change in changes:

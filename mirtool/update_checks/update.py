@@ -156,7 +156,7 @@ class _Test:
                 raise MirtoolError(f"{failure} fails: {result.complaints[0]}")
             if not (functions := read_output(result.output, dialect_of(llc.version), options)):
                 raise MirtoolError(f"{failure} prints no machine function")
-            yield RunOutput(run, functions)
+            yield run, functions
 
     def _remove_old_checks(self, inside: set[int]) -> list[CheckLine]:
         """Remove the CHECK lines and bare `;` lines among `inside`. Return the checks that stay."""

@@ -1,7 +1,7 @@
 """Putting each function's CHECK lines into a test, under prefixes on which the runs agree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.lit.line_edits import LineEdits, warning
@@ -9,13 +9,8 @@ from mirtool.update_checks.expected import Expected
 from mirtool.update_checks.places import CheckPlace
 from mirtool.update_checks.runs import CheckedRun
 
-
-@dataclass(frozen=True, slots=True)
-class RunOutput:
-    """What the llc of a RUN line printed."""
-
-    run: CheckedRun
-    functions: dict[str, Expected]
+RunOutput = tuple[CheckedRun, dict[str, Expected]]
+"""A RUN line, and the functions that its llc printed."""
 
 
 class Writer:
@@ -27,8 +22,8 @@ class Writer:
         self.fixed_stack = fixed_stack
         self.readers: dict[str, list[int]] = {}
         """For each prefix, the indices of the outputs that are checked against it."""
-        for index, output in enumerate(outputs):
-            for prefix in output.run.prefixes:
+        for index, (run, _) in enumerate(outputs):
+            for prefix in run.prefixes:
                 self.readers.setdefault(prefix, []).append(index)
         self.used: set[str] = set()
         self.warnings: list[Diagnostic] = []
@@ -50,7 +45,7 @@ class Writer:
 
     def unused_prefixes(self, kept: set[str]) -> Iterator[Diagnostic]:
         """Warn of each prefix that no line has. `kept` are those of the lines that stay."""
-        for run in (output.run for output in self.outputs):
+        for run, _ in self.outputs:
             unused = [prefix for prefix in run.prefixes if prefix not in self.used | kept]
             if unused and not run.file_check.allows_unused_prefixes:
                 message = f"FileCheck will fail, as no line has the prefix {', '.join(unused)}"
@@ -58,12 +53,11 @@ class Writer:
 
     def _choose_prefixes(self, place: CheckPlace) -> Iterator[tuple[str, Expected]]:
         """Choose a prefix for each run: the most widely shared one whose runs print the same."""
-        printed = [output.functions.get(place.function) for output in self.outputs]
+        printed = [functions.get(place.function) for _, functions in self.outputs]
         covered: set[int] = set()
-        for index, (output, expected) in enumerate(zip(self.outputs, printed, strict=True)):
+        for index, ((run, _), expected) in enumerate(zip(self.outputs, printed, strict=True)):
             if index in covered:
                 continue
-            run = output.run
             if expected is None:
                 self._warn(place, f"the RUN line at line {run.line} does not print it")
                 continue
