@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import lru_cache
 from operator import attrgetter, eq
 from typing import Any, NamedTuple
 
@@ -54,7 +53,10 @@ class RegisterKind:
 class VReg(RegisterKind):
     """A virtual register's kind, and the places that tell it."""
 
-    __slots__ = ("declaration", "definition", "entry", "first", "untyped_definition")
+    __slots__ = ("declaration", "definition", "entry", "first", "kind", "untyped_definition")
+
+    kind: "_Kind"
+    """It is one object for registers that have the same class and type."""
 
     def __init__(
         self, name: str, first: Instruction | None, entry: VirtualRegister | None = None
@@ -82,16 +84,22 @@ class VReg(RegisterKind):
         return None
 
 
-@lru_cache(maxsize=8192)
-def _resolve(
-    family: Family | None, name: str | None
-) -> tuple[RegisterClass | None, RegisterBank | None, bool]:
-    """The class or the bank that a name stands for, and whether it makes a register generic."""
-    if not (name and family) or name == "_":
-        return None, None, name == "_"
-    register_class = family.classes.get(name)
-    bank = None if register_class else family.banks.get(name)
-    return register_class, bank, bank is not None
+class _Kind:
+    """What a class's or a bank's name, and a type, stand for in one family."""
+
+    __slots__ = ("bank", "is_generic", "register_class", "type")
+
+    def __init__(self, family: Family | None, vreg: VReg) -> None:
+        name = vreg.class_name or "_"
+        self.register_class = family.classes.get(name) if family else None
+        self.bank = family.banks.get(name) if family and not self.register_class else None
+        self.is_generic = vreg.class_name == "_" or self.bank is not None
+        self.type = vreg.type
+        """Its `id` is part of the key in `_KINDS`, so it must stay alive."""
+
+
+_KINDS: dict[tuple[Family | None, str | None, int], _Kind] = {}
+_MOST_KINDS = 2**14
 
 
 class Survey:
@@ -137,8 +145,8 @@ class Survey:
         self._same_type = same_type
         blocks = function.blocks
         for entry in function.registers or ():
-            name = f"%{entry.id}"
-            self.vregs.setdefault(name, VReg(name, None, entry))
+            if (name := f"%{entry.id}") not in self.vregs:
+                self.vregs[name] = VReg(name, None, entry)
         for block in blocks:
             self._walk(block.instructions)
             if label_of(block) != PLAIN_LABEL:
@@ -150,17 +158,18 @@ class Survey:
         """Whether there is more to its control flow than one block that may end in returns."""
         if blocks and blocks[0].successors:
             self.has_branches = True
-        self.descriptions: dict[str, Opcode | None] = {}
-        """The description of each opcode that the function uses; None for an unknown one."""
+        self.descriptions: dict[str, Opcode] = {}
+        """Those of the opcodes that the function uses, less the unknown ones."""
         self.flags: dict[str, int] = {}
-        """The `OpcodeFlag` bits of each of those; 0 for an unknown one."""
+        """The `OpcodeFlag` bits of each opcode that it uses; 0 for an unknown one."""
         self._describe(opcodes)
         frame_opcodes = (family.call_frame_setup, family.call_frame_destroy) if family else ()
         self.has_call_frames = not self.opcodes.isdisjoint(frame_opcodes)
 
     def _describe(self, opcodes: Mapping[str, Opcode]) -> None:
         for name in self.opcodes:
-            description = self.descriptions[name] = opcodes.get(name)
+            if description := opcodes.get(name):
+                self.descriptions[name] = description
             flags = self.flags[name] = description.flags if description else 0
             if flags & _ENDS_BLOCK and flags & _RETURN != _RETURN:
                 self.has_branches = True
@@ -222,9 +231,14 @@ class Survey:
             self.others[GlobalRef].append((instruction, GlobalRef(instruction.deactivation_symbol)))
 
     def _resolve_classes(self, family: Family | None) -> None:
+        if len(_KINDS) > _MOST_KINDS:
+            _KINDS.clear()
         for vreg in self.vregs.values():
-            vreg.register_class, vreg.bank, vreg.is_generic = _resolve(family, vreg.class_name)
-            if vreg.is_generic:
+            key = family, vreg.class_name, id(vreg.type)
+            kind = vreg.kind = _KINDS.get(key) or _KINDS.setdefault(key, _Kind(family, vreg))
+            vreg.register_class, vreg.bank = kind.register_class, kind.bank
+            vreg.is_generic = kind.is_generic
+            if kind.is_generic:
                 if vreg.type is None and vreg.definition is not None:
                     self.vague.add(vreg.name)
             elif vreg.register_class is None and (family or vreg.class_name is None):

@@ -172,11 +172,11 @@ class Checker:
         )
 
     def _diagnostics(self, text: str, path: str) -> list[Diagnostic]:
-        unfiltered = replace(self, select=frozenset(), ignore=frozenset())
         needs_whole_text = self.lit or self.llc or self.plugins
         if self.jobs > 1 and len(text) > _WORTH_SHARING and not needs_whole_text:
             from mirtool.checking.shares import check_in_shares
 
+            unfiltered = replace(self, select=frozenset(), ignore=frozenset())
             found = check_in_shares(
                 lambda each: unfiltered.check_text(each, path)[1], text, self.jobs
             )

@@ -13,8 +13,6 @@ from typing import NoReturn
 from mirtool.cli.output import print_error, protect_inputs
 from mirtool.diagnostics import MirtoolError, did_you_mean
 
-__all__ = ["main"]
-
 COMMANDS = {
     "check": "report every fault in MIR files",
     "init": "set a folder up for your own build of LLVM",

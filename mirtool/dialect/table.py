@@ -1,8 +1,10 @@
-"""The dialect table: every feature, by name. Target files hold these names, so they stay."""
+"""The dialect table: every feature, by name. Target files hold these names, so they stay.
+
+A back end adds its own features when it is loaded; `backends.all_features` loads them all.
+"""
 
 from mirtool.dialect.checks import CHECKS
 from mirtool.dialect.forms import FORMS
 from mirtool.dialect.ir import IR_FEATURES
-from mirtool.dialect.target_checks import TARGET_CHECKS
 
-FEATURES = {**FORMS, **CHECKS, **IR_FEATURES, **TARGET_CHECKS}
+FEATURES = {**FORMS, **CHECKS, **IR_FEATURES}

@@ -24,21 +24,23 @@ SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
 
 def instruction_forms(instruction: Instruction) -> list[tuple[str, int | None]]:
     """Each form in an instruction, with the index of the operand that has it, if one does."""
-    found: list[tuple[str, int | None]] = [(form, None) for form in annotation_forms(instruction)]
+    found: list[tuple[str, int | None]] = []
+    if instruction.flags or instruction.memory or attachments_of(instruction) != NO_ATTACHMENTS:
+        found += ((form, None) for form in annotation_forms(instruction))
     for index, operand in enumerate(instruction.operands):
-        if not _is_plain(operand):
-            found += ((form, index) for form in operand_forms(operand))
+        # Every version reads numbers, and registers that have no type or a plain one.
+        if type(operand) is model.Register:
+            given = operand.type
+            if given is None or (
+                given.kind in "sp" and not given.scalable and operand.tied_def is None
+            ):
+                continue
+        elif type(operand) is model.Immediate:
+            continue
+        found += ((form, index) for form in operand_forms(operand))
     if instruction.opcode in SHAPED_OPCODES:
         found += shape_forms(instruction)
     return found
-
-
-def _is_plain(operand: Operand) -> bool:
-    """Every version reads numbers, and registers that have no type or a plain one."""
-    if type(operand) is not model.Register:
-        return type(operand) is model.Immediate
-    given = operand.type
-    return given is None or (given.kind in "sp" and not given.scalable and operand.tied_def is None)
 
 
 def annotation_forms(instruction: Instruction) -> list[str]:

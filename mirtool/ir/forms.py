@@ -1,6 +1,6 @@
 """Finding the forms of IR that some versions of LLVM read and others refuse.
 
-Each has the name of its row in `mirtool.dialect.ir`. `mirtool.migrate.embedded_ir` translates them.
+Each has the name of its row in `mirtool.dialect.ir`. `mirtool.ir.translations` translates them.
 """
 
 import re

@@ -107,7 +107,9 @@ class IRFunction:
     def attributes(self) -> dict[str, str]:
         """The function's own attributes, without quotes. One without a value maps to ''."""
         attributes: dict[str, str] = {}
-        for span in header_attributes(self.text, self.outline.arguments_end):
+        for span in header_attributes(
+            self.text[: self.outline.body_start], self.outline.arguments_end
+        ):
             if span.token[:1] == "#" and isinstance(number := name_of(span.token[1:]), int):
                 attributes.update(self._group(number))
             else:

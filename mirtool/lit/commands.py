@@ -7,7 +7,7 @@ from dataclasses import field
 from mirtool.lit.words import Word
 from mirtool.records import dataclass
 
-_WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]|\\.|"[^"]*"|'[^']*')+""")
+_WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]++|\\.|"[^"]*"|'[^']*')+""")
 _QUOTED_OR_PLAIN = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")
 _REDIRECTION = re.compile(r"\d?(?:>>?|<)&?|&>")
 _AROUND_TOOL = re.compile(r"^.*/|^%|(?:-\d+(?:\.\d+)*)?(?:\.exe)?$")

@@ -1,8 +1,6 @@
 """The body of a machine function: blocks and instructions."""
 
-from collections.abc import Callable
 from dataclasses import KW_ONLY, field, fields
-from operator import attrgetter
 from typing import Any, Literal
 
 from mirtool.model.fields import (
@@ -18,7 +16,7 @@ from mirtool.model.fields import (
 )
 from mirtool.model.memory import MemoryOperand
 from mirtool.model.operands import Operand, Register
-from mirtool.records import dataclass
+from mirtool.records import dataclass, getter
 
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn"),
@@ -155,8 +153,6 @@ class Block(Node):
 
 
 _BLOCK_FIELDS = [each.name for each in fields(Block)]
-label_of: Callable[[Block], tuple[Any, ...]] = attrgetter(
-    *_BLOCK_FIELDS[_BLOCK_FIELDS.index("name") : _BLOCK_FIELDS.index("successors")]
-)
+label_of = getter(*_BLOCK_FIELDS[_BLOCK_FIELDS.index("name") : _BLOCK_FIELDS.index("successors")])
 """The name and the attributes that a block's label gives after its number."""
 PLAIN_LABEL = label_of(Block(0))

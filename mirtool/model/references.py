@@ -11,6 +11,7 @@ from mirtool.model.fields import Refers
 from mirtool.model.header import TableEntry
 from mirtool.model.mapping import Key, YamlMapping, keys_of, nested_fields
 from mirtool.model.module import Function
+from mirtool.records import getter
 
 LOCAL_KINDS = (Refers.PHYSICAL, Refers.VIRTUAL, Refers.REGISTER, Refers.BLOCK, Refers.STACK)
 """The references that name a register, block or stack object as an operand does."""
@@ -32,21 +33,24 @@ def header_references(mapping: YamlMapping) -> list[HeaderReference]:
     A key that has its default value, such as `''`, refers to nothing.
     """
     found: list[HeaderReference] = []
-    _collect(mapping, found)
+    _collect([mapping], found)
     return found
 
 
-def _collect(mapping: YamlMapping, found: list[HeaderReference]) -> None:
-    state = mapping.__dict__
-    for field, key in _leading_to_references(type(mapping)):
-        value = state[field]
-        if value is None or value == key.default:
-            continue
-        for item in value if type(value) is list else (value,):
-            if isinstance(item, str):
-                found.append(HeaderReference(mapping, field, key, item))
+def _collect(mappings: list[YamlMapping], found: list[HeaderReference]) -> None:
+    """The mappings are of one kind, as the entries of a list are."""
+    keys = _leading_to_references(type(mappings[0]))
+    for mapping in mappings:
+        state = mapping.__dict__
+        for field, key in keys:
+            value = state[field]
+            if value is None or value == key.default:
+                continue
+            items = value if type(value) is list else [value]
+            if items and not isinstance(items[0], str):
+                _collect(items, found)
             else:
-                _collect(item, found)
+                found += [HeaderReference(mapping, field, key, item) for item in items]
 
 
 @cache
@@ -81,7 +85,7 @@ def table_entries(function: Function) -> Iterator[TableEntry]:
     return chain(*filter(None, (*tables, jump_tables and jump_tables.entries)))
 
 
-attachments_of: Callable[[Instruction], tuple[Any, ...]] = attrgetter(*ATTACHMENTS.values())
+attachments_of = getter(*ATTACHMENTS.values())
 """The values of an instruction's attachments, in the order of `ATTACHMENTS`."""
 NO_ATTACHMENTS = attachments_of(Instruction(""))
 

@@ -1,6 +1,6 @@
 """What the rules about a file or a function are given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -13,7 +13,7 @@ from mirtool.model.names import escape
 from mirtool.rulekit.finding import Node
 from mirtool.rulekit.header_operands import HeaderOperand, header_operands
 from mirtool.selection import Selection
-from mirtool.target import Family, Opcode, OpcodeFlag, Subtarget, Tables
+from mirtool.target import Family, OpcodeFlag, Subtarget, Tables
 
 T = TypeVar("T")
 
@@ -58,29 +58,38 @@ class FunctionContext:
         self.dialect = selection.dialect
         self._tables = selection.tables if use_tables else None
         self._results: dict[object, Any] = {}
-        self.change_selection(selection)
+        self._selection, self._subtarget = selection, selection.subtarget(function)
+        self._subtarget_results: dict[object, Any] = {}
+        self.saw_subtarget = False
+        """Whether a rule has looked beyond the family."""
         self.family: Family | None = self._subtarget and self._subtarget.family
-        """The target's opcodes, registers and classes; None if the target is not known."""
-        self.opcodes: Mapping[str, Opcode] = {}
-        if self.family:
-            self.opcodes = self.family.opcodes
-        elif use_tables:
-            self.opcodes = selection.tables.generic_opcodes
+        """The target's registers and classes; None if the target is not known."""
+        opcodes = self._subtarget.opcodes if self._subtarget else {}
+        if use_tables and not self._subtarget:
+            opcodes = selection.tables.generic_opcodes
         self.types = TypeFacts.of(self.family, self.dialect)
-        self.survey = survey = Survey(function, self.family, self.opcodes, self.types.same)
+        self.survey = survey = Survey(function, self.family, opcodes, self.types.same)
         self.vregs = survey.vregs
-        self.descriptions = survey.descriptions
+        self.opcodes = survey.descriptions
+        """The descriptions of the opcodes that the function uses, less the unknown ones."""
         self._flags = survey.flags
         self.properties = properties_of(function, survey)
         self.faulty: set[int] = set()
         """The `id` of each instruction that has an error, and so may not be what it seems."""
 
-    def change_selection(self, selection: Selection) -> None:
-        """Go on to another RUN line of the same family, keeping the analyses that still hold."""
-        self._selection, self._subtarget = selection, selection.subtarget(self.function)
-        self._subtarget_results: dict[object, Any] = {}
-        self.saw_subtarget = False
-        """Whether a rule has looked beyond the family."""
+    def move_to(self, selection: Selection) -> bool:
+        """Go on to another RUN line, keeping the analyses that still hold.
+
+        That takes the same family and the same descriptions. The result says whether it has them.
+        """
+        subtarget = selection.subtarget(self.function)
+        if subtarget is not self._subtarget:
+            if subtarget is None or subtarget.family is not self.family:
+                return False
+            if any(subtarget.opcodes[name] is not each for name, each in self.opcodes.items()):
+                return False
+        self._selection, self._subtarget, self._subtarget_results = selection, subtarget, {}
+        return True
 
     @property
     def subtarget(self) -> Subtarget | None:
@@ -132,7 +141,7 @@ class FunctionContext:
     @cached_property
     def knows_all_opcodes(self) -> bool:
         """Whether every opcode has a description, without which successors cannot be inferred."""
-        return all(self.descriptions.values())
+        return len(self.opcodes) == len(self._flags)
 
     @cached_property
     def ir(self) -> IRFunction | None:

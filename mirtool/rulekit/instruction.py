@@ -40,7 +40,7 @@ class InstructionContext:
     def __init__(self, instruction: Instruction, function: FunctionContext) -> None:
         self.instruction = instruction
         self.opcode = instruction.opcode
-        self.description = function.descriptions[self.opcode] or _UNDESCRIBED
+        self.description = function.opcodes.get(self.opcode, _UNDESCRIBED)
         self.family = function.family
         self.dialect = function.dialect
         self.types = function.types

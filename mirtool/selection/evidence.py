@@ -57,18 +57,24 @@ class Evidence:
             self.forms.update(annotation_forms(instruction))
         for instruction in (each for each in instructions if each.opcode in SHAPED_OPCODES):
             self.forms.update(form for form, _ in shape_forms(instruction))
+        typed: dict[object, model.Register] = {}
         for operand in {id(op): op for each in instructions for op in each.operands}.values():
-            self._add_operand(operand)
-
-    def _add_operand(self, operand: Operand) -> None:
-        self.forms.update(operand_forms(operand))
-        if isinstance(operand, model.Register):
+            if type(operand) is not model.Register:
+                self._add_other(operand)
+                continue
             self.classes.add(operand.register_class or "_")
-            if operand.is_physical:
+            if operand.name[0] == "$":
                 self.registers.add(operand.name[1:])
             if operand.subreg:
                 self._subreg_indices.add(operand.subreg)
-            return
+            if operand.type:
+                typed[id(operand.type), operand.tied_def] = operand
+        for register in typed.values():
+            self.forms.update(operand_forms(register))
+
+    def _add_other(self, operand: Operand) -> None:
+        assert not isinstance(operand, model.Register)
+        self.forms.update(operand_forms(operand))
         self._target_flags.update(operand.target_flags)
         if isinstance(operand, model.SubRegisterIndex):
             self._subreg_indices.add(operand.name)

@@ -15,7 +15,9 @@ from mirtool.syntax.parse_instructions import parse_instruction
 from mirtool.syntax.spellings import Spellings, read_instruction
 from mirtool.syntax.tokens import END, Cursor, Mistake, is_decimal, is_word, parse_whole
 
-_PLAIN_LABEL = re.compile(r"bb\.([0-9]{1,9})(?:\.([-\w.$]+))?:", re.ASCII)
+_PLAIN_LABEL = re.compile(
+    r"bb\.([0-9]{1,9})(?:\.([-\w.$]+)| \(%ir-block\.(0|[1-9][0-9]{0,8})\))?:", re.ASCII
+)
 _MAX_MERGED = 256
 """The most successors that may be spread over several lines. Each line rescales them all."""
 _BLOCK_ATTRIBUTES = (
@@ -74,8 +76,13 @@ class _BodyParser:
         """Read a plain label, or a block's first `liveins` or `successors`, without tokenizing."""
         block = self.block
         if (label := _PLAIN_LABEL.fullmatch(text)) and self.bundle is None:
-            comments = self._take_comments(None)
-            self.block = Block(int(label[1]), name=label[2], line=number, comments=comments)
+            self.block = Block(
+                int(label[1]),
+                name=label[2],
+                ir_block=int(label[3]) if label[3] else None,
+                line=number,
+                comments=self._take_comments(None),
+            )
             self.body.blocks.append(self.block)
             return True
         if block is None or block.instructions or block.liveins:

@@ -33,9 +33,11 @@ T = TypeVar("T")
 _CAPACITY = 2**16
 _OPCODE = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _VIRTUAL = re.compile(
-    r"(killed )?(%(?:0|[1-9][0-9]{0,8}|[A-Za-z_]\w*))(?::([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
+    r"(killed )?(?:(%(?:0|[1-9][0-9]{0,8}))(?:\.([A-Za-z_]\w*))?|(%[A-Za-z_]\w*))"
+    r"(?::([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
     re.ASCII,
 )
+_TARGET_FLAGS = regex(r"(?:^|(?<=, ))target-flags\([-\w, ]*+\)")
 _SLOT = regex(r"%stack\.([0-9]{1,9})")
 _POINTER = regex(
     r"(\([-\w <>()]+ (?:from|into|on) )"
@@ -74,10 +76,10 @@ def _virtual_register(text: str, is_def: bool) -> Register | None:
     match = _VIRTUAL.fullmatch(text)
     if not match:
         return None
-    killed, name, register_class, spelled_type = match.groups()
+    killed, numbered, subreg, named, register_class, spelled_type = match.groups()
     low_level_type = _TYPES[spelled_type] if spelled_type else None
     register: Register = _DraftRegister(
-        name, is_def, register_class, low_level_type, killed=bool(killed)
+        numbered or named, is_def, register_class, low_level_type, subreg, killed=bool(killed)
     )
     register.__class__ = Register
     return register
@@ -88,7 +90,7 @@ def _definition(text: str) -> Operand:
 
 
 def _operand(text: str) -> Operand:
-    if text in ATTACHMENTS:
+    if text.partition(" ")[0] in ATTACHMENTS:
         raise Mistake("not an operand", 0)
     if text.startswith("%stack.") and (slot := _SLOT.fullmatch(text)):
         return StackRef(int(slot[1]))
@@ -147,7 +149,11 @@ def read_instruction(text: str) -> Instruction | None:
             opcode, operands, _FLAGS[flags] if flags else (), _MEMORY[memory] if has_memory else ()
         )
         rest, has_location, location = rest.partition(", debug-location ")
-        if rest:
+        if opcode == "CFI_INSTRUCTION" and rest:
+            operands.append(_OPERANDS[rest])
+        elif rest:
+            if "target-flags(" in rest:  # Their commas are no place to cut.
+                rest = _TARGET_FLAGS.sub(lambda flags: flags[0].replace(", ", ","), rest)
             operands += [_OPERANDS[piece] for piece in rest.split(", ")]
         if has_location:
             if not rest:

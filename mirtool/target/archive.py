@@ -20,6 +20,8 @@ MANIFEST = "manifest.json"
 SHARED = "shared.zip"
 """The file beside the bundled target files that holds the members which they have in common."""
 
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
+
 Json: TypeAlias = Any
 Record = TypeVar("Record")
 Default = TypeVar("Default")
@@ -81,7 +83,7 @@ class Archive:
         try:
             return member in self._shared or member in self._zip.holder(member).NameToInfo
         except (zipfile.BadZipFile, zlib.error) as error:
-            raise self._damaged(member) from error
+            raise self.damaged(member) from error
 
     def read(self, member: str) -> bytes:
         """The content of a member."""
@@ -90,7 +92,7 @@ class Archive:
                 return _open_shared(self.path.with_name(SHARED)).read(self._shared[member])
             return self._zip.read(member)
         except (zipfile.BadZipFile, zlib.error, KeyError, OSError) as error:
-            raise self._damaged(member) from error
+            raise self.damaged(member) from error
 
     def load(self, member: str) -> Json:
         """The value of a JSON member."""
@@ -102,10 +104,11 @@ class Archive:
         """Turns the errors of JSON with the wrong shape into one that names `place`."""
         try:
             yield
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise self._damaged(place) from error
+        except _WRONG_SHAPE as error:
+            raise self.damaged(place) from error
 
-    def _damaged(self, place: str) -> MirtoolError:
+    def damaged(self, place: str) -> MirtoolError:
+        """The error for a part of the file that cannot be decoded."""
         return MirtoolError(f"{self.path} is damaged in {place}; import the target again")
 
 
@@ -121,6 +124,8 @@ class Rows:
         self.archive = archive
         self.folder = folder
         self._pages: dict[int, list[bytes]] = {}
+        self.decoded: dict[object, Any] = {}
+        """The records that tables have made of its rows. Variants share those that are equal."""
 
     @cached_property
     def _index(self) -> Json:
@@ -138,13 +143,18 @@ class Rows:
         """The row of each name."""
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
-    def row(self, position: int, variant: int = 0) -> Json:
-        """One row, parsed."""
+    def variants(self, position: int) -> list[Json]:
+        """One row, parsed: as each variant of the table has it, or only once if all agree."""
         starts = self._index["pages"]
         start = starts[bisect_right(starts, position) - 1]
         if start not in self._pages:
             self._pages[start] = self.archive.read(f"{self.folder}/{start}.jsonl").split(b"\n")
-        variants = json.loads(self._pages[start][position - start].decode())
+        variants: list[Json] = json.loads(self._pages[start][position - start].decode())
+        return variants
+
+    def row(self, position: int, variant: int = 0) -> Json:
+        """One row, as one variant of the table has it."""
+        variants = self.variants(position)
         return variants[variant if len(variants) > 1 else 0]
 
 
@@ -182,10 +192,20 @@ class Table(Mapping[str, Record]):
         """The record in a given row."""
         name = self._rows.names[position]
         if name not in self._records:
-            with self._rows.archive.decoding(f"{self._rows.folder}, at {name}"):
-                record = self._decode(name, position, self._rows.row(position, self._variant))
-            self._records.setdefault(name, record)
+            self._records.setdefault(name, self._rows.decoded.get(name) or self._read(position))
         return self._records[name]
+
+    def _read(self, position: int) -> Record:
+        rows = self._rows
+        name = rows.names[position]
+        try:
+            variants = rows.variants(position)
+            row = variants[self._variant if len(variants) > 1 else 0]
+            key = (name, variants.index(row)) if len(variants) > 1 else name
+            record: Record = rows.decoded.setdefault(key, self._decode(name, position, row))
+        except _WRONG_SHAPE as error:
+            raise rows.archive.damaged(f"{rows.folder}, at {name}") from error
+        return record
 
     def __contains__(self, name: object) -> bool:
         return name in self._rows.positions

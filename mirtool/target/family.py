@@ -1,67 +1,51 @@
-"""What the subtargets of one family have in common: instructions, registers and settings."""
+"""What the subtargets of one family have in common: registers, classes and data layout."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from mirtool.target.archive import Json
-from mirtool.target.folder import DEFAULT_SETTINGS, Folder
-from mirtool.target.records import Opcode, Register, RegisterBank, RegisterClass, SubregIndex
+from mirtool.target.folder import Folder
+from mirtool.target.records import Register, RegisterBank, RegisterClass, SubregIndex
 from mirtool.target.rows import set_bits
 
 if TYPE_CHECKING:
     from mirtool.target.target import Target
 
-Chosen = tuple[tuple[str, Json], ...]
-"""Pairs of a name and the value that a subtarget has for it."""
+KEY = (
+    *("classes", "banks", "subreg_indices", "data_layout", "pointer_size", "vector_index_size"),
+    *("call_frame_setup", "call_frame_destroy", "stack_grows_down", "stack_ids"),
+    "uses_sjlj_exceptions",
+)
+"""The variants of tables, and the settings, in which the subtargets of a family agree."""
 
 
 class Family:
-    """The subtargets that differ only in their features, and not in their tables.
+    """The subtargets that have the same register classes and lay data out alike.
 
     Most of a target's CPUs are of one family. The verifier checks code once for all of them.
     """
 
-    def __init__(self, target: "Target", folder: Folder, variants: Chosen, given: Chosen) -> None:
+    def __init__(self, target: "Target", folder: Folder, key: tuple[Json, ...]) -> None:
+        chosen, decoder, table = dict(zip(KEY, key, strict=True)), folder.decoder, folder.table
         self.target = target
         self._sizes: dict[str, int | None] = {}
-
-        decoder, table = folder.decoder, folder.table
-        variant = dict(variants)
         self.registers: Mapping[str, Register] = target.registers
-        self.opcodes: Mapping[str, Opcode] = table("opcodes", decoder.opcode, variant["opcodes"])
-        self._classes = table("classes", decoder.register_class, variant["classes"])
+        self._classes = table("classes", decoder.register_class, chosen["classes"])
         self.classes: Mapping[str, RegisterClass] = self._classes
-        self.banks: Mapping[str, RegisterBank] = table("banks", decoder.bank, variant["banks"])
+        self.banks: Mapping[str, RegisterBank] = table("banks", decoder.bank, chosen["banks"])
         self.subreg_indices: Mapping[str, SubregIndex] = table(
-            "subreg_indices", decoder.subreg_index, variant["subreg_indices"]
+            "subreg_indices", decoder.subreg_index, chosen["subreg_indices"]
         )
-
-        settings: Json = {**DEFAULT_SETTINGS, **dict(given)}
-        self.data_layout: str = settings["data_layout"]
-        self.pointer_size: int = settings["pointer_size"]
+        self.data_layout: str = chosen["data_layout"]
+        self.pointer_size: int = chosen["pointer_size"]
         """The size in bits of a pointer into address space 0."""
-        self.vector_index_size: int = settings["vector_index_size"]
+        self.vector_index_size: int = chosen["vector_index_size"]
         """The bits of the index of `G_EXTRACT_VECTOR_ELT` and `G_INSERT_VECTOR_ELT`."""
-        self.hw_mode: int = settings["hw_mode"]
-        self.call_frame_setup: str | None = settings["call_frame_setup"]
-        self.call_frame_destroy: str | None = settings["call_frame_destroy"]
-        self.stack_grows_down: bool = settings["stack_grows_down"]
-        self.local_area_offset: int = settings["local_area_offset"]
-        """Where a function's frame starts, in bytes from the stack pointer before the call."""
-        self.stack_ids: frozenset[str] = frozenset(settings["stack_ids"])
-        self.uses_sjlj_exceptions: bool = settings["uses_sjlj_exceptions"]
-        self.tracks_subreg_liveness: bool = settings["tracks_subreg_liveness"]
-        self.callee_saved: tuple[str, ...] = tuple(settings["callee_saved"])
-        """The registers that the C calling convention preserves."""
-        self.stack_alignment: int | None = settings["stack_alignment"]
-        """In bytes. This and the attributes below are None where the tables do not know them."""
-        self.stack_pointer: str | None = settings["stack_pointer"]
-        self.jump: str | None = settings["jump"]
-        """The unconditional branch that `insertBranch` makes, as MIR. It goes to `%bb.2`."""
-        self.scalar_true: int | None = settings["scalar_true"]
-        """What a true integer comparison gives: 1 or -1, or None if only its low bit is defined."""
-        self.float_true: int | None = settings["float_true"]
-        self.vector_true: int | None = settings["vector_true"]
+        self.call_frame_setup: str | None = chosen["call_frame_setup"]
+        self.call_frame_destroy: str | None = chosen["call_frame_destroy"]
+        self.stack_grows_down: bool = chosen["stack_grows_down"]
+        self.stack_ids: frozenset[str] = frozenset(chosen["stack_ids"])
+        self.uses_sjlj_exceptions: bool = chosen["uses_sjlj_exceptions"]
 
     def minimal_class(self, register: str, type: str | None = None) -> RegisterClass | None:
         """The smallest class that holds the register, and for which `type` is legal if given."""

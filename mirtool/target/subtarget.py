@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from mirtool.diagnostics import did_you_mean
 from mirtool.target.archive import Json
-from mirtool.target.family import Chosen, Family
+from mirtool.target.family import KEY, Family
 from mirtool.target.features import asked_features, feature_facts, split_features
-from mirtool.target.folder import Folder, pick
+from mirtool.target.folder import DEFAULT_SETTINGS, Folder, pick
 from mirtool.target.records import (
+    Opcode,
     OperandInfo,
 )
 from mirtool.target.triple import Triple
@@ -34,11 +35,33 @@ class Subtarget(Family):
         self._facts = triple.facts | feature_facts(self._known_cpu, self.features, self._entries)
         self._reserved: dict[str, frozenset[str]] = {}
 
-        choices = folder.document("target")
-        variants, settings = self._chosen(choices["variants"]), self._chosen(choices["settings"])
-        super().__init__(target, folder, variants, settings)
-        self.family = _family(target, folder, variants, settings)
+        document = folder.document("target")
+        chosen: Json = dict(DEFAULT_SETTINGS)
+        for name, choice in (document["variants"] | document["settings"]).items():
+            value = pick(choice, self._facts)
+            chosen[name] = tuple(value) if isinstance(value, list) else value
+        key = tuple(chosen[name] for name in KEY)
+        super().__init__(target, folder, key)
+        self.family = _family(target, folder, key)
         """What it shares with other subtargets. It is one object for all of them."""
+        self.opcodes: Mapping[str, Opcode] = folder.table(
+            "opcodes", folder.decoder.opcode, chosen["opcodes"]
+        )
+        self.hw_mode: int = chosen["hw_mode"]
+        self.local_area_offset: int = chosen["local_area_offset"]
+        """Where a function's frame starts, in bytes from the stack pointer before the call."""
+        self.tracks_subreg_liveness: bool = chosen["tracks_subreg_liveness"]
+        self.callee_saved: tuple[str, ...] = chosen["callee_saved"]
+        """The registers that the C calling convention preserves."""
+        self.stack_alignment: int | None = chosen["stack_alignment"]
+        """In bytes. This and the attributes below are None where the tables do not know them."""
+        self.stack_pointer: str | None = chosen["stack_pointer"]
+        self.jump: str | None = chosen["jump"]
+        """The unconditional branch that `insertBranch` makes, as MIR. It goes to `%bb.2`."""
+        self.scalar_true: int | None = chosen["scalar_true"]
+        """What a true integer comparison gives: 1 or -1, or None if only its low bit is defined."""
+        self.float_true: int | None = chosen["float_true"]
+        self.vector_true: int | None = chosen["vector_true"]
 
     def __repr__(self) -> str:
         return f"<Subtarget {self.triple.text} {self.cpu or 'generic'}>"
@@ -119,10 +142,6 @@ class Subtarget(Family):
         return frozenset(asked.difference(adjusted)).union(
             name for name, choice in adjusted.items() if pick(choice, facts)
         )
-
-    def _chosen(self, choices: Mapping[str, Json]) -> Chosen:
-        picked = ((name, pick(choice, self._facts)) for name, choice in choices.items())
-        return tuple((name, tuple(each) if type(each) is list else each) for name, each in picked)
 
 
 _family = lru_cache(maxsize=256)(Family)

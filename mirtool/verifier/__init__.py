@@ -67,7 +67,7 @@ def verify_selected(
 
 def errors_in(function: Function, module: Module, selection: Selection) -> list[Diagnostic]:
     """The errors of one function of a module. It is quicker for not looking for warnings."""
-    found = Judge(module, selection, (), errors_only=True).diagnostics(function, {})
+    found = Judge(module, selection, (), errors_only=True).diagnostics(function, [])
     return chosen((each for each in found if each.severity is Severity.ERROR), (), ())
 
 
@@ -79,7 +79,7 @@ def verify_under_each(
         (Judge(module, each, rules, errors_only=False), list(each.notes)) for each in selections
     ]
     for function in (None, *module.functions):
-        clean: CleanRuns = {}
+        clean: CleanRuns = []
         for judge, found in judges:
             found += judge.diagnostics(function, clean)
     return [

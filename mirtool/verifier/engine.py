@@ -24,7 +24,7 @@ class Breach(NamedTuple):
     finding: Finding
 
 
-CleanRuns = dict[object, "_FunctionRun"]
+CleanRuns = list["_FunctionRun"]
 """The runs that have found nothing in one function. Other RUN lines need not repeat them."""
 
 
@@ -60,18 +60,18 @@ class Engine:
     def check(self, function: Function, clean: CleanRuns) -> list[Breach]:
         """What the rules find in one function."""
         selection = self._selection
-        subtarget = selection.subtarget(function)
-        key = self._plan, subtarget and subtarget.family
-        if key in clean:
-            if clean[key].passes_under(selection):
-                return []
-            del clean[key]
+        for run in reversed(clean):
+            if run.plan is self._plan and run.context.move_to(selection):
+                if run.still_passes():
+                    return []
+                clean.remove(run)
+                break
         context = FunctionContext(
             function, self._module, selection, self._backend, self._use_tables
         )
         run = _FunctionRun(context, self._plan)
         if not run.found:
-            clean[key] = run
+            clean.append(run)
         return run.found
 
 
@@ -79,7 +79,7 @@ class _FunctionRun:
     """One run of the rules over a function."""
 
     def __init__(self, context: FunctionContext, plan: Plan) -> None:
-        self.context = context
+        self.context, self.plan = context, plan
         self.found: list[Breach] = []
         self._subtarget = context.subtarget
         self._open_instructions = self._check_instructions(plan)
@@ -88,9 +88,8 @@ class _FunctionRun:
             rules = [rule for rule in rules if not rule.needs_whole_body]
         self._open_rules = self._check_function(rules)
 
-    def passes_under(self, selection: Selection) -> bool:
-        """Whether the rules that looked beyond the family find nothing under another RUN line."""
-        self.context.change_selection(selection)
+    def still_passes(self) -> bool:
+        """Whether the rules that looked beyond the family pass, now that the context has moved."""
         self._subtarget = self.context.subtarget
         for instruction, remainder in self._open_instructions:
             if self._subtarget not in remainder.passed_on:
@@ -126,17 +125,15 @@ class _FunctionRun:
     def _check_instructions(self, plan: Plan) -> list[tuple[Instruction, Remainder]]:
         """Check each instruction, and return those that a rule may refuse on another subtarget."""
         context, subtarget = self.context, self._subtarget
-        memo, vregs, descriptions = plan.memo(context), context.vregs, context.descriptions
-        types, still_open = None, []
+        memo, still_open = plan.memo(context), []
         for block in context.blocks:
             for instruction in block.instructions:
-                shape = shape_of(instruction, vregs)
+                shape = shape_of(instruction, context)
                 remainder = memo.get(shape)
                 if remainder is None:
                     opcode = instruction.opcode
-                    rules = plan.instruction_rules(opcode, descriptions[opcode])
-                    types = types or {id(each.type): each.type for each in vregs.values()}
-                    remainder = memo[shape] = Remainder(rules, instruction, types)
+                    rules = plan.instruction_rules(opcode, context.opcodes.get(opcode))
+                    remainder = memo[shape] = Remainder(rules, instruction)
                 elif not remainder.rules:
                     continue
                 if subtarget not in remainder.passed_on:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import compress
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from mirtool.analysis.survey import Survey
@@ -13,6 +13,7 @@ from mirtool.dialect import Dialect
 from mirtool.generic import UnknownFactError
 from mirtool.model import Function
 from mirtool.plugins import plugin_error
+from mirtool.records import getter
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.instruction import SAW_FUNCTION, InstructionContext
 from mirtool.rulekit.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
@@ -34,9 +35,7 @@ class Plan:
         fields = [name for name in Function.model_fields if name in self._topics]
         facts = [name for name in Survey.__slots__ if name in self._topics]
         self._attributes = (*fields, *facts)
-        self._read_attributes = attrgetter(
-            *(f"function.{name}" for name in fields), *(f"survey.{name}" for name in facts)
-        )
+        self._read_fields, self._read_facts = itemgetter(*fields), getter(*facts)
         self._by_topics: dict[frozenset[Topic], list[FunctionRule]] = {}
         self._general: list[InstructionRule] = []
         """The instruction rules that name no opcode."""
@@ -56,8 +55,10 @@ class Plan:
 
     def function_rules(self, context: FunctionContext) -> list[FunctionRule]:
         """The rules about something that the function holds."""
-        given = compress(self._attributes, self._read_attributes(context))
-        key = self._topics.intersection([*given, *context.survey.others, *context.survey.opcodes])
+        survey = context.survey
+        values = self._read_fields(vars(context.function)) + self._read_facts(survey)
+        given = compress(self._attributes, values)
+        key = self._topics.intersection([*given, *survey.others, *survey.opcodes])
         if key not in self._by_topics:
             rules = self._function_rules
             self._by_topics[key] = [rule for rule in rules if not rule.about or rule.about & key]

@@ -38,7 +38,7 @@ class Judge:
         faulty = {_place(each) for each in breaches if each.rule.severity is Severity.ERROR}
         confirmed = None
         if faulty and (sceptic := self._sceptic):
-            again = sceptic.check(function, {}) if function else sceptic.check_module()
+            again = sceptic.check(function, []) if function else sceptic.check_module()
             certain = {_identity(each): each for each in again}
             confirmed, found = set(certain), set(map(_identity, breaches))
             # An instruction's first error hides its others, but that one may now be a warning.

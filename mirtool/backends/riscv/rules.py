@@ -90,7 +90,7 @@ def riscv_immediate(context: InstructionContext) -> Iterator[Finding]:
 
 def _is_wrong_kind(context: InstructionContext, index: int) -> bool:
     """Whether it is a register, or a symbol where no relocation fits."""
-    opcodes = family_of(context).opcodes
+    opcodes = family_of(context).target.opcodes
     if context.register(index):
         return context.dialect.has("RISC-V refuses a register as an immediate")
     if context.immediate(index) is not None or not context.dialect.has("RISC-V checks symbols"):

@@ -213,9 +213,7 @@ def call_without_adjusts_stack(context: FunctionContext) -> Iterator[Finding]:
     if not frames or _adjusts_stack(context):
         return
     if properties.is_ssa and not (properties.legalized or properties.failed_isel):
-        has_call = any(
-            each and each.flags & OpcodeFlag.CALL for each in context.descriptions.values()
-        )
+        has_call = any(each.flags & OpcodeFlag.CALL for each in context.opcodes.values())
         if has_call and not any(vreg.is_generic for vreg in context.vregs.values()):
             message = "a call needs 'adjustsStack: true' under 'frameInfo' once SSA form ends"
             yield Finding(message, frames[0])

@@ -35,7 +35,7 @@ def unknown_opcode(context: InstructionContext) -> Iterator[Finding]:
         $x0 = ADDXrr $x1, $x2
     """
     if context.family and context.description.name != context.opcode:
-        yield _unknown(context, "opcode", context.opcode, context.family.opcodes)
+        yield _unknown(context, "opcode", context.opcode, context.family.target.opcodes)
 
 
 def _listed_registers(operand: Operand) -> Iterable[str]:

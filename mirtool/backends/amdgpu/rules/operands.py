@@ -260,7 +260,7 @@ def amdgpu_vcc_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
     Good:
         $vcc_lo = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec
     """
-    opcodes = {name for name, each in context.descriptions.items() if _needs_whole_vcc(each)}
+    opcodes = {name for name, each in context.opcodes.items() if _needs_whole_vcc(each)}
     if not opcodes or subtarget_of(context).wave_size != 32:
         return
     for instruction in context.function.instructions():
