@@ -107,4 +107,7 @@ def idioms_for(subtarget: Subtarget) -> Idioms:
     name = subtarget.target.name
     module = backend_module(name, "idioms")
     idioms: Idioms = (getattr(module, f"{name}Idioms") if module else Idioms)(subtarget)
+    for job in ("call", "returns", "indirect_jump", "load_address"):
+        if getattr(idioms, job) not in subtarget.opcodes:  # A fork may have renamed it.
+            setattr(idioms, job, "")
     return idioms
