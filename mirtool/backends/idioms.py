@@ -79,7 +79,8 @@ class Idioms:
 
     def suits(self, opcode: Opcode) -> bool:
         """Whether an instruction is valid when each of its operands is chosen on its own."""
-        return True
+        # llc refuses a register where the description is relative to the program counter.
+        return not any(o.kind is OperandKind.PCREL and o.register_class for o in opcode.operands)
 
     def suits_branch(self, opcode: Opcode) -> bool:
         """Whether a branch is valid in that way, and is one that this subtarget would use."""

@@ -34,3 +34,13 @@ def test_an_opcode_that_the_tables_lack_is_left_out_of_the_idioms(monkeypatch):
     monkeypatch.setattr(AVRIdioms, "call", "RENAMED")
     idioms = idioms_for(load_tables().target("AVR").subtarget())
     assert (idioms.call, idioms.returns) == ("", "RET")
+
+
+@pytest.mark.parametrize(
+    ("target", "llvm", "suited", "unsuited"),
+    [("AMDGPU", 18, "DS_ADD_U64", "DS_ADD_U64_vi"), ("M68k", 22, "CMP16di", "CMP16ki")],
+)
+def test_an_opcode_that_llc_refuses_as_described_is_left_out(target, llvm, suited, unsuited):
+    subtarget = load_tables(llvm).target(target).subtarget()
+    suits = idioms_for(subtarget).suits
+    assert [suits(subtarget.opcodes[name]) for name in (suited, unsuited)] == [True, False]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from mirtool.backends.amdgpu.isa import Encoding
+from mirtool.backends.amdgpu.rules.operands import may_lack_exec
 from mirtool.backends.idioms import Idioms
 from mirtool.target import Opcode, OpcodeFlag, Subtarget
 
@@ -28,7 +29,7 @@ class AMDGPUIdioms(Idioms):
         """Some opcodes have operands that constrain each other, or exist only on some GPUs.
 
         They are those for images, SDWA, DPP on 64 bits and indexed moves, the loads and stores of
-        accumulators, and vector instructions that ignore `$exec` or read several scalars.
+        accumulators, and vector instructions that do not declare `$exec` or read several scalars.
         """
         names = {operand.name for operand in opcode.operands}
         classes = [operand.register_class or "" for operand in opcode.operands]
@@ -42,7 +43,7 @@ class AMDGPUIdioms(Idioms):
             if any(name.startswith(("agpr", "areg")) for name in classes):
                 return False
         if not opcode.ts_flags & Encoding.VALU:
-            return True
+            return "exec" in opcode.implicit_uses or not may_lack_exec(opcode)
         scalars = sum(name.startswith("s") for name in classes[opcode.num_defs :])
         scalars += len({"vcc", "m0"}.intersection(opcode.implicit_uses)) + ("imm" in names)
         return "exec" in opcode.implicit_uses and scalars <= 1

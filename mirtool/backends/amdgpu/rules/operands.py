@@ -169,7 +169,7 @@ def amdgpu_copy_to_scalar(context: InstructionContext) -> Iterator[Finding]:
         yield context.finding(f"{message}; use V_READFIRSTLANE_B32", 1)
 
 
-def _may_lack_exec(opcode: Opcode) -> bool:
+def may_lack_exec(opcode: Opcode) -> bool:
     """Whether it works on lanes, and the parser does not ask for `$exec` already."""
     if "exec" in opcode.implicit_uses and not opcode.flags & (
         OpcodeFlag.VARIADIC | OpcodeFlag.CALL
@@ -181,7 +181,7 @@ def _may_lack_exec(opcode: Opcode) -> bool:
     return not (is_scalar or opcode.flags & OpcodeFlag.PRE_ISEL or opcode.name in ("COPY", "PHI"))
 
 
-@instruction_rule(when=_may_lack_exec, target="AMDGPU")
+@instruction_rule(when=may_lack_exec, target="AMDGPU")
 def amdgpu_unread_exec(context: InstructionContext) -> Iterator[Finding]:
     """Every instruction that is not scalar reads the mask of active lanes. `check --fix` adds it.
 
