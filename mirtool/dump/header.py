@@ -1,11 +1,12 @@
 """Working out the parts of a function's header that a dump only hints at."""
 
+from mirtool.analysis import CFG
 from mirtool.dialect import Dialect
 from mirtool.dump.constants import typed_constant
 from mirtool.dump.log import Dump
 from mirtool.dump.losses import Loss
+from mirtool.edit.inferred import barriers
 from mirtool.model import (
-    BlockRef,
     ConstantRef,
     FrameInfo,
     Function,
@@ -66,14 +67,10 @@ def _drop_unused_live_in_copies(function: Function) -> None:
 
 def _end_blocks(function: Function, subtarget: Subtarget | None) -> None:
     """Write an empty `successors:` where the dump lists none and llc would infer some."""
-    for block in function.blocks:
-        if block.successors is None:
-            last = block.instructions[-1].opcode if block.instructions else ""
-            opcode = subtarget.opcodes.get(last) if subtarget else None
-            stops = block is function.blocks[-1] or (opcode and opcode.flags & OpcodeFlag.BARRIER)
-            operands = (each for i in block.instructions if not i.is_phi for each in i.operands)
-            if not stops or any(isinstance(each, BlockRef) for each in operands):
-                block.successors = []
+    cfg = CFG(function, barriers(subtarget))
+    for block, successors in zip(function.blocks, cfg.successors, strict=True):
+        if block.successors is None and successors:
+            block.successors = []
 
 
 def _describe_frame(function: Function, subtarget: Subtarget) -> None:

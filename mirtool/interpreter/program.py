@@ -53,6 +53,9 @@ class Program:
         self.cfg = CFG(function, lambda opcode: bool(self.flags(opcode) & OpcodeFlag.BARRIER))
         self.size = sum(len(block.instructions) for block in function.blocks)
         self.definitions: dict[str, Instruction] = {}
+        """The instruction that defines each virtual register, unless it is `redefined`."""
+        self.redefined: set[str] = set()
+        """The virtual registers that have several defs, as they may outside SSA form."""
         self.physical_registers: set[str] = set()
         self._types: dict[str, LowLevelType] = {}
         self._classes = {f"%{each.id}": each.register_class for each in function.registers or ()}
@@ -77,7 +80,9 @@ class Program:
         if operand.is_physical:
             self.physical_registers.add(operand.name)
             return
-        if operand.is_def:
+        if operand.is_def and self.definitions.pop(operand.name, None):
+            self.redefined.add(operand.name)
+        elif operand.is_def and operand.name not in self.redefined:
             self.definitions[operand.name] = instruction
         if operand.type:
             self._types[operand.name] = operand.type
@@ -168,7 +173,7 @@ class Program:
         for instruction in instructions:
             if instruction.opcode in ("G_FRAME_INDEX", "G_CONSTANT_POOL", "G_PTR_ADD", "COPY"):
                 result, source = instruction.defs[0], object_of(instruction.operands[1])
-                if source and result.is_virtual:
+                if source and result.name in self.definitions:
                     objects[result.name] = source
                     derived.add(id(instruction))
         for instruction in instructions if objects else ():

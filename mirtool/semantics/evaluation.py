@@ -122,7 +122,7 @@ def _by_whole_register(program: Program, inputs: Mapping[str, int]) -> dict[str,
         for name in inputs
         if name.startswith(("$", "event")) and "$" in name
     }
-    for name in inputs.keys() & program.definitions.keys():
+    for name in inputs.keys() & {*program.definitions, *program.redefined}:
         raise MirtoolError(
             f"{name} is a virtual register; give the physical one that it comes from"
         )

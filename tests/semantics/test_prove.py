@@ -23,6 +23,8 @@ LOOP = """bb.1:
 %c:_(s1) = G_ICMP intpred(ult), %r, {}
 G_BRCOND %c, %bb.1
 bb.2:""".format
+COUNT = """%i:_(s32) = COPY %zero; bb.1:; %r:_(s32) = COPY %i; %i:_(s32) = G_ADD %i, {}
+%c:_(s1) = G_ICMP intpred(ult), %r, %a; G_BRCOND %c, %bb.1; bb.2:""".format
 HALVES = "%v:_(<2 x s16>) = G_BITCAST %a; %l:_(s16), %h:_(s16) = G_UNMERGE_VALUES %v; "
 
 PROVED = {
@@ -100,6 +102,11 @@ PROVED = {
     "little-endian lanes": (HALVES + "%r:_(s32) = G_MERGE_VALUES %l, %h", "%r:_(s32) = COPY %a"),
 }
 WRONG_VALUE = {
+    "a register that is undefined only later": (
+        "%u:_(s32) = COPY %a; $w1 = COPY %u; %r:_(s32) = COPY %u; " + UNDEF,
+        "$w1 = COPY %a; %r:_(s32) = COPY %one",
+    ),
+    "a register that a loop defines again": (COUNT("%one"), COUNT("%b")),
     "an operand": ("%r:_(s32) = G_SUB %a, %b", "%r:_(s32) = G_SUB %b, %a"),
     "one input in four billion": (
         "%k:_(s32) = G_CONSTANT i32 987654321; %x:_(s32) = G_MUL %a, %k; %r:_(s32) = COPY %one",
@@ -229,6 +236,15 @@ def test_an_unrolled_loop_is_not_a_proof(proof_of):
     proof = proof_of(LOOP("G_ADD %i, %one", "%a"), after, samples=4, seconds=2)
     assert proof.verdict == "undecided"
     assert "unrolled" in proof.reason
+
+
+def test_flags_that_another_block_reads_are_compared(mir):
+    body = """%x:gpr32sp = COPY $w0; dead $wzr = SUBSWri %x, {}, 0, implicit-def $nzcv
+bb.1:; %r:gpr32 = CSINCWr $wzr, $wzr, 0, implicit $nzcv""".format
+    texts = (mir(body(n)).replace("tracksRegLiveness: true", "") for n in (1, 2))
+    (proof,) = prove(*map(mirtool.loads, texts))
+    assert proof.verdict == "unsupported"
+    assert "SUBSWri" in proof.reason
 
 
 def test_testing_is_not_a_proof(proof_of):

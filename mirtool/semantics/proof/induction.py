@@ -8,7 +8,7 @@ definition, so that block cannot have been entered again without the definition 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 
-from mirtool.analysis import Dominators
+from mirtool.analysis import Dominators, Liveness
 from mirtool.interpreter.domain.terms import Term, constant
 from mirtool.interpreter.environment import SymbolicEnvironment
 from mirtool.interpreter.machine import Halt, Machine
@@ -97,11 +97,12 @@ class Induction:
 
     def succeeds(self) -> bool:
         old, new = self._old.program.cfg, self._new.program.cfg
-        is_alike = old.position == new.position and not any(old.predecessors[:1])
-        if not is_alike or any(block.liveins for cfg in (old, new) for block in cfg.blocks[1:]):
+        if old.position != new.position or any(old.predecessors[:1]):
             return False
         dominators, facts = Dominators(old), dict[int, list[Term]]()
         try:
+            if _has_hidden_state(self._old.program) or _has_hidden_state(self._new.program):
+                return False
             for position in old.reverse_post_order:
                 facts[position] = [*facts[dominators.immediate[position]]] if position else []
                 ways = self._ways_to_fail(position, facts[position])
@@ -159,6 +160,20 @@ class Induction:
             for narrow, wide in [(programs[0].shape(a), programs[1].shape(b))]
             if narrow.lanes == wide.lanes and narrow.width <= wide.width
         ]
+
+
+def _has_hidden_state(program: Program) -> bool:
+    """Whether a value can pass from block to block unseen by the comparison of their outputs."""
+    function, place = program.function, program.registers.place
+    if program.redefined or any(block.liveins for block in function.blocks[1:]):
+        return True
+    defs = (each for instruction in function.instructions() for each in instruction.defs)
+    unseen = {place(r.name).root for r in defs if r.is_physical and (r.implicit or r.dead)}
+    if not unseen:
+        return False
+    liveness = Liveness(function, program.subtarget)
+    live = (name for block in range(1, len(function.blocks)) for name in liveness.live_in(block))
+    return any(place(name).root in unseen for name in live if name[0] == "$")
 
 
 def _phis(block: Block) -> dict[str, Instruction]:
