@@ -32,10 +32,10 @@ from mirtool.fuzz.campaign import Campaign
 from mirtool.fuzz.cases import CorpusCases, GeneratedCases, without_target
 from mirtool.fuzz.coverage import Coverage
 from mirtool.fuzz.faults import OF_PASSES, Oracle
-from mirtool.fuzz.findings import Finding, findings_in, load_finding, make_folder
-from mirtool.fuzz.oracles import Judge
+from mirtool.fuzz.findings import FindingRecord, findings_in, load_finding, make_folder
+from mirtool.fuzz.oracles import Harness
 from mirtool.fuzz.planning import plan_campaign
-from mirtool.fuzz.replay import judge_for, reduce_finding, same_fault
+from mirtool.fuzz.replay import harness_for, reduce_finding, same_fault
 from mirtool.fuzz.stages import Stage
 from mirtool.selection import TargetOptions
 from mirtool.semantics import Verdict
@@ -195,8 +195,8 @@ def _campaign(args: argparse.Namespace) -> Campaign:
     oracles, cases, note = plan_campaign(args.oracles, args.passes, cases)
     if note:
         print(f"note: {note}", file=sys.stderr)
-    judge = Judge(oracles, without_target(target), llc, args.passes, args.solver_time)
-    return Campaign(cases, judge, args.output, args.count, args.time, args.shard)
+    harness = Harness(oracles, without_target(target), llc, args.passes, args.solver_time)
+    return Campaign(cases, harness, args.output, args.count, args.time, args.shard)
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -237,8 +237,8 @@ def _report(total: Coverage, seconds: float, folder: Path, earlier: set[Path]) -
         print(f"{left} not yet reduced: run 'mirtool fuzz reduce {shlex.quote(str(folder))}'")
 
 
-def _findings(args: argparse.Namespace) -> Iterator[tuple[Path, Finding, Judge] | None]:
-    """Each finding that the paths name, with its judge; None after an error about one."""
+def _findings(args: argparse.Namespace) -> Iterator[tuple[Path, FindingRecord, Harness] | None]:
+    """Each finding that the paths name, with its harness; None after an error about one."""
     find_llc = cache(lambda: options.find_llc(args))
     for path in map(Path, find_files(args.paths)):
         try:
@@ -250,8 +250,8 @@ def _findings(args: argparse.Namespace) -> Iterator[tuple[Path, Finding, Judge] 
         llc = None if finding.oracle is Oracle.ROUNDTRIP else find_llc()
         llvm = llc.version if llc else finding.llc_version
         target = TargetOptions(llvm=llvm, target_file=args.target or find_settings().target)
-        judge = Judge(frozenset(), target, llc, solver_seconds=finding.solver_seconds)
-        yield path.with_suffix(".mir"), finding, judge_for(finding, judge)
+        harness = Harness(frozenset(), target, llc, solver_seconds=finding.solver_seconds)
+        yield path.with_suffix(".mir"), finding, harness_for(finding, harness)
 
 
 def _replay(args: argparse.Namespace) -> int:
@@ -260,14 +260,14 @@ def _replay(args: argparse.Namespace) -> int:
         if each is None:
             status = 2
             continue
-        path, finding, judge = each
+        path, finding, harness = each
         try:
-            fault = same_fault(finding, read_text(path), judge)
+            fault = same_fault(finding, read_text(path), harness)
         except MirtoolError as error:  # This llc may lack one of the finding's passes.
             print_error(error)
             status = 2
             continue
-        reason = next(iter(judge.skipped), "")
+        reason = next(iter(harness.skipped), "")
         state = "still there" if fault else f"not judged, since {reason}" if reason else "gone"
         print(f"{path}: {state}: {finding.signature}")
         if fault:
@@ -278,8 +278,8 @@ def _replay(args: argparse.Namespace) -> int:
 
 def _reduce(args: argparse.Namespace) -> int:
     found = list(_findings(args))
-    judges = {each[0]: each[2] for each in found if each and not each[1].is_reduced}
-    results = parallel_map(lambda path: reduce_finding(path, judges[path]), judges, args.jobs)
-    for path, _ in zip(judges, results, strict=True):
+    harnesses = {each[0]: each[2] for each in found if each and not each[1].is_reduced}
+    results = parallel_map(lambda path: reduce_finding(path, harnesses[path]), harnesses, args.jobs)
+    for path, _ in zip(harnesses, results, strict=True):
         print(f"{path}: {len(read_text(path).splitlines())} lines")
     return 2 if None in found else 0

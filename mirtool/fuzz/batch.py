@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mirtool.fuzz.cases import Case, file_of
 from mirtool.llvm import Complaint, ComplaintKind, Llc
-from mirtool.pipeline.printout import Printout
+from mirtool.llvm.printout import Printout
 
 _NAME = re.compile(r"""^name: +["']?f(\d+)""", re.MULTILINE)
 _SHARED_TIMEOUT = 2.0
@@ -43,7 +43,7 @@ def run_together(
 
 
 def _printed(cases: list[Case], output: str) -> Iterator[Case]:
-    """A case that ran alone gets the whole output. Any other gets only its own document."""
+    """Each case as llc printed it: the whole output if it ran alone, else its own document."""
     named = ((_NAME.search(document), document) for document in Printout.of(output).functions)
     documents = {int(name[1]): document for name, document in named if name}
     for case in cases:

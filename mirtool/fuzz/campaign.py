@@ -13,9 +13,9 @@ from mirtool.diagnostics import MirtoolError
 from mirtool.fuzz.cases import Case, CorpusCases, GeneratedCases
 from mirtool.fuzz.comparing import pass_flags
 from mirtool.fuzz.coverage import Coverage
-from mirtool.fuzz.faults import Fault
-from mirtool.fuzz.findings import Finding, is_stored, make_folder
-from mirtool.fuzz.oracles import Checked, Judge
+from mirtool.fuzz.faults import OracleFault
+from mirtool.fuzz.findings import FindingRecord, is_stored, make_folder
+from mirtool.fuzz.oracles import CheckedCase, Harness
 from mirtool.fuzz.replay import fewest_passes, reduce_finding
 from mirtool.fuzz.text import with_passes
 from mirtool.workers import TimeLimitExceeded, parallel_map, time_limit
@@ -32,14 +32,14 @@ class Campaign:
     """It stops after `count` cases in all shards together, or after `seconds`."""
 
     cases: GeneratedCases | CorpusCases
-    judge: Judge
+    harness: Harness
     folder: Path
     count: int | None = None
     seconds: float | None = None
     shard: tuple[int, int] = (1, 1)
-    """Which of how many, counted from 1."""
-    _confirmed: dict[str, Fault] = field(default_factory=dict)
-    """What a fault that was seen in a batch turned out to be when its case ran alone."""
+    """The shard's number, counted from 1, and the number of shards."""
+    _confirmed: dict[str, OracleFault] = field(default_factory=dict)
+    """For each fault seen in a batch, the fault that its case showed when run alone."""
 
     @property
     def size(self) -> int | None:
@@ -81,11 +81,11 @@ class Campaign:
         """What is wrong with the settings would be wrong with every case, and is no finding."""
         if isinstance(self.cases, CorpusCases):
             return
-        flags, judge = self.cases.generator.llc_flags, self.judge
-        if judge.llc:
-            passes = pass_flags(judge.passes or ["none"])
-            for complaint in judge.llc.run(_NO_FUNCTIONS, *flags, *passes).complaints:
-                raise MirtoolError(f"{judge.llc.path} cannot run with these options: {complaint}")
+        flags, harness = self.cases.generator.llc_flags, self.harness
+        if harness.llc:
+            passes = pass_flags(harness.passes or ["none"])
+            for complaint in harness.llc.run(_NO_FUNCTIONS, *flags, *passes).complaints:
+                raise MirtoolError(f"{harness.llc.path} cannot run with these options: {complaint}")
 
     def _batches(self) -> Iterator[list[int]]:
         numbers = islice(count(self.shard[0] - 1, self.shard[1]), self.size)
@@ -97,20 +97,20 @@ class Campaign:
         start, coverage = time.monotonic(), Coverage()
         with suppress(TimeLimitExceeded), time_limit(min(max(deadline - start, 0.001), 1e8)):
             if isinstance(task, Path):
-                reduce_finding(task, self.judge)
+                reduce_finding(task, self.harness)
             else:
                 self._try(task, coverage)
         return None if isinstance(task, Path) else coverage, time.monotonic() - start
 
     def _try(self, numbers: list[int], coverage: Coverage) -> None:
-        judge = replace(self.judge, skipped=coverage.skipped, comparisons=coverage.comparisons)
-        uncounted: dict[int, Checked] = {}
+        harness = replace(self.harness, skipped=coverage.skipped, comparisons=coverage.comparisons)
+        uncounted: dict[int, CheckedCase] = {}
         for number in numbers:
             try:
-                uncounted[number] = judge.check(self.cases.case(number))
+                uncounted[number] = harness.check(self.cases.case(number))
             except MirtoolError as error:
                 coverage.skipped[str(error).partition("\n")[0]] += 1
-        for case, seen in judge.judge(list(uncounted.values())):
+        for case, seen in harness.judge(list(uncounted.values())):
             fault = self._confirm(case, seen, coverage)
             if fault is None:
                 coverage.skipped[f"it showed only among other cases: {seen}"] += 1
@@ -121,22 +121,22 @@ class Campaign:
         for checked in uncounted.values():
             coverage.add(checked)
 
-    def _confirm(self, case: Case, seen: Fault, coverage: Coverage) -> Fault | None:
+    def _confirm(self, case: Case, seen: OracleFault, coverage: Coverage) -> OracleFault | None:
         """The fault as the case shows it in a file of its own. A new one is stored."""
         if is_stored(self.folder, seen):
             return seen
         if str(seen) not in self._confirmed:
-            alone = self.judge.with_only(seen.oracle).faults(case)
+            alone = self.harness.with_only(seen.oracle).faults(case)
             if not alone:
                 return None
             fault = self._confirmed[str(seen)] = alone[0]
             if not is_stored(self.folder, fault):
-                coverage.stored.append(self._store(case, fewest_passes(case, fault, self.judge)))
+                coverage.stored.append(self._store(case, fewest_passes(case, fault, self.harness)))
         return self._confirmed[str(seen)]
 
-    def _store(self, case: Case, fault: Fault) -> Path:
-        llc, llvm = self.judge.llc, self.judge.options.llvm
-        finding = Finding(
+    def _store(self, case: Case, fault: OracleFault) -> Path:
+        llc, llvm = self.harness.llc, self.harness.options.llvm
+        finding = FindingRecord(
             oracle=fault.oracle,
             signature=fault.signature,
             verdict=fault.verdict,
@@ -145,7 +145,7 @@ class Campaign:
             case=case.number,
             origin=case.origin,
             passes=fault.passes,
-            solver_seconds=self.judge.solver_seconds,
+            solver_seconds=self.harness.solver_seconds,
             llvm=None if llc and llc.version == llvm else llvm,
             llc_version=llc.version if llc else None,
             original=with_passes(case.text, fault.passes),

@@ -12,7 +12,7 @@ from mirtool.fuzz.dice import Dice
 from mirtool.fuzz.generating.computations import Computations
 from mirtool.fuzz.generating.generator import DEFAULT_SIZE, Generator
 from mirtool.fuzz.mutating.mutator import mutate, mutate_computation
-from mirtool.fuzz.text import FunctionText, join, run_line
+from mirtool.fuzz.text import GeneratedFunction, join, run_line
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 from mirtool.syntax import dumps, format_function, load, loads
@@ -29,7 +29,7 @@ class Case:
     number: int = 0
     origin: str = ""
     """How it was made, such as `generated, then drop-operand`."""
-    function: FunctionText | None = None
+    function: GeneratedFunction | None = None
     """The same function, if it can share a file with others."""
     is_observed: bool = True
     """Whether it has results, so that the oracle `meaning` has something to compare."""
@@ -43,7 +43,7 @@ class Case:
         """The case with another text under its RUN line."""
         return replace(self, text=self._comments + text)
 
-    def with_function(self, function: FunctionText) -> Self:
+    def with_function(self, function: GeneratedFunction) -> Self:
         """The case with another function under its RUN line."""
         return replace(self, text=self._comments + join([function]), function=function)
 

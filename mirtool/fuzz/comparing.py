@@ -62,7 +62,7 @@ class Comparer:
         outputs: Mapping[Case, Case],
         functions: Mapping[Case, list[Function]],
     ) -> Compare:
-        """The same, given what the passes printed, and those functions that are parsed already."""
+        """Like `after`, given the passes' output and any `functions` that are parsed already."""
         compiled = cache(lambda: self._compile(outputs, passes[-1]))
 
         def compare(case: Case) -> Proof | None:
@@ -83,7 +83,7 @@ class Comparer:
         return compare
 
     def _compile(self, outputs: Mapping[Case, Case], last_pass: str) -> dict[Case, Code]:
-        """The machine code of each case. If llc fails on them together, it gets those that pass."""
+        """The machine code of each case, leaving out those that llc cannot compile."""
         flags = "-global-isel", f"-start-after={last_pass}"
         try:
             return dict.fromkeys(outputs, finish(self.llc, file_of(list(outputs.values())), *flags))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
-from mirtool.fuzz.oracles import Checked
+from mirtool.fuzz.oracles import CheckedCase
 from mirtool.model import Function
 from mirtool.model.mapping import keys_of
 
@@ -37,7 +37,7 @@ class Coverage:
     def cases(self) -> int:
         return self.verdicts.total()
 
-    def add(self, checked: Checked) -> None:
+    def add(self, checked: CheckedCase) -> None:
         self.verdicts["invalid" if checked.errors else "valid"] += 1
         self.rules.update({each.code for each in checked.diagnostics})
         for function in checked.functions:

@@ -1,4 +1,4 @@
-"""The oracles, and what they object to."""
+"""The oracles, and the faults that they report."""
 
 import re
 import traceback
@@ -13,7 +13,7 @@ _QUOTED = re.compile(r"(?:(?<=character )|(?<=function ))'.*'|(?<!\w)'[^']*\w[^'
 
 
 class Oracle(StrEnum):
-    """What a case is held to."""
+    """A property that every case must have."""
 
     ROUNDTRIP = "roundtrip"
     """mirtool's own print, parse and verify are stable."""
@@ -31,8 +31,8 @@ OF_PASSES = frozenset((Oracle.PASSES, Oracle.MEANING))
 """The oracles that run passes."""
 
 
-class Fault(NamedTuple):
-    """An oracle's objection to a case."""
+class OracleFault(NamedTuple):
+    """A fault that an oracle has found in a case."""
 
     oracle: Oracle
     signature: str
@@ -47,22 +47,24 @@ class Fault(NamedTuple):
         return f"{self.oracle}: {self.signature}"
 
 
-def complaint_fault(oracle: Oracle, complaint: Complaint, prefix: str = "") -> Fault:
+def complaint_fault(oracle: Oracle, complaint: Complaint, prefix: str = "") -> OracleFault:
     """A fault whose signature is the complaint's, less the opcode and quoted names.
 
     One cause can show with thousands of those.
     """
     signature = _QUOTED.sub("'_'", printable(replace(complaint, instruction=None).signature))
-    return Fault(oracle, f"{prefix} | {signature}" if prefix else signature, printable(complaint))
+    return OracleFault(
+        oracle, f"{prefix} | {signature}" if prefix else signature, printable(complaint)
+    )
 
 
-def exception_fault(oracle: Oracle, error: Exception) -> Fault:
+def exception_fault(oracle: Oracle, error: Exception) -> OracleFault:
     """The fault of an exception in mirtool, by the place that raised it."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     signature = f"mirtool raises {type(error).__name__} | {Path(frame.filename).name}, {frame.name}"
-    return Fault(oracle, signature, "".join(traceback.format_exception(error)))
+    return OracleFault(oracle, signature, "".join(traceback.format_exception(error)))
 
 
 def printable(said: object) -> str:
-    """llc may quote one byte of a character, which can be neither stored nor printed as it is."""
+    """Text with its stray bytes escaped. llc may quote a single byte of a character."""
     return str(said).encode(errors="surrogateescape").decode(errors="backslashreplace")

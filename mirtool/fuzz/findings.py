@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import read_text, write_file
-from mirtool.fuzz.faults import Fault, Oracle
+from mirtool.fuzz.faults import Oracle, OracleFault
 
 
-class Finding(BaseModel):
+class FindingRecord(BaseModel):
     """The record beside a finding's `.mir` file."""
 
     format_version: Literal[1, 2] = 2
@@ -65,7 +65,7 @@ def findings_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/seed*.json"))
 
 
-def is_stored(folder: Path, fault: Fault) -> bool:
+def is_stored(folder: Path, fault: OracleFault) -> bool:
     """Whether the folder has a finding with the fault's signature."""
     return any(_folder_of(folder, fault.oracle, fault.signature).glob("*.json"))
 
@@ -77,11 +77,11 @@ def make_folder(path: Path) -> None:
         raise MirtoolError(f"{path}: cannot make this folder: {error.strerror}") from None
 
 
-def load_finding(path: Path) -> Finding:
+def load_finding(path: Path) -> FindingRecord:
     """The record of the finding whose `.mir` or `.json` file is at `path`."""
     record = path.with_suffix(".json")
     try:
-        return Finding.model_validate_json(read_text(record).removeprefix("\ufeff"))
+        return FindingRecord.model_validate_json(read_text(record).removeprefix("\ufeff"))
     except ValidationError as error:
         problem = error.errors()[0]
         if problem["loc"] == ("format_version",):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mirtool.fuzz.cases import Case
 from mirtool.fuzz.comparing import Compare, Comparer
-from mirtool.fuzz.faults import Fault, Oracle, exception_fault
+from mirtool.fuzz.faults import Oracle, OracleFault, exception_fault
 from mirtool.fuzz.generating.arithmetic import POISON_FLAGS
 from mirtool.fuzz.generating.computations import prefixes
 from mirtool.fuzz.generating.instruction_set import instruction_set_of
@@ -26,7 +26,7 @@ class _Suspect(NamedTuple):
     case: Case
     proof: Proof
     opcode: str
-    """That of the first value that is wrong; empty if it is not known."""
+    """The opcode of the first wrong value, or empty if that is not known."""
 
 
 class MeaningOracle(NamedTuple):
@@ -37,7 +37,7 @@ class MeaningOracle(NamedTuple):
     verdicts: Counter[str]
     skipped: Counter[str]
 
-    def faults(self, cases: Iterable[Case], compare: Compare) -> Iterator[tuple[Case, Fault]]:
+    def faults(self, cases: Iterable[Case], compare: Compare) -> Iterator[tuple[Case, OracleFault]]:
         """The faults of some cases. A computation comes back cut off at its first wrong value."""
         suspects = []
         for case in cases:
@@ -74,7 +74,7 @@ class MeaningOracle(NamedTuple):
             )
             yield next(wrong, whole)
 
-    def _blame(self, suspects: list[_Suspect]) -> Iterator[tuple[Case, Fault]]:
+    def _blame(self, suspects: list[_Suspect]) -> Iterator[tuple[Case, OracleFault]]:
         """Run more and more of the passes, until each case has its verdict.
 
         A pass may be right to give a wrong value where an earlier one has brought in poison, so
@@ -93,7 +93,9 @@ class MeaningOracle(NamedTuple):
                     guilty = name + poisoned.get(suspect.case, "")
                     parts = proof.verdict, guilty, cause or suspect.opcode
                     signature = " | ".join(filter(None, parts))
-                    fault = Fault(Oracle.MEANING, signature, _detail(proof), proof.verdict, passes)
+                    fault = OracleFault(
+                        Oracle.MEANING, signature, _detail(proof), proof.verdict, passes
+                    )
                     yield suspect.case, fault
                 elif proof and proof.verdict is Verdict.MORE_POISON:
                     poisoned.setdefault(suspect.case, f", after poison from {name}")

@@ -1,4 +1,4 @@
-"""Putting cases to the oracles."""
+"""The harness, which tests cases against the oracles."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,8 @@ from mirtool.fuzz.cases import Case
 from mirtool.fuzz.comparing import Comparer, gave_up, pass_flags
 from mirtool.fuzz.faults import (
     OF_PASSES,
-    Fault,
     Oracle,
+    OracleFault,
     complaint_fault,
     exception_fault,
     printable,
@@ -28,20 +28,20 @@ from mirtool.syntax import parse
 from mirtool.target import Tables
 from mirtool.verifier import verify
 
-_Faults = Iterator[tuple[Case, Fault]]
+_Faults = Iterator[tuple[Case, OracleFault]]
 _UNSUITED = "the function is not at a stage for the passes"
 
 
 @dataclass
-class Checked:
+class CheckedCase:
     """A case as mirtool parses and verifies it."""
 
     case: Case
     module: Module | None = None
     """None if mirtool raised an exception, and so has no verdict."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    """Those of the oracle `roundtrip`."""
+    faults: list[OracleFault] = field(default_factory=list)
+    """The faults that the oracle `roundtrip` found."""
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -53,8 +53,8 @@ class Checked:
 
 
 @dataclass(frozen=True)
-class Judge:
-    """Some oracles, with what they need. Each case's RUN line names its target."""
+class Harness:
+    """Tests cases against some oracles. Each case's RUN line names its target."""
 
     oracles: frozenset[Oracle]
     options: TargetOptions
@@ -67,7 +67,7 @@ class Judge:
     """The verdicts of the oracle `meaning`."""
 
     def with_only(self, oracle: Oracle) -> Self:
-        """A judge that asks only this oracle, and counts afresh."""
+        """A harness that asks only this oracle, and counts afresh."""
         return replace(
             self,
             oracles=frozenset([oracle]),
@@ -77,8 +77,8 @@ class Judge:
             comparisons=Counter(),
         )
 
-    def faults(self, case: Case) -> list[Fault]:
-        """What the oracles object to in one case on its own."""
+    def faults(self, case: Case) -> list[OracleFault]:
+        """The faults of one case, run on its own."""
         checked = self.check(case, verifies=not self._only_runs_passes)
         return [fault for _, fault in self.judge([checked])]
 
@@ -86,16 +86,16 @@ class Judge:
     def _only_runs_passes(self) -> bool:
         return bool(self.passes) and self.oracles <= OF_PASSES
 
-    def check(self, case: Case, verifies: bool = True) -> Checked:
-        """Parse and verify a case, and put it to the oracle `roundtrip`."""
-        checked = Checked(case)
+    def check(self, case: Case, verifies: bool = True) -> CheckedCase:
+        """Parse and verify a case, and test it with the oracle `roundtrip`."""
+        checked = CheckedCase(case)
         try:
             module, checked.diagnostics = parse(case.text)
             if Oracle.ROUNDTRIP in self.oracles and not checked.errors:
                 result = check_module(module, self.options)
                 checked.diagnostics += result.diagnostics
                 for each in result.mismatches[:1]:
-                    checked.faults.append(Fault(Oracle.ROUNDTRIP, each.signature, str(each)))
+                    checked.faults.append(OracleFault(Oracle.ROUNDTRIP, each.signature, str(each)))
             elif verifies:
                 checked.diagnostics += verify(module, self.options)
             checked.module = module
@@ -103,9 +103,9 @@ class Judge:
             checked.faults.append(exception_fault(Oracle.ROUNDTRIP, error))
         return checked
 
-    def judge(self, cases: Sequence[Checked]) -> _Faults:
+    def judge(self, cases: Sequence[CheckedCase]) -> _Faults:
         """Each fault, as soon as it is seen. Valid generated cases share their calls of llc."""
-        shared: list[Checked] = []
+        shared: list[CheckedCase] = []
         groups = [shared]
         for each in cases:
             yield from ((each.case, fault) for fault in each.faults)
@@ -118,7 +118,7 @@ class Judge:
                 selection = select_target(group[0].module, self.options)
                 yield from self._ask(self.llc.with_flags(selection.llc_flags), selection, group)
 
-    def _ask(self, llc: Llc, selection: Selection, group: list[Checked]) -> _Faults:
+    def _ask(self, llc: Llc, selection: Selection, group: list[CheckedCase]) -> _Faults:
         checked = {each.case: each for each in group}
         if self._only_runs_passes:
             yield from self._run_passes(llc, selection, {c: checked[c].functions for c in checked})
@@ -154,17 +154,17 @@ class Judge:
             elif first.text != second.text:
                 yield from ((originals[first], each) for each in self._change(first, second))
 
-    def _change(self, first: Case, second: Case) -> Iterator[Fault]:
+    def _change(self, first: Case, second: Case) -> Iterator[OracleFault]:
         """The first difference in meaning between two of llc's prints."""
         (old, mistakes), (new, _) = parse(first.text), parse(second.text)
         if mistakes:
             signature = f"mirtool cannot read llc's print | {mistakes[0].code}"
-            yield Fault(Oracle.REPRINT, signature, mistakes[0].message)
+            yield OracleFault(Oracle.REPRINT, signature, mistakes[0].message)
             return
         for difference in list(compare(old, new, self.options))[:1]:
             changed = (line for hunk in difference.hunks for line in hunk.lines if line[0] in "+-")
             key = "body" if difference.in_body else next(changed, "")[1:].partition(":")[0].strip()
-            yield Fault(Oracle.REPRINT, f"llc's print changes | {key}", str(difference))
+            yield OracleFault(Oracle.REPRINT, f"llc's print changes | {key}", str(difference))
 
     def _run_passes(
         self, llc: Llc, selection: Selection, cases: dict[Case, list[Function]]
@@ -210,9 +210,9 @@ def suits(passes: Sequence[str], function: Function, tables: Tables) -> bool:
     return True
 
 
-def _disagreement(errors: list[Diagnostic], answer: Complaint | Case) -> Iterator[Fault]:
+def _disagreement(errors: list[Diagnostic], answer: Complaint | Case) -> Iterator[OracleFault]:
     if errors and isinstance(answer, Case):
         detail = f"line {errors[0].line}: {errors[0].message}"
-        yield Fault(Oracle.VERDICT, f"only mirtool refuses | {errors[0].code}", detail)
+        yield OracleFault(Oracle.VERDICT, f"only mirtool refuses | {errors[0].code}", detail)
     elif isinstance(answer, Complaint) and not errors:
         yield complaint_fault(Oracle.VERDICT, answer, "only llc refuses")

@@ -15,7 +15,7 @@ _LEGALIZER_SIZE = 8
 """The legalizer gives up at the first opcode that it lacks, so it gets short functions."""
 
 
-class Plan(NamedTuple):
+class CampaignPlan(NamedTuple):
     """What a campaign asks, and of which cases."""
 
     oracles: frozenset[Oracle]
@@ -26,18 +26,18 @@ class Plan(NamedTuple):
 
 def plan_campaign(
     asked: frozenset[Oracle] | None, passes: tuple[str, ...], cases: GeneratedCases | CorpusCases
-) -> Plan:
+) -> CampaignPlan:
     """Plan a campaign. By default, one with passes leaves out the slow oracles about printing.
 
     With `meaning`, half of the cases are computations; all of them if only the passes are judged.
     """
     if not passes:
-        return Plan(asked or frozenset(Oracle) - OF_PASSES, cases)
+        return CampaignPlan(asked or frozenset(Oracle) - OF_PASSES, cases)
     if "legalizer" in passes and isinstance(cases, GeneratedCases):
         cases = replace(cases, size=_LEGALIZER_SIZE)
     oracles = (asked or OF_PASSES | {Oracle.VERDICT}) | {Oracle.PASSES}
     if Oracle.MEANING not in oracles:
-        return Plan(oracles, cases)
+        return CampaignPlan(oracles, cases)
     if asked:
         require_solver()
     observed = replace(cases, computations=100 if oracles == OF_PASSES else 50)
@@ -45,8 +45,10 @@ def plan_campaign(
     if obstacle and asked:
         raise MirtoolError(f"the oracle 'meaning' cannot be used: {obstacle}")
     if obstacle:
-        return Plan(oracles - {Oracle.MEANING}, cases, f"results are not compared: {obstacle}")
-    return Plan(oracles, observed)
+        return CampaignPlan(
+            oracles - {Oracle.MEANING}, cases, f"results are not compared: {obstacle}"
+        )
+    return CampaignPlan(oracles, observed)
 
 
 def _obstacle(passes: tuple[str, ...], cases: GeneratedCases | CorpusCases) -> str:

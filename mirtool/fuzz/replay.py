@@ -8,9 +8,9 @@ from pathlib import Path
 from mirtool.diagnostics import MirtoolError
 from mirtool.files import read_text
 from mirtool.fuzz.cases import Case
-from mirtool.fuzz.faults import Fault, Oracle
-from mirtool.fuzz.findings import Finding, load_finding
-from mirtool.fuzz.oracles import Judge
+from mirtool.fuzz.faults import Oracle, OracleFault
+from mirtool.fuzz.findings import FindingRecord, load_finding
+from mirtool.fuzz.oracles import Harness
 from mirtool.llvm import ComplaintKind
 from mirtool.reduce import reduce
 from mirtool.syntax import loads
@@ -19,41 +19,41 @@ _REDUCTION_CALLS = 400
 _REDUCTION_SECONDS = 30.0
 
 
-def judge_for(finding: Finding, judge: Judge) -> Judge:
-    """A judge with the finding's own oracle, passes and LLVM version."""
-    options = replace(judge.options, llvm=finding.llvm or judge.options.llvm)
-    return replace(judge.with_only(finding.oracle), options=options, passes=finding.passes)
+def harness_for(finding: FindingRecord, harness: Harness) -> Harness:
+    """A harness with the finding's own oracle, passes and LLVM version."""
+    options = replace(harness.options, llvm=finding.llvm or harness.options.llvm)
+    return replace(harness.with_only(finding.oracle), options=options, passes=finding.passes)
 
 
-def _wrong_opcode(finding: Finding) -> str:
+def _wrong_opcode(finding: FindingRecord) -> str:
     """The opcode in the signature of a miscompile; empty if there is none."""
     last = finding.signature.rpartition(" | ")[2]
     return last if finding.verdict and last.startswith("G_") else ""
 
 
-def same_fault(finding: Finding, text: str, judge: Judge) -> Fault | None:
+def same_fault(finding: FindingRecord, text: str, harness: Harness) -> OracleFault | None:
     """The finding's fault if `text` shows it.
 
-    Only a generated computation can be searched for the opcode of its first wrong value, so a
-    miscompile with such a signature needs only its verdict.
+    A miscompile whose signature names an opcode is matched by its verdict alone, since that
+    opcode can be found only in a case as it was generated.
     """
-    for fault in judge.faults(Case(text)):
+    for fault in harness.faults(Case(text)):
         has_verdict = _wrong_opcode(finding) and fault.verdict == finding.verdict
         if has_verdict or fault.signature == finding.signature:
             return fault
     return None
 
 
-def fewest_passes(case: Case, fault: Fault, judge: Judge) -> Fault:
+def fewest_passes(case: Case, fault: OracleFault, harness: Harness) -> OracleFault:
     """The fault with only those of its passes that it needs."""
     for name in () if _is_slow(fault) else fault.passes:
         if others := tuple(each for each in fault.passes if each != name):
-            again = replace(judge.with_only(fault.oracle), passes=others).faults(case)
+            again = replace(harness.with_only(fault.oracle), passes=others).faults(case)
             fault = next((each for each in again if each.signature == fault.signature), fault)
     return fault
 
 
-def _is_slow(fault: Fault) -> bool:
+def _is_slow(fault: OracleFault) -> bool:
     return fault.signature.startswith((ComplaintKind.TIMEOUT, ComplaintKind.MEMORY))
 
 
@@ -63,10 +63,10 @@ def _renumbered(text: str) -> str:
     return re.sub(r"%\d+", lambda name: f"%{numbers.setdefault(name[0], len(numbers))}", text)
 
 
-def reduce_finding(path: Path, judge: Judge) -> None:
+def reduce_finding(path: Path, harness: Harness) -> None:
     """Shrink a finding in place. Its files are whole after every step."""
     finding = load_finding(path)
-    judge = judge_for(finding, judge)
+    harness = harness_for(finding, harness)
     opcode, details, failed = _wrong_opcode(finding), dict[str, str](), set[str]()
 
     def shows_it(text: str) -> bool:
@@ -74,7 +74,7 @@ def reduce_finding(path: Path, judge: Judge) -> None:
             return False  # Without it, the same verdict would be that of another fault.
         # The reducer's last round repeats the one before it, with the gaps in the numbering closed.
         renumbered = _renumbered(text)
-        again = None if renumbered in failed else same_fault(finding, text, judge)
+        again = None if renumbered in failed else same_fault(finding, text, harness)
         if again:
             details[text] = again.detail
         else:
@@ -92,7 +92,7 @@ def reduce_finding(path: Path, judge: Judge) -> None:
             is_finished = reduce(
                 loads(read_text(path)),
                 shows_it,
-                options=judge.options,
+                options=harness.options,
                 max_calls=_REDUCTION_CALLS,
                 time_limit=_REDUCTION_SECONDS,
                 on_better=lambda better: save(better.text),

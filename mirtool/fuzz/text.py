@@ -10,7 +10,7 @@ _METADATA = f'  !named = !{{{REGISTER_NAME}}}\n  {REGISTER_NAME} = !{{!"sp"}}\n'
 _NO_PASSES = "-run-pass=none"
 
 
-class FunctionText(NamedTuple):
+class GeneratedFunction(NamedTuple):
     """One function. Functions with different numbers can share a file."""
 
     number: int
@@ -31,7 +31,7 @@ def with_passes(text: str, passes: Sequence[str]) -> str:
     return text.replace(_NO_PASSES, flags, 1) if passes else text
 
 
-def join(functions: Sequence[FunctionText]) -> str:
+def join(functions: Sequence[GeneratedFunction]) -> str:
     """The functions as one file."""
     ir = "".join(function.ir for function in functions)
     documents = "".join(function.document for function in functions)

@@ -9,14 +9,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 from mirtool.diagnostics import Diagnostic
 from mirtool.ir import IRIndex
 from mirtool.llvm.complaints import Complaint, ComplaintKind
 from mirtool.llvm.llc import Llc, LlcResult
 from mirtool.llvm.placing import diagnostic_for, place_complaints
-from mirtool.llvm.process import run_process
+from mirtool.llvm.tools import version_text
 from mirtool.model import Function, Module
 from mirtool.syntax import dumps
 from mirtool.syntax.documents import split_documents
@@ -24,12 +23,7 @@ from mirtool.syntax.documents import split_documents
 
 def has_assertions(llc: Llc) -> bool:
     """Whether llc was built with assertions, which `-debug-only` and `REQUIRES: asserts` need."""
-    return "with assertions" in _version_text(llc.path)
-
-
-@cache
-def _version_text(program: Path) -> str:
-    return run_process([program, "--version"]).stdout
+    return "with assertions" in version_text(llc.path)
 
 
 @cache
@@ -44,7 +38,7 @@ def why_unknown(llc: Llc, flag_name: str) -> str | None:
 
 
 def ask_llc(llc: Llc, module: Module) -> list[Diagnostic]:
-    """All that `llc`, with the flags that it holds, says against a module, on its source's lines.
+    """Every error that `llc` finds in a module with its flags, placed on the source's lines.
 
     The module may be one that `parse` found mistakes in. If llc cannot judge it, because it lacks
     the target or runs out of time, that is a note.
@@ -72,7 +66,7 @@ class _Document:
     lines: range
     function: Function | None
     stub: str
-    """The text in its place while it is emptied. It keeps the name, which others may call."""
+    """The text that replaces it while it is emptied. It keeps the name, for its callers."""
 
 
 def _function_documents(module: Module, lines: list[str], known: set[str]) -> Iterator[_Document]:

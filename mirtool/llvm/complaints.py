@@ -58,8 +58,13 @@ class Complaint:
         return found[1] if found else None
 
     @property
+    def is_fallback(self) -> bool:
+        """Whether GlobalISel gave up on the function, and was not allowed to fall back."""
+        return self.kind is ComplaintKind.FATAL and self.message.startswith(_GIVING_UP)
+
+    @property
     def signature(self) -> str:
-        """Names the fault, and stays the same while the input shrinks or is renumbered."""
+        """A name for the fault that stays the same when the input is reduced or renumbered."""
         message = self.message.partition("\n")[0]
         if self.instruction:
             message = message.replace(self.instruction, "")
@@ -117,6 +122,7 @@ _NAMED_FUNCTION = re.compile(
     r"\(in function: (.*)\)$|(?:in|machine) function '(.*?)'|^function '(.*?)'"
     r"|^in function (\S+) |^(.*) has explicit property"
 )
+_GIVING_UP = ("unable to ", "cannot select", "instruction is not legal", "VReg has no regclass")
 _QUOTED_INSTRUCTION = re.compile(
     r"(?:cannot select|unable to \w+ instruction|instruction is not legal"
     r"|VReg has no regclass after selection): (.*?)(?: \(in function: .*)?$"
@@ -215,7 +221,7 @@ def _crash(finished: Finished) -> Complaint:
 
 
 def _cause_of_death(finished: Finished) -> str | None:
-    """Why llc died, in the same words whether or not a sanitizer or a script stood between."""
+    """Why llc died. The words are the same under a sanitizer and behind a wrapper script."""
     stderr = finished.stderr
     if assertion := _ASSERTION.search(stderr):
         return assertion[0].replace("\n", ": ")

@@ -86,10 +86,15 @@ class Llc:
         """The same llc, with more flags on every call."""
         return replace(self, flags=(*self.flags, *flags))
 
+    def without_flags(self, prefix: str) -> Self:
+        """The same llc, without the flags whose names start with `prefix`."""
+        kept = (flag for flag in self.flags if not flag.lstrip("-").startswith(prefix))
+        return replace(self, flags=tuple(kept))
+
     def run(self, text: str, *flags: str, language: Language = "mir") -> LlcResult:
         """Give `text` to llc. A failure is a result, not an exception."""
-        if language == "mir" and _needs_call_site_flag(text, (*self.flags, *flags)):
-            flags = (*flags, "-emit-call-site-info")
+        if language == "mir":
+            flags += call_site_flags(text, (*self.flags, *flags))
         result = self._call(text, flags, language)
         if not result.ok and _is_usage_error(self, flags, language, result.complaints[0]):
             usage = replace(result.complaints[0], kind=ComplaintKind.USAGE)
@@ -121,10 +126,15 @@ class Llc:
         return LlcResult(finished.command, output, finished.stderr, read_complaints(finished))
 
 
-def _needs_call_site_flag(text: str, flags: tuple[str, ...]) -> bool:
-    """llc refuses call-site tables without that flag. A test must give it on its own RUN line."""
+def call_site_flags(text: str, given: Iterable[str]) -> tuple[str, ...]:
+    """The flag without which llc refuses call-site tables, if `text` needs it added.
+
+    It is never added for a test, which must give it on its own RUN line.
+    """
+    flag = "-emit-call-site-info"
     has_tables = text.count("callSites:") > text.count("callSites:       []")
-    return has_tables and "RUN:" not in text and not any("-emit-call-site-info" in f for f in flags)
+    is_needed = has_tables and "RUN:" not in text and not any(flag in each for each in given)
+    return (flag,) if is_needed else ()
 
 
 @lru_cache(maxsize=256)

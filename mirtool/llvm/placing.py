@@ -1,4 +1,4 @@
-"""Putting llc's complaints about one function on the user's lines, in the user's names.
+"""Translating llc's complaints about one function to the user's lines and register names.
 
 llc's verifier gives no line, and numbers blocks and registers anew. So llc is given a copy in
 which each instruction carries its line as a symbol, which the complaint then quotes.
@@ -82,7 +82,7 @@ def _lines_of_instructions(
 
 
 def _line_of_crash(llc: Llc, module: Module, function: Function, signature: str) -> int:
-    """The line to blame: the body cut off after it fails in the same way, and before it not."""
+    """The first line at which the body, cut off after that line, makes llc fail in this way."""
     lines = [0, *(instruction.line for instruction in function.instructions())]
 
     def fails_up_to(line: int) -> bool:
@@ -96,7 +96,7 @@ def _line_of_crash(llc: Llc, module: Module, function: Function, signature: str)
 
 
 def _reprint(llc: Llc, module: Module, function: Function) -> LlcResult:
-    """llc's verdict on `function` alone. Without IR, it can refer only to those before it."""
+    """llc's verdict on `function` alone. A module with no IR keeps earlier names, for calls."""
     earlier = takewhile(lambda each: each.name != function.name, module.functions)
     names = dict.fromkeys(each.name for each in earlier if module.ir is None)
     functions = [*(Function.model_construct(name=name) for name in names), function]

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from mirtool.diagnostics import MirtoolError
+from mirtool.workers import core_count
 
 DEFAULT_TIMEOUT = 60.0
 """Seconds that a program may run unless the caller says otherwise."""
@@ -79,7 +80,7 @@ def run_process(
                 late = time.monotonic() >= deadline
                 large = memory_limit is not None and next(sizes) > memory_limit
             if late or large:
-                stdout = _last_words(process, abort_at_limit)
+                stdout = _end_early(process, abort_at_limit)
                 break
         stderr = b""
         if stderr_file is None:
@@ -133,11 +134,11 @@ def _interrupts_held() -> Iterator[None]:
 
 
 def _sizes(pid: int) -> Iterator[int]:
-    """Each time that it is asked, the MB of resident memory of a process and its children.
+    """Yield the current resident memory of a process and its children in MB, without end.
 
     A limit on address space would be simpler, but a sanitizer reserves terabytes of that.
     """
-    import psutil  # Most programs end before anyone looks.
+    import psutil  # Most programs end before the first look.
 
     children: list[psutil.Process] = []
     for look in count():
@@ -151,7 +152,7 @@ def _sizes(pid: int) -> Iterator[int]:
         yield total >> 20
 
 
-def _last_words(process: "subprocess.Popen[bytes]", abort: bool) -> bytes | None:
+def _end_early(process: "subprocess.Popen[bytes]", abort: bool) -> bytes | None:
     """End a program that has passed a limit, and give all that it has printed."""
     _signal_group(process, signal.SIGABRT if abort else signal.SIGKILL)
     try:
@@ -169,7 +170,7 @@ def thread_pool(jobs: int | None = None) -> Iterator[ThreadPoolExecutor]:
     """
     programs = _Programs()
     pool = ThreadPoolExecutor(
-        jobs or os.cpu_count(), initializer=lambda: setattr(_thread, "programs", programs)
+        core_count(jobs), initializer=lambda: setattr(_thread, "programs", programs)
     )
     try:
         yield pool

@@ -45,17 +45,21 @@ def tool_version(path: Path) -> int:
 
 
 @cache
+def version_text(path: Path) -> str:
+    """What the program prints for `--version`."""
+    return run_process([path, "--version"], timeout=30).stdout
+
+
 def full_version(path: Path) -> str:
-    """The whole of that version, such as `23.1.3` or `24.0.0git`."""
-    output = run_process([path, "--version"], timeout=30).stdout
-    found = re.search(r"(?:(?:LLVM|clang) version |\A)(\d+\.\d\S*)", output)
+    """The program's whole version, such as `23.1.3` or `24.0.0git`."""
+    found = re.search(r"(?:(?:LLVM|clang) version |\A)(\d+\.\d\S*)", version_text(path))
     if found is None:
         raise MirtoolError(f"{path} does not look like an LLVM tool: --version names no version")
     return found[1]
 
 
 def _candidates(name: str) -> Iterator[tuple[int, Path]]:
-    """Every `name` on PATH with its version, which only a bare name has to be asked for."""
+    """Every `name` and `name-N` on PATH, with its version. Only a bare name is run to learn it."""
     spelling = re.compile(rf"{re.escape(name)}(?:-(\d+)(?:\.\d+)*)?")
     for folder in os.get_exec_path():
         for path in sorted(Path(folder).absolute().glob(f"{name}*")):

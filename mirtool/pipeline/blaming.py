@@ -14,7 +14,7 @@ from itertools import pairwise
 from mirtool.diagnostics import MirtoolError
 from mirtool.execution import Code, compare_code, compare_with_reference, finish
 from mirtool.pipeline.isolation import Batch
-from mirtool.pipeline.plan import LlcStep, Step
+from mirtool.pipeline.plan import LlcStep, PipelineStep
 from mirtool.pipeline.proving import (
     State,
     as_pass_proof,
@@ -33,17 +33,17 @@ _EDITED = (Outcome.CHANGED, Outcome.MISPRINTED)
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class StageRun:
     """A stage with its text, and how it came about."""
 
     stage: Stage
-    step: Step | None
+    step: PipelineStep | None
     """None for the input."""
     batch: Batch
     """What llc started from."""
 
 
-def prove_run(source: Input, visits: Sequence[Visit], jobs: int | None) -> list[PassProof]:
+def prove_run(source: Input, visits: Sequence[StageRun], jobs: int | None) -> list[PassProof]:
     """The proofs of every function, in the order of the functions and then of the passes."""
     names = list(dict.fromkeys(name for visit in visits for name in visit.stage.functions))
     prover = _Prover(source, visits)
@@ -52,11 +52,11 @@ def prove_run(source: Input, visits: Sequence[Visit], jobs: int | None) -> list[
 
 
 class _Prover:
-    def __init__(self, source: Input, visits: Sequence[Visit]) -> None:
+    def __init__(self, source: Input, visits: Sequence[StageRun]) -> None:
         self._source = source
         self._visits = visits
         # The last stretch of the real pipeline can be finished in one call, with nothing lost.
-        self._stretch: list[tuple[Visit, LlcStep]] = []
+        self._stretch: list[tuple[StageRun, LlcStep]] = []
         for visit in visits:
             if isinstance(visit.step, LlcStep) and visit.step.start_flags is not None:
                 self._stretch.append((visit, visit.step))
@@ -80,7 +80,7 @@ class _Prover:
         return [*proofs, self._execute(name, selected, states, proofs)] if selected else proofs
 
     def _states(self, name: str) -> Iterator[State]:
-        """The function after each pass that changed it, short of what `_execute` covers."""
+        """The function after each pass that changed it, up to the passes that are emulated."""
         executed = {id(visit) for visit, _ in self._selected_visits(name)}
         for visit in self._visits:
             result, text = visit.stage.functions.get(name), visit.stage.text
@@ -93,7 +93,7 @@ class _Prover:
             elif result.outcome not in (Outcome.UNCHANGED, Outcome.SKIPPED):
                 return
 
-    def _selected_visits(self, name: str) -> list[tuple[Visit, LlcStep]]:
+    def _selected_visits(self, name: str) -> list[tuple[StageRun, LlcStep]]:
         """The passes of the last stretch that the function got through, from selection on."""
         results = [visit.stage.functions.get(name) for visit, _ in self._stretch]
         if not all(result and not result.outcome.is_failure for result in results):
@@ -105,7 +105,7 @@ class _Prover:
     def _execute(
         self,
         name: str,
-        selected: list[tuple[Visit, LlcStep]],
+        selected: list[tuple[StageRun, LlcStep]],
         states: list[State],
         earlier: list[PassProof],
     ) -> PassProof:
@@ -143,9 +143,10 @@ class _Prover:
     def _judge(
         self, name: str, alone: Batch, states: list[State], is_spoilt: bool
     ) -> Callable[[Code], Proof]:
-        """What finished code is held against: generic MIR, or else the code of fewer passes.
+        """A test of finished code against generic MIR, or else against code from fewer passes.
 
-        After a generic pass that is at fault, later passes answer only for what they were given.
+        `is_spoilt` says that a generic pass is at fault. The reference is then the MIR after it, so
+        that later passes are not blamed too.
         """
         generic = [state for state in states if state.is_generic]
         if generic and not (is_spoilt and generic[-1] is not states[-1]):
@@ -161,7 +162,7 @@ class _Prover:
         return partial(compare_with_reference, reference.function, reference.selection)
 
     def _translated(self) -> str:
-        """Generic MIR to hold SelectionDAG's code against."""
+        """Generic MIR of the input, as the reference for SelectionDAG's code."""
         llc = with_global_isel(self._source.llc)
         return llc.run(self._stretch[-1][0].batch.text, "-stop-after=irtranslator").output
 

@@ -75,7 +75,7 @@ class Contract:
         return f"it lacks {' and '.join(missing)}" if missing else None
 
     def breach(self, before: tuple[Property, ...], after: tuple[Property, ...]) -> str | None:
-        """How a pass that led from `before` to `after` did not keep its word."""
+        """How a pass broke this contract, given the properties before and after it."""
         for name in Property:
             if name in self.sets and name not in after:
                 return f"the pass must set {name}, and did not"

@@ -135,7 +135,7 @@ def require_machine_pass(llc: Llc, boundary: Boundary) -> None:
 
 
 def uses_register_banks(llc: Llc) -> bool:
-    """Whether its GlobalISel does. That of SPIR-V does not."""
+    """Whether the target's GlobalISel selects register banks, which that of SPIR-V does not."""
     return any("regbank" in name for name in _listed(llc))
 
 
@@ -176,7 +176,7 @@ def _real_places(llc: Llc) -> Iterator[Boundary]:
 
 
 def _unknown_names(llc: Llc, names: list[str]) -> set[str]:
-    """Those of `names` that llc's options may not take: some passes register only once made."""
+    """The names that llc's options may refuse. Some passes register only when they are made."""
     waiting = [name for name in dict.fromkeys(names) if name != _VERIFIER]
     unknown: set[str] = set()
     while waiting:
@@ -191,7 +191,7 @@ def _unknown_names(llc: Llc, names: list[str]) -> set[str]:
 
 
 def _is_at(llc: Llc, place: Boundary, listed_before: list[str]) -> bool:
-    """Whether `place` is the run of that pass which llc lists after `listed_before`."""
+    """Whether llc can stop at `place`, and has then run that pass as often as `listed_before`."""
     earlier = _passes_before(llc, place)
     return earlier is not None and earlier.count(place.name) == listed_before.count(place.name)
 
@@ -225,7 +225,7 @@ def _selection_dag_index(names: list[str]) -> int:
 
 
 def _with_selection_marked(ends: list[Boundary]) -> tuple[MachinePass, ...]:
-    """The passes that end at `ends`, and the reset pass, which ends where SelectionDAG begins."""
+    """The passes that end at `ends`, marked as generic or unverified, with the reset pass added."""
     names = [end.name for end in ends]
     passes = [MachinePass(end.name, end.label, end) for end in ends]
     dag = 0

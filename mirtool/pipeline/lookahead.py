@@ -89,7 +89,7 @@ def find_changes(llc: Llc, batch: Batch, steps: Sequence[LlcStep]) -> list[set[s
 def _align(log: list[tuple[str, bool]], names: list[str]) -> Iterator[tuple[int, bool]]:
     """The index of each of `names` that the log has, and whether it changed the function.
 
-    The log also has analyses and passes without a name. Those count with the step after them.
+    The log also has analyses and unnamed passes. Their changes count for the step after them.
     """
     logged = {name for name, _ in log}
     waiting = [index for index in reversed(range(len(names))) if names[index] in logged]

@@ -61,9 +61,9 @@ class PipelineOptions:
         return bool(self.passes or self.start or self.stop)
 
     def flags(self, run: LlcRun | None) -> tuple[str, ...]:
-        """All that llc is told but for the target and the passes: the RUN line's flags, and ours.
+        """llc's flags apart from the target and the passes: the RUN line's, and these options'.
 
-        Where both have a flag, ours counts.
+        Where both have a flag, that of the options wins.
         """
         named = {place.name for place in (self.start, self.stop) if place}
         named |= {"irtranslator"}.intersection(self.passes)
@@ -81,7 +81,7 @@ class PipelineOptions:
         return *(str(flag) for flag in theirs if flag.name not in taken), *ours
 
     def with_passes_of(self, run: LlcRun | None) -> Self:
-        """If no pass is named yet, with those that a RUN line names."""
+        """These options with a RUN line's passes, unless they name passes of their own."""
         if run is None or self.names_passes:
             return self
         if run.passes:

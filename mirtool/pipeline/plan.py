@@ -32,17 +32,17 @@ class LlcStep:
     flags: tuple[str, ...]
     verified: bool = True
     start_flags: tuple[str, ...] | None = None
-    """In the real pipeline, those of `flags` that say where to start. None for a listed pass."""
+    """The flags among `flags` that say where llc starts, or None for a pass of `--passes`."""
     is_generic: bool = False
     """Whether it is one of the real pipeline's passes before instruction selection."""
 
 
-Step = LlcStep | PythonPass
+PipelineStep = LlcStep | PythonPass
 
 
 def plan_steps(
     source: Input, options: PipelineOptions, python_passes: Sequence[PythonPass]
-) -> list[Step]:
+) -> list[PipelineStep]:
     """The steps in order. Raises `MirtoolError` for a plan that cannot work."""
     if options.passes:
         steps = list(_listed_steps(source, options.passes, python_passes))
@@ -69,7 +69,7 @@ def check_start(source: Input, start: Boundary | None, makes_machine_code: bool)
 
 def _listed_steps(
     source: Input, names: Sequence[str], python_passes: Sequence[PythonPass]
-) -> Iterator[Step]:
+) -> Iterator[PipelineStep]:
     if source.is_ir and names[0] != "irtranslator":
         raise MirtoolError(f"{source.path} is LLVM IR, so the first pass must be irtranslator")
     if "irtranslator" in names[source.is_ir :]:
@@ -100,7 +100,7 @@ def _check_names(source: Input, names: list[str], python_names: Iterable[str]) -
 
 
 def _check_place(source: Input, python_pass: PythonPass) -> None:
-    """A pass may lie outside the stretch that is run, but must not silently never run."""
+    """Refuse a Python pass whose neighbour is nowhere in the pipeline: it would never run."""
     name, neighbour = python_pass.name, python_pass.before or python_pass.after
     if neighbour is None:
         raise MirtoolError(f"{name} needs a place: give it before= or after=, or use --passes")
@@ -112,7 +112,7 @@ def _check_place(source: Input, python_pass: PythonPass) -> None:
 
 def _pipeline_steps(
     source: Input, options: PipelineOptions, python_passes: Sequence[PythonPass]
-) -> Iterator[Step]:
+) -> Iterator[PipelineStep]:
     stretch = find_stretch(source.llc, options.start, options.stop)
     check_start(source, options.start, stretch.makes_machine_code)
     labels = {each.label for each in stretch.passes}
@@ -143,7 +143,7 @@ def _start_flags(start: Boundary | None) -> tuple[str, ...]:
     return (start.start_flag,) if start else ()
 
 
-def _with_neighbours(step: Step, python_passes: Sequence[PythonPass]) -> list[Step]:
+def _with_neighbours(step: PipelineStep, python_passes: Sequence[PythonPass]) -> list[PipelineStep]:
     before = [each for each in python_passes if each.before == step.name]
     after = [each for each in python_passes if each.after == step.name]
     return [*before, step, *after]

@@ -10,17 +10,15 @@ from mirtool.analysis import properties_of
 from mirtool.diagnostics import MirtoolError
 from mirtool.execution import Code, can_execute, compare_code, compare_with_reference, finish
 from mirtool.llvm import Llc
+from mirtool.llvm.printout import Printout
 from mirtool.model import Function, Register
 from mirtool.pipeline.discovery import Boundary, machine_passes
-from mirtool.pipeline.printout import Printout
 from mirtool.pipeline.results import PassProof
 from mirtool.pipeline.skipping import NO_OPTIONAL_PASSES, is_optional
 from mirtool.pipeline.source import Input
 from mirtool.selection import Selection, select_target
 from mirtool.semantics import Effort, Proof, Verdict, is_generic, prove_function
 from mirtool.syntax import parse
-
-_FALL_BACK = "-global-isel-abort=0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +32,7 @@ class State:
 
     @property
     def is_generic(self) -> bool:
-        """Whether it is before selection. A combiner can leave it with only copies."""
+        """Whether it is generic MIR. Types count too, since a combiner can leave only copies."""
         has_types = any(
             isinstance(each, Register) and each.type
             for instruction in self.function.instructions()
@@ -85,7 +83,7 @@ def _resumed(llc: Llc, text: str, place: Boundary) -> Code:
 
 
 def _place_of(function: Function) -> Boundary:
-    """Where to resume beside a pass that llc's pipeline lacks, going by the function's state."""
+    """Where in llc's pipeline a function can resume, going by its properties and its frame."""
     state, frame = properties_of(function), function.frame_info
     if not state.no_vregs:
         return Boundary("before", "finalize-isel" if state.is_ssa else "phi-node-elimination")
@@ -94,8 +92,8 @@ def _place_of(function: Function) -> Boundary:
 
 
 def with_global_isel(llc: Llc) -> Llc:
-    others = (flag for flag in llc.flags if not flag.startswith("-global-isel"))
-    return replace(llc, flags=(*others, "-global-isel", _FALL_BACK))
+    """The same llc with GlobalISel on, and with a silent fallback."""
+    return llc.without_flags("global-isel").with_flags(["-global-isel", "-global-isel-abort=0"])
 
 
 def why_not_executable(source: Input) -> str | None:
@@ -107,9 +105,9 @@ def why_not_executable(source: Input) -> str | None:
 
 
 def as_pass_proof(stage: str, proof: Proof) -> PassProof:
-    """A proof as the result of a run holds it."""
+    """A proof in the form that a run's result holds."""
     example = proof.counterexample
-    # Its lines are those of texts that the user has not seen.
+    # The counterexample's lines refer to texts that the user has not seen, so they are dropped.
     if example:
         first = example.first_difference and replace(example.first_difference, line=0)
         example = replace(example, before_line=0, after_line=0, first_difference=first)

@@ -43,9 +43,9 @@ def apply_pass(
 
 
 def read_with_input_lines(printed: str, source: Input) -> Module:
-    """llc's output as a model whose lines are those of the input: 0 but for intrinsic calls.
+    """Parse llc's output. Intrinsic calls get their lines in the input, and all else gets 0.
 
-    Those can be told apart, whatever llc has done, by their names and their order.
+    Only those calls can be matched with the input, by their names and their order.
     """
     module, _ = parse(printed)
     for function in module.functions:
@@ -64,7 +64,7 @@ def read_with_input_lines(printed: str, source: Input) -> Module:
 
 
 def _place(error: BaseException) -> str:
-    """The innermost line of the user's that an exception came through, to start a message with."""
+    """The innermost line of the user's file in a traceback, as the start of a message."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [each for each in frames if not Path(each.filename).is_relative_to(_PACKAGE)]
     own_file = [each for each in theirs if each.filename == theirs[0].filename]

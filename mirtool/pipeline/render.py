@@ -146,7 +146,7 @@ def run_summary(result: RunResult) -> str:
 
 
 def describe_sweep(result: SweepResult) -> str:
-    """Each stretch of boundaries that show the same, with a command for its first; then counts."""
+    """The report of a sweep. Neighbouring boundaries with the same result share a row."""
     lines = []
     if result.uninterrupted_failure:
         lines.append(f"the uninterrupted run fails: {result.uninterrupted_failure}")
@@ -164,7 +164,7 @@ def sweep_summary(result: SweepResult) -> str:
 
 
 def remarks_on(boundary: BoundaryResult) -> str:
-    """What there is to add to its verdict."""
+    """The remarks that follow a boundary's verdict."""
     remarks = "; the uninterrupted run has it too" * boundary.uninterrupted_too
     return remarks + "; llc's reprint does not settle" * (not boundary.reprint_settles)
 

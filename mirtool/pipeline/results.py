@@ -116,7 +116,7 @@ class PassProof:
     """A value of `mirtool.semantics.Verdict`."""
     reason: str
     counterexample: tuple[str, ...] = ()
-    """Its lines of text."""
+    """The input that shows the fault, as lines of text."""
     remark: str = ""
     """What else may be to blame."""
 

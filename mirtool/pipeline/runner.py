@@ -10,11 +10,11 @@ from mirtool.llvm import Llc
 from mirtool.llvm.process import DEFAULT_TIMEOUT
 from mirtool.pipeline.contracts import Property
 from mirtool.pipeline.fallbacks import explain_fallbacks
-from mirtool.pipeline.inspection import Inspected, Inspector, errors_by_function
+from mirtool.pipeline.inspection import CheckedFunction, Inspector, errors_by_function
 from mirtool.pipeline.isolation import Batch, run_isolating
 from mirtool.pipeline.judging import failure, judge, new_kinds, refusal, with_state
 from mirtool.pipeline.options import PipelineOptions
-from mirtool.pipeline.plan import LlcStep, Step, plan_steps
+from mirtool.pipeline.plan import LlcStep, PipelineStep, plan_steps
 from mirtool.pipeline.python_passes import PassContext, PythonPass
 from mirtool.pipeline.python_step import apply_pass, read_with_input_lines
 from mirtool.pipeline.results import (
@@ -69,7 +69,7 @@ def run_pipeline(
 def run_steps(
     source: Input,
     options: PipelineOptions,
-    steps: Sequence[Step],
+    steps: Sequence[PipelineStep],
     *,
     keep_text: bool = False,
     jobs: int | None = None,
@@ -82,9 +82,9 @@ def run_steps(
         batches.append(run.batch)
     proofs: Sequence[PassProof] = ()
     if options.prove:
-        from mirtool.pipeline.blaming import Visit, prove_run
+        from mirtool.pipeline.blaming import StageRun, prove_run
 
-        proofs = prove_run(source, list(map(Visit, stages, (None, *steps), batches)), jobs)
+        proofs = prove_run(source, list(map(StageRun, stages, (None, *steps), batches)), jobs)
     kept = tuple(each if keep_text else replace(each, text=None) for each in stages)
     command = (str(llc.path), *llc.flags) if llc else ()
     return RunResult(
@@ -109,20 +109,20 @@ class _Run:
         self.batch = _chosen(Batch.of(source.module, source.mir), options.functions, source.path)
         """What llc starts from: the input, or what the last Python pass left."""
         self.printed: str | None = None
-        """What llc has made of the batch since, if any of its passes has run."""
-        self.functions: dict[str, Inspected] = {}
-        """The functions that are still on their way, as the last step left them."""
-        self.verified: dict[str, Inspected] = {}
-        """The same, as the last step left them that LLVM promises valid code after."""
+        """llc's latest output for the batch, or None if none of its passes has run on it yet."""
+        self.functions: dict[str, CheckedFunction] = {}
+        """The functions that have not failed, as the last step left them."""
+        self.verified: dict[str, CheckedFunction] = {}
+        """The functions as they were after the last step whose result LLVM promises is valid."""
         self.results: dict[str, FunctionResult] = {}
-        """Those of the step in hand."""
+        """The results of the current step."""
         self.fallbacks: list[Fallback] = []
 
     @property
     def output(self) -> str | None:
         return (self.printed or self.batch.text) if self.functions else None
 
-    def stages(self, steps: Sequence[Step]) -> Iterator[Stage]:
+    def stages(self, steps: Sequence[PipelineStep]) -> Iterator[Stage]:
         self.results = dict.fromkeys(self.batch.names, FunctionResult(Outcome.UNCHANGED))
         text = self.batch.text
         self._check_batch()
@@ -161,14 +161,14 @@ class _Run:
             yield Stage(step.name, self.results, text)
 
     def _llcs(self) -> tuple[Llc, Llc]:
-        """llc without its verifier, and with it, unless the flags or the RUN line turn that off."""
+        """llc without its verifier, and llc with it. The flags can turn it off for both."""
         llc, run = self.source.llc, self.source.run
         switch = self.call.flag(_VERIFY) or (run and run.flag(_VERIFY))
-        plain = replace(llc, flags=tuple(each for each in llc.flags if _VERIFY not in each))
+        plain = llc.without_flags(_VERIFY)
         return plain, plain.with_flags([f"-{_VERIFY}"] if not switch or switch.is_on else [])
 
-    def _refuse_unfit(self, step: Step) -> None:
-        """Begin the results of a step with the functions that may not go through it."""
+    def _refuse_unfit(self, step: PipelineStep) -> None:
+        """Start a step's results by refusing the functions that do not meet its contract."""
         self.results = {}
         needs_text = isinstance(step, PythonPass) and self.printed
         for name, function in self.functions.items():
@@ -201,7 +201,7 @@ class _Run:
             self.fallbacks += explain_fallbacks(llc, self.batch, step.flags, step.name, gave_up)
 
     def _run_python(self, step: PythonPass) -> str:
-        """Gives the stage's text."""
+        """Run a Python pass on every function, and give the stage's text."""
         if self.printed:
             module = read_with_input_lines(self.printed, self.source)
         else:
@@ -229,7 +229,7 @@ class _Run:
         return FunctionResult(Outcome.GAVE_UP)
 
     def _check_batch(self) -> None:
-        """Have mirtool and llc verify a text that llc did not write, and learn its state."""
+        """Verify the input, or a Python pass's result, with both mirtool and llc."""
         module, mistakes = parse(self.batch.text)
         errors = errors_by_function((*mistakes, *self.source.verify(module)))
         # On the input, llc has the last word. After a pass, any new error is that pass's doing.
@@ -251,13 +251,13 @@ class _Run:
                 del self.results[name]  # a definition that llc does not compile
 
     def _call_llc(self, flags: Sequence[str]) -> str | None:
-        """llc's output for the batch, from which those functions that it fails on are dropped."""
+        """llc's output for the batch. The functions that llc fails on are dropped first."""
         result, failed = run_isolating(self.source.llc, self.batch, flags)
         self.results |= {name: failure(complaint) for name, complaint in failed.items()}
         self._drop_failed()
         return result.output if result else None
 
-    def _compiled(self, found: dict[str, Inspected]) -> dict[str, Inspected]:
+    def _compiled(self, found: dict[str, CheckedFunction]) -> dict[str, CheckedFunction]:
         # llc makes an empty machine function for each definition that has none.
         asked = set(self.batch.names)
         return {name: each for name, each in found.items() if each.has_body or name in asked}

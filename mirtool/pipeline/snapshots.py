@@ -10,16 +10,16 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate, chain, pairwise
 
 from mirtool.llvm import Complaint, ComplaintKind, Llc, thread_pool
-from mirtool.pipeline.inspection import Inspected, Inspector
+from mirtool.llvm.printout import Printout
+from mirtool.pipeline.inspection import CheckedFunction, Inspector
 from mirtool.pipeline.isolation import Batch, run_isolating
 from mirtool.pipeline.lookahead import find_changes, find_failures
 from mirtool.pipeline.plan import LlcStep
-from mirtool.pipeline.printout import Printout
 from mirtool.pipeline.results import EMISSION
 from mirtool.workers import core_count
 
 _INPUT_AT_ONCE = 16_000_000
-"""The snapshots that are held at once, in characters of the input that each is made from."""
+"""This bounds memory: the snapshots held at once, times the input's length, stay below it."""
 _DUMPED_KEYS = re.compile(
     r"^(?:registers|liveins|stack|fixedStack|constants|jumpTable|legalized|regBankSelected|selected"
     r"|failedISel|tracksRegLiveness|noPhis|isSSA|noVRegs):.*\n(?: .*\n)*",
@@ -33,10 +33,10 @@ class Snapshot:
     """What llc gives when it stops after one step."""
 
     mir: Printout = _NOTHING
-    """It still has the functions that fail only the verifier here."""
+    """The MIR. A function that fails only the verifier at this step is still in it."""
     assembly: str | None = None
     failed: dict[str, Complaint] = field(default_factory=dict)
-    functions: dict[str, Inspected] = field(default_factory=dict)
+    functions: dict[str, CheckedFunction] = field(default_factory=dict)
 
     @property
     def text(self) -> str | None:
@@ -60,13 +60,13 @@ class Snapshots:
             self._changes = find_changes(llc, self.batches[-1], steps)
 
     def take(self, start: int, jobs: int | None) -> Iterator[Snapshot]:
-        """Those of the steps from index `start` on, in order."""
+        """The snapshots of the steps from index `start` on, in order."""
         needed = [start, *filter(self._is_needed, range(start + 1, len(self._steps)))]
         at_once = max(_INPUT_AT_ONCE // len(self.batches[0].text), core_count(jobs))
         last = start - 1, Snapshot()
         for offset in range(0, len(needed), at_once):
             indices = needed[offset : offset + at_once]
-            with thread_pool(core_count(jobs)) as pool:
+            with thread_pool(jobs) as pool:
                 printed = chain([last], zip(indices, pool.map(self._print, indices), strict=True))
                 stretches = [pool.submit(self._up_to, *a, *b) for a, b in pairwise(printed)]
                 snapshots = [each for stretch in stretches for each in stretch.result()]
@@ -76,7 +76,7 @@ class Snapshots:
                 yield replace(snapshot, functions=functions)
 
     def _is_needed(self, index: int) -> bool:
-        """Whether the step changes something, or is beside a failure, or is the last of MIR."""
+        """Whether to print a step: it changes code, is next to a failure, or is the last one."""
         following = self._steps[index + 1 : index + 2]
         is_last = not following or following[0].name == EMISSION
         near_failure = any(self._failures[max(index - 1, 0) : index + 2])

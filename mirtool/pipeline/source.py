@@ -32,16 +32,16 @@ class Input:
     """The text as MIR. IR becomes a file of one document, and so moves down a line."""
     module: Module
     target: TargetOptions
-    """For the states that llc prints, which have no RUN line."""
+    """The target for verifying llc's output, which has no RUN line to name it."""
     selection: Selection
     found_llc: Llc | None
-    """With the flags of every call. None if llc was optional, and there is none for the target."""
+    """llc with the flags of every call. It is None if llc is optional and lacks the target."""
 
     @classmethod
     def read(
         cls, text: str, path: str, options: PipelineOptions, llc: Llc | None, needs_llc: bool = True
     ) -> Self:
-        """Raises `MirtoolError` if the text as a whole is of no use."""
+        """Parse the input and choose its target. Raises `MirtoolError` if it cannot be run."""
         llc = _find_llc(llc, needs_llc)
         text = text.removeprefix("\ufeff").replace("\r\n", "\n").removesuffix("\n") + "\n"
         is_ll = _is_ll(text, path)
@@ -77,13 +77,13 @@ class Input:
         return LlcRun(flags=read_flags(self.llc.flags)[0]) if self.found_llc else self.run
 
     def contract(self, name: str) -> Contract:
-        """What a pass of this llc declares. Another version's tables cannot tell."""
+        """The contract of one of llc's passes. Borrowed tables are not trusted for this."""
         selection = self.selection
         return contract_of(name, selection.tables) if selection.has_own_tables else NO_CONTRACT
 
     @property
     def llc(self) -> Llc:
-        """`found_llc`, for work that needs one."""
+        """The llc, for work that cannot do without one."""
         assert self.found_llc, "the source was read for work that needs no llc"
         return self.found_llc
 

@@ -43,7 +43,7 @@ class BoundaryResult:
 
     @property
     def is_fault(self) -> bool:
-        """Whether stopping here is of no use. Code that never verified is not the stop's fault."""
+        """Whether stopping here breaks the compilation, and it was not invalid in any case."""
         if self.verdict is Verdict.VERIFIER_ERROR:
             return not self.uninterrupted_too
         return self.verdict in (Verdict.DIFFERENT_CODE, Verdict.UNREADABLE, Verdict.CRASH)

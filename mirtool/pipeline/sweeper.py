@@ -101,7 +101,7 @@ class _Sweep:
         return self._with_text(result, stopped)
 
     def _read_back(self, name: str, stopped: LlcResult) -> BoundaryResult:
-        """Whether llc reads its own text, and whether printing that again comes to rest."""
+        """Whether llc reads its own text, and whether its reprints reach a fixed point."""
         once = self.reprint(stopped.output)
         if not once.ok:
             return self._failed(name, [stopped, once])
@@ -131,7 +131,7 @@ class _Sweep:
         return replace(result, verdict=verdict, detail=detail, reproduce=reproduce)
 
     def _with_text(self, result: BoundaryResult, stopped: LlcResult) -> BoundaryResult:
-        """Add what mirtool makes of the text, where that is not what llc makes of it."""
+        """Add the text, and a fault for each way in which mirtool disagrees with llc about it."""
         with self.inspector_lock:
             functions = self.inspector.inspect(stopped.output).values()
         faults = [f"{each.name}: {found}" for each in functions for found in each.instabilities]
@@ -148,7 +148,7 @@ class _Sweep:
     def _failed(
         self, name: str, calls: list[LlcResult], uninterrupted_too: bool = False
     ) -> BoundaryResult:
-        """The last of `calls`, each of which reads the output of the one before, has failed."""
+        """The result for a pipe of `calls` whose last one has failed."""
         complaint = calls[-1].complaints[0]
         if complaint.kind is ComplaintKind.USAGE:
             raise MirtoolError(f"llc: {complaint.message}")

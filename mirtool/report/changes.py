@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 from mirtool.diagnostics import unified_diff
 from mirtool.diff import compare
+from mirtool.llvm.printout import Printout
 from mirtool.model import Function, Module
 from mirtool.model.fields import Source
-from mirtool.pipeline.printout import Printout
 from mirtool.selection import TargetOptions
 from mirtool.syntax.parse_module import ModuleParser
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FunctionChange:
     """One function after one pass."""
 
     listing: str
-    """Its text."""
+    """The function's text."""
     diff: str = ""
     """Lines that start with `@@`, `+`, `-` or a space; empty if its body is the same, or new."""
     header_diff: str = ""
@@ -37,7 +37,7 @@ class Change:
 @dataclass(frozen=True, slots=True)
 class _Version:
     module: Module
-    """With this function alone."""
+    """A module that holds only this function."""
     text: str
     stage: str
 
@@ -47,13 +47,13 @@ class _Version:
 
 
 class History:
-    """Is given the text after each pass, in order."""
+    """Compares each function with its last state. `step` takes the text after each pass."""
 
     def __init__(self, target: TargetOptions) -> None:
         self._target = target
         self._latest: dict[str, _Version] = {}
 
-    def step(self, stage: str, text: str) -> dict[str, Change]:
+    def step(self, stage: str, text: str) -> dict[str, FunctionChange]:
         """The functions of `text` by name, each against the last text that had it."""
         known = {version.text: version for version in self._latest.values()}
         printout = Printout.of(text)
@@ -68,11 +68,11 @@ class History:
         self._latest |= {new.function.name: new for new in versions}
         return changes
 
-    def _change(self, old: _Version | None, new: _Version) -> Change:
+    def _change(self, old: _Version | None, new: _Version) -> FunctionChange:
         if old is None or not old.function.blocks:
-            return Change(new.text, is_new=bool(new.function.blocks))
+            return FunctionChange(new.text, is_new=bool(new.function.blocks))
         if old.text == new.text:
-            return Change(new.text)
+            return FunctionChange(new.text)
         if not (old.function.incomplete or new.function.incomplete):
             hunks = [
                 h for each in compare(old.module, new.module, self._target) for h in each.hunks
@@ -86,10 +86,10 @@ class History:
                 f"{line}\n" for each in hunks if each.place == "header" for line in each.lines
             )
             if hunks:
-                return Change(new.text, body, "".join(header), since=old.stage)
+                return FunctionChange(new.text, body, "".join(header), since=old.stage)
         before, after = (each.text.partition("\nbody:") for each in (old, new))
         diffs = (_text_diff(before[part], after[part]) for part in (2, 0))
-        return Change(new.text, next(diffs), next(diffs), by_meaning=False, since=old.stage)
+        return FunctionChange(new.text, next(diffs), next(diffs), by_meaning=False, since=old.stage)
 
 
 def _text_diff(old: str, new: str) -> str:

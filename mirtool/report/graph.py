@@ -44,7 +44,7 @@ def as_dot(
 
 
 def as_svg(dot: str) -> str:
-    """What Graphviz draws of it."""
+    """The SVG that Graphviz makes of a graph."""
     if not which("dot"):
         raise MirtoolError(
             "SVG needs Graphviz's dot, which is not on PATH; "
@@ -61,7 +61,7 @@ def as_svg(dot: str) -> str:
 def _statements(
     prefix: str, function: Function, selection: Selection, found: list[Diagnostic]
 ) -> Iterator[str]:
-    """A node is named by its block's position, since two blocks may have one number."""
+    """One function's nodes and edges. Nodes go by position, as block numbers may repeat."""
     cfg = CFG(function, barriers(selection.subtarget(function)))
     labels = [block.line for block in cfg.blocks]
     by_block: defaultdict[int, list[Diagnostic]] = defaultdict(list)
@@ -144,7 +144,7 @@ def _row(text: str, paper: str | None = None, ink: str | None = None, bold: bool
 
 
 def _text(text: str, bold: bool = False) -> str:
-    """Users' text in a label. Even in these, Graphviz would put a node's name for `\\N`."""
+    """Escape text for an HTML label, where Graphviz would also expand `\\N`."""
     escaped = html.escape(_NOT_XML.sub("\ufffd", text), quote=False).replace("\\", "\\\\")
     escaped = escaped.replace("]", "&#93;") or " "  # Its XML parser refuses a lone `]`.
     return f"<b>{escaped}</b>" if bold else escaped

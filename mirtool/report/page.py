@@ -56,7 +56,7 @@ def render_page(
     *,
     fixed_columns: int = 0,
 ) -> str:
-    """All arguments are plain text. Cells with equal panels share one.
+    """The page's HTML. All arguments are plain text. Cells with equal panels share one.
 
     The filter by function leaves the first `fixed_columns` columns alone.
     """
@@ -87,7 +87,7 @@ def _cell(cell: Cell, ids: dict[Panel, str]) -> str:
 
 
 def _packed(panels: Iterable[Panel]) -> str:
-    """JSON, through gzip and base64. A text is a list of steps through the list of lines."""
+    """The panels as gzipped JSON in base64. A text is the deltas of its lines' indices."""
     lines: dict[str, int] = {}
 
     def pack(part: Section) -> dict[str, object]:

@@ -17,7 +17,7 @@ from mirtool.pipeline import (
 )
 from mirtool.pipeline.render import count_changes, remarks_on, run_summary, sweep_summary
 from mirtool.pipeline.results import EMISSION, INPUT
-from mirtool.report.changes import Change, History
+from mirtool.report.changes import FunctionChange, History
 from mirtool.report.page import Cell, Panel, Row, Section, Tone, render_page
 from mirtool.selection import TargetOptions
 
@@ -31,7 +31,7 @@ _TONES: dict[Outcome, Tone] = {
 
 
 def run_page(result: RunResult, target: TargetOptions) -> str:
-    """The result must have kept its texts."""
+    """The HTML report of a run, which must have kept its texts."""
     names = list(dict.fromkeys(name for stage in result.stages for name in stage.functions))
     history, rows = History(target), []
     counts = {name: list(count_changes(result, name)) for name in names}
@@ -50,7 +50,11 @@ def run_page(result: RunResult, target: TargetOptions) -> str:
 
 
 def _run_cell(
-    result: RunResult, stage: Stage, name: str, change: Change | None, counts: tuple[str, ...]
+    result: RunResult,
+    stage: Stage,
+    name: str,
+    change: FunctionChange | None,
+    counts: tuple[str, ...],
 ) -> Cell:
     found = stage.functions[name]
     outcome, tone = found.outcome, _TONES[found.outcome]
@@ -91,7 +95,7 @@ def _faults(result: FunctionResult, text: str) -> Iterator[Section]:
 
 
 def sweep_page(result: SweepResult, text: str, target: TargetOptions) -> str:
-    """The result must have kept its texts. `text` is the input, which the first pass changes."""
+    """The HTML report of a sweep, which must have kept its texts. `text` is its input."""
     history = History(target)
     if any(boundary.name != INPUT for boundary in result.boundaries):
         history.step(INPUT, text)
@@ -126,7 +130,7 @@ def _verdict(boundary: BoundaryResult) -> Cell:
     return Cell(boundary.verdict, tone, Panel(f"Stopped after {boundary.name}", tuple(parts)))
 
 
-def _sweep_cell(boundary: BoundaryResult, name: str, change: Change | None) -> Cell | None:
+def _sweep_cell(boundary: BoundaryResult, name: str, change: FunctionChange | None) -> Cell | None:
     if change is None:
         return None
     if not (change.differs or change.is_new):
@@ -143,7 +147,7 @@ def _title(function: str, stage: str) -> str:
     return f"{function} in the input" if stage == INPUT else f"{function} after {stage}"
 
 
-def _shown(change: Change) -> Iterator[Section]:
+def _shown(change: FunctionChange) -> Iterator[Section]:
     if not change.differs:
         yield Section("The function:", change.listing)
         return

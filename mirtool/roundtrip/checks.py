@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from mirtool.diagnostics import Diagnostic, unified_diff
 from mirtool.llvm import Llc
+from mirtool.llvm.printout import without_addresses
 from mirtool.model import Function, Module
 from mirtool.model.compare import differences
 from mirtool.roundtrip.results import Check, Mismatch, RoundTrip
@@ -21,7 +22,6 @@ from mirtool.verifier import verify
 
 _REPAIRED_BY_PRINTING = ("missing-document-start",)
 _LINE_NUMBER = re.compile(r"\bline \d+")
-_ADDRESS = re.compile(r"<0x[0-9a-f]+>")
 _METADATA_NODES = re.compile(r"(?<=\nmachineMetadataNodes:\n)(?:  - .*\n)+")
 _OUTLINE = ("comments", "ir", "functions", "end_comments")
 _KEY = re.compile(r"(\w[-\w]*):")
@@ -114,7 +114,7 @@ def _compare_models(check: Check, before: Module, after: Module) -> Iterator[Mis
 
 
 def _outline(module: Module) -> tuple[object, ...]:
-    """A module apart from what is in its functions."""
+    """The parts of a module that are outside its functions, and the functions' names."""
     names = "\n".join(function.name for function in module.functions)
     return "\n".join(module.comments), module.ir, names, "\n".join(module.end_comments)
 
@@ -169,7 +169,7 @@ def _ask_llc(llc: Llc, original: str, text: str, notes: list[str]) -> Iterator[M
 
 def _repeatable(output: str) -> str:
     """llc's output without what varies between runs: metadata addresses, and their order."""
-    output = _ADDRESS.sub("<address>", output)
+    output = without_addresses(output)
     return _METADATA_NODES.sub(lambda nodes: "".join(sorted(nodes[0].splitlines(True))), output)
 
 

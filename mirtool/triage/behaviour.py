@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -35,7 +34,7 @@ class Bisection:
         """Whether the program behaves when llc leaves out the pass that was found."""
 
     def fault(self) -> Diagnosis | None:
-        """None if the program behaves as it is."""
+        """The function and the pass at fault, or None if the program behaves as it is."""
         case = self._case
         if self._surely_behaves(self._compile(case.llc, case.batch, "bad.o")):
             return None
@@ -64,12 +63,14 @@ class Bisection:
         if self._good_llc:
             yield f"with {self._good_llc.path}", self._good_llc.with_flags(llc.flags)
         if any(step.is_generic for step in self._case.steps):
-            others = (flag for flag in llc.flags if not flag.startswith("-global-isel"))
-            yield "without GlobalISel", replace(llc, flags=(*others, "-global-isel=0"))
+            yield (
+                "without GlobalISel",
+                llc.without_flags("global-isel").with_flags(["-global-isel=0"]),
+            )
         yield "without optional passes", llc.with_flags([NO_OPTIONAL_PASSES])
 
     def _bad_functions(self, good: Llc) -> Sequence[str]:
-        """One function whose bad code is enough, or else the first few that are together."""
+        """A function whose bad code alone makes the program fail, or else a prefix that does."""
         names = self._case.batch.names
 
         def fails(count: int) -> bool:

@@ -42,11 +42,9 @@ class Compilation:
         options = _options(command, target)
         source = Input.read(_text(data, path, llc), path, options, llc)
         if not command.flag(_ABORT):  # A fallback is a fault unless the user has allowed it.
-            flags = [each for each in source.llc.flags if not each.startswith(f"-{_ABORT}")]
             allowed = source.run and source.run.flag(_ABORT)
-            source = replace(
-                source, found_llc=replace(llc, flags=(*flags, *([str(allowed)] if allowed else ())))
-            )
+            strict = source.llc.without_flags(_ABORT).with_flags([str(allowed)] if allowed else [])
+            source = replace(source, found_llc=strict)
         source.check_names()
         source.check_ir()
         steps = plan_steps(source, options.with_passes_of(source.run), ())

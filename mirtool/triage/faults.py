@@ -1,4 +1,4 @@
-"""What went wrong, and the search for it among llc's failures and then in the code's meaning."""
+"""Diagnoses, and the searches for a failure of llc and for wrong code."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -22,7 +22,6 @@ _KINDS = {
     ComplaintKind.MEMORY: ("out of memory", "llc finishes"),
 }
 _FALLBACK = ("fallback", "GlobalISel compiles the function, as it may not fall back")
-_GIVING_UP = ("unable to ", "cannot select", "instruction is not legal", "VReg has no regclass")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,16 +36,15 @@ class Diagnosis:
     """The pass, as `mirtool run` names it."""
     expected: str
     happened: tuple[str, ...]
-    """Lines of text."""
+    """What happened instead, as lines of text."""
     remark: str = ""
     """What else may be to blame."""
     signature: str | None = None
-    """That of llc's complaint, if llc fails."""
+    """The signature of llc's complaint, if llc fails."""
 
     @classmethod
     def of_complaint(cls, function: str, stage: str, complaint: Complaint) -> Self:
-        gave_up = complaint.kind is ComplaintKind.FATAL and complaint.message.startswith(_GIVING_UP)
-        kind, expected = _FALLBACK if gave_up else _KINDS[complaint.kind]
+        kind, expected = _FALLBACK if complaint.is_fallback else _KINDS[complaint.kind]
         frame = [f"in {complaint.frame}"] if complaint.frame else []
         happened = (str(complaint), *complaint.details, *frame)
         return cls(kind, function, stage, expected, happened, signature=complaint.signature)
@@ -63,9 +61,9 @@ class Diagnosis:
 
 
 def find_failure(case: Compilation) -> Diagnosis | None:
-    """The first thing that llc fails on. What the user has seen comes before what a verifier adds.
+    """The first failure of llc on the user's command, or else with the machine verifier on.
 
-    The function is then followed with the verifier on, since bad code often crashes a later pass.
+    The pass is always found with the verifier on, since bad code often crashes only a later pass.
     """
     verifying, flags = case.llc.with_flags([VERIFY]), case.steps[-1].flags
     for llc in (case.llc, verifying):

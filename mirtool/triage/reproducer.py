@@ -9,6 +9,7 @@ from functools import partial
 from mirtool import edit
 from mirtool.diagnostics import MirtoolError
 from mirtool.llvm import Llc
+from mirtool.llvm.llc import call_site_flags
 from mirtool.model import Module
 from mirtool.pipeline import PipelineOptions, run_pipeline
 from mirtool.pipeline.results import EMISSION
@@ -47,7 +48,7 @@ class Reproducer:
         return "".join(f"{mark} {line}\n" for line in lines) + (text or "")
 
 
-class Search:
+class ReproducerSearch:
     """Looks for the smallest reproducer of one fault."""
 
     def __init__(self, case: Compilation, fault: Diagnosis, good: Llc | None = None) -> None:
@@ -123,17 +124,15 @@ class Search:
             yield self._reproducer(batch.canonical_text, names, *step.flags)
 
     def _reproducer(self, text: str, passes: tuple[str, ...], *flags: str) -> Reproducer:
-        given = self._case.llc.flags
-        needed = re.search(r"^callSites:\n", text, re.MULTILINE)
-        more = ["-emit-call-site-info"] if needed and "-emit-call-site-info" not in given else []
-        return Reproducer(_COMMENT_LINE.sub("", text), (*given, *more, *flags, VERIFY), passes)
+        text, given = _COMMENT_LINE.sub("", text), self._case.llc.flags
+        return Reproducer(text, (*given, *call_site_flags(text, given), *flags, VERIFY), passes)
 
     def reduced(self, start: Reproducer, seconds: float, jobs: int) -> Reproducer:
         """The reproducer with as little text and as few flags as the fault allows."""
         llc = self._llc
         if self._fault.kind == "hang":
             llc = replace(llc, timeout=min(llc.timeout, _HANG_LIMIT))
-        # If a right llc can read the test, it must go on passing it.
+        # If the good llc passes the unreduced test, it must pass the reduced one too.
         good = self._good if self._good and self._passes_with(self._good, start) else None
 
         def holds(candidate: Reproducer) -> bool:
@@ -179,7 +178,7 @@ class Search:
         return _first(holds, replace(start, text=_plain_text(parse(text)[0])), cut_down)
 
     def test(self, reproducer: Reproducer, as_ir: bool) -> str:
-        """The lit test, with CHECK lines from the llc that is right, if it prints other MIR."""
+        """The lit test. It gets CHECK lines from the good llc if those tell the two apart."""
         plain, good = reproducer.lit_test(self._fault, as_ir), self._good
         prints_mir = any(flag.startswith(("-run-pass", "-stop-")) for flag in reproducer.flags)
         if not (good and prints_mir and plain[0] == "#" and self._passes_with(good, reproducer)):
@@ -201,5 +200,5 @@ def _first(holds: Callable[[Reproducer], bool], new: Reproducer, old: Reproducer
 
 
 def _plain_text(module: Module) -> str:
-    """Its text without comments and empty lines."""
+    """A module's text without comments and empty lines."""
     return re.sub(r"(?m)^ *\n", "", _COMMENT_LINE.sub("", dumps(module, "canonical")))

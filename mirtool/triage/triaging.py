@@ -1,6 +1,5 @@
 """The whole of a triage: find the fault, make its test, and describe both."""
 
-import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,11 +10,13 @@ from tempfile import TemporaryDirectory
 from mirtool.diagnostics import MirtoolError
 from mirtool.llvm import Llc
 from mirtool.llvm.tools import full_version
+from mirtool.pipeline.results import EMISSION
 from mirtool.selection import TargetOptions
 from mirtool.triage.behaviour import Bisection
 from mirtool.triage.compilation import Compilation
 from mirtool.triage.faults import Diagnosis, find_failure, prove_meaning
-from mirtool.triage.reproducer import Search
+from mirtool.triage.reproducer import ReproducerSearch
+from mirtool.workers import core_count
 
 DEFAULT_TIME_LIMIT = 60
 """The seconds that reducing may take."""
@@ -26,7 +27,7 @@ class Triage:
     """What a triage found."""
 
     fault: Diagnosis | None
-    """With the details that it has in the test."""
+    """The fault as the reduced test shows it, or None if nothing is wrong."""
     notes: tuple[str, ...]
     """What was tried, and what the test cannot show."""
     version: str
@@ -77,10 +78,10 @@ def triage(
     case = Compilation.read(data, path, flags, llc or Llc.find(), target or TargetOptions())
     version, notes = f"LLVM {full_version(case.llc.path)}", list[str]()
     fault = find_failure(case)
+    if fault is None and behaves:
+        fault = _misbehaviour(case, behaves, good_llc, notes)
     if fault is None:
-        fault = _misbehaviour(case, behaves, good_llc, notes) if behaves else None
-    if fault is None:
-        passes = sum(step.name != "emission" for step in case.steps)
+        passes = sum(step.name != EMISSION for step in case.steps)
         ran = f"llc ran {passes} machine passes on {len(case.batch.names)} functions"
         notes.insert(0, f"{ran}, and its verifier after each")
         fault = None if behaves else _wrong_code(case, jobs, notes)
@@ -88,14 +89,14 @@ def triage(
     if fault is None:
         return Triage(None, tuple(notes), version)
 
-    search = Search(case, fault, good_llc)
+    search = ReproducerSearch(case, fault, good_llc)
     start = search.shortest_run()
     if start is None:
         return Triage(fault, (*notes, "it does not show again, so there is no test"), version)
     if len(start.passes) > 1:
         run = f"{start.passes[0]} to {start.passes[-1]} ({len(start.passes)} passes)"
         notes.append(f"the fault needs state that MIR cannot hold, so the test runs {run}")
-    best = search.reduced(start, time_limit, jobs or os.cpu_count() or 1)
+    best = search.reduced(start, time_limit, core_count(jobs))
     fault = replace(fault, happened=(search.shown_by(best) or fault).happened)
     return Triage(fault, tuple(notes), version, search.test(best, as_ir), best.flags)
 

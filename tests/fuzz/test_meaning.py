@@ -13,8 +13,8 @@ from mirtool.fuzz.faults import Oracle
 from mirtool.fuzz.generating.computations import prefixes
 from mirtool.fuzz.mutating.mutator import mutate_computation
 from mirtool.fuzz.mutating.recomputing import RECOMPUTING
-from mirtool.fuzz.oracles import Judge
-from mirtool.fuzz.text import FunctionText, join, run_line
+from mirtool.fuzz.oracles import Harness
+from mirtool.fuzz.text import GeneratedFunction, join, run_line
 from mirtool.semantics import OPCODES
 
 RISCV = ("--mtriple", "riscv64", "--mattr", "+m")
@@ -44,7 +44,7 @@ body: |
     PseudoRET implicit $x10
 ...
 """
-    function = FunctionText(number, f"  define void @f{number}() {{ ret void }}\n", document)
+    function = GeneratedFunction(number, f"  define void @f{number}() {{ ret void }}\n", document)
     return Case(
         run_line(["-mtriple=riscv64", "-mattr=+m"]) + join([function]), number, function=function
     )
@@ -77,8 +77,8 @@ def test_edits_of_a_computation_leave_it_valid(llc):
 def test_a_fault_has_one_signature_whatever_uses_its_value(llc_of):
     cases = [reversal(0, 24, "G_ADD"), reversal(1, 32, "G_ADD"), reversal(2, 24, "G_XOR")]
     passes = tuple(PASSES.split(","))
-    judge = Judge(frozenset([Oracle.MEANING]), TargetOptions(llvm=22), llc_of(22), passes)
-    faults = list(judge.judge([judge.check(case) for case in cases]))
+    harness = Harness(frozenset([Oracle.MEANING]), TargetOptions(llvm=22), llc_of(22), passes)
+    faults = list(harness.judge([harness.check(case) for case in cases]))
     signature = "wrong-value | legalizer | G_BITREVERSE"
     assert [(case.number, fault.signature) for case, fault in faults] == [
         (0, signature),
@@ -91,8 +91,10 @@ def test_a_fault_has_one_signature_whatever_uses_its_value(llc_of):
 def test_one_stale_flag_is_one_finding(llc_of):
     operations = "nuw G_ADD %2, %2", "nuw nsw G_MUL %2, %2", "G_ROTL %2, %2"
     cases = [reversal(at, 16, "G_ADD", each) for at, each in enumerate(operations)]
-    judge = Judge(frozenset([Oracle.MEANING]), TargetOptions(llvm=23), llc_of(23), ("legalizer",))
-    faults = judge.judge([judge.check(case) for case in cases])
+    harness = Harness(
+        frozenset([Oracle.MEANING]), TargetOptions(llvm=23), llc_of(23), ("legalizer",)
+    )
+    faults = harness.judge([harness.check(case) for case in cases])
     causes = [fault.signature.removeprefix("more-poison | legalizer | ") for _, fault in faults]
     assert causes == ["kept nuw or nsw", "kept nuw or nsw", "added disjoint"]
 
@@ -116,7 +118,7 @@ body: |
         frozenset([Oracle.MEANING]),
         ("legalizer", "regbankselect", "instruction-select"),
     )
-    old, new = (Judge(oracles, TargetOptions(llvm=n), llc_of(n), passes) for n in (22, 23))
+    old, new = (Harness(oracles, TargetOptions(llvm=n), llc_of(n), passes) for n in (22, 23))
     assert [each.signature for each in old.faults(Case(text))] == [
         "wrong-value | instruction-select"
     ]

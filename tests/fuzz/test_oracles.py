@@ -7,8 +7,8 @@ from mirtool.fuzz import oracles
 from mirtool.fuzz.batch import run_together
 from mirtool.fuzz.cases import Case
 from mirtool.fuzz.faults import Oracle
-from mirtool.fuzz.oracles import Judge
-from mirtool.fuzz.text import FunctionText, join, run_line
+from mirtool.fuzz.oracles import Harness
+from mirtool.fuzz.text import GeneratedFunction, join, run_line
 from mirtool.llvm import Llc
 
 FINE = "$x0 = ADDXri undef $x1, 1, 0"
@@ -19,13 +19,13 @@ NO_TYPE = "llc cannot read its print | parse | generic virtual registers must ha
 
 def case(body, number=0):
     document = f"---\nname: f{number}\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    {body}\n...\n"
-    function = FunctionText(number, f"  define void @f{number}() {{ ret void }}\n", document)
+    function = GeneratedFunction(number, f"  define void @f{number}() {{ ret void }}\n", document)
     return Case(run_line(["-mtriple=aarch64"]) + join([function]), number, function=function)
 
 
 def signatures(oracle, llc, body, llvm=22, passes=()):
-    judge = Judge(frozenset([oracle]), TargetOptions(llvm=llvm), llc, passes)
-    return [fault.signature for fault in judge.faults(case(body))]
+    harness = Harness(frozenset([oracle]), TargetOptions(llvm=llvm), llc, passes)
+    return [fault.signature for fault in harness.faults(case(body))]
 
 
 def fake_llc(tmp_path, script):
@@ -37,7 +37,7 @@ def fake_llc(tmp_path, script):
 
 @pytest.mark.parametrize("body", [FINE, INVALID])
 def test_agreement_is_no_fault(llc, body):
-    assert Judge(frozenset(Oracle), TargetOptions(), llc, ("none",)).faults(case(body)) == []
+    assert Harness(frozenset(Oracle), TargetOptions(), llc, ("none",)).faults(case(body)) == []
 
 
 def test_a_disagreement_says_who_refuses(llc_of):
@@ -56,9 +56,9 @@ def test_a_print_that_llc_cannot_read(llc_of):
 def test_half_a_character_in_a_complaint_is_text(llc_of):
     ir = '  define void @f0() { %"é" = alloca i8 ret void }\n'
     header = "---\nname: f0\nstack: [{ id: 0, name: é, size: 1 }]\n"
-    function = FunctionText(0, ir, f"{header}body: |\n  bb.0:\n    LIFETIME_START %stack.0\n")
-    judge = Judge(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
-    [fault] = judge.faults(case(FINE).with_function(function))
+    function = GeneratedFunction(0, ir, f"{header}body: |\n  bb.0:\n    LIFETIME_START %stack.0\n")
+    harness = Harness(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
+    [fault] = harness.faults(case(FINE).with_function(function))
     assert fault.signature == "llc cannot read its print | parse | unexpected character '_'"
     assert "\\xc3" in fault.detail
 
@@ -80,9 +80,9 @@ def test_a_pass_that_leaves_invalid_code(llc_of):
 
 @pytest.mark.parametrize("body", [INVALID, "$x0 = NO_SUCH_OPCODE", "$noreg = COPY %0:_(s32)"])
 def test_a_function_that_llc_cannot_read_is_no_fault_of_a_pass(llc_of, body):
-    judge = Judge(frozenset([Oracle.PASSES]), TargetOptions(llvm=22), llc_of(22), ("kcfi",))
-    assert judge.faults(case(body)) == []
-    assert judge.skipped == {"llc refuses the file": 1}
+    harness = Harness(frozenset([Oracle.PASSES]), TargetOptions(llvm=22), llc_of(22), ("kcfi",))
+    assert harness.faults(case(body)) == []
+    assert harness.skipped == {"llc refuses the file": 1}
 
 
 def test_a_pass_is_not_given_what_it_cannot_take(llc):
@@ -117,8 +117,8 @@ def test_a_batch_tells_its_cases_apart(llc_of):
     answers = dict(run_together(llc, cases, "-run-pass=none"))
     assert [each.number for each in cases if not isinstance(answers[each], Case)] == [3, 5]
 
-    judge = Judge(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
-    faults = judge.judge([judge.check(each) for each in cases])
+    harness = Harness(frozenset([Oracle.REPRINT]), TargetOptions(llvm=22), llc_of(22))
+    faults = harness.judge([harness.check(each) for each in cases])
     assert [(each.number, fault.signature) for each, fault in faults] == [
         (1, NO_TYPE),
         (6, NO_TYPE),

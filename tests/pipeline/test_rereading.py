@@ -1,6 +1,6 @@
 import pytest
 
-from mirtool.pipeline.printout import Printout
+from mirtool.llvm.printout import Printout
 from mirtool.pipeline.rereading import Rereader
 from mirtool.syntax import dumps, loads
 

@@ -38,7 +38,7 @@ VECTOR_FAMILY = _opcodes(
 CONDITIONS = _opcodes("ICMP ICMP ICMP ICMP ICMP ICMP AND OR XOR")
 """The opcodes that give a value of one bit."""
 SHIFTS = _opcodes("SHL LSHR ASHR USHLSAT SSHLSAT")
-"""Their last operand gives poison unless it is below the width."""
+"""The shifts, which give poison unless their amount is below the width."""
 
 POISON_FLAGS = {
     "nuw": _opcodes("ADD SUB MUL SHL TRUNC"),

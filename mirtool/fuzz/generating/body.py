@@ -6,10 +6,9 @@ from mirtool.fuzz.generating import generic_code, target_code
 from mirtool.fuzz.generating.generic_code import kind_of
 from mirtool.fuzz.generating.writer import FunctionWriter, Values
 from mirtool.fuzz.stages import Stage
+from mirtool.model.probabilities import CERTAIN
 
 _MOST_BLOCKS = 5
-_CERTAIN = 2**31
-"""The probability 1."""
 
 
 @dataclass
@@ -53,7 +52,7 @@ def write_body(writer: FunctionWriter, most_steps: int) -> list[str]:
 
 
 def _lay_out(writer: FunctionWriter) -> list[_Block]:
-    """Each block leads to the next, so all are reached; and may lead to any but the entry."""
+    """Make the CFG. Each block leads to the next, and perhaps to any others but the entry."""
     dice = writer.dice
     count = dice.between(1, _MOST_BLOCKS)
     blocks = [_Block(number) for number in range(count)]
@@ -115,7 +114,7 @@ def _phi(
 
 
 def _terminators(writer: FunctionWriter, block: _Block) -> list[str]:
-    """The terminators stay apart from the block's lines, where a PHI may yet define a value."""
+    """A block's terminators. They stay out of `lines`, to which a PHI may yet add a def."""
     idioms, opcodes = writer.idioms, writer.subtarget.opcodes
     if not block.successors:
         return [target_code.build(writer, opcodes[idioms.returns])] if idioms.returns else []
@@ -157,7 +156,7 @@ def _lists(writer: FunctionWriter, block: _Block, carried: list[str]) -> list[st
     lines = []
     count = len(block.successors)
     if count > 2 or (count and writer.dice.one_in(2)):
-        odds = f"({_CERTAIN // count:#010x})" if writer.dice.one_in(2) else ""
+        odds = f"({CERTAIN // count:#010x})" if writer.dice.one_in(2) else ""
         lines.append(f"successors: {', '.join(f'%bb.{each}{odds}' for each in block.successors)}")
     if carried:
         lines.append(f"liveins: {', '.join(f'${name}' for name in carried)}")

@@ -9,7 +9,7 @@ from mirtool.fuzz.dice import Dice
 from mirtool.fuzz.generating.arithmetic import FAMILIES, VECTOR_FAMILY
 from mirtool.fuzz.generating.expressions import CodeWriter, ExpressionWriter
 from mirtool.fuzz.generating.instruction_set import InstructionSet
-from mirtool.fuzz.text import FunctionText
+from mirtool.fuzz.text import GeneratedFunction
 from mirtool.model import LowLevelType
 from mirtool.syntax import parse_instruction
 
@@ -32,7 +32,7 @@ class Computations:
             [name for name in each if not re.fullmatch(seldom, name)] for each in self._families
         )
         self._compiled_families = list(filter(None, usual))
-        """Most functions keep to these. The others are for an LLVM that has learnt more."""
+        """The families without the opcodes that the target seldom compiles. Most use these."""
 
     @cached_property
     def _vectors(self) -> list[LowLevelType]:
@@ -40,7 +40,7 @@ class Computations:
         integer, shapes = self._instruction_set.integer, self._instruction_set.idioms.vectors
         return [replace(integer(bits), lanes=lanes) for lanes, bits in shapes]
 
-    def function(self, dice: Dice, number: int) -> FunctionText:
+    def function(self, dice: Dice, number: int) -> GeneratedFunction:
         """A function named `f` and the number."""
         instruction_set, idioms = self._instruction_set, self._instruction_set.idioms
         families = self._families if dice.one_in(8) else self._compiled_families
@@ -66,9 +66,9 @@ class Computations:
         return _named(number, f"tracksRegLiveness: true\n{stack}body: |\n{body}...\n")
 
 
-def _named(number: int, rest: str) -> FunctionText:
+def _named(number: int, rest: str) -> GeneratedFunction:
     ir = f"  define void @f{number}() {{ ret void }}\n"
-    return FunctionText(number, ir, f"---\nname: f{number}\n{rest}")
+    return GeneratedFunction(number, ir, f"---\nname: f{number}\n{rest}")
 
 
 def _branch_and_join(writer: ExpressionWriter, kind: LowLevelType) -> str:
@@ -80,8 +80,8 @@ def _branch_and_join(writer: ExpressionWriter, kind: LowLevelType) -> str:
 
 
 def prefixes(
-    instruction_set: InstructionSet, function: FunctionText, numbers: Iterator[int]
-) -> Iterator[tuple[str, FunctionText]]:
+    instruction_set: InstructionSet, function: GeneratedFunction, numbers: Iterator[int]
+) -> Iterator[tuple[str, GeneratedFunction]]:
     """For each value of a computation in turn, the function cut off there to return that value.
 
     Each has the next of `numbers`, and comes with the opcode of its value. The first

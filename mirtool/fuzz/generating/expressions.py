@@ -86,12 +86,12 @@ class ExpressionWriter(CodeWriter):
         self.uses_stack = False
         self._opcodes = opcodes
         self._width = width
-        """That of the operands of a comparison."""
+        """The width of a comparison's operands."""
         self._has_flags = dice.one_in(3)
         self._known: dict[LowLevelType, list[str]] = {}
         """The values that a leaf may use again."""
         self._operations: dict[str, tuple[str, str]] = {}
-        """The opcode and the operands behind each result that stands alone."""
+        """The opcode and the operands of each instruction with one result, by that result."""
         self._variables: dict[tuple[str, LowLevelType], str] = {}
 
     def value(self, wanted: LowLevelType, depth: int) -> str:

@@ -8,7 +8,7 @@ from mirtool.fuzz.generating.body import write_body
 from mirtool.fuzz.generating.instruction_set import instruction_set_of
 from mirtool.fuzz.generating.writer import FunctionWriter
 from mirtool.fuzz.stages import Stage
-from mirtool.fuzz.text import FunctionText, join, run_line
+from mirtool.fuzz.text import GeneratedFunction, join, run_line
 from mirtool.model import Module
 from mirtool.selection import TargetOptions, select_target
 
@@ -62,7 +62,7 @@ class Generator:
         """A file of new functions, with a RUN line."""
         return self.file([self.function(dice, number) for number in range(functions)])
 
-    def function(self, dice: Dice, number: int = 0) -> FunctionText:
+    def function(self, dice: Dice, number: int = 0) -> GeneratedFunction:
         """A function whose name starts with `f` and the number."""
         writer = FunctionWriter(dice, self.instruction_set, dice.pick(self.stages), number)
         body = write_body(writer, self._size)
@@ -71,8 +71,8 @@ class Generator:
         header = name, *(f"{each}: true" for each in properties), *tables
         lines = "---", *header, "body: |", *(f"  {line}" for line in body), "...\n"
         ir = "".join(f"  {line}\n" for line in writer.symbols.ir())
-        return FunctionText(number, ir, "\n".join(lines))
+        return GeneratedFunction(number, ir, "\n".join(lines))
 
-    def file(self, functions: Sequence[FunctionText]) -> str:
+    def file(self, functions: Sequence[GeneratedFunction]) -> str:
         """The functions as a test, with a RUN line."""
         return run_line(self.llc_flags) + join(functions)

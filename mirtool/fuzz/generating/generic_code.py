@@ -22,8 +22,8 @@ _LEGAL = re.compile("G_(ADD|SUB|AND|OR|XOR|SHL|CONSTANT|LOAD|STORE|PTR_ADD|FRAME
 _MADE_ELSEWHERE = ("G_PHI", "G_JUMP_TABLE", *INTRINSIC_OPCODES.values())
 _FLAGS = {"G_ADD": "nsw ", "G_SHL": "nuw ", "G_SDIV": "exact ", "G_FADD": "nnan ninf nsz "}
 _WEIGHT = 3
-"""How much more often an opcode comes up than one with two results of one type. llc cannot read
-its own print of those, and each costs a campaign another call."""
+"""The weight of an ordinary opcode. One with two results of the same type has the weight 1,
+since llc cannot read its own print of it, which costs a campaign another call."""
 _SYMBOLS: dict[type, Callable[[Symbols], str]] = {
     model.StackRef: Symbols.stack_object,
     model.GlobalRef: Symbols.variable,
@@ -108,7 +108,7 @@ def _intrinsics(instruction_set: InstructionSet) -> list[list[Intrinsic]]:
 
 
 def _emit_intrinsic(writer: FunctionWriter) -> None:
-    """The verifier does not hold an intrinsic to its signature, and the tables have none."""
+    """Emit an intrinsic with any operands, since the verifier does not check its signature."""
     intrinsic = writer.dice.pick(writer.dice.pick(_intrinsics(writer.instruction_set)))
     kind = kind_of(writer, writer.instruction_set.integer(32))
     text = f"{intrinsic_opcode(intrinsic)} intrinsic(@{intrinsic.name}), {writer.use(kind)}"

@@ -44,7 +44,7 @@ def _source(writer: FunctionWriter, opcode: Opcode, index: int) -> str:
 
 
 def _result(writer: FunctionWriter, opcode: Opcode, index: int, tied: str | None) -> str:
-    """`tied` is the use that is tied to it."""
+    """The text of a def operand. `tied` is that of the use that is tied to it."""
     operand = opcode.operands[index]
     flag = "early-clobber " * operand.is_early_clobber
     register_class = writer.instruction_set.class_for(operand.register_class or "")
@@ -124,7 +124,7 @@ def _emit_address(writer: FunctionWriter) -> None:
 
 
 def _emit_marker(writer: FunctionWriter) -> None:
-    """An instruction that every target has."""
+    """Emit a pseudo-instruction that every target has, such as a label or a CFI directive."""
     markers: tuple[Callable[[], str], ...] = (
         lambda: f"frame-setup CFI_INSTRUCTION {writer.dice.pick(_CFI)}",
         lambda: f"LIFETIME_START {writer.symbols.stack_object()}",
@@ -135,7 +135,7 @@ def _emit_marker(writer: FunctionWriter) -> None:
 
 
 def _emit_parts(writer: FunctionWriter) -> None:
-    """Copy a part out of a register, and put it into another."""
+    """Copy a subregister out of one register, and insert it into another."""
     subtarget, dice = writer.subtarget, writer.dice
     whole = dice.pick(writer.instruction_set.classes)
     indices = [index for index, name in whole.subclass_with_subreg.items() if name == whole.name]
@@ -154,7 +154,7 @@ def _emit_parts(writer: FunctionWriter) -> None:
 
 
 def _emit_bundle(writer: FunctionWriter) -> None:
-    """A bundle's members all read the values from before it, so it is emitted as a whole."""
+    """Emit a bundle in one piece, since all its members read the values from before it."""
     dice = writer.dice
     opcodes = [dice.pick(writer.instruction_set.opcodes) for _ in range(dice.between(2, 3))]
     members = [_with_memory(writer, opcode) for opcode in opcodes]

@@ -19,7 +19,7 @@ Values = dict[str, list[str]]
 
 
 class FunctionWriter:
-    """Ask for an instruction's uses first, then for its results, then `emit` it."""
+    """Writes instructions. Ask it for the uses first, then for the defs, then call `emit`."""
 
     def __init__(
         self, dice: Dice, instruction_set: InstructionSet, stage: Stage, number: int

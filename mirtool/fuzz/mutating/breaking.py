@@ -27,7 +27,7 @@ def _names(subtarget: Subtarget, table: str) -> list[str]:
 
 
 def _near(subject: Subject, table: str, name: str | None) -> str:
-    """Another name from one of the subtarget's tables; mostly a neighbour, which is alike."""
+    """Another name from one of the subtarget's tables, mostly a neighbour and so similar."""
     names, dice = _names(subject.subtarget, table), subject.dice
     if name not in getattr(subject.subtarget, table) or dice.one_in(4):
         return subject.pick(names)

@@ -30,14 +30,18 @@ class Printout:
 
     @cached_property
     def comparable(self) -> "Printout":
-        """The same without the addresses that llc prints of some metadata, which always differ."""
-        ir, *functions = (_ADDRESS.sub("<0x0>", each) for each in (self.ir, *self.functions))
-        return Printout(ir, tuple(functions))
+        """The same printout `without_addresses`."""
+        return Printout(without_addresses(self.ir), tuple(map(without_addresses, self.functions)))
 
     @cached_property
     def by_name(self) -> dict[str, str]:
         """The text of each function, under its `name_in`."""
         return {name_in(each): each for each in self.functions}
+
+
+def without_addresses(text: str) -> str:
+    """The text with zero for the addresses of metadata nodes, which differ from call to call."""
+    return _ADDRESS.sub("<0x0>", text)
 
 
 def name_in(text: str) -> str:
