@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from typing import cast
+from typing import AnyStr, cast
 
 
 class _Regex:
-    def __init__(self, pattern: str, flags: int) -> None:
-        self._arguments = pattern, flags
+    def __init__(self, pattern: AnyStr, flags: int) -> None:
+        self._compile = partial(re.compile, pattern, flags)
 
     def __getattr__(self, name: str) -> object:
-        value = self.__dict__[name] = getattr(re.compile(*self._arguments), name)
+        value = self.__dict__[name] = getattr(self._compile(), name)
         return value
 
 
-def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+def regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Like `re.compile`, but the pattern is compiled when one of its methods is first used."""
-    return cast("re.Pattern[str]", _Regex(pattern, flags))
+    return cast("re.Pattern[AnyStr]", _Regex(pattern, flags))
 
 
 def exports(package: str, homes: dict[str, tuple[str, ...]]) -> Callable[[str], object]:

@@ -1,7 +1,6 @@
 """Users' Python files, which add rules to the verifier and passes to the pipeline."""
 
 import runpy
-import traceback
 from functools import cache
 from typing import TypeVar
 
@@ -27,6 +26,8 @@ def _run(path: str) -> dict[str, object]:
 
 def plugin_error(path: str, error: Exception) -> MirtoolError:
     """An exception from a plugin's code, as a message that names the plugin's line."""
+    import traceback
+
     frames = [
         frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
     ]

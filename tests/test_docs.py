@@ -56,6 +56,7 @@ def test_the_examples_run(page, tmp_path, request):
         )
         faults_were_found = done.returncode == 1 and command[0] == "bash"
         assert done.returncode == 0 or faults_were_found, f"{command[-1]}\n{done.stderr}"
+        assert "mirtool: error:" not in done.stderr, f"{command[-1]}\n{done.stderr}"
         assert "Traceback" not in done.stderr, f"{command[-1]}\n{done.stderr}"
 
 

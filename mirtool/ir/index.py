@@ -6,7 +6,7 @@ It never fails, whatever the text. `mirtool.ir.checks` finds the mistakes in wha
 import re
 from bisect import bisect_right
 from enum import StrEnum
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from mirtool.ir.attributes import attribute_value, group_attributes
 from mirtool.ir.data_layout import DataLayout
@@ -105,10 +105,10 @@ class IRIndex:
         """Numbered nodes, and named metadata."""
         self.types = by_sigil["%"]
         self.comdats = by_sigil["$"]
-        self._groups = by_sigil["#"]
+        # The functions keep this, so it must not lead back to the index: that would be a cycle.
+        self._group = cache(partial(_group, self.code, by_sigil["#"]))
         self._settings = by_sigil[""]
         self._functions: dict[int, IRFunction] = {}
-        self._attributes: dict[int, dict[str, str]] = {}
 
     def text_of(self, entity: IREntity) -> str:
         """An entity as it is written."""
@@ -175,12 +175,11 @@ class IRIndex:
         """The function behind the machine function of that `name:`; without IR, llc's dummy."""
         return dummy_function() if self.text is None else self.function(escape(machine_function))
 
-    def _group(self, number: int) -> dict[str, str]:
-        if number not in self._attributes:
-            code = self.code_of(self._groups[number]) if number in self._groups else "{}"
-            spans = group_attributes(code)
-            self._attributes[number] = {span.token: attribute_value(code, span) for span in spans}
-        return self._attributes[number]
+
+def _group(code: str, groups: dict[Name, IREntity], number: int) -> dict[str, str]:
+    """The attributes that `#number` stands for."""
+    text = code[groups[number].start : groups[number].end] if number in groups else "{}"
+    return {span.token: attribute_value(text, span) for span in group_attributes(text)}
 
 
 @lru_cache(maxsize=2)

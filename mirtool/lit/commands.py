@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import field
 
+from mirtool.lazy import regex
 from mirtool.lit.words import Word
 from mirtool.records import dataclass
 
 _WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]++|\\.|"[^"]*"|'[^']*')+""")
-_QUOTED_OR_PLAIN = re.compile(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")
-_REDIRECTION = re.compile(r"\d?(?:>>?|<)&?|&>")
+_QUOTED_OR_PLAIN = regex(r""""([^"]*)"|'([^']*)'|\\(.)|([^"'\\]+)""")
+_REDIRECTION = regex(r"\d?(?:>>?|<)&?|&>")
 _AROUND_TOOL = re.compile(r"^.*/|^%|(?:-\d+(?:\.\d+)*)?(?:\.exe)?$")
 _SEPARATORS = frozenset(("|", "||", "&&", ";"))
 

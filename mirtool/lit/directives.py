@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline, read_pipelines
 from mirtool.lit.words import Word
 
@@ -13,12 +14,12 @@ MAX_LENGTH = 100_000
 MAX_CONDITIONS = 4
 """The most `%if` conditions of one RUN line. Each one doubles its variants."""
 
-_DEFINITION = re.compile(r"(%\{[\w:-]+\})\s*=")
-_LINE_NUMBER = re.compile(r"%\(line(?: *([-+]) *(\d{1,9}))?\)")
-_IF = re.compile(r"%if\s([^%]*)%\{")
-_BRACE = re.compile(r"%\{|%\}")
-_ELSE = re.compile(r"\s*%else\s*%\{")
-_NAMED_SUBSTITUTION = re.compile(r"%\{[\w:/@-]+\}")
+_DEFINITION = regex(r"(%\{[\w:-]+\})\s*=")
+_LINE_NUMBER = regex(r"%\(line(?: *([-+]) *(\d{1,9}))?\)")
+_IF = regex(r"%if\s([^%]*)%\{")
+_BRACE = regex(r"%\{|%\}")
+_ELSE = regex(r"\s*%else\s*%\{")
+_NAMED_SUBSTITUTION = regex(r"%\{[\w:/@-]+\}")
 
 
 class Directive(NamedTuple):

@@ -1,9 +1,10 @@
 """The conditions of `REQUIRES`, `UNSUPPORTED` and `%if`, of whose features few are known."""
 
-import re
 from collections.abc import Mapping
 
-_TOKEN = re.compile(r"&&|\|\||[()!,]|(?:\{\{.*?\}\}|[^\s()!&|,])+")
+from mirtool.lazy import regex
+
+_TOKEN = regex(r"&&|\|\||[()!,]|(?:\{\{.*?\}\}|[^\s()!&|,])+")
 _MAX_TOKENS = 200
 
 

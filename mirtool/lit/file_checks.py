@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.words import Word, plain_text
 from mirtool.records import dataclass
@@ -15,7 +16,7 @@ _AFTER_PREFIX = rf"(?:-({'|'.join(SUFFIXES[:-1])}|COUNT-\d+))?(\{{ *LITERAL *\}}
 _NOT_CHECKS = frozenset(
     ("COM", "RUN", "DEFINE", "REDEFINE", "XFAIL", "REQUIRES", "UNSUPPORTED", "UTC_ARGS", "NOTE")
 )
-_PIECE = re.compile(r"\{\{.*?(?:\}\}+|$)|\[\[(?!\[)(?:\\.|\[[^\]]{0,200}\]|[^\[\]\\])*\]\]")
+_PIECE = regex(r"\{\{.*?(?:\}\}+|$)|\[\[(?!\[)(?:\\.|\[[^\]]{0,200}\]|[^\[\]\\])*\]\]")
 
 
 @dataclass(frozen=True, slots=True)

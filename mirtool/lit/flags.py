@@ -6,6 +6,7 @@ from dataclasses import field
 from enum import Enum
 from functools import lru_cache
 
+from mirtool.lazy import regex
 from mirtool.lit.words import Word
 from mirtool.records import dataclass
 
@@ -38,7 +39,7 @@ _NAMES = {
 }
 """Any flag that is not named here is taken to bear on the result."""
 _ALWAYS_HAS_VALUE = (Role.TARGET, Role.FILES, Role.LOADING)
-_INPUT = re.compile(r"-|%[st].*|.*\.(?:mir|ll|bc)")
+_INPUT = regex(r"-|%[st].*|.*\.(?:mir|ll|bc)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import field
 from typing import NamedTuple
 
+from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.features import holds
 from mirtool.lit.flags import PLACE_FLAGS, Flag, Role, target_options
 from mirtool.lit.words import Word
 from mirtool.records import dataclass
 
-_PASS_OR_BRACKET = re.compile(r"<[^<>]*>|([\w.-]+)(\()?")
+_PASS_OR_BRACKET = regex(r"<[^<>]*>|([\w.-]+)(\()?")
 _ANALYSIS_WRAPPERS = ("require", "invalidate")
 _FLAGS_OF_ASSERTIONS = ("debug", "debug-only")
 

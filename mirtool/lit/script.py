@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from mirtool.lazy import regex
 from mirtool.lit.commands import Pipeline
 from mirtool.lit.directives import RunLine, expand_run_lines, read_directives
 from mirtool.lit.file_checks import FileCheckRun
@@ -15,8 +16,8 @@ from mirtool.lit.flags import Flag, Role, read_flags, target_options
 from mirtool.lit.llc_runs import LlcRun, Part
 from mirtool.lit.words import plain_text
 
-_PART_START = re.compile(r"^(?:.|//)--- (.*)\n?", re.MULTILINE)
-_SUBSTITUTION = re.compile(r"%(?:\{[^}]*\}|\w+|.?)")
+_PART_START = regex(r"^(?:.|//)--- (.*)\n?", re.MULTILINE)
+_SUBSTITUTION = regex(r"%(?:\{[^}]*\}|\w+|.?)")
 _ROLES_THAT_NEED_VALUES = (Role.TARGET, Role.PASSES, Role.RESULT)
 
 

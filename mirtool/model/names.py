@@ -4,8 +4,8 @@ import re
 
 from mirtool.lazy import regex
 
-_ESCAPE = re.compile(rb"\\(\\|[0-9a-fA-F]{2})")
-_NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
+_ESCAPE = regex(rb"\\(\\|[0-9a-fA-F]{2})")
+_NEEDS_ESCAPE = regex(rb'[^ -~]|["\\]')
 _PLAIN = regex(r"[-a-zA-Z._][-a-zA-Z._0-9]*")
 _PLAIN_SYMBOL = regex(r"[-a-zA-Z._$0-9]*")
 

@@ -129,9 +129,11 @@ class FunctionContext:
 
     def bundles(self, position: int) -> list[tuple[Instruction, int]]:
         """A block's instructions that are inside no bundle, each with its whole bundle's flags."""
+        flags, instructions = self._flags, self.blocks[position].instructions
+        if not self.survey.has_bundles:
+            return [(each, flags[each.opcode]) for each in instructions]
         heads: list[tuple[Instruction, int]] = []
-        flags = self._flags
-        for instruction in self.blocks[position].instructions:
+        for instruction in instructions:
             if instruction.in_bundle and heads:
                 heads[-1] = heads[-1][0], heads[-1][1] | flags[instruction.opcode]
             else:

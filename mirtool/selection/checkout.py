@@ -5,10 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from mirtool.dialect import Dialect, dialect_of
+from mirtool.lazy import regex
 
 _VERSION_FILES = ("cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt")
 """Below the root of a checkout. The second has the version in LLVM 18 and before."""
-_SETTING = re.compile(rb'\bset\(\s*LLVM_VERSION_(MAJOR|MINOR|SUFFIX)\s+"?([\w.-]*)"?\s*\)')
+_SETTING = regex(rb'\bset\(\s*LLVM_VERSION_(MAJOR|MINOR|SUFFIX)\s+"?([\w.-]*)"?\s*\)')
 
 
 def checkout_dialect(file: Path) -> Dialect | None:

@@ -33,8 +33,6 @@ class Reading:
         self.module = module
         self.ir = index_of(module.ir)
         self.script = read_script(module.lit_text, module.source.path if module.source else None)
-        self.assumed_version: str | None = None
-        """Why a version other than the newest was chosen for it, if one was."""
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -50,15 +48,21 @@ class Reading:
 class Selection:
     """The target of one module: from the options, a RUN line, the IR, or the names that it uses.
 
-    `select_target` makes one.
+    `select_target` makes one. `why_version` is the note that explains a guess at the version.
     """
 
     def __init__(
-        self, reading: Reading, options: TargetOptions, dialect: Dialect, run: LlcRun | None
+        self,
+        reading: Reading,
+        options: TargetOptions,
+        dialect: Dialect,
+        run: LlcRun | None,
+        why_version: str | None = None,
     ) -> None:
         self._reading = reading
         self._given = options
-        self._notes: dict[str, str] = {}
+        self._why_version = why_version
+        self._notes = {why_version: "assumed-version"} if why_version else {}
         self._is_target_missing = False
         self.ir = reading.ir
         self.dialect = dialect
@@ -99,7 +103,7 @@ class Selection:
 
     def for_run(self, run: LlcRun) -> "Selection":
         """The same file and LLVM under another call of llc."""
-        return Selection(self._reading, self._given, self.dialect, run)
+        return Selection(self._reading, self._given, self.dialect, run, self._why_version)
 
     def _find_target(self) -> Target | None:
         tables = self.tables
@@ -143,8 +147,6 @@ class Selection:
     def notes(self) -> list[Diagnostic]:
         """What was assumed, or could not be found."""
         notes = dict(self._notes)
-        if self._reading.assumed_version:
-            notes = {self._reading.assumed_version: "assumed-version", **notes}
         if (self.cpu or self.features) and (subtarget := self.subtarget()):
             notes |= dict.fromkeys(subtarget.ignored(), "unknown-cpu")
         return [Diagnostic(Severity.NOTE, code, text, line=1) for text, code in notes.items()]

@@ -63,13 +63,14 @@ def _best_fit(reading: Reading, options: TargetOptions, run: LlcRun | None) -> S
         if candidate.target or not newest.target:  # Without a target, no name can be missing.
             if len(misfits := candidate.misfits()) < len(fewest):
                 best, fewest = candidate, misfits
-    if best is not newest:
-        reasons = [each for each in refused if each not in fewest]
-        listed = ", ".join(reasons[:_MOST_MISFITS_NAMED])
-        if (more := len(reasons) - _MOST_MISFITS_NAMED) > 0:
-            listed += f" and {more} more"
-        reading.assumed_version = (
-            f"taking the file to be for {best.dialect.name}, since {newest.dialect.name} would "
-            f"refuse {listed}; --llvm says which version is meant"
-        )
-    return best
+    if best is newest:
+        return newest
+    reasons = [each for each in refused if each not in fewest]
+    listed = ", ".join(reasons[:_MOST_MISFITS_NAMED])
+    if (more := len(reasons) - _MOST_MISFITS_NAMED) > 0:
+        listed += f" and {more} more"
+    why = (
+        f"taking the file to be for {best.dialect.name}, since {newest.dialect.name} would "
+        f"refuse {listed}; --llvm says which version is meant"
+    )
+    return Selection(reading, options, best.dialect, run, why)

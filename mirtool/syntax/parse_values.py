@@ -1,10 +1,10 @@
 """Parse the small things that operands, memory operands and labels are made of."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
+from mirtool.lazy import regex
 from mirtool.model import DILocation, LowLevelType
 from mirtool.model.names import unquote
 from mirtool.model.types import TypeKind
@@ -16,7 +16,7 @@ T = TypeVar("T")
 MAX_INLINING_DEPTH = 64
 """How deep `!DILocation(inlinedAt: !DILocation(...))` may nest."""
 
-_ELEMENT = re.compile(r"(s|p|i|f|bf)([0-9]{1,9})")
+_ELEMENT = regex(r"(s|p|i|f|bf)([0-9]{1,9})")
 _shared_type = lru_cache(maxsize=4096)(LowLevelType)
 
 

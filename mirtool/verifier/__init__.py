@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from mirtool.diagnostics import Diagnostic, Severity
+from mirtool.lazy import regex
 from mirtool.lit import LlcRun
 from mirtool.model import Function, Module
 from mirtool.rulekit.context import FunctionContext, ModuleContext
@@ -31,7 +32,7 @@ __all__ = [
 
 BEYOND_LLC = frozenset(("unmet-predicate",))
 """The codes of the errors that llc's verifier lets through."""
-_SILENCER = re.compile(r"[;#].*\bmirtool: *ignore\[([-\w, ]+)\]")
+_SILENCER = regex(r"[;#].*\bmirtool: *ignore\[([-\w, ]+)\]")
 
 
 def verify(

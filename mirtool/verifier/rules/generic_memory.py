@@ -1,11 +1,11 @@
 """Rules about the memory operands of generic instructions."""
 
-import re
 from collections.abc import Iterator
 
 from mirtool import model
 from mirtool.backends import backend_for
 from mirtool.generic import SIGNATURES, Access, TypeFacts
+from mirtool.lazy import regex
 from mirtool.model import Instruction, LowLevelType, MemoryOperand
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
@@ -20,7 +20,7 @@ def _accessing(*ways: Access) -> list[str]:
 _LOADS = _accessing(Access.LOAD, Access.EXTENDING_LOAD)
 _STORES = _accessing(Access.STORE, Access.TRUNCATING_STORE)
 _COPIES, _FILLS = _accessing(Access.COPY), _accessing(Access.FILL)
-_RANGE = re.compile(r"!\{\s*i(\d{1,8})\b")
+_RANGE = regex(r"!\{\s*i(\d{1,8})\b")
 
 
 def _memory_type(memory: MemoryOperand) -> LowLevelType | None:

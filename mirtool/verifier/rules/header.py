@@ -138,7 +138,7 @@ def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
     """
     function = context.function
-    for first, entry in _repeats(table_entries(function), attrgetter("reference")):
+    for first, entry in _repeats(table_entries(function), attrgetter("__class__", "id")):
         message = f"{entry.reference} is defined on line {first.line_of('id')} already"
         yield Finding(message, entry, "id", str(entry.id))
     for earlier, block in _repeats(function.blocks, attrgetter("number")):
