@@ -19,6 +19,8 @@ class IRFacts:
         self._function = function
         self._selection = selection
         self._ir = selection.ir
+        self.own_ir = selection.ir
+        """The IR whose metadata the function refers to. llc renumbers it whenever it prints."""
 
     def alignment(self, name: str | int) -> int:
         """The alignment that a global variable states."""
@@ -28,8 +30,8 @@ class IRFacts:
 
     def is_in_range(self, metadata: int, value: Term) -> Term:
         """Whether a value lies in one of the intervals of a `!range` node that has its width."""
-        entity = self._ir.metadata.get(metadata)
-        found = _BOUND.findall(self._ir.code_of(entity)) if entity else []
+        entity = self.own_ir.metadata.get(metadata)
+        found = _BOUND.findall(self.own_ir.code_of(entity)) if entity else []
         if not found or any(int(width) != value.width for width, _ in found):
             return TRUE
         bounds = [int({"true": "1", "false": "0"}.get(text, text)) for _, text in found]

@@ -7,10 +7,11 @@ from itertools import count
 from mirtool.diagnostics import MirtoolError, did_you_mean
 from mirtool.interpreter.domain.evaluator import Evaluator
 from mirtool.interpreter.domain.primitives import Op, ones
-from mirtool.interpreter.domain.terms import Term, variable
+from mirtool.interpreter.domain.terms import FALSE, Term, variable
 from mirtool.interpreter.environment import ConcreteEnvironment
 from mirtool.interpreter.memory import Memory
 from mirtool.interpreter.opcodes import run
+from mirtool.interpreter.opcodes.opaque import BREAKS_FLAG
 from mirtool.interpreter.program import Program
 from mirtool.interpreter.run import Event
 from mirtool.interpreter.values import Unsupported
@@ -68,6 +69,8 @@ class _UsersEnvironment(ConcreteEnvironment):
         self.opaque: dict[str, None] = {}
 
     def apply(self, name: str, args: Sequence[Term], width: int) -> Term:
+        if BREAKS_FLAG in name:
+            return FALSE
         key = application_name(name, [self.evaluator.bits(arg).value for arg in args])
         if is_memory(name) or (key if args else name) in self._given:
             return super().apply(name, args, width)

@@ -53,7 +53,9 @@ def proofs(
         elif error := first_error(after, new[name], after_selection):
             yield _invalid(name, "after", error)
         else:
-            yield prove_function(old[name], new[name], selection, effort=effort)
+            yield prove_function(
+                old[name], new[name], selection, effort=effort, after_ir=after_selection.ir
+            )
 
 
 def _invalid(name: str, side: str, error: Diagnostic) -> Proof:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from mirtool.backends import backend_module
+from mirtool.edit import rename
 from mirtool.interpreter.program import Program
 from mirtool.model import Function
 from mirtool.selection import Selection
@@ -14,6 +15,20 @@ def load_program(function: Function, selection: Selection) -> Program:
     return program
 
 
+def _renumbered(before: Function, after: Function) -> Function:
+    """The function before, with the ids of its stack objects as in `after` if llc renumbered them.
+
+    llc numbers the objects that it reads from 0 in their order, and puts new ones behind them.
+    """
+    old, new = before.stack or [], after.stack or []
+    names = {each.reference: f"%stack.{at}" for at, each in enumerate(old) if each.id != at}
+    kept = [(each.id, each.size) for each in new[: len(old)]]
+    if not names or kept != [(at, each.size) for at, each in enumerate(old)]:
+        return before
+    rename(before := before.model_copy(deep=True), names)
+    return before
+
+
 class Pair(NamedTuple):
     """A function before and after a change. Both sides share their registers and objects."""
 
@@ -22,7 +37,9 @@ class Pair(NamedTuple):
 
     @classmethod
     def of(cls, before: Function, after: Function, selection: Selection) -> "Pair":
-        pair = cls(load_program(before, selection), load_program(after, selection))
+        pair = cls(
+            load_program(_renumbered(before, after), selection), load_program(after, selection)
+        )
         for program, other in (pair, pair[::-1]):
             program.mention(other.physical_registers)
             program.escaped |= other.escaped

@@ -247,6 +247,34 @@ bb.1:; %r:gpr32 = CSINCWr $wzr, $wzr, 0, implicit $nzcv""".format
     assert "SUBSWri" in proof.reason
 
 
+@pytest.mark.parametrize("rest", ["", "; bb.1:"], ids=["one block", "two blocks"])
+def test_a_constant_is_known_by_its_value(mir, rest):
+    text = mir(f"%k:_(p0) = G_CONSTANT_POOL %const.0; $x0 = COPY %k{rest}")
+    texts = [
+        text.replace("stack:", f"constants: [{{id: 0, value: i32 {n}}}]\nstack:") for n in "12"
+    ]
+    assert prove(*map(mirtool.loads, texts))[0].verdict == "unsupported"
+    renumbered = texts[0].replace("{id: 0, value", "{id: 5, value").replace("%const.0", "%const.5")
+    assert prove(mirtool.loads(renumbered), mirtool.loads(texts[0]))[0].verdict == "proved"
+
+
+def test_an_opaque_operation_may_lose_a_flag_but_not_gain_one(proof_of):
+    plain, flagged = (f"%r:_(s32) = {flag}G_FSIN %a" for flag in ("", "nnan "))
+    assert proof_of(flagged, plain).verdict == "proved"
+    assert proof_of(flagged, f"{UNDEF}{flagged}").verdict == "proved"
+    assert proof_of(plain, flagged).verdict == "unsupported"
+
+
+def test_what_llc_renumbers_is_no_change(mir, llc):
+    text = mir(f"{SLOT}$x0 = COPY %s; %r:_(s32) = G_LOAD %p :: (load (s32), !range !1)")
+    loads = "%a = load i32, ptr @g, !range !1  %b = load i32, ptr @g, !range !0"
+    text = text.replace("ret void }", f"{loads}  ret void }}\n  !1 = !{{i32 0, i32 200}}")
+    text = text.replace("%stack.0", "%stack.2").replace("{ id: 0", "{ id: 2")
+    printed = llc.reprint(text, "-mtriple=aarch64").output
+    assert "%stack.0" in printed and "(s32), !range !0" in printed
+    assert prove(mirtool.loads(text), mirtool.loads(printed))[0].verdict == "proved"
+
+
 def test_testing_is_not_a_proof(proof_of):
     assert proof_of(*PROVED["a branch"], seconds=0).verdict == "undecided"
     assert proof_of(*WRONG_VALUE["one input in four billion"], seconds=0).verdict == "undecided"

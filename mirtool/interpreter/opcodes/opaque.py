@@ -11,6 +11,7 @@ from mirtool.interpreter.step import Step
 from mirtool.interpreter.values import Unsupported, Word
 from mirtool.model import (
     BlockRef,
+    ConstantRef,
     CustomRegisterMask,
     ExternalSymbol,
     Instruction,
@@ -29,6 +30,8 @@ _HAS_EFFECTS = (
     | OpcodeFlag.UNMODELED_SIDE_EFFECTS
 )
 _MASKS = (RegisterMask, CustomRegisterMask)
+_POISON_FLAGS = ("nnan", "ninf", "nuw", "nsw", "exact", "nneg", "disjoint", "samesign")
+BREAKS_FLAG = ": result breaks "
 
 
 class Opaque(Exception):
@@ -55,9 +58,16 @@ def perform(step: Step) -> None:
 
 
 def _label(step: Step) -> str:
-    """The instruction's text, with sizes for virtual registers and without implicit defs."""
+    """The instruction's text without its implicit defs.
+
+    A virtual register is given by its size, and an entry of the constant pool by its value.
+    """
 
     def describe(operand: Operand) -> str:
+        if type(operand) is ConstantRef:
+            pool = step.program.function.constants or ()
+            value = next((each.value for each in pool if each.id == operand.id), None)
+            return format_operand(operand).replace(f"%const.{operand.id}", f"%const({value})")
         if not isinstance(operand, Register):
             return format_operand(operand)
         if not operand.is_virtual:
@@ -80,6 +90,8 @@ def _function(step: Step, operands: list[Word], results: list[Register]) -> None
     machine, label = step.machine, _label(step)
     args = tuple(word.bits for word in operands)
     poison = any_of(word.is_poison for word in operands)
+    for flag in filter(step.has, _POISON_FLAGS):  # Whether it holds is an unknown function too.
+        poison |= machine.environment.apply(f"{label}{BREAKS_FLAG}{flag}", args, 1)
     machine.run.applications.append((label, args))
     machine.run.opaque_results[f"{label}: result"] = label
     for index, register in enumerate(results):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from mirtool.interpreter.domain.terms import TRUE, Term
 from mirtool.interpreter.environment import SymbolicEnvironment
 from mirtool.interpreter.values import Unsupported
+from mirtool.ir import IRIndex
 from mirtool.model import Function
 from mirtool.selection import Selection
 from mirtool.semantics.programs import Pair
@@ -23,9 +24,17 @@ tenth of its time."""
 
 
 def prove_function(
-    before: Function, after: Function, selection: Selection, *, effort: Effort | None = None
+    before: Function,
+    after: Function,
+    selection: Selection,
+    *,
+    effort: Effort | None = None,
+    after_ir: IRIndex | None = None,
 ) -> Proof:
-    """Whether `after` does only what `before` may do. Both must be valid generic MIR."""
+    """Whether `after` does only what `before` may do. Both must be valid generic MIR.
+
+    `after_ir` is the IR of `after`, if that comes from another file than `selection` is for.
+    """
     effort = effort or Effort()
     if effort.seconds:
         require_solver()
@@ -33,7 +42,9 @@ def prove_function(
     if all(getattr(before, part) == getattr(after, part) for part in parts):
         return Proof(after.name, Verdict.PROVED, "the function is unchanged")
     try:
-        return _Prover(Pair.of(before, after, selection), effort).prove()
+        pair = Pair.of(before, after, selection)
+        pair.after.ir_facts.own_ir = after_ir or selection.ir
+        return _Prover(pair, effort).prove()
     except Unsupported as reason:
         return Proof(after.name, Verdict.UNSUPPORTED, str(reason))
 
