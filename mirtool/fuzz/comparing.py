@@ -9,6 +9,7 @@ from mirtool.diagnostics import MirtoolError
 from mirtool.execution import Code, CompileError, can_execute, compare_with_reference, finish
 from mirtool.fuzz.batch import run_together
 from mirtool.fuzz.cases import Case, file_of
+from mirtool.ir import index_of
 from mirtool.llvm import Complaint, ComplaintKind, Llc
 from mirtool.model import Function
 from mirtool.selection import Selection, TargetOptions, select_target
@@ -75,7 +76,10 @@ class Comparer:
                 samples = _SAMPLES_WITH_BRANCHES if old.blocks[1:] else _SAMPLES
                 effort = Effort(seconds=self.solver_seconds, samples=samples)
                 if not (new.selected and is_generic(old) and can_execute(self.selection)):
-                    proofs.append(prove_function(old, new, self.selection, effort=effort))
+                    ir = index_of(module.ir)
+                    proofs.append(
+                        prove_function(old, new, self.selection, effort=effort, after_ir=ir)
+                    )
                 elif code := compiled().get(case):
                     proofs.append(compare_with_reference(old, self.selection, code, effort=effort))
             return max(proofs, key=lambda proof: proof.is_fault, default=None)

@@ -56,7 +56,10 @@ def prove_pass(source: Input, before: State, after: State, effort: Effort | None
     """Whether one pass kept the meaning, judged from the two texts alone."""
     name, selection = after.function.name, before.selection
     if before.is_generic and not after.function.selected:
-        return prove_function(before.function, after.function, selection, effort=effort)
+        ir = after.selection.ir
+        return prove_function(
+            before.function, after.function, selection, effort=effort, after_ir=ir
+        )
     if why := why_not_executable(source):
         return Proof(name, Verdict.UNSUPPORTED, why)
     llc, own = source.llc, Boundary("after", after.stage.partition(",")[0])

@@ -69,3 +69,35 @@ def test_a_required_pass_is_not_blamed_for_the_code_without_it(llc):
     text += "    $rax = COPY $rdi\n    RET64 $rax\n"
     (proof,) = run_pipeline(text, PipelineOptions(prove=True), llc=llc).proofs
     assert (proof.verdict, proof.stage) == ("unsupported", "postrapseudos")
+
+
+RANGED = """\
+# RUN: llc -mtriple=aarch64 -run-pass=aarch64-prelegalizer-combiner %s
+--- |
+  define void @f(ptr %p) {
+    %a = load i32, ptr %p, !range !1
+    %b = load i32, ptr %p, !range !0
+    ret void
+  }
+  !0 = !{i32 0, i32 2}
+  !1 = !{i32 0, i32 200}
+...
+---
+name: f
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $x0
+    %p:_(p0) = COPY $x0
+    %r:_(s32) = G_LOAD %p :: (load (s32), !range !1)
+    %s:_(s32) = COPY %r
+    $w0 = COPY %s
+    RET_ReallyLR implicit $w0
+"""
+
+
+def test_metadata_that_llc_renumbers_is_no_fault_of_a_pass(llc_of, cli, tmp_path):
+    (file := tmp_path / "ranged.mir").write_text(RANGED)
+    assert faults(llc_of(22), file) == []
+    result = cli("reduce", file, "--llc", llc_of(22).path, "-o", tmp_path / "out.mir")
+    assert "there is no failure to keep" in result.err
