@@ -1,6 +1,5 @@
 """Trying a stored finding again: to see whether it is still there, and to reduce it."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -57,28 +56,17 @@ def _is_slow(fault: OracleFault) -> bool:
     return fault.signature.startswith((ComplaintKind.TIMEOUT, ComplaintKind.MEMORY))
 
 
-def _renumbered(text: str) -> str:
-    """The text with its virtual registers numbered in order, as llc numbers them when it reads."""
-    numbers: dict[str, int] = {}
-    return re.sub(r"%\d+", lambda name: f"%{numbers.setdefault(name[0], len(numbers))}", text)
-
-
 def reduce_finding(path: Path, harness: Harness) -> None:
     """Shrink a finding in place. Its files are whole after every step."""
     finding = load_finding(path)
     harness = harness_for(finding, harness)
-    opcode, details, failed = _wrong_opcode(finding), dict[str, str](), set[str]()
+    opcode, details = _wrong_opcode(finding), dict[str, str]()
 
     def shows_it(text: str) -> bool:
         if opcode in finding.original and opcode not in text:
             return False  # Without it, the same verdict would be that of another fault.
-        # The reducer's last round repeats the one before it, with the gaps in the numbering closed.
-        renumbered = _renumbered(text)
-        again = None if renumbered in failed else same_fault(finding, text, harness)
-        if again:
-            details[text] = again.detail
-        else:
-            failed.add(renumbered)
+        again = same_fault(finding, text, harness)
+        details[text] = again.detail if again else ""
         return again is not None
 
     def save(text: str) -> None:
