@@ -5,10 +5,11 @@ Each has the name of its row in `mirtool.dialect.ir`. `mirtool.ir.translations` 
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
+from mirtool.dialect import Dialect
 from mirtool.ir import floats
 from mirtool.ir.index import IRIndex
 from mirtool.ir.tokens import STRING, Span, group_end, keyword, split_at_commas
@@ -165,43 +166,41 @@ FORMS: dict[str, Form] = {
 }
 
 
-def find_form(index: IRIndex, name: str, target: str | None) -> tuple[Span, ...]:
+def find_form(index: IRIndex, name: str, target: str | None) -> Iterator[Span]:
     """Each place where the IR has one of `FORMS`."""
-    return _finder(index).find(name) if FORMS[name].target in (None, target) else ()
+    form, code = FORMS[name], index.code
+    quotes = counted = 0
+    for match in re.finditer(form.pattern, code) if form.target in (None, target) else ():
+        quotes += code.count('"', counted, match.start())
+        counted = match.start()
+        if not quotes % 2 and form.applies(index, match):
+            part = "form" if "form" in match.re.groupindex else 0
+            yield Span(match[part], *match.span(part))
 
 
-class _Finder:
-    """The forms of one module. Choosing a version and checking the IR ask for the same ones."""
-
-    def __init__(self, index: IRIndex) -> None:
-        self._index = index
-        self._found: dict[str, tuple[Span, ...]] = {}
-
-    def find(self, name: str) -> tuple[Span, ...]:
-        if name not in self._found:
-            form = FORMS[name]
-            text = (
-                self._before_parentheses if form.pattern.endswith(_OPERANDS) else self._index.code
-            )
-            may_occur = any(map(text.__contains__, form.hints.split()))
-            self._found[name] = tuple(self._search(form)) if may_occur else ()
-        return self._found[name]
-
-    @cached_property
-    def _before_parentheses(self) -> str:
-        """Where a constant expression has its opcode, which in an instruction is a common word."""
-        pieces = self._index.code.split("(")[:-1]
-        return " ".join(piece.rstrip()[-_LONGEST_OPCODE_WITH_FLAGS:] for piece in pieces)
-
-    def _search(self, form: Form) -> Iterator[Span]:
-        code = self._index.code
-        quotes = counted = 0
-        for match in re.finditer(form.pattern, code):
-            quotes += code.count('"', counted, match.start())
-            counted = match.start()
-            if not quotes % 2 and form.applies(self._index, match):
-                part = "form" if "form" in match.re.groupindex else 0
-                yield Span(match[part], *match.span(part))
+@lru_cache(maxsize=4)
+def forms_at_risk(index: IRIndex, dialect: Dialect, target: str | None) -> dict[str, Span]:
+    """The forms in the IR that an LLVM is not sure to read, each with its first place."""
+    code = index.code
+    # A constant expression's opcode is a common word in instructions, but not just before a `(`.
+    tails = " ".join(
+        [piece.rstrip()[-_LONGEST_OPCODE_WITH_FLAGS:] for piece in code.split("(")[:-1]]
+    )
+    likely = [
+        name
+        for hint, name, is_expression in _hints_against(dialect)
+        if hint in (tails if is_expression else code)
+    ]
+    firsts = ((name, next(find_form(index, name, target), None)) for name in dict.fromkeys(likely))
+    return {name: first for name, first in firsts if first}
 
 
-_finder = lru_cache(maxsize=2)(_Finder)
+@lru_cache(maxsize=32)
+def _hints_against(dialect: Dialect) -> list[tuple[str, str, bool]]:
+    """Each hint of the forms that an LLVM may lack, its form, and whether that is an expression."""
+    return [
+        (hint, name, form.pattern.endswith(_OPERANDS))
+        for name, form in FORMS.items()
+        if not (dialect.is_certain(name) and dialect.has(name))
+        for hint in form.hints.split()
+    ]

@@ -39,6 +39,7 @@ _NAMES = {
 }
 """Any flag that is not named here is taken to bear on the result."""
 _ALWAYS_HAS_VALUE = (Role.TARGET, Role.FILES, Role.LOADING)
+_UP_TO_VALUE = regex(r"-*(?P<name>O(?=[^=]\Z)|[^=]*)=?")
 _INPUT = regex(r"-|%[st].*|.*\.(?:mir|ll|bc)")
 
 
@@ -48,14 +49,24 @@ class Flag:
 
     name: str
     value: str | None = None
-    name_word: Word = field(default=Word(""), repr=False, compare=False)
-    """The name as written, without its dashes."""
-    value_word: Word = field(default=Word(""), repr=False, compare=False)
+    words: tuple[Word, ...] = field(default=(Word(""),), repr=False, compare=False)
+    """The argument that gives it, and the next one too if that is its value."""
 
     def __str__(self) -> str:
         if self.value is None:
             return f"-{self.name}"
         return f"-O{self.value}" if self.name == "O" else f"-{self.name}={self.value}"
+
+    @property
+    def name_word(self) -> Word:
+        """The name as written, without its dashes."""
+        return self.words[0][slice(*_spelling(self.words[0].text).span("name"))]
+
+    @property
+    def value_word(self) -> Word:
+        """The value as written, which is empty if there is none."""
+        word, *following = self.words
+        return following[0] if following else word[_spelling(word.text).end() :]
 
     @property
     def role(self) -> Role:
@@ -85,7 +96,7 @@ def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str |
         flag = _flag(word)
         if flag.value is None and words and _is_value(words[-1].text, flag):
             value = words.pop()
-            flag = Flag(flag.name, value.text, flag.name_word, value)
+            flag = Flag(flag.name, value.text, (word, value))
         flags.append(flag)
     return tuple(flags), input_file
 
@@ -105,17 +116,17 @@ def _role(name: str) -> Role:
     return next((role for role, names in _NAMES.items() if re.fullmatch(names, name)), Role.RESULT)
 
 
+def _spelling(argument: str) -> re.Match[str]:
+    found = _UP_TO_VALUE.match(argument)
+    assert found, "the pattern matches any text"
+    return found
+
+
 def _flag(word: Word) -> Flag:
-    word = word[len(word.text) - len(word.text.lstrip("-")) :]
-    name, equals, value = word.text.partition("=")
-    if not equals and len(name) == 2 and name[0] == "O":
-        return Flag("O", name[1], word[:1], word[1:])
-    return Flag(
-        "passes" if name == "p" else name,
-        value if equals else None,
-        word[: len(name)],
-        word[len(name) + 1 :],
-    )
+    found = _spelling(word.text)
+    name, value = found["name"], word.text[found.end() :]
+    has_value = value or found[0].endswith("=")
+    return Flag("passes" if name == "p" else name, value if has_value else None, (word,))
 
 
 def _is_value(following: str, flag: Flag) -> bool:

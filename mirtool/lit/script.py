@@ -22,16 +22,21 @@ _ROLES_THAT_NEED_VALUES = (Role.TARGET, Role.PASSES, Role.RESULT)
 
 
 class Script:
-    """The lit directives of one test. `folder` is what `%S` stands for."""
+    """The lit directives of one test. `%S` stands for the folder of its absolute `path`."""
 
-    def __init__(self, text: str, folder: str | None = None) -> None:
+    def __init__(self, text: str, path: str | None = None) -> None:
         self.text = plain_text(text)
-        self._meanings = {"%%": "%"} | ({"%S": folder, "%p": folder} if folder else {})
+        self._path = path
         self.directives = list(read_directives(self.text))
         self.run_lines = list(expand_run_lines(self.directives))
 
+    @property
+    def _meanings(self) -> dict[str, str]:
+        folder = str(Path(self._path).parent) if self._path else None
+        return {"%%": "%"} | ({"%S": folder, "%p": folder} if folder else {})
+
     def _listed(self, keyword: str) -> list[str]:
-        values = (each.value.text for each in self.directives if each.keyword == keyword)
+        values = [each.value.text for each in self.directives if each.keyword == keyword]
         return [item.strip() for value in values for item in value.split(",") if item.strip()]
 
     @cached_property
@@ -95,7 +100,7 @@ class Script:
         flags, source = read_flags(llc.words)
         if source in (None, "-"):
             source = llc.standard_input or _piped_file(pipeline[:index])
-        part = self._part(source) if source else None
+        part = self._part(source) if source and source != "%s" else None
         if source == "%s" or part:
             obstacle = next(filter(None, map(self._unknown_substitution, flags)), None)
         elif source:
@@ -123,7 +128,7 @@ class Script:
         return next((part for at, part in self.parts.items() if path in (at, part.name)), None)
 
     def _unknown_substitution(self, flag: Flag) -> str | None:
-        if "%" in str(flag) and flag.role in _ROLES_THAT_NEED_VALUES:
+        if ("%" in flag.name or "%" in (flag.value or "")) and flag.role in _ROLES_THAT_NEED_VALUES:
             for name in _SUBSTITUTION.findall(str(flag)):
                 if name not in self._meanings:
                     return f"only lit knows what {name} stands for in '{flag}'"
@@ -142,7 +147,9 @@ def read_script(source: str | Iterable[str], path: str | os.PathLike[str] | None
     `path` gives `%S` its meaning. The result is shared between callers, who must not change it.
     """
     text = source if isinstance(source, str) else "\n".join(source)
-    return _script(text, str(Path(path).absolute().parent) if path and path != "-" else None)
+    if not path or path == "-":
+        return _script(text, None)
+    return _script(text, os.path.join(os.getcwd(), path))  # noqa: PTH109, PTH118 - it is quicker.
 
 
 _script = lru_cache(maxsize=2)(Script)

@@ -91,7 +91,9 @@ class Evidence:
         for form in sorted(form for form in self.forms if not dialect.has(form)):
             yield form if " " in form else f"'{form}'"
         if self._ir:
-            yield from _refused_ir_forms(self._ir, dialect, owner)
+            from mirtool.ir.forms import forms_at_risk  # It is not loaded for a file without IR.
+
+            yield from filterfalse(dialect.has, forms_at_risk(index_of(self._ir), dialect, owner))
         yield from _named("intrinsic", filterfalse(tables.find_intrinsic, self._intrinsics))
         if target is None:
             return
@@ -104,13 +106,6 @@ class Evidence:
             ("target flag", self._target_flags, target.direct_flags, target.bitmask_flags),
         ):
             yield from _named(what, (n for n in names if not any(n in each for each in known)))
-
-
-def _refused_ir_forms(ir: str, dialect: Dialect, target: str | None) -> list[str]:
-    from mirtool.ir.forms import FORMS, find_form
-
-    lacking = (form for form in FORMS if not dialect.has(form))
-    return [form for form in lacking if any(find_form(index_of(ir), form, target))]
 
 
 def _named(what: str, names: Iterable[str]) -> list[str]:

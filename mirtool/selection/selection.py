@@ -209,15 +209,18 @@ class Selection:
         """The target as a function sees it. As in llc, its own CPU wins, and features add up."""
         if self.target is None:
             return None
-        cpu, features = self.cpu, self.features
-        if (
-            function is not None
-            and self._ir_has_targets
-            and (ir := self.ir.function_for(function.name))
-        ):
-            cpu = ir.attributes.get("target-cpu") or cpu
-            features = ",".join(filter(None, (ir.attributes.get("target-features"), features)))
+        ir = self.ir.function_for(function.name) if function and self._ir_has_targets else None
+        if ir is None:
+            return self._given_subtarget
+        features = ",".join(filter(None, (ir.attributes.get("target-features"), self.features)))
+        return self._subtarget(ir.attributes.get("target-cpu") or self.cpu, features)
+
+    @cached_property
+    def _given_subtarget(self) -> Subtarget | None:
+        return self._subtarget(self.cpu, self.features)
+
+    def _subtarget(self, cpu: str, features: str) -> Subtarget | None:
         triple = self.triple
         if triple and (abi := self.flag_value("target-abi")):
             triple = triple_with_abi(triple, abi)
-        return self.target.subtarget(triple, cpu, features)
+        return self.target.subtarget(triple, cpu, features) if self.target else None

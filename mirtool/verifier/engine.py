@@ -1,7 +1,7 @@
 """Run the rules over a module, and gather what they find."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from mirtool.backends import backend_for
@@ -51,10 +51,13 @@ class Engine:
     def check_module(self) -> list[Breach]:
         """What the rules find in the module as a whole."""
         context = ModuleContext(self._module, self._selection)
-        found = []
+        found: list[Breach] = []
         for rule in self._plan.module_rules:
-            with suppress(UnknownFactError):
-                found += [Breach(rule, each) for each in rule.check(context)]
+            try:
+                findings = [*rule.check(context)]
+            except UnknownFactError:
+                continue
+            found += map(Breach, repeat(rule), findings)
         return found
 
     def check(self, function: Function, clean: CleanRuns) -> list[Breach]:

@@ -61,7 +61,9 @@ class Plan:
         key = self._topics.intersection([*given, *survey.others, *survey.opcodes])
         if key not in self._by_topics:
             rules = self._function_rules
-            self._by_topics[key] = [rule for rule in rules if not rule.about or rule.about & key]
+            self._by_topics[key] = [
+                rule for rule in rules if not rule.about or not rule.about.isdisjoint(key)
+            ]
         return self._by_topics[key]
 
     def instruction_rules(self, opcode: str, description: Opcode | None) -> list[InstructionRule]:

@@ -1,10 +1,8 @@
 """Rules about the embedded LLVM IR itself. `mirtool.ir.checks` finds the faults."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from operator import attrgetter, methodcaller
 
-from mirtool.dialect import Dialect
 from mirtool.ir.faults import Fault, FaultKind
 from mirtool.rulekit.context import ModuleContext
 from mirtool.rulekit.finding import Finding
@@ -218,20 +216,13 @@ def ir_unsupported_form(context: ModuleContext) -> Iterator[Finding]:
     selection, dialect = context.selection, context.selection.dialect
     if not selection.ir.text or (selection.run and selection.run.is_on("opaque-pointers")):
         return iter(())
-    from mirtool.ir.forms import find_form
+    from mirtool.ir.forms import forms_at_risk
 
     faults = []
     target = selection.target.name if selection.target else None
-    for name in _refused_forms(dialect):
-        for first in find_form(selection.ir, name, target)[:1]:
+    for name, first in forms_at_risk(selection.ir, dialect, target).items():
+        if dialect.is_certain(name):
             reason = dialect.why_not(methodcaller("has", name))
             text = first.token.strip(", \n(")
             faults.append(Fault(FaultKind.SYNTAX, f"{name} {reason}", first.start, text))
     return _findings(context, sorted(faults, key=attrgetter("offset")))
-
-
-@lru_cache(maxsize=32)
-def _refused_forms(dialect: Dialect) -> list[str]:
-    from mirtool.ir.forms import FORMS
-
-    return [name for name in FORMS if dialect.is_certain(name) and not dialect.has(name)]
