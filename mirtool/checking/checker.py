@@ -1,6 +1,6 @@
 """`Checker`, which stands behind `mirtool check`, the language server and the pytest plugin."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from mirtool.checking.run_lines import (
     merge,
     skipped_run_lines,
 )
+from mirtool.checking.turns import Phases, in_turns
 from mirtool.diagnostics import Diagnostic, MirtoolError, ParseError, Severity, describe_bug
 from mirtool.files import read_text, write_file
 from mirtool.lit import Script, read_script
@@ -81,12 +82,18 @@ class Checker:
 
     def check_text(self, text: str, path: str | None = None) -> tuple[Module, list[Diagnostic]]:
         """All of the text that can be read, and every diagnostic."""
+        return in_turns([self._check_text(text, path)])[0]
+
+    def _check_text(self, text: str, path: str | None) -> Phases[tuple[Module, list[Diagnostic]]]:
         script = read_script(text, path)
         found = list(skipped_run_lines(script, self.lit))
         checked = []
         for each in inputs_to_check(script, text, self.lit):
+            yield
             module, mistakes = parse(each.text, path)
-            selections = self._selections(module, each)
+            yield
+            selections = self._selections(module, each, script if each.text is text else None)
+            yield
             found += self._verify(module, mistakes, selections)
             checked.append((module, selections[0]))
         module = checked[0][0] if checked else parse(text, path)[0]
@@ -98,9 +105,13 @@ class Checker:
             found += (each for each in lints if not is_silenced(each, source))
         return module, chosen(found, self.select, self.ignore)
 
-    def _selections(self, module: Module, source: LlcInput) -> list[Selection]:
+    def _selections(
+        self, module: Module, source: LlcInput, script: Script | None
+    ) -> list[Selection]:
         """One for each RUN line, unless the options name the target."""
-        selection = select_target(module, self.options, next(iter(source.runs), None))
+        selection = select_target(
+            module, self.options, next(iter(source.runs), None), script=script
+        )
         if self.options.mtriple or self.options.march:
             return [selection]
         return [selection, *map(selection.for_run, source.runs[1:])]
@@ -151,14 +162,22 @@ class Checker:
 
     def check_file(self, path: str) -> Report:
         """Check a file. One that cannot be read gets a diagnostic too."""
+        return self.check_files([path])[0]
+
+    def check_files(self, paths: Iterable[str]) -> list[Report]:
+        """As `check_file` for each, but quicker for small files. All are in memory at once."""
+        return in_turns(map(self._check_file, paths))
+
+    def _check_file(self, path: str) -> Phases[Report]:
         try:
             text = read_text(path)
         except ParseError as error:
             return Report(path, error.diagnostics)
         except MirtoolError as error:
             return Report(path, [_file_error(path, error)])
+        yield
         try:
-            found = self._diagnostics(text, path)
+            found = yield from self._diagnostics(text, path)
         except MirtoolError:
             raise
         except Exception as error:  # A fault of ours in one file must not cost the others.
@@ -171,7 +190,7 @@ class Checker:
             expects_failure=self.lit and expects_failure(read_script(text, path)),
         )
 
-    def _diagnostics(self, text: str, path: str) -> list[Diagnostic]:
+    def _diagnostics(self, text: str, path: str) -> Phases[list[Diagnostic]]:
         needs_whole_text = self.lit or self.llc or self.plugins
         if self.jobs > 1 and len(text) > _WORTH_SHARING and not needs_whole_text:
             from mirtool.checking.shares import check_in_shares
@@ -182,7 +201,7 @@ class Checker:
             )
             if found is not None:
                 return chosen(found, self.select, self.ignore)
-        return self.check_text(text, path)[1]
+        return (yield from self._check_text(text, path))[1]
 
     def fix_file(self, path: str) -> Report:
         """Make the safe repairs in a file, and report what is left."""

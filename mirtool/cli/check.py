@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from mirtool.checking import Checker, Report
 from mirtool.cli import options
 from mirtool.cli.formats import FORMATS
-from mirtool.cli.inputs import find_files, for_each_file
+from mirtool.cli.inputs import find_files, for_each_batch, for_each_file
 from mirtool.cli.output import has_color, write_output
 from mirtool.diagnostics import MirtoolError, Severity
 from mirtool.settings import find_settings
@@ -59,11 +59,16 @@ def run(args: argparse.Namespace) -> int:
     checker = _checker(args, jobs_per_file=max(1, args.jobs // len(files) if files else 1))
     if args.fix and "-" in files:
         raise MirtoolError("--fix rewrites files, so it cannot take standard input")
-    work = checker.fix_file if args.fix else checker.check_file
+    if args.fix or checker.llc:
+        results = for_each_file(
+            checker.fix_file if args.fix else checker.check_file, files, args.jobs
+        )
+    else:
+        results = for_each_batch(checker.check_files, files, args.jobs)
     reports: list[Report] = []
 
     def check_all() -> Iterator[Report]:
-        for _, report in for_each_file(work, files, args.jobs):
+        for _, report in results:
             if isinstance(report, MirtoolError):
                 raise report
             reports.append(report)

@@ -5,8 +5,9 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from mirtool.diagnostics import MirtoolError
 from mirtool.settings import Settings, find_settings
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 _FILES_PER_WORKER = 8
 """The fewest files for which starting a worker process pays."""
+_MOST_FILES_IN_BATCH = 24
+_MOST_BYTES_IN_BATCH = 300_000
 
 
 def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
@@ -45,29 +48,61 @@ def for_each_file(
     work: Callable[[str], T], files: list[str], jobs: int
 ) -> Iterator[tuple[str, T | MirtoolError]]:
     """Each file with its result, or with the error that stopped it, in the order of `files`."""
-    results = _results(partial(_attempt, work), files, min(jobs, len(files) // _FILES_PER_WORKER))
+    return _in_batches(lambda batch: map(work, batch), [[each] for each in files], jobs)
+
+
+def for_each_batch(
+    work: Callable[[list[str]], Iterable[T]], files: list[str], jobs: int
+) -> Iterator[tuple[str, T | MirtoolError]]:
+    """As `for_each_file`, for work that takes several small files at a time.
+
+    An error that stops the work is the result of each file in its batch.
+    """
+    most_files = min(_MOST_FILES_IN_BATCH, len(files) // (jobs * _FILES_PER_WORKER))
+    batches: list[list[str]] = []
+    room = 0
+    for file in files:
+        size = _size(file)
+        if size >= room or len(batches[-1]) >= most_files:
+            batches.append([])
+            room = _MOST_BYTES_IN_BATCH
+        batches[-1].append(file)
+        room -= size
+    return _in_batches(work, batches, jobs)
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size  # noqa: PTH116 - making a `Path` costs as much.
+    except OSError:
+        return 0  # Whoever reads it says why it cannot.
+
+
+def _in_batches(
+    work: Callable[[list[str]], Iterable[T]], batches: list[list[str]], jobs: int
+) -> Iterator[tuple[str, T | MirtoolError]]:
+    files, attempt = list(chain.from_iterable(batches)), partial(_attempt, work)
+    workers = min(jobs, len(files) // _FILES_PER_WORKER)
+    done: Iterator[list[T | MirtoolError]] = map(attempt, batches)
+    if workers > 1 and "-" not in files:
+        from mirtool.workers import parallel_map
+
+        done = parallel_map(attempt, batches, workers, on_death=_died)
+    results: Iterator[T | MirtoolError] = chain.from_iterable(done)
     if len(files) > 1 and sys.stderr.isatty():
         results = _with_progress(results, len(files))
     return zip(files, results, strict=True)
 
 
-def _attempt(work: Callable[[str], T], path: str) -> T | MirtoolError:
+def _attempt(work: Callable[[list[str]], Iterable[T]], batch: list[str]) -> list[T | MirtoolError]:
     try:
-        return work(path)
+        return list(work(batch))
     except MirtoolError as error:
-        return error
+        return [error] * len(batch)
 
 
-def _results(
-    work: Callable[[str], T | MirtoolError], files: list[str], workers: int
-) -> Iterator[T | MirtoolError]:
-    if workers < 2 or "-" in files:
-        return map(work, files)
-    from mirtool.workers import parallel_map
-
-    return parallel_map(
-        work, files, workers, on_death=lambda path, error: MirtoolError(f"{path}: {error}")
-    )
+def _died(batch: list[str], error: Exception) -> list[Any]:
+    return [MirtoolError(f"{', '.join(batch)}: {error}")] * len(batch)
 
 
 def _with_progress(results: Iterator[T], total: int) -> Iterator[T]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
 from mirtool.dialect import Dialect
 from mirtool.ir import index_of
-from mirtool.lit import Flag, LlcRun, read_script
+from mirtool.lit import Flag, LlcRun, Script, read_script
 from mirtool.model import Function, Module
 from mirtool.model.names import escape
 from mirtool.selection.abi import triple_with_abi
@@ -29,10 +29,11 @@ _FLAGS_OF_RULES = re.compile(
 class Reading:
     """What a module says about itself. All its selections share it."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, script: Script | None) -> None:
         self.module = module
         self.ir = index_of(module.ir)
-        self.script = read_script(module.lit_text, module.source.path if module.source else None)
+        path = module.source.path if module.source else None
+        self.script = script or read_script(module.lit_text, path)
 
     @cached_property
     def evidence(self) -> Evidence:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from mirtool.dialect import MAIN, NEWEST, OLDEST, Dialect, dialect_of
-from mirtool.lit import LlcRun
+from mirtool.lit import LlcRun, Script
 from mirtool.model import Module
 from mirtool.selection.checkout import checkout_dialect
 from mirtool.selection.options import TargetOptions
@@ -14,13 +14,18 @@ _MOST_MISFITS_NAMED = 3
 
 
 def select_target(
-    module: Module, options: TargetOptions | None = None, run: LlcRun | None = None
+    module: Module,
+    options: TargetOptions | None = None,
+    run: LlcRun | None = None,
+    *,
+    script: Script | None = None,
 ) -> Selection:
     """Work out what `module` is meant for, under one call of llc: by default its first RUN line.
 
+    `script` holds its RUN lines, if the caller has read them already.
     Raises `MirtoolError` if the options themselves name a target that the tables lack.
     """
-    options, reading = options or TargetOptions(), Reading(module)
+    options, reading = options or TargetOptions(), Reading(module, script)
     dialect = stated_dialect(options)
     if dialect is None and module.source and module.source.path:
         dialect = checkout_dialect(module.source.path)

@@ -48,14 +48,15 @@ def test_a_target_in_the_options_replaces_those_of_the_run_lines():
 def test_the_text_is_parsed_once_and_equal_configurations_are_verified_once(monkeypatch):
     calls = []
 
-    def counted(name):
+    def recorded(name):
         function = getattr(checker, name)
-        monkeypatch.setattr(checker, name, lambda *a, **k: calls.append(name) or function(*a, **k))
+        monkeypatch.setattr(checker, name, lambda *a: calls.append(a) or function(*a))
 
-    counted("parse")
-    counted("verify_selected")
+    recorded("parse")
+    recorded("verify_under_each")
     check(RV64 + RV64.replace("legalizer", "none -O0") + RV32 + WIDE_COPY)
-    assert calls == ["parse", "verify_selected", "verify_selected"]
+    _, (_, selections, _) = calls
+    assert sorted(each.triple[:7] for each in selections) == ["riscv32", "riscv64"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""One module on several cores gives what it gives on one."""
+"""Checking a module in shares, or several files in turns, changes no result."""
 
 import pytest
 
@@ -42,3 +42,11 @@ def test_the_diagnostics_are_the_same(tmp_path, monkeypatch, text, is_shared):
     assert alone.diagnostics
     assert Checker(jobs=3).check_file(str(path)) == alone
     assert [each is not None for each in results] == [is_shared]
+
+
+def test_files_checked_in_turns_get_the_reports_that_they_get_alone(corpus):
+    paths = [str(path) for path in sorted((corpus / "invalid").glob("*.mir"))[::3]]
+    paths[2:2] = [str(corpus / "no-such-file.mir"), *map(str, (corpus / "lit").glob("*.mir"))]
+    together = Checker(lit=True).check_files(paths)
+    assert together == [Checker(lit=True).check_file(path) for path in paths]
+    assert sum(bool(each.diagnostics) for each in together) > 2
