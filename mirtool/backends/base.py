@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import ClassVar
 
-from mirtool.backends import conventions, exits, features
+from mirtool.backends import conventions, exits
 from mirtool.backends.exits import Exit, Terminator, TerminatorKind
-from mirtool.backends.frame import Frame
+from mirtool.backends.frame import FRAME_FEATURES, Frame
 from mirtool.dialect.feature import Feature
 from mirtool.dialect.table import FEATURES
 from mirtool.model import Block, Instruction, MachineFunctionInfo
@@ -85,7 +85,7 @@ class Backend:
 class KnownBackend(Backend):
     """A target whose reserved registers and branches are known. A subclass says what differs."""
 
-    features: ClassVar[Mapping[str, Feature]] = features.FEATURES
+    features: ClassVar[Mapping[str, Feature]] = FRAME_FEATURES
     has_custom_memory = False
     base_pointer_flag = ""
     """The option of llc that forbids a base pointer if it is set to false."""

@@ -1,11 +1,31 @@
 """What a function's header and IR say about its frame when llc fixes the reserved registers."""
 
+from mirtool.dialect.feature import Feature
 from mirtool.model import FrameInfo
 from mirtool.model.mapping import keys_of
 from mirtool.rulekit.context import FunctionContext
 
 _UNKNOWN_SIZE = keys_of(FrameInfo)["max_call_frame_size"].default
 _NO_INFO = FrameInfo.model_construct()
+
+
+def reading_undefined(register: str, signature: str = "void @f()", header: str = "") -> str:
+    """A sample that reads a register without defining it, which is valid only if it is reserved."""
+    return (
+        f"--- |\n  define {signature} {{ unreachable }}\n...\n---\nname: f\n"
+        f"tracksRegLiveness: true\n{header}\nbody: |\n  bb.0:\n    KILL implicit ${register}\n"
+    )
+
+
+FRAME_FEATURES = {
+    "naked functions have no frame": Feature(
+        reading_undefined("rbp", "void @f() naked", "hasEHFunclets: true"),
+        "-mtriple=x86_64",
+        "Using an undefined physical register",
+        since=20,
+    ),
+}
+"""The rows of the dialect table that hold for the frames of all targets."""
 
 
 class Frame:

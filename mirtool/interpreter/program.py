@@ -80,7 +80,8 @@ class Program:
         if operand.is_physical:
             self.physical_registers.add(operand.name)
             return
-        if operand.is_def and self.definitions.pop(operand.name, None):
+        if operand.is_def and operand.name in self.definitions:
+            del self.definitions[operand.name]
             self.redefined.add(operand.name)
         elif operand.is_def and operand.name not in self.redefined:
             self.definitions[operand.name] = instruction

@@ -1,20 +1,20 @@
 """What llc checks or reserves for RISC-V in some versions and not in others."""
 
-from mirtool.backends.features import BAD_CODE
 from mirtool.dialect.feature import Feature
 
+_BAD = "Bad machine code"
 _RISCV = "-mtriple=riscv64 -mattr=+v"
 
 FEATURES = {
     "RISC-V refuses a register as an immediate": Feature(
-        "$x10 = ADDI $x11, $x12", _RISCV, BAD_CODE, since=20
+        "$x10 = ADDI $x11, $x12", _RISCV, _BAD, since=20
     ),
-    "RISC-V checks symbols": Feature("$x10 = SLLI $x11, &a", _RISCV, BAD_CODE, since=22),
+    "RISC-V checks symbols": Feature("$x10 = SLLI $x11, &a", _RISCV, _BAD, since=22),
     "RISC-V checks fixed-point rounding modes": Feature(
-        "$v8 = PseudoVAADD_VV_M1 $v8, $v9, $v10, 4, 4, 5, 0", _RISCV, BAD_CODE, since=20
+        "$v8 = PseudoVAADD_VV_M1 $v8, $v9, $v10, 4, 4, 5, 0", _RISCV, _BAD, since=20
     ),
     "RISC-V checks vector lengths": Feature(
-        "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 32, 5, 0", _RISCV, BAD_CODE, since=22
+        "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 32, 5, 0", _RISCV, _BAD, since=22
     ),
     "RISC-V allows elements of 1024 bits": Feature(
         "$v8 = PseudoVADD_VV_M1 $v8, $v9, $v10, 4, 10, 0", _RISCV, until=18

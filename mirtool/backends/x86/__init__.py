@@ -8,8 +8,7 @@ from typing import ClassVar
 from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit, TerminatorKind
-from mirtool.backends.features import reading_undefined
-from mirtool.backends.frame import Frame
+from mirtool.backends.frame import Frame, reading_undefined
 from mirtool.dialect.feature import Feature
 from mirtool.model import Block, Immediate, Instruction
 from mirtool.rulekit.context import FunctionContext
