@@ -47,6 +47,6 @@ def test_the_diagnostics_are_the_same(tmp_path, monkeypatch, text, is_shared):
 def test_files_checked_in_turns_get_the_reports_that_they_get_alone(corpus):
     paths = [str(path) for path in sorted((corpus / "invalid").glob("*.mir"))[::3]]
     paths[2:2] = [str(corpus / "no-such-file.mir"), *map(str, (corpus / "lit").glob("*.mir"))]
-    together = Checker(lit=True).check_files(paths)
-    assert together == [Checker(lit=True).check_file(path) for path in paths]
+    together = Checker().check_files(paths)
+    assert together == [Checker().check_file(path) for path in paths]
     assert sum(bool(each.diagnostics) for each in together) > 2

@@ -25,14 +25,17 @@ class _Ending:
     def __init__(
         self, context: FunctionContext, backend: Backend, position: int, found: Exit
     ) -> None:
-        blocks = context.function.blocks
+        blocks = context.blocks
         self.block = blocks[position]
         self.exit = found
         self.following = blocks[position + 1].number if position + 1 < len(blocks) else None
         self.last, self.is_barrier = _last(context, backend, self.block, found)
-        self.branches = [each for each in (found.taken, found.otherwise) if each]
-        targets = (placed_target(context, branch) for branch in self.branches)
-        self.targets = [target.number for target in targets if target]
+        self.branches: list[Instruction] = []
+        self.targets: list[int] = []
+        for branch in filter(None, (found.taken, found.otherwise)):
+            self.branches.append(branch)
+            if target := placed_target(context, branch):
+                self.targets.append(target.number)
         falls_through = found.falls_through
         self.is_coherent = (
             len(self.targets) == len(self.branches) and self.is_barrier != falls_through
@@ -40,18 +43,20 @@ class _Ending:
         """Whether each branch has a block, and a barrier ends the block just if it cannot fall
         through. If not, there is no telling what the successors were meant to be."""
 
-        successors = {
-            blocks[each].number: blocks[each] for each in context.cfg.successors[position]
-        }
-        onward = [self.following] if falls_through and self.following is not None else []
+        reached = self.targets
+        if falls_through and self.following is not None:
+            reached = [*reached, self.following]
         # A block with no branch need not list the next one: it may end in a call to `abort`.
-        needed = self.targets + onward if found.condition else self.targets
-        self.missing = [number for number in dict.fromkeys(needed) if number not in successors]
-        self.spare = [
-            number
-            for number, block in successors.items()
-            if number not in self.targets + onward and _ENTERED_UNSEEN.isdisjoint(block.flags)
-        ]
+        missing = dict.fromkeys(reached if found.condition else self.targets)
+        spare: dict[int, None] = {}
+        for each in context.cfg.successors[position]:
+            successor = blocks[each]
+            missing.pop(successor.number, None)
+            if successor.number not in reached and _ENTERED_UNSEEN.isdisjoint(successor.flags):
+                spare[successor.number] = None
+        self.missing = list(missing)
+        """The blocks to which something leads, but that are no successors."""
+        self.spare = list(spare)
         """The successors to which nothing leads."""
 
 
