@@ -1,4 +1,4 @@
-"""What mirtool tells its users: positioned findings, and the errors that stop a command."""
+"""Diagnostics, and the exceptions that stop a command."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -55,7 +55,7 @@ class MirtoolError(Exception):
     """A wrong call or an unusable input. The message names the cause."""
 
     exit_status = 2
-    """What a command ends with when this stops it."""
+    """The exit status of a command that this error stops."""
 
 
 class ParseError(MirtoolError):
@@ -78,7 +78,7 @@ class ParseError(MirtoolError):
 
 
 def describe_bug(error: Exception) -> str:
-    """An exception that mirtool should not have raised, in one line that is enough to find it."""
+    """Describe an unexpected exception in one line, with the place that raised it."""
     import traceback
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -94,7 +94,7 @@ def closest(word: str, candidates: Iterable[str]) -> str | None:
     by_folded = {name.lower(): name for name in candidates if abs(len(name) - len(word)) <= 4}
 
     def unlikeliness(match: str) -> tuple[bool, int, int]:
-        """A first letter is seldom wrong. Of two names as near, the shorter is the usual one."""
+        """Prefer the same first letter, then the fewest edits, then the shorter name."""
         steps = SequenceMatcher(None, match, folded).get_opcodes()
         edits = sum(
             max(end - start, word_end - word_start)

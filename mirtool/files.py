@@ -20,7 +20,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
             data = sys.stdin.buffer.read(MAX_BYTES + 1)
         else:
             with open(path, "rb") as file:  # noqa: PTH123 - making a `Path` costs as much.
-                # Asking for the limit outright would allocate that much for every small file.
+                # Reading up to the limit would allocate that much memory even for a small file.
                 size = os.fstat(file.fileno()).st_size
                 _refuse_above_limit(path, size)
                 data = file.read((size or MAX_BYTES) + 1)
@@ -43,10 +43,10 @@ def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:
 
 
 def write_file(path: str | os.PathLike[str], content: str | bytes, is_named: bool = False) -> None:
-    """Write a file. One that exists keeps its links, owner and mode, and survives a full disk.
+    """Write a file. An existing one keeps its links, owner and mode, and survives a full disk.
 
-    A read-only file is refused. Root, whom no mode binds, may write one that `is_named` on the
-    command line, as it can with the shell.
+    A read-only file is refused. As in the shell, root may still write one that `is_named` on the
+    command line.
     """
     data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
     file = Path(path)
@@ -70,7 +70,7 @@ def write_file(path: str | os.PathLike[str], content: str | bytes, is_named: boo
 def _open_descriptor(path: Path) -> int | None:
     """The descriptor that a path such as `/dev/stdout` stands for.
 
-    To open the path anew would empty a file that the shell has opened with `>>`.
+    Reopening the path would truncate a file that the shell has opened with `>>`.
     """
     if match := re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", str(path)):
         return int(match[1])
@@ -90,7 +90,8 @@ def _rewrite(path: Path, data: bytes, is_named: bool) -> None:
     if not ((is_named or old.st_mode & 0o222) and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "it is read-only")
     if old.st_nlink == 1:
-        # The folder may be closed to us, or the file somebody else's, or mounted on its own.
+        # Replacing fails if the folder is read-only, or the file is another user's or a mount
+        # point.
         with suppress(OSError):
             _replace(path, data, old)
             return
@@ -98,7 +99,7 @@ def _rewrite(path: Path, data: bytes, is_named: bool) -> None:
 
 
 def _replace(path: Path, data: bytes, old: os.stat_result | None) -> None:
-    """Write a new file and move it into place, so that the path is whole at every moment."""
+    """Write a temporary file and rename it, so that the change is atomic."""
     from shutil import copystat
 
     draft = path.with_name(f".mirtool-{os.urandom(6).hex()}")

@@ -1,4 +1,4 @@
-"""Putting off what is costly at start-up until it is used. Most runs of a command use little."""
+"""Lazy regular expressions and imports, which keep start-up quick."""
 
 import re
 from collections.abc import Callable

@@ -31,7 +31,8 @@ def dataclass(cls: Any = None, /, **options: bool) -> Any:
 def _make(
     cls: Any, frozen: bool = False, eq: bool = True, repr: bool = True, **options: bool
 ) -> type:
-    cls.__doc__ = cls.__doc__ or cls.__name__  # Else the standard decorator works out a signature.
+    # Without a docstring, the standard decorator computes a signature for one.
+    cls.__doc__ = cls.__doc__ or cls.__name__
     cls = dataclasses.dataclass(cls, init=False, eq=False, repr=False, **options)
     methods: dict[str, object] = {"__init__": _Lazy(cls, "__init__", partial(_init, frozen))}
     if eq:
@@ -48,13 +49,13 @@ def _make(
 
 
 def getter(*names: str) -> Callable[[Any], tuple[Any, ...]]:
-    """As `operator.attrgetter`, but compiled, which reads a dozen slots in half the time."""
+    """Like `operator.attrgetter`, but compiled, which reads a dozen slots in half the time."""
     source = f"lambda each: ({''.join(f'each.{name}, ' for name in names)})"
     return cast("Callable[[Any], tuple[Any, ...]]", eval(source))
 
 
 class _Lazy:
-    """A method that compiles itself, and takes its own place, when it is first looked up."""
+    """A method that is compiled, and replaces this descriptor, when it is first looked up."""
 
     def __init__(self, cls: type, name: str, write: Callable[[type], str]) -> None:
         self.cls, self.name, self.write = cls, name, write
@@ -76,7 +77,7 @@ def _default(field: Field[Any]) -> object:
 
 
 def _setter(cls: type, name: str) -> Callable[[object, object], None]:
-    """What sets a field of a frozen object. A slot's own setter is twice as quick as `object`'s."""
+    """A setter for a field of a frozen object. A slot's own is twice as quick as `object`'s."""
     if isinstance(slot := getattr(cls, name, None), MemberDescriptorType):
         return slot.__set__
     return lambda self, value: object.__setattr__(self, name, value)

@@ -25,7 +25,7 @@ Schema = dict[str, JsonValue]
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _EDITORS_DIALECT = "http://json-schema.org/draft-07/schema#"
 _TEXT: Schema = {"type": ["string", "number", "boolean"]}
-"""To llc any scalar is text where the key takes text, so `name: 010` is fine."""
+"""llc reads any scalar as text if the key takes text, so `name: 010` is fine."""
 _BOOLEAN: Schema = {"type": ["boolean", "string"], "pattern": f"^({'|'.join(BOOLEANS)}|<none>)$"}
 _INTEGER: Schema = {"type": ["integer", "string"], "pattern": "^(-?[0-9][0-9a-fA-FxXo]*|<none>)$"}
 
@@ -90,7 +90,7 @@ def _integer(limits: Range) -> Schema:
 
 
 def _facts(key: Key, path: str) -> Schema:
-    """What an editor shows for a key."""
+    """The description and the default that an editor shows for a key."""
     notes = [f"Only for {key.target}."] if key.target else []
     versions = (*range(OLDEST, NEWEST + 1), MAIN)
     first, *_, last = [each for each in versions if dialect_of(each).has_key(path, key.target)] * 2

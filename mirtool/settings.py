@@ -24,24 +24,24 @@ _KINDS: Mapping[str, tuple[type, str]] = {
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    """What a settings file says. Its paths are taken from the folder that it is in."""
+    """The content of a settings file. Its paths are relative to the file's folder."""
 
     path: Path | None = None
     llvm: int | None = None
     mtriple: str | None = None
-    """For the files that name no target themselves."""
+    """The triple for files that name no target themselves."""
     target: str | None = None
     llc: str | None = None
-    """For the commands that need an llc."""
+    """The llc for commands that need one."""
     ignore: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    """Patterns for the files that are left out of a folder."""
+    """Patterns for the files to skip when a folder is given."""
     lit: bool = False
     """Whether `check` takes files as lit tests."""
 
 
 def find_settings(start: Path = Path()) -> Settings:
-    """Those of the nearest settings file at or above a folder, by default the current one."""
+    """The settings of the nearest file at or above a folder, by default the current one."""
     start = start.absolute()
     for folder in (start, *start.parents):
         if (folder / FILE_NAME).is_file():
@@ -79,7 +79,7 @@ def _read(path: Path) -> Settings:
 
 
 def _check_owner(path: Path) -> None:
-    """Settings name a program to run, so another user must not be able to leave some for us."""
+    """Refuse another user's settings file, since it can name a program for us to run."""
     if not hasattr(os, "geteuid"):
         return
     user = os.geteuid()

@@ -5,7 +5,7 @@ from mirtool.model import LowLevelType, MemoryOperand
 
 
 def natural_alignment(memory: MemoryOperand, layout: DataLayout | None = None) -> int | None:
-    """The alignment of an access that states none; None if it would take a layout to tell."""
+    """The alignment of an access that states none; None if that needs the missing `layout`."""
     size = memory.size
     if isinstance(size, LowLevelType):
         bits = size.number

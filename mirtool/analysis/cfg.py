@@ -6,7 +6,7 @@ from functools import cached_property
 from mirtool.model import Block, BlockRef, Function
 
 IsBarrier = Callable[[str], bool]
-"""Says of an opcode whether control never passes on to the next instruction."""
+"""A test of whether an opcode is a barrier, which control never falls through."""
 
 
 class CFG:
@@ -15,13 +15,13 @@ class CFG:
     def __init__(self, function: Function, is_barrier: IsBarrier) -> None:
         self.blocks = list(function.blocks)
         self.position: dict[int, int] = {}
-        """Each block's position by its number. Of two with one number, the first counts."""
+        """Each block's position by its number. If two blocks share a number, the first counts."""
         for position, block in enumerate(self.blocks):
             self.position.setdefault(block.number, position)
         self._is_barrier = is_barrier
         self.successors = [self._successors(position) for position in range(len(self.blocks))]
-        """Each block's successors: its `successors:` line, repeats included, or else those
-        inferred."""
+        """Each block's successors: those of its `successors:` line, repeats included, or else the
+        inferred ones."""
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
         for position, successors in enumerate(self.successors):
             for successor in successors:
@@ -76,7 +76,7 @@ class CFG:
 
     @cached_property
     def reverse_post_order(self) -> list[int]:
-        """The reachable blocks, each before its successors but for back edges."""
+        """The reachable blocks, each before its successors except along back edges."""
         return [block for block, _, entering in self.walk() if not entering][::-1]
 
     @cached_property

@@ -25,7 +25,7 @@ class DefUse:
     def __init__(self, function: Function) -> None:
         self.defs: dict[str, list[Site]] = {}
         self.uses: dict[str, list[Site]] = {}
-        """Every operand that is not a definition: undefined and debug uses too."""
+        """Every operand that is not a def, including `undef` and debug uses."""
         for block_position, block in enumerate(function.blocks):
             for position, instruction in enumerate(block.instructions):
                 for index, operand in enumerate(instruction.operands):

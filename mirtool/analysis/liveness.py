@@ -28,10 +28,10 @@ class _Numbering:
         self._physical: dict[str, tuple[int, int]] = {NO_REGISTER: (0, 0)}
         self._preserved: dict[frozenset[str], int] = {}
         self.names: dict[int, str] = {}
-        """The register that each bit stands for, of those that have been met."""
+        """The register of each bit that has been handed out so far."""
 
     def bits(self, name: str) -> tuple[int, int]:
-        """The bits that reading a register makes live, and those that writing it ends."""
+        """The bits that a use of the register makes live, and the bits that a def clears."""
         if name not in self._physical:
             if not (self._subtarget and name[0] == "$" and name[1:] in self._registers):
                 number = self._numbers.setdefault(name, self._first_free + len(self._numbers))
@@ -44,7 +44,7 @@ class _Numbering:
         return self._physical[name]
 
     def kept_by(self, operand: Operand) -> int:
-        """The bits that survive an operand that is no register: all, unless it is a mask."""
+        """The bits that stay live across a non-register operand. Only a mask clears any."""
         preserved = preserved_by(operand, self._subtarget.target) if self._subtarget else None
         if preserved is None:
             return -1
@@ -81,7 +81,7 @@ class LiveRegisters:
             self.bits |= self._numbering.bits(name)[0]
 
     def names(self) -> frozenset[str]:
-        """The live registers, less those that are part of a larger live one."""
+        """The live registers, except subregisters of another live register."""
         numbering = self._numbering
         live = {number: numbering.names[number] for number in set_bits(self.bits)}
         inner = 0
@@ -91,9 +91,9 @@ class LiveRegisters:
         return frozenset(name for number, name in live.items() if not inner >> number & 1)
 
     def step_back(self, bundle: Sequence[Instruction]) -> None:
-        """Move above one instruction, or one bundle, which reads all before it writes any.
+        """Step back over one instruction, or one bundle, whose uses all precede its defs.
 
-        A debug instruction reads nothing. A PHI reads its values in the blocks that they come from.
+        A debug instruction reads nothing. A PHI reads its values in the incoming blocks.
         """
         self.remove_written(bundle)
         for instruction in bundle:
@@ -112,7 +112,7 @@ class LiveRegisters:
 
 
 def bundles_backwards(instructions: Sequence[Instruction]) -> Iterator[Sequence[Instruction]]:
-    """Each bundle, or instruction that stands alone, from the last to the first."""
+    """Each bundle or unbundled instruction, from the last to the first."""
     end = len(instructions)
     for start in range(end - 1, -1, -1):
         if start == 0 or not instructions[start].in_bundle:
@@ -141,7 +141,7 @@ class Liveness:
         return self._registers(self._in[block]).names()
 
     def live_out(self, block: int) -> frozenset[str]:
-        """The registers that are live at the end of a block, with those that PHIs take from it."""
+        """The registers that are live out of a block, including the values that PHIs read there."""
         return self._registers(self._out[block]).names()
 
     def live_after(self, block: int) -> list[frozenset[str]]:
@@ -154,8 +154,8 @@ class Liveness:
     def pressure(self, block: int | None = None) -> Counter[str]:
         """The most virtual registers of each class or bank that are live at once.
 
-        It is that of one block, or by default of the whole function. A result that is never read
-        counts where it is defined, since it needs a register too.
+        The maximum is over one block, or by default the whole function. A dead def counts where it
+        is defined, since it needs a register too.
         """
         highest: Counter[str] = Counter()
         for position in range(len(self._out)) if block is None else (block,):
@@ -203,7 +203,7 @@ class Liveness:
         return [each.bits for each in taken]
 
     def _solve(self) -> None:
-        """Carry each register back from where it is read, until a block writes it."""
+        """Solve the backward dataflow problem with a work list."""
         cfg, kept = self.cfg, []
         for position, block in enumerate(cfg.blocks):
             read, passing = self._registers(0), self._registers(-1)

@@ -47,7 +47,7 @@ class Loops:
         self._cfg = cfg
         self._innermost: dict[int, Loop] = {}
         self._merged: dict[Loop, Loop] = {}
-        """For each loop, one that encloses it. Following these leads to the outermost so far."""
+        """For each loop, an enclosing loop. The chain ends at the outermost one found so far."""
         self._entered: dict[int, int] = {}
         below: dict[int, range] = {}
         for block, _, entering in cfg.walk():

@@ -15,10 +15,10 @@ from mirtool.target import Target
 class PhysicalReads:
     """The registers that hold a value at the end of each block, and the reads that find none.
 
-    `pristine` registers hold a value everywhere, and so does any for which `is_reserved` is true;
-    both have no `$`. `renamed` gives what llc puts in place of an implicit operand. A register can
-    also be read along with an implicit operand that it is a subregister of or, `by_units`, that
-    covers its register units.
+    `pristine` registers, and those for which `is_reserved` is true, hold a value everywhere; both
+    are named without `$`. `renamed` maps an implicit operand to the register that llc puts in its
+    place. A read is also valid if the instruction has an implicit operand that is a superregister
+    or, with `by_units`, that covers the register's units.
     """
 
     def __init__(
@@ -44,10 +44,10 @@ class PhysicalReads:
             live = pristine.union(*[parts[each.register] for each in block.liveins])
             self._follow(position, block.instructions, live)
             self.live_out.append(live)
-        del self._is_reserved  # It may refer to whatever keeps this, and so form a cycle.
+        del self._is_reserved  # It may refer to the owner of this object, which would form a cycle.
 
     def _follow(self, position: int, instructions: list[Instruction], live: set[str]) -> None:
-        """All of a bundle reads first; then registers die, and then they are defined."""
+        """Walk one block. A bundle's uses come first, then its kills, and then its defs."""
         parts, renamed, readable = self.parts, self._renamed, self._readable
         ended: list[frozenset[str]] = []
         defined: list[frozenset[str]] = []
@@ -80,7 +80,7 @@ class PhysicalReads:
         return name if instruction.opcode in INLINE_ASM else self._renamed.get(name, name)
 
     def _is_undefined(self, instruction: Instruction, name: str) -> bool:
-        """A reserved register is always readable, and so is one inside another implicit operand."""
+        """Whether a register without a value is neither reserved nor in an implicit operand."""
         registers = self.target.registers
         register = registers.get(name[1:])
         if register is None or self._is_reserved(register.name):

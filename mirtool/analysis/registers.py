@@ -7,7 +7,7 @@ from mirtool.target import Target
 
 
 class _Parts(dict[str, frozenset[str]]):
-    """By `$name`: the register and its subregisters, without `$`. Empty for an unknown one."""
+    """Maps `$name` to the register and its subregisters, without `$`; empty if it is unknown."""
 
     def __init__(self, target: Target) -> None:
         self.registers = target.registers

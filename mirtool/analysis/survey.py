@@ -1,4 +1,4 @@
-"""One walk over a function's operands, which gathers what most checks want to know."""
+"""One walk over a function's operands, which gathers the facts that most rules need."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -36,7 +36,7 @@ class Mention(NamedTuple):
 
 
 class RegisterKind:
-    """A virtual register's class or bank, and its type, wherever they are written."""
+    """A virtual register's class or bank, and its type, gathered from all its operands."""
 
     __slots__ = ("bank", "class_name", "is_generic", "name", "register_class", "type")
 
@@ -51,12 +51,12 @@ class RegisterKind:
 
 
 class VReg(RegisterKind):
-    """A virtual register's kind, and the places that tell it."""
+    """A virtual register's kind, and the places where it is declared, defined and first used."""
 
     __slots__ = ("declaration", "definition", "entry", "first", "kind", "untyped_definition")
 
     kind: "_Kind"
-    """It is one object for registers that have the same class and type."""
+    """An object that all registers of the same class and type share."""
 
     def __init__(
         self, name: str, first: Instruction | None, entry: VirtualRegister | None = None
@@ -71,12 +71,12 @@ class VReg(RegisterKind):
         self.declaration: Instruction | None = None
         """The instruction that gives `class_name`, unless the entry does."""
         self.definition: Instruction | None = None
-        """The first one."""
+        """The first instruction that defines the register."""
         self.untyped_definition: Instruction | None = None
-        """The first that has no type although the class or bank is known by then."""
+        """The first def that lacks a type although the class or bank is already known there."""
 
     def operand_in(self, instruction: Instruction, is_def: bool | None = None) -> Register | None:
-        """The first operand of `instruction` that names it, if need be as a definition."""
+        """The register's first operand in `instruction`. `is_def` limits it to defs or uses."""
         for operand in instruction.operands:
             if type(operand) is Register and operand.name == self.name:
                 if is_def in (None, operand.is_def):
@@ -85,7 +85,7 @@ class VReg(RegisterKind):
 
 
 class _Kind:
-    """What a class's or a bank's name, and a type, stand for in one family."""
+    """The class or bank that a name resolves to in one family, together with a type."""
 
     __slots__ = ("bank", "is_generic", "register_class", "type")
 
@@ -95,7 +95,7 @@ class _Kind:
         self.bank = family.banks.get(name) if family and not self.register_class else None
         self.is_generic = vreg.class_name == "_" or self.bank is not None
         self.type = vreg.type
-        """Its `id` is part of the key in `_KINDS`, so it must stay alive."""
+        """The type's `id` is part of the key in `_KINDS`, so the type must stay alive."""
 
 
 _KINDS: dict[tuple[Family | None, str | None, int], _Kind] = {}
@@ -103,10 +103,10 @@ _MOST_KINDS = 2**14
 
 
 class Survey:
-    """The virtual registers of a function, and the operands that call for a second look.
+    """The virtual registers of a function, and an index of what else it contains.
 
-    `opcodes` are the descriptions that are known, and `same_type` says whether one register may be
-    written with two types.
+    `opcodes` are the known descriptions, and `same_type` says whether two spellings of a register's
+    type agree.
     """
 
     __slots__ = (
@@ -124,21 +124,21 @@ class Survey:
     ) -> None:
         self.vregs: dict[str, VReg] = {}
         self.conflicts: list[Mention] = []
-        """The places where a register's class or type is not what it was before."""
+        """The operands whose class or type contradicts an earlier operand of the register."""
         self.non_ssa: list[Mention] = []
-        """Each second definition of a virtual register, and each of one of its subregisters."""
+        """Each second def of a virtual register, and each def of one of its subregisters."""
         self.vague: set[str] = set()
-        """The registers whose class is missing or unknown, or that lack the type that they need."""
+        """The registers whose class is missing or unknown, and generic ones that lack a type."""
         self.needs_liveness = False
-        """Whether a virtual register's value may be missing somewhere below its definition, or be
-        read above it. That takes a `killed` or `dead` flag, a second definition or a bundle."""
+        """Whether the virtual registers need a liveness analysis. They do after a `killed` or
+        `dead` flag, a second def, a bundle, or a use above the def."""
         self.has_bundles = False
         self.renamable: list[Mention] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
-        """By their class: the operands that are neither registers nor plain numbers, the memory
-        operands, and what those point to."""
+        """The operands other than registers and immediates, by their class. Memory operands and
+        their pointers are included."""
         self.annotated: list[Instruction] = []
-        """The instructions that have a memory operand, a debug location or the like."""
+        """The instructions that have a memory operand or an attachment."""
         self.labelled: list[Block] = []
         """The blocks whose label has a name or an attribute."""
         self.opcodes: set[str] = set()
@@ -155,13 +155,13 @@ class Survey:
         if self.has_bundles and self.vregs:
             self.needs_liveness = True
         self.has_branches = len(blocks) > 1 or self.has_bundles or BlockRef in self.others
-        """Whether there is more to its control flow than one block that may end in returns."""
+        """Whether the function is more than a single block whose only terminators are returns."""
         if blocks and blocks[0].successors:
             self.has_branches = True
         self.descriptions: dict[str, Opcode] = {}
-        """Those of the opcodes that the function uses, less the unknown ones."""
+        """The description of each known opcode that the function uses."""
         self.flags: dict[str, int] = {}
-        """The `OpcodeFlag` bits of each opcode that it uses; 0 for an unknown one."""
+        """The `OpcodeFlag` bits of each opcode that is used; 0 for an unknown one."""
         self._describe(opcodes)
         frame_opcodes = (family.call_frame_setup, family.call_frame_destroy) if family else ()
         self.has_call_frames = not self.opcodes.isdisjoint(frame_opcodes)
@@ -246,7 +246,7 @@ class Survey:
 
 
 class Properties(NamedTuple):
-    """Where in the pipeline a function stands, as llc takes it when it reads the function."""
+    """A function's `MachineFunctionProperties`, as llc sets them when it reads the function."""
 
     is_ssa: bool
     no_phis: bool
@@ -259,7 +259,7 @@ class Properties(NamedTuple):
 
 
 def properties_of(function: Function, survey: Survey | None = None) -> Properties:
-    """The properties that a function's keys give and, for the first three, that its body has."""
+    """A function's properties. The first three also depend on its body, as they do in llc."""
     survey, failed = survey or Survey(function), bool(function.failed_isel)
     return Properties(
         function.is_ssa is not False and not survey.non_ssa,

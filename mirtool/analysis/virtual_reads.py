@@ -18,20 +18,20 @@ class Read(NamedTuple):
     """An operand that reads a register."""
 
     position: int
-    """That of its block in the function."""
+    """The position of the operand's block in the function."""
     instruction: Instruction
     operand: Register
 
 
 class VirtualReads:
-    """What each block does to the virtual registers, and the reads that it does not satisfy."""
+    """Each block's defs and kills of virtual registers, and its upward-exposed uses."""
 
     def __init__(self, blocks: Iterable[Block], vregs: Mapping[str, VReg]) -> None:
         self._vregs = vregs
         self.live_out: list[set[str]] = []
-        """By block: what it defines and does not kill."""
+        """For each block, the registers that it defines and does not kill afterwards."""
         self.killed: list[dict[str, Instruction]] = []
-        """By block: what it kills, and where it last does so."""
+        """For each block, the registers that it kills, each with its last kill."""
         self.incoming: list[Read] = []
         """The first read, in each block, of each register that must come from a predecessor."""
         self.after_kill: list[tuple[Read, Instruction]] = []
@@ -41,7 +41,7 @@ class VirtualReads:
             self._follow(position, block.instructions)
 
     def _follow(self, position: int, instructions: list[Instruction]) -> None:
-        """All of a bundle reads first; then registers die, and then they are defined."""
+        """Walk one block. A bundle's uses come first, then its kills, and then its defs."""
         live: set[str] = set()
         killed: dict[str, Instruction] = {}
         asked: set[str] = set()
@@ -91,7 +91,7 @@ class VirtualReads:
 
     @cached_property
     def home(self) -> dict[str, int]:
-        """By register: the first block that it leaves with a new value."""
+        """For each register, the first block that defines it and leaves it live."""
         backwards = reversed(list(enumerate(self.live_out)))
         return {name: position for position, live in backwards for name in live}
 
@@ -102,7 +102,7 @@ class VirtualReads:
     def passed_blocks(
         self, cfg: CFG, name: str, starts: Iterable[int], seen: set[int]
     ) -> Iterator[int]:
-        """The blocks that must pass a value on for it to leave `starts`, less those `seen`."""
+        """The blocks that a value must be live through to leave `starts`, except those `seen`."""
         stack = list(starts)
         while stack:
             position = stack.pop()
@@ -112,7 +112,7 @@ class VirtualReads:
                 stack += cfg.predecessors[position]
 
     def may_leave(self, cfg: CFG, name: str, position: int) -> bool:
-        """Whether a value reaches a block's end on some path that takes no back edge."""
+        """Whether a register is live out of a block along some path that takes no back edge."""
         order = cfg.order
         stack, seen = [position], {position}
         while stack:

@@ -1,4 +1,4 @@
-"""Warnings about CHECK lines that let a test pass while they test nothing."""
+"""Warnings about CHECK lines that FileCheck never applies, so that a test passes vacuously."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -19,14 +19,14 @@ _NO_CHECK = re.compile(
 )
 """First words of comments that FileCheck is meant to ignore."""
 _PROSE = re.compile(r"[^\s;]|\s*(?:[A-Za-z][a-z]*[,.]?(?: |$)|$)")
-"""What follows a prefix that only starts a sentence, as in `GFX9 has no such hazard`."""
+"""Text after a prefix that shows the comment to be prose, as in `GFX9 has no such hazard`."""
 _PATTERN = re.compile(r"^\s+\w+ .*%bb\.\d|^:?\s+(?:\w+ )?[$%]\S+ = \w|\[\[\w+[]:]|\{\{")
-"""What shows that a comment holds a pattern: a branch, a definition, a variable or a regex."""
+"""Signs that a comment holds a FileCheck pattern: a branch, a def, a variable or a regex."""
 _LABEL = re.compile(r"name: +['\"]?([\w.$-]+)['\"]?")
 _FUNCTION_NAME = re.compile(r"^ *(?:name *: *['\"]?|define [^@\n]*@\"?)([\w.$-]+)", re.MULTILINE)
 _MADE_BY_PASSES = ("OUTLINED_FUNCTION", "__llvm_")
 _MOST_HINTS = 20
-"""Each suggestion of a name takes a search through all functions."""
+"""Suggestions are limited, since each one searches the names of all functions."""
 
 
 @dataclass
@@ -78,9 +78,9 @@ class CheckLints:
                     yield warning_at(word, "unused-prefix", message + hint, run.line)
 
     def _ignored_comments(self) -> Iterator[Diagnostic]:
-        """Comments that were meant as directives: misspelt ones, and those of no RUN line."""
+        """Warn of comments meant as directives: misspelt ones, and those with an unused prefix."""
         given = set(self.script.check_prefixes)
-        # A RUN line that is commented out accounts for its prefixes.
+        # A prefix that a commented-out RUN line names is not reported.
         mentioned = {*given, *",".join(_PREFIX_OPTION.findall(self.script.text)).split(",")}
         live = given | ({"CHECK"} - mentioned)
         accounted = live | mentioned
@@ -120,7 +120,7 @@ class CheckLints:
 
 
 def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:
-    """The directive that `CHECK-NXT`, `CHECK_NEXT` or `CHEKC` is a slip for."""
+    """The directive of which a word such as `CHECK-NXT`, `CHECK_NEXT` or `CHEKC` is a typo."""
     for prefix in sorted(prefixes, key=len, reverse=True):
         if word.startswith((f"{prefix}-", f"{prefix}_")):
             tail = word[len(prefix) + 1 :].strip("-")

@@ -43,7 +43,7 @@ class Report:
     fixed: int = 0
     """How many repairs were made before these diagnostics were found."""
     expects_failure: bool = False
-    """Whether it is a lit test of a fault, whose errors were therefore not looked for."""
+    """Whether the file is a lit test that expects llc to fail, so that it was not verified."""
 
     def count(self, severity: Severity) -> int:
         return sum(diagnostic.severity is severity for diagnostic in self.diagnostics)
@@ -81,7 +81,7 @@ class Checker:
                 explain(code, self.rules())
 
     def check_text(self, text: str, path: str | None = None) -> tuple[Module, list[Diagnostic]]:
-        """All of the text that can be read, and every diagnostic."""
+        """Parse and check a text. Return as much of the module as parsed, and the diagnostics."""
         return in_turns([self._check_text(text, path)])[0]
 
     def _check_text(self, text: str, path: str | None) -> Phases[tuple[Module, list[Diagnostic]]]:
@@ -108,7 +108,7 @@ class Checker:
     def _selections(
         self, module: Module, source: LlcInput, script: Script | None
     ) -> list[Selection]:
-        """One for each RUN line, unless the options name the target."""
+        """A selection for each RUN line, or only one if the options name the target."""
         selection = select_target(
             module, self.options, next(iter(source.runs), None), script=script
         )
@@ -119,7 +119,7 @@ class Checker:
     def _verify(
         self, module: Module, mistakes: list[Diagnostic], selections: list[Selection]
     ) -> list[Diagnostic]:
-        """The diagnostics under all of the selections. No configuration is tried twice."""
+        """The diagnostics under all of the selections. Equal configurations are verified once."""
         if selections[0].dialect.has("a key that is given twice"):
             mistakes = [
                 replace(each, severity=Severity.WARNING) if each.code == "duplicate-key" else each
@@ -165,7 +165,7 @@ class Checker:
         return self.check_files([path])[0]
 
     def check_files(self, paths: Iterable[str]) -> list[Report]:
-        """As `check_file` for each, but quicker for small files. All are in memory at once."""
+        """Like `check_file` on each, but quicker for small files. All are in memory at once."""
         return in_turns(map(self._check_file, paths))
 
     def _check_file(self, path: str) -> Phases[Report]:
@@ -180,7 +180,7 @@ class Checker:
             found = yield from self._diagnostics(text, path)
         except MirtoolError:
             raise
-        except Exception as error:  # A fault of ours in one file must not cost the others.
+        except Exception as error:  # A bug that one file triggers must not stop the others.
             return Report(path, [Diagnostic(Severity.ERROR, "internal-error", describe_bug(error))])
         source = Source(text if found else "")
         return Report(

@@ -7,7 +7,7 @@ from mirtool.model.fields import Source
 
 
 def safe_fixes(diagnostics: Iterable[Diagnostic]) -> list[Fix]:
-    """The repairs that can only be right: one for each line, since each moves what follows it."""
+    """The safe repairs, at most one for each line, since an edit shifts the rest of its line."""
     by_line: dict[int, Fix] = {}
     for fix in (each.fix for each in diagnostics if each.fix and each.fix.safe):
         by_line.setdefault(fix.line, fix)
@@ -15,7 +15,7 @@ def safe_fixes(diagnostics: Iterable[Diagnostic]) -> list[Fix]:
 
 
 def apply_fixes(text: str, fixes: Iterable[Fix]) -> str:
-    """The text with repairs made that are on different lines. Its line ends stay as they are."""
+    """Apply repairs, which must be on different lines. The text keeps its line ends."""
     source = Source(text)
     lines = source.raw_lines()
     for fix in fixes:

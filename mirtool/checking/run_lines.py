@@ -13,13 +13,16 @@ class LlcInput(NamedTuple):
     """Text that llc reads: the whole file, or a part that `split-file` cuts from it."""
 
     text: str
-    """A part has empty lines before it, so that its lines keep their numbers."""
+    """A part is padded with empty lines at the start, so that its lines keep their numbers."""
     runs: list[LlcRun]
-    """The calls of llc to check it under. With none, the file itself says what it is for."""
+    """The calls of llc to check the text under. If there are none, its content decides."""
 
 
 def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[LlcInput]:
-    """What each llc that must succeed reads. Unless `as_lit_test`, the first llc always counts."""
+    """The inputs of the llc calls that must succeed.
+
+    Unless `as_lit_test`, the first call counts even if it is expected to fail.
+    """
     runs = [run for run in script.llc_runs if _must_succeed(run) and not _obstacle(run)]
     first = script.first_run
     if first and not as_lit_test and first not in runs[:1]:
@@ -37,7 +40,7 @@ def inputs_to_check(script: Script, text: str, as_lit_test: bool) -> list[LlcInp
 
 
 def expects_failure(script: Script) -> bool:
-    """Whether the test is one of a fault: every llc in it, or some other tool, is meant to fail."""
+    """Whether the test expects a failure: of every llc call or, if it has none, of another tool."""
     if script.llc_runs:
         return not any(run.must_succeed for run in script.llc_runs)
     commands = (command for line in script.run_lines for command in line.commands)
@@ -67,7 +70,7 @@ def skipped_run_lines(script: Script, as_lit_test: bool) -> Iterator[Diagnostic]
 
 
 def merge(results: Sequence[tuple[int, list[Diagnostic]]]) -> list[Diagnostic]:
-    """Join the diagnostics of several RUN lines. Those that only some give name their lines."""
+    """Merge the diagnostics of several RUN lines. One that only some give names those lines."""
     if len(results) == 1:
         return results[0][1]
     sources: dict[Diagnostic, list[int]] = {}
@@ -83,5 +86,5 @@ def merge(results: Sequence[tuple[int, list[Diagnostic]]]) -> list[Diagnostic]:
 def _attributed(diagnostic: Diagnostic, lines: list[int]) -> Diagnostic:
     plural = "s" * (len(lines) > 1)
     source = f"under the RUN line{plural} at line{plural} {', '.join(map(str, lines))}"
-    fix = diagnostic.fix and replace(diagnostic.fix, safe=False)  # It could break another line.
+    fix = diagnostic.fix and replace(diagnostic.fix, safe=False)  # It could break another RUN line.
     return replace(diagnostic, message=f"{diagnostic.message} ({source})", fix=fix)

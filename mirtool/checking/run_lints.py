@@ -24,7 +24,7 @@ def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]
                 or "%" in flag.value_word.text
             ):
                 continue
-            # A test of llc's own complaint quotes the name.
+            # A test of llc's "unknown pass" error quotes the name in a CHECK line.
             if not run.must_succeed and any(name.text in each for each in _patterns(script)):
                 continue
             message = f"{selection.dialect.name} has no pass '{name.text}'"
@@ -32,7 +32,7 @@ def unknown_passes(script: Script, selection: Selection) -> Iterator[Diagnostic]
 
 
 def _hint(name: str, known: Collection[str]) -> str:
-    """A pass is often spelled out where its name is abbreviated, which makes a long misspelling."""
+    """Suggest a pass. Users spell out abbreviated names, so a much longer name may still match."""
     similar = get_close_matches(name, known, n=1, cutoff=0.8)
     return did_you_mean(name, known) or "".join(f"; did you mean '{each}'?" for each in similar)
 

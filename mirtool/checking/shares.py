@@ -1,7 +1,7 @@
 """Checking one large module on several cores.
 
 Functions refer to each other only by name. So each worker parses and verifies a copy of the text in
-which the other workers' functions are emptied, with every line in its place.
+which the other workers' functions are blanked out, which keeps the line numbers.
 """
 
 from collections.abc import Callable
@@ -16,10 +16,10 @@ from mirtool.workers import parallel_map
 def check_in_shares(
     check: Callable[[str], list[Diagnostic]], text: str, jobs: int
 ) -> list[Diagnostic] | None:
-    """What `check(text)` gives, or None if the text cannot be shared out.
+    """The result of `check(text)`, computed in parallel; None if that could give another result.
 
-    The workers must agree on all that lies outside the functions. They may not, since each of them
-    works out the version and the target from its own share.
+    Each worker infers the version and the target from its own share of the functions. So the result
+    counts only if all agree on the diagnostics outside the functions.
     """
     lines = Source(text).lines
     spans = _function_spans(lines)

@@ -1,7 +1,7 @@
-"""Taking several small files through each phase of a check together.
+"""Interleaving the checks of several small files, phase by phase.
 
-One file's way from RUN lines to verdict is more code than a processor's caches hold, so each phase
-would start cold on every file. Doing a phase for a score of files in a row is markedly quicker.
+A whole check runs more code than a processor's caches hold, so each phase would start cold on every
+file. Running one phase on some twenty files in a row is markedly quicker.
 """
 
 from collections.abc import Generator, Iterable
@@ -14,7 +14,7 @@ Phases = Generator[None, None, T]
 
 
 def in_turns(tasks: Iterable[Phases[T]]) -> list[T]:
-    """The results of the tasks, each of which does one phase before any does the next."""
+    """Run the tasks round-robin, one phase at a time, and return their results in order."""
     waiting = dict(enumerate(tasks))
     results: dict[int, T] = {}
     while waiting:

@@ -15,9 +15,10 @@ from mirtool.syntax.documents import split_documents
 
 
 def llc_for(llc: Llc, selection: Selection) -> Llc:
-    """That llc with the selection's flags. Those that it lacks would stop it from judging."""
+    """`llc` with the selection's flags, except any that it lacks and would stop at."""
     run = selection.run
-    if run and run.needs_assertions and not has_assertions(llc):  # Values can be lacking too.
+    # It may also lack some values of flags.
+    if run and run.needs_assertions and not has_assertions(llc):
         return llc.with_flags((*selection.target_flags, *map(str, selection.flags.values())))
     flags = (flag for flag in (run.flags if run else ()) if flag.role is Role.RESULT)
     lacking = {str(flag) for flag in flags if why_unknown(llc, flag.name)}
@@ -27,7 +28,7 @@ def llc_for(llc: Llc, selection: Selection) -> Llc:
 def with_verdict_of(
     llc: Llc, module: Module, ours: list[Diagnostic], beyond_llc: Collection[str]
 ) -> list[Diagnostic]:
-    """Our diagnostics and llc's. An error of ours in a document that llc accepts is a warning.
+    """Merge our diagnostics with llc's. Our error in a document that llc accepts becomes a warning.
 
     `beyond_llc` are the codes of checks that llc does not make, and so cannot overrule.
     """

@@ -44,14 +44,15 @@ _OPTIONS_WITH_DASHED_VALUES = ("--llc-flag", "--llc-arg", "--test-arg", "--mattr
 
 
 def start() -> NoReturn:
-    """Be the `mirtool` process."""
-    # A model is millions of objects and has no cycles; looking for them often doubles the time.
+    """The entry point of the `mirtool` process."""
+    # A model has millions of objects and no cycles. Searching it for cycles can double the time.
     gc.set_threshold(5_000_000, 20, 20)
     for name in ("SIGTERM", "SIGHUP"):
         if number := getattr(signal, name, None):
-            signal.signal(number, signal.default_int_handler)  # So that no llc is left behind.
+            # Unwind, so that running llc processes are stopped.
+            signal.signal(number, signal.default_int_handler)
     status = main()
-    gc.freeze()  # Nothing is gained by tidying up the memory of a process that ends.
+    gc.freeze()  # Skip the garbage collection at exit.
     sys.exit(status)
 
 
@@ -68,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # The reader has what it wants. Python would complain when it flushes the rest on exit.
+        # The reader has closed the pipe. Keep Python from complaining when it flushes on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status

@@ -8,7 +8,7 @@ from mirtool.cli.output import render
 from mirtool.diagnostics import Severity
 
 Format = Callable[[Iterable[Report], bool], Iterator[str]]
-"""Takes the reports, and whether to use colour. Gives each piece of text as soon as it can."""
+"""A function of the reports and of whether to use colour. It yields text as it becomes ready."""
 
 _GITHUB_MESSAGE = {ord(character): f"%{ord(character):02X}" for character in "%\r\n"}
 _GITHUB_PROPERTY = {ord(character): f"%{ord(character):02X}" for character in "%\r\n:,"}

@@ -1,4 +1,4 @@
-"""From the paths on a command line to files, and working through those on all cores."""
+"""Expanding the paths on a command line into files, and processing those on all cores."""
 
 import fnmatch
 import os
@@ -36,7 +36,7 @@ def find_files(paths: Iterable[str], suffix: str = ".mir") -> list[str]:
 
 
 def _is_excluded(file: Path, settings: Settings) -> bool:
-    """A pattern matches the path below the settings' folder, a folder on that path, or a name."""
+    """Whether a pattern matches the file's relative path, a parent folder, or any one name."""
     if not (settings.path and settings.exclude):
         return False
     relative = Path(os.path.relpath(file, settings.path.parent))
@@ -54,7 +54,7 @@ def for_each_file(
 def for_each_batch(
     work: Callable[[list[str]], Iterable[T]], files: list[str], jobs: int
 ) -> Iterator[tuple[str, T | MirtoolError]]:
-    """As `for_each_file`, for work that takes several small files at a time.
+    """Like `for_each_file`, for work that takes several small files at a time.
 
     An error that stops the work is the result of each file in its batch.
     """
@@ -75,7 +75,7 @@ def _size(path: str) -> int:
     try:
         return os.stat(path).st_size  # noqa: PTH116 - making a `Path` costs as much.
     except OSError:
-        return 0  # Whoever reads it says why it cannot.
+        return 0  # Reading the file will report the error.
 
 
 def _in_batches(

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 
 def positive(text: str) -> int:
-    """The type of an option that takes a whole number from 1."""
+    """An argparse type for a whole number of at least 1."""
     if not (text.isascii() and text.isdigit() and int(text) > 0):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1")
     return int(text)
 
 
 def llvm_version(text: str) -> int:
-    """The type of an option that takes a major version of LLVM, or `main`."""
+    """An argparse type for a major version of LLVM, or `main`."""
     from mirtool.dialect import parse_version
 
     if (version := parse_version(text)) is None:
@@ -29,14 +29,14 @@ def llvm_version(text: str) -> int:
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
-    """`args.paths`."""
+    """Add the input paths, as `args.paths`."""
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a file, a folder, or - for standard input"
     )
 
 
 def add_output(parser: argparse.ArgumentParser, in_place: bool = False) -> None:
-    """`args.output`, and `args.in_place` if the command can rewrite its input."""
+    """Add `-o`, and `-i` too if the command can rewrite its input."""
     group = parser.add_mutually_exclusive_group()
     group.add_argument("-o", "--output", metavar="FILE", help="write here, not to standard output")
     if in_place:
@@ -44,7 +44,7 @@ def add_output(parser: argparse.ArgumentParser, in_place: bool = False) -> None:
 
 
 def add_jobs(parser: argparse.ArgumentParser) -> None:
-    """`args.jobs`."""
+    """Add `-j`, as `args.jobs`."""
     parser.add_argument(
         "-j",
         "--jobs",
@@ -56,13 +56,13 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
 
 
 def add_llc(parser: argparse.ArgumentParser, purpose: str = "") -> None:
-    """What `find_llc` reads. With a `purpose`, the command uses llc only when it is given one."""
+    """Add `--llc`, which `find_llc` reads. `purpose` is the help text if llc is optional."""
     text = purpose or "the llc to run (default: that of mirtool.toml, else the newest on PATH)"
     parser.add_argument("--llc", metavar="PATH", help=text)
 
 
 def add_llc_limits(parser: argparse.ArgumentParser) -> None:
-    """The limits on each call of llc, which `find_llc` applies."""
+    """Add the limits on each call of llc, which `find_llc` applies."""
     from mirtool.llvm.llc import DEFAULT_MEMORY_LIMIT
     from mirtool.llvm.process import DEFAULT_TIMEOUT
 
@@ -83,7 +83,7 @@ def add_llc_limits(parser: argparse.ArgumentParser) -> None:
 
 
 def llc_program(args: argparse.Namespace) -> str | None:
-    """The llc of the options, else of the settings, which a note then names."""
+    """The llc that `--llc` names, else that of the settings. The latter is named in a note."""
     given: str | None = args.llc
     if given is None and (settings := find_settings()).llc:
         print(f"note: running {settings.llc}, the llc of {settings.path}", file=sys.stderr)
@@ -100,7 +100,7 @@ def find_llc(args: argparse.Namespace) -> "Llc":
 
 
 def add_target_options(parser: argparse.ArgumentParser) -> None:
-    """What `target_options` reads."""
+    """Add the options that `target_options` reads."""
     group = parser.add_argument_group(
         "target", "By default that of the llc RUN lines, else of the IR."
     )
@@ -146,7 +146,7 @@ def target_options(
 ) -> "TargetOptions":
     """The target that the options, or else the settings, name.
 
-    Its version is that of `llc` unless they give one.
+    Unless `--llvm` is given, the version is that of `llc`, else that of the settings.
     """
     from mirtool.selection import TargetOptions
 

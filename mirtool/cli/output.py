@@ -62,7 +62,7 @@ def has_color(stream: TextIO) -> bool:
 
 
 def paint(text: str, code: str, color: bool) -> str:
-    """The text in the style of an ANSI `code`, if there is to be `color`."""
+    """Wrap the text in an ANSI style `code`, if `color` is true."""
     return f"\x1b[{code}m{text}\x1b[0m" if color else text
 
 

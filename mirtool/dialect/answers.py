@@ -9,13 +9,13 @@ BUNDLED = Path(__file__).with_name("bundled")
 
 
 class Answers(TypedDict):
-    """A name that is absent was not asked about, or could not be with the targets of that llc."""
+    """What one llc accepts. A name is absent if it was not, or could not be, asked about."""
 
     features: dict[str, bool]
     keys: dict[str, bool]
     """The keys that all targets share, by their paths, such as `frameInfo.hasCalls`."""
     target_keys: dict[str, dict[str, bool]]
-    """For each target, likewise, the keys below `machineFunctionInfo`."""
+    """For each target, the keys below `machineFunctionInfo`, by their paths."""
 
 
 RELEASES = tuple(sorted(int(path.stem.removeprefix("llvm-")) for path in BUNDLED.glob("*.json")))

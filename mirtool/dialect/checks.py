@@ -213,7 +213,7 @@ _GLOBAL_ISEL_TRIPLES = {
 _TYPED_SINCE_23 = ("AArch64", "AMDGPU", "R600", "WebAssembly")
 
 TYPED_LLTS = {target: f"i32 and f32 differ on {target}" for target in _GLOBAL_ISEL_TRIPLES}
-"""By target, the feature of having integer and floating-point types beside `s32`."""
+"""For each target, the name of the feature that `i32` and `f32` are distinct types."""
 
 _TYPES = {
     TYPED_LLTS[target]: Feature(

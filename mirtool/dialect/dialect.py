@@ -26,8 +26,9 @@ NEWEST = RELEASES[-1]
 class Dialect:
     """The features and keys of one LLVM.
 
-    They are its own `answers` if it has been asked. Otherwise they follow from its version, and
-    are certain only where the releases on either side of an `unreleased` version agree.
+    They come from `answers` if its llc has been asked. Otherwise they follow from the version
+    number. For an `unreleased` version, they are certain only where the releases before and after
+    it agree.
     """
 
     def __init__(
@@ -36,7 +37,7 @@ class Dialect:
         self.version = version
         self.answers = answers
         self.is_newer = version > NEWEST
-        """Whether it comes after every release that mirtool knows."""
+        """Whether this LLVM is newer than every release that mirtool knows."""
         self.is_release = not (self.is_newer or unreleased)
         self.name = "LLVM's main branch" if version == MAIN else f"LLVM {version}"
         if unreleased:
@@ -46,7 +47,7 @@ class Dialect:
         self.has = cache(self._has)
         """Whether this LLVM has a feature of the dialect table."""
         self.has_key = cache(self._has_key)
-        """Whether it has the key with some path, such as `frameInfo.hasCalls`, on some target."""
+        """Whether this LLVM has the key with a path, such as `frameInfo.hasCalls`, on a target."""
         self._lacking_fields = cache(self._find_lacking_fields)
 
     def __repr__(self) -> str:
@@ -64,12 +65,12 @@ class Dialect:
         if self._own_answer(feature) is not None:
             return True
         if self.is_newer and FEATURES[feature].since == NEVER:
-            return False  # It may have come any day.
+            return False  # The main branch may have added it since.
         return self.has(feature) == _has_by_number(self._previous, feature)
 
     def _has_key(self, path: str, target: str | None) -> bool:
         if target is None and path.startswith(TARGET_STATE):
-            return True  # A target that is not known may keep any state.
+            return True  # An unknown target may have any key there.
         if self.answers and (own := answer_about(self.answers, path, target)) is not None:
             return own
         return any(has_key_by_number(each, path, target) for each in {self._like, self._previous})
@@ -103,7 +104,7 @@ class Dialect:
         return answers is not None and (target is None or target in answers["target_keys"])
 
     def why_not(self, has: Callable[["Dialect"], bool]) -> str | None:
-        """Say which versions have something that this one lacks; None if none has it."""
+        """The end of a message that says which versions pass `has`; None if no version does."""
         having = [each for each in (*range(OLDEST, NEWEST + 1), MAIN) if has(dialect_of(each))]
         if not having:
             return None

@@ -1,4 +1,4 @@
-"""A feature is something that one LLVM has and another lacks. Its sample tells which."""
+"""A feature is something that some LLVMs have and others lack. Running its sample tells which."""
 
 import re
 from textwrap import dedent, indent
@@ -23,8 +23,8 @@ class Feature(NamedTuple):
     the sample with these words."""
     since: int = 0
     until: int | None = None
-    """The first and the last version known to have it. They count only for an LLVM that has not
-    been asked."""
+    """The first and the last version known to have the feature. They are used only for an LLVM that
+    has not been asked."""
 
     def is_in(self, version: int) -> bool:
         """Whether a version has the feature, going by its number alone."""

@@ -33,7 +33,10 @@ def _label(text: str, since: int, until: int | None = None) -> tuple[str, Featur
 
 
 def _cfi(text: str, since: int) -> tuple[str, Feature]:
-    """No register is on every target. An llc that objects to `$noreg` has read the directive."""
+    """A sample for a CFI directive. No register is on every target, so it names `$noreg`.
+
+    An llc that objects to `$noreg` has parsed the directive.
+    """
     refusal = "invalid DWARF register" if "$noreg" in text else None
     return text.split()[0], Feature(f"CFI_INSTRUCTION {text}", refusal=refusal, since=since)
 

@@ -145,7 +145,7 @@ IR_FEATURES = {
     "ir-undeclared-intrinsics": Feature(
         _module("define void @f() { call void @llvm.trap()  ret void }"), since=18
     ),
-    # Other versions also take the retired names that they upgrade, which no table lists.
+    # Other versions also accept retired names that they auto-upgrade, which no table lists.
     "ir-undeclared-intrinsics-must-exist": Feature(
         _module("define void @f() { call void @llvm.no.such.name()  ret void }"),
         refusal="use of undefined value",

@@ -35,9 +35,9 @@ _UNTIL = {"fp32-denormals": 10, "fp64-fp16-denormals": 10, "scratchWaveOffsetReg
 
 @cache
 def prefixes() -> Mapping[type[YamlMapping], str]:
-    """What the paths of each mapping's keys start with, such as `frameInfo.`.
+    """The prefix of the paths of each mapping's keys, such as `frameInfo.`.
 
-    A mapping that can stand in several places is named after the first.
+    A mapping that can occur in several places gets the prefix of the first.
     """
     found: dict[type[YamlMapping], str] = {}
 
@@ -57,7 +57,7 @@ def key_paths(model: type[YamlMapping]) -> Mapping[str, str]:
 
 
 def mapping_groups(function: Function) -> list[Sequence[YamlMapping]]:
-    """All the mappings of a header. The entries of a list, which are of one kind, stay together."""
+    """All the mappings of a header, in groups of one class: a list's entries form one group."""
     groups: list[Sequence[YamlMapping]] = [[function]]
     for group in groups:
         if fields := nested_fields(type(group[0])):
@@ -76,7 +76,7 @@ def written_keys(mapping: YamlMapping) -> Iterator[str]:
 
 
 def answer_about(answers: Answers, path: str, target: str | None) -> bool | None:
-    """Whether an llc took a key; None if it was not asked."""
+    """Whether an llc accepted a key; None if it was not asked."""
     if path.startswith(TARGET_STATE):
         return answers["target_keys"].get(target or "", {}).get(path)
     return answers["keys"].get(path)
@@ -92,5 +92,5 @@ def has_key_by_number(version: int, path: str, target: str | None) -> bool:
         return answers[0] is not None and version <= _UNTIL[name]
     if version < RELEASES[0]:
         return bool(answers[0]) and version >= _SINCE.get(name, 0)
-    # The model has a key that every release refuses only because the main branch has added it.
+    # If the model has a key that every release refuses, the main branch must have added it.
     return answers[-1] is not None and (answers[-1] or not any(answers))

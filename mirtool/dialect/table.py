@@ -1,4 +1,4 @@
-"""The dialect table: every feature, by name. Target files hold these names, so they stay.
+"""The dialect table: every feature by name. Target files store these names, so never rename one.
 
 A back end adds its own features when it is loaded; `backends.all_features` loads them all.
 """

@@ -1,4 +1,4 @@
-"""Which of the dialect table's forms a piece of a function is written in."""
+"""Which version-dependent forms of syntax an instruction, a label or a header uses."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ _LABEL_VALUES = {
     "call-frame-size": "call_frame_size",
 }
 _NAMED_KINDS = ("typed-immediate", "register-mask", "custom-register-mask")
-"""These start with a name, which in inline assembly may be taken for that of a group."""
+"""Operands that start with a word, which llc may mistake for an inline assembly group."""
 SHAPED_OPCODES = frozenset(("SUBREG_TO_REG", "INLINEASM", "INLINEASM_BR"))
 """The opcodes whose operands are laid out differently from one version to another."""
 
@@ -117,7 +117,7 @@ def shape_forms(instruction: Instruction) -> Iterator[tuple[str, int]]:
 
 
 def _starts_long_group(operands: Sequence[Operand]) -> bool:
-    """A group in words has no count. Some versions take each to have one operand."""
+    """Whether a group in words has several operands. Some versions assume that it has one."""
     match operands:
         case [model.AsmGroup(), _, model.Register(implicit=False)]:
             return True

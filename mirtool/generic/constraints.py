@@ -27,7 +27,7 @@ def _is_not(operands: GenericOperands, at: int, what: str) -> Fault:
 
 @_about(Aspect.VALUE)
 def names_a_block(operands: GenericOperands) -> Fault | None:
-    """llc is content with a block in any place."""
+    """llc accepts the block as any operand."""
     if any(isinstance(each, BlockRef) or each is BlockRef for each in operands.values):
         return None
     return _is_not(operands, len(operands) - 1, "a block, such as '%bb.1'")
@@ -65,7 +65,7 @@ def _lanes_fault(operands: GenericOperands, at: int) -> Fault | None:
 
 
 def same_lanes(at: int) -> Constraint:
-    """The operand has the lanes of the result."""
+    """The operand has as many lanes as the result."""
     return Constraint(Aspect.LANES, partial(_lanes_fault, at=at))
 
 
@@ -78,7 +78,7 @@ def vector_amount(operands: GenericOperands) -> Fault | None:
 
 @_about(Aspect.LANES)
 def condition_lanes(operands: GenericOperands) -> Fault | None:
-    """One condition may choose between whole vectors."""
+    """A vector condition has the result's lanes. A scalar one may select whole vectors."""
     return _lanes_fault(operands, 1) if operands[1].type.is_vector else None
 
 
@@ -139,7 +139,7 @@ def lane_index(at: int) -> Constraint:
 
 
 def bit_field(part_at: int, offset_at: int) -> Constraint:
-    """A part, from a bit on, lies within operand 1 and is not all of it."""
+    """A bit field at an offset lies within operand 1, and is smaller than it."""
 
     def fault(operands: GenericOperands) -> Fault | None:
         whole, part, offset = operands[1], operands[part_at], operands.number(offset_at)
@@ -202,7 +202,7 @@ def _element_fault(operands: GenericOperands, whole: Typed, part: Typed) -> Faul
 
 
 def same_elements(whole: int, part: int) -> Constraint:
-    """Two operands have one type of element. What is no vector is its own element."""
+    """Two operands have the same element type. A scalar or pointer is its own element."""
     return Constraint(Aspect.ELEMENT, lambda each: _element_fault(each, each[whole], each[part]))
 
 
@@ -224,7 +224,7 @@ def _mixes_vscale(operands: GenericOperands, whole: Typed, part: Typed, at: int)
 
 
 def parts_add_up(whole_at: int, part_at: int, unit: str) -> Constraint:
-    """All the other operands together have the `bits` or the `lanes` of the whole."""
+    """The `bits` or `lanes` of all other operands add up to those of the whole."""
 
     def fault(operands: GenericOperands) -> Fault | None:
         whole, part, count = operands[whole_at], operands[part_at], len(operands) - 1

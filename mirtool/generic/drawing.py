@@ -13,7 +13,7 @@ from mirtool.model.types import TypeKind
 from mirtool.target import Opcode
 
 Pick = Callable[[Sequence[Any]], Any]
-"""Chooses one of some things at random, as `random.choice` does."""
+"""A function that chooses an item at random, as `random.choice` does."""
 
 _MOST_TRIES = 400
 _FLOAT_WIDTHS = (16, 32, 64, 128)
@@ -27,12 +27,12 @@ def draw(
     widths: tuple[int, ...] = (16, 32, 64),
     lanes: tuple[int | None, ...] = (None, None, None, 2, 4),
 ) -> list[LowLevelType | Operand | type] | None:
-    """Operands, results first, that pass llc's verifier and have a meaning.
+    """Draw operands, results first, that pass llc's verifier and have a defined meaning.
 
-    A register is given by its type. Where the operand refers to something, such as a stack object,
-    its class stands in for it. `widths` are those that a scalar may have, and `lanes` those of a
-    vector, with None for no vector. The result is None if the opcode has no signature, or if no
-    such types fit it.
+    A register is given by its type. An operand that refers to something, such as a stack object, is
+    given by its class. `widths` are the allowed scalar sizes, and `lanes` the allowed vector
+    lengths, with None for a scalar. Return None if the opcode has no signature, or if no such types
+    fit it.
     """
     signature = signature_of(opcode.name)
     if signature is None:
@@ -64,7 +64,7 @@ def _draw_types(
     widths: tuple[int, ...],
     lanes: tuple[int | None, ...],
 ) -> dict[int, LowLevelType] | None:
-    """A type for each register, by its index. The first slot of a group decides for all of it."""
+    """A type for each register, by index. The first slot of a group decides the group's type."""
     groups, common_lanes = signature.type_groups(opcode, len(slots)), pick(lanes)
     chosen: dict[object, LowLevelType] = {}
     types = {}
@@ -85,7 +85,7 @@ def _draw_types(
 def _candidates(
     slot: RegisterSlot, facts: TypeFacts, widths: tuple[int, ...], lanes: tuple[int | None, ...]
 ) -> dict[int | None, list[LowLevelType]]:
-    """The types that a slot can have, by their lanes. They are scalable only if they must be."""
+    """The types that a slot can have, by lane count. Scalable types are a last resort."""
     checked = (each for each in slot.checked if not each.needs or facts.dialect.has(each.needs))
     sets = (*checked, *slot.meant)
     found: dict[int | None, list[LowLevelType]] = {}

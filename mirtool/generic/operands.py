@@ -17,7 +17,7 @@ class Typed(NamedTuple):
 
     @property
     def bits(self) -> int:
-        """Its size; of a scalable vector, the least."""
+        """The size in bits. For a scalable vector it is the minimum size."""
         return self.operands.facts.size(self.type)
 
     @property
@@ -30,7 +30,7 @@ class Typed(NamedTuple):
 
     @property
     def size(self) -> tuple[int, bool]:
-        """Its bits, and whether they are multiplied by `vscale`."""
+        """The size in bits, and whether it is multiplied by `vscale`."""
         return self.bits, self.type.scalable
 
     def __str__(self) -> str:
@@ -53,7 +53,7 @@ class GenericOperands:
         self.values = values
         self.facts = facts
         self.name = name
-        """What a message calls the operand at an index."""
+        """A function that names the operand at an index, for messages."""
 
     def __len__(self) -> int:
         return len(self.values)

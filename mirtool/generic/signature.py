@@ -1,4 +1,4 @@
-"""What the signature of a generic opcode is made of.
+"""The parts of a generic opcode's signature.
 
 A signature says two things. What is *checked* is what llc's verifier insists on. What is *meant* is
 the rest of what LLVM documents: G_ADD of two pointers passes the verifier, but has no meaning.
@@ -20,7 +20,7 @@ Fault = tuple[str, int | None]
 
 
 class Domain(Enum):
-    """What the bits of a register stand for, in each lane."""
+    """How the bits in each lane of a register are interpreted."""
 
     INTEGER = auto()
     FLOAT = auto()
@@ -30,19 +30,19 @@ class Domain(Enum):
 
 
 class Access(Enum):
-    """How an opcode touches memory, which says what memory operands it has."""
+    """How an opcode accesses memory, which decides its memory operands."""
 
     LOAD = auto()
     EXTENDING_LOAD = auto()
     STORE = auto()
     TRUNCATING_STORE = auto()
     COPY = auto()
-    """It has one memory operand that stores, and then one that loads."""
+    """A memcpy: one memory operand that stores, followed by one that loads."""
     FILL = auto()
     INDEXED_LOAD = auto()
     INDEXED_STORE = auto()
     UPDATE = auto()
-    """It has one atomic memory operand that both loads and stores."""
+    """A read-modify-write: one atomic memory operand that both loads and stores."""
 
 
 class Aspect(Enum):
@@ -64,53 +64,53 @@ class TypeSet(NamedTuple):
     name: str
     holds: Callable[[LowLevelType], bool]
     needs: str | None = None
-    """The dialect feature of the LLVMs that ask for it, if not all do."""
+    """The dialect feature under which llc checks the set; None if every LLVM does."""
 
 
 class Constraint(NamedTuple):
     """A relation between the operands of an instruction."""
 
     aspect: Aspect | None
-    """None if it is only meant."""
+    """None if llc does not check the constraint, so that only the fuzzer respects it."""
     fault: Callable[[GenericOperands], Fault | None]
     needs: str | None = None
-    """The dialect feature of the LLVMs that check it, if not all do."""
+    """The dialect feature under which llc checks the constraint; None if every LLVM does."""
 
     def meant(self) -> "Constraint":
-        """The same relation, for an opcode of which llc does not check it."""
+        """The same constraint, for an opcode on which llc does not check it."""
         return self._replace(aspect=None)
 
 
 @dataclass(frozen=True)
 class RegisterSlot:
-    """A register operand. Which of them share a type is in the opcode's description."""
+    """A register operand. The opcode's description says which operands share a type."""
 
     domain: Domain
     checked: tuple[TypeSet, ...] = ()
     meant: tuple[TypeSet, ...] = ()
     number: Callable[[TypeFacts], int | None] | None = None
-    """The width or the address space that it is meant to have, if there is only one."""
+    """Gives the width or the address space that the operand should have, if there is only one."""
 
     def must(self, *sets: TypeSet) -> "RegisterSlot":
-        """The same slot, of which llc checks that its type is in all these sets."""
+        """A copy of the slot whose type llc checks to be in all these sets."""
         return replace(self, checked=(*self.checked, *sets))
 
     def should(self, *sets: TypeSet) -> "RegisterSlot":
-        """The same slot, whose type is meant to be in all these sets."""
+        """A copy of the slot whose type should be in all these sets, though llc does not check."""
         return replace(self, meant=(*self.meant, *sets))
 
 
 @dataclass(frozen=True)
 class OtherSlot:
-    """An operand that is no register."""
+    """An operand that is not a register."""
 
     kind: type
     what: str = ""
-    """How a message describes it. Empty if llc does not check the operand."""
+    """How a message describes the operand. It is empty if llc does not check the operand."""
     values: range | None = None
-    """The numbers that it can be, if not all."""
+    """The range of an immediate; None if any value is allowed."""
     examples: Callable[[GenericOperands], Sequence[Operand]] | None = None
-    """Operands to try, given the types of the registers. None if it refers to something."""
+    """Gives operands to try, for the registers' types. None if the operand is a reference."""
 
     def admits(self, operand: object) -> bool:
         if isinstance(operand, Immediate) and self.values:
@@ -132,12 +132,12 @@ class Signature:
         self.constraints = tuple(part for part in parts if isinstance(part, Constraint))
         self.memory = memory
         self.repeated = repeated
-        """The operand that stands for any number of registers of one type."""
+        """The index of the operand that can be repeated any number of times."""
         self.lanewise = lanewise
         """Whether the registers that may be vectors are meant to have the same lanes."""
 
     def type_groups(self, opcode: Opcode, count: int) -> dict[int, int]:
-        """Of `count` operands, the registers, each with a number that those of its type share."""
+        """Map each register among `count` operands to a group, whose members share a type."""
         if self.repeated == 0:
             return {index: int(index == count - 1) for index in range(count)}
         if self.repeated == 1:
@@ -146,7 +146,7 @@ class Signature:
         return {index: each.type_index for index, each in declared if each.type_index is not None}
 
     def faults(self, operands: GenericOperands, aspect: Aspect | None) -> Iterator[Fault]:
-        """What breaks the constraints about one aspect, in the LLVM that is meant."""
+        """The faults of the constraints about one aspect that this LLVM checks."""
         dialect = operands.facts.dialect
         for constraint in self.constraints:
             if constraint.aspect is aspect and (

@@ -20,7 +20,7 @@ SCALABLE = TypeSet("a scalable vector", lambda t: t.scalable)
 
 
 def only_with(feature: str, types: TypeSet) -> TypeSet:
-    """The same types, where only the LLVMs that have a dialect feature ask for them."""
+    """The same set, checked only by an LLVM that has the dialect feature."""
     return types._replace(needs=feature)
 
 
@@ -44,7 +44,7 @@ INT64 = replace(ONE_INT, number=lambda _: 64)
 
 
 def number(*examples: int, what: str = "", values: range | None = None) -> OtherSlot:
-    """A plain number. llc checks it if `what` describes it."""
+    """An immediate. Give `what` only if llc checks it."""
     operands = [model.Immediate(each) for each in examples or values or ()]
     return OtherSlot(model.Immediate, what, values, lambda _: operands)
 

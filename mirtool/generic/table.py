@@ -49,7 +49,7 @@ INTRINSIC_OPCODES = {
     (True, False): "G_INTRINSIC_CONVERGENT",
     (True, True): "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS",
 }
-"""By whether the intrinsic is convergent, and whether it touches memory."""
+"""The opcodes, keyed by whether the intrinsic is convergent and whether it touches memory."""
 
 
 def _family(prefix: str, names: str) -> str:

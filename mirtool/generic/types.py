@@ -11,9 +11,9 @@ from mirtool.target import Family
 
 
 class UnknownFactError(LookupError):
-    """The answer depends on something that is not known, such as an unknown target's pointers.
+    """The answer depends on an unknown fact, such as the pointer size of an unknown target.
 
-    The verifier passes over a rule that raises it.
+    The verifier skips a rule that raises it.
     """
 
 
@@ -23,7 +23,7 @@ class TypeFacts:
 
     dialect: Dialect
     layout: DataLayout | None = None
-    """None if the target is unknown. The IR's own does not count, since llc replaces it."""
+    """The target's data layout; None if the target is unknown. llc ignores the IR's own."""
     vector_index_size: int | None = None
     typed: bool | None = None
     """Whether `i32` and `f32` are types of their own, or only other names for `s32`. None if that
@@ -45,7 +45,7 @@ class TypeFacts:
         return self._known_layout().pointer_size(low_level_type.number)
 
     def size(self, low_level_type: LowLevelType) -> int:
-        """A type's size in bits; of a scalable vector, the least."""
+        """A type's size in bits. For a scalable vector it is the minimum size."""
         return self.element_size(low_level_type) * (low_level_type.lanes or 1)
 
     def offset_size(self, address_space: int) -> int:
@@ -58,7 +58,7 @@ class TypeFacts:
         return self._known_layout().stack_space
 
     def same(self, a: LowLevelType, b: LowLevelType) -> bool:
-        """Whether one type can stand for the other. `s32` can for both `i32` and `f32`."""
+        """Whether two types are interchangeable. `s32` matches both `i32` and `f32`."""
         if a.number != b.number or a.lanes != b.lanes or a.scalable != b.scalable:
             return False
         if a.kind == b.kind or "p" in (a.kind, b.kind):

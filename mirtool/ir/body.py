@@ -80,9 +80,9 @@ class Body:
         self.arguments: list[Name] = []
         self.blocks: dict[Name, IRBlock] = {}
         self.values: dict[Name, IRLocal] = {}
-        """These three hold what is unnamed under the number that MIR knows it by."""
+        """In these three, an unnamed entry has the slot number by which MIR refers to it."""
         self.is_block: dict[Name, bool] = {}
-        """Each block and value under the name or number that the IR knows it by."""
+        """Whether each name or number, as the IR writes it, is a block and not a value."""
         self.returns: list[Span] = []
         """The operands of each `ret`."""
         self.faults: list[Fault] = []
@@ -135,7 +135,7 @@ class Body:
             self._report(FaultKind.MISSING_TERMINATOR, message, end, "}")
 
     def _define(self, spelling: str | None, offset: int, is_block: bool) -> tuple[Name, Name]:
-        """Enter a block or a value, and return its name in the IR and its name in MIR.
+        """Define a block or a value, and return its name in the IR and its name in MIR.
 
         The two differ because the IR may skip numbers, while MIR counts without gaps.
         """

@@ -15,7 +15,7 @@ _USUAL_DEPTH = 8
 
 
 def bracket_fault(code: str) -> Fault | None:
-    """The first bracket without a partner in some IR that has no comments."""
+    """The first unmatched bracket or quote in IR whose comments have been blanked."""
     if _is_surely_balanced(code):
         return None
     opened: list[re.Match[str]] = []

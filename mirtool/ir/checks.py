@@ -45,7 +45,7 @@ def find_faults(index: IRIndex) -> tuple[Fault, ...]:
 
 
 def _unreadable_text(index: IRIndex) -> list[Fault]:
-    """The mistakes in the text's outline. After most of them, any other report could be false."""
+    """The mistakes in the top-level structure. Most of them make further checks unreliable."""
     code = index.code
     for match in _FOREIGN_COMMENT.finditer(code) if "#" in code or "//" in code else ():
         if match[1] and not code.count('"') % 2:
@@ -66,7 +66,7 @@ def _stray_word(found: re.Match[str]) -> Fault:
 
 
 def _outline_faults(index: IRIndex) -> Iterator[Fault]:
-    """An entity whose first word is misspelt reads as a part of the one before it."""
+    """Find malformed entities. One whose keyword is misspelt reads as part of the previous one."""
     for entity in index.entities:
         if entity.is_function and (fault := outline_fault(index.function_of(entity))):
             yield fault._replace(offset=entity.start + fault.offset)
@@ -92,7 +92,7 @@ def _bracket_faults(index: IRIndex) -> Iterator[Fault]:
 
 
 def _redefinitions(index: IRIndex) -> Iterator[Fault]:
-    """Named metadata and attribute groups may be given twice, and are then merged."""
+    """Find names defined twice. LLVM allows and merges repeated named metadata and `#` groups."""
     seen: set[tuple[str, Name]] = set()
     for entity in index.entities:
         sigil, name = SIGILS[entity.kind], entity.name
@@ -134,7 +134,7 @@ def _undefined_names(index: IRIndex) -> Iterator[Fault]:
 
 
 def _missing_own_comdats(index: IRIndex) -> Iterator[Fault]:
-    """`comdat` with no name means the one that is called as the global is."""
+    """A bare `comdat` refers to the comdat that has the global's own name."""
     for name, entity in index.globals.items():
         if name not in index.comdats:
             for match in _OWN_COMDAT.finditer(index.code, entity.start, entity.end):

@@ -45,7 +45,7 @@ class Descriptions:
         return f"!{{{', '.join(self._leaves(found['id'], _DEPTH))}}}"
 
     def _leaves(self, id: str, depth: int) -> list[str]:
-        """The strings and numbers of a tuple and of those a few steps below, each node once."""
+        """The strings and numbers in a tuple and its descendants, down to `depth` levels."""
         if (id, depth) not in self._known:
             leaves: list[str] = []
             seen = {id}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class FaultKind(Enum):
-    """What is wrong. The last three are mistakes only to some versions of LLVM."""
+    """The kind of a mistake. The last three are mistakes only in some versions of LLVM."""
 
     BRACKET = auto()
     OPEN_BODY = auto()
@@ -28,8 +28,8 @@ class Fault(NamedTuple):
     kind: FaultKind
     message: str
     offset: int
-    """Where it is in the text that was read: a function's text, or the whole module's."""
+    """The offset into the text that was checked: a function's, or the whole module's."""
     text: str
     """The characters at fault, if there are any."""
     candidates: Collection[str] | None = None
-    """The spellings that `text` may be a slip for."""
+    """The names among which to look for a suggestion."""

@@ -13,7 +13,7 @@ LITERAL = (
 
 _TYPE = regex(r"(?<![-\w$.%@])(?:half|bfloat|float|double|fp128|x86_fp80|ppc_fp128)\b")
 _WIDTHS = {"half": (16, 10), "bfloat": (16, 7), "float": (32, 23), "double": (64, 52)}
-"""The bits of each type, and those of its fraction."""
+"""The total bits and the fraction bits of each type."""
 _FARTHEST_TYPE = 500
 
 
@@ -25,14 +25,17 @@ def type_before(text: str, offset: int) -> str | None:
 
 
 def needs_conversion(type: str | None, decimal: str) -> bool:
-    """Whether a decimal literal is no exact double of that type, which only a newer LLVM allows."""
+    """Whether a decimal literal is inexact in its type, or the type is wider than a double.
+
+    Only a newer LLVM reads such a literal.
+    """
     if type not in ("half", "bfloat", "float"):
         return type in ("fp128", "x86_fp80")
     return _value(type, _bits(type, decimal)) != float(decimal)
 
 
 def in_hexadecimal(type: str | None, literal: str) -> str | None:
-    """A literal as every LLVM reads it, or None if that cannot be worked out."""
+    """A literal in the hexadecimal form that every LLVM reads; None if it cannot be converted."""
     if type in ("fp128", "x86_fp80"):
         return _wide_in_hexadecimal(type, literal)
     if type not in _WIDTHS:

@@ -25,9 +25,9 @@ class Form(NamedTuple):
     """How to find one form."""
 
     hints: str
-    """Some words, one of which must be in the text. They are quicker to look for than a pattern."""
+    """Words, one of which occurs wherever the form does. They are a quick test before `pattern`."""
     pattern: str
-    """It matches the form, or has a group `form` that does."""
+    """A regular expression that matches the form, or whose group `form` does."""
     applies: Callable[[IRIndex, re.Match[str]], object] = lambda index, match: True
     target: str | None = None
 
@@ -53,7 +53,7 @@ def _location(name: str, suffix: str = "") -> Form:
 
 
 def _inside(match: re.Match[str], prefix: str) -> str:
-    """What stands in the parentheses after a match, as far as the next match with that prefix."""
+    """The text in the parentheses after a match, searched no further than the next `prefix`."""
     following = match.string.find(prefix, match.end())
     text = match.string[match.end() : following if following >= 0 else None]
     return text[1 : group_end(text, 0) - 1]
@@ -197,7 +197,7 @@ def forms_at_risk(index: IRIndex, dialect: Dialect, target: str | None) -> dict[
 
 @lru_cache(maxsize=32)
 def _hints_against(dialect: Dialect) -> list[tuple[str, str, bool]]:
-    """Each hint of the forms that an LLVM may lack, its form, and whether that is an expression."""
+    """Each hint of a form that an LLVM may lack, with the form and whether it is an expression."""
     return [
         (hint, name, form.pattern.endswith(_OPERANDS))
         for name, form in FORMS.items()

@@ -28,10 +28,10 @@ class Outline(NamedTuple):
     """The offset of the `@`."""
     arguments_start: int
     arguments_end: int
-    """These two take in the parentheses."""
+    """The bounds of the argument list, including its parentheses."""
     body_start: int
     body_end: int
-    """These two take in the braces."""
+    """The bounds of the body, including its braces."""
 
 
 def function_name(code: str, start: int, end: int) -> Name:
@@ -142,7 +142,7 @@ class IRFunction:
 
     @cached_property
     def is_readable(self) -> bool:
-        """Whether `blocks` and `values` are sure. A stray bracket or opcode makes them a guess."""
+        """Whether `blocks` and `values` are reliable: no bracket is stray, no opcode unknown."""
         return self.body.is_understood and bracket_fault(self.text) is None
 
     @cached_property
@@ -157,7 +157,7 @@ class IRFunction:
 
 @cache
 def dummy_function() -> IRFunction:
-    """What llc makes up for each machine function of a file without IR."""
+    """The stand-in that llc creates for each machine function of a file without IR."""
     return IRFunction("define void @f() { entry: unreachable }")
 
 

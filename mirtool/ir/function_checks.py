@@ -13,7 +13,7 @@ _USE = regex(
     rf"{STRING}|{keyword('blockaddress')}\s*+\([^()]*+\)"
     rf"|{keyword('label')}\s++%(?P<block>{NAME})|%(?P<local>{NAME})(?P<last>\s*+\])?"
 )
-"""A name that ends a list in square brackets may be a PHI's block as well as a value or a type."""
+"""A use of a local name. The last name in `[...]` may be a PHI's block, a value or a type."""
 _STRUCT_RETURN = regex(rf"{STRING}|({keyword('sret')})")
 
 
@@ -28,13 +28,13 @@ def function_faults(
 
 
 def undefined(what: str, text: str, offset: int, candidates: Collection[str]) -> Fault:
-    """The use of a name that nothing defines. A number is no slip for another."""
+    """The fault of using an undefined name. An undefined number gets no suggestion."""
     spellings = None if text[1:].isdecimal() else candidates
     return Fault(FaultKind.UNDEFINED, f"{what} {text}", offset, text, spellings)
 
 
 def outline_fault(function: IRFunction) -> Fault | None:
-    """A part that a function lacks, or text after its end."""
+    """The fault of a function that lacks a part, or has text after its end."""
     text, parts = function.text, function.outline
     if parts.arguments_start == parts.arguments_end:
         message = "a function needs a name and a list of arguments, as in '@f()'"

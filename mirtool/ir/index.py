@@ -42,12 +42,12 @@ SIGILS = {
     EntityKind.COMDAT: "$",
     EntityKind.SETTING: "",
 }
-"""What stands before the name of each kind of entity."""
+"""The sigil of each kind of entity's name."""
 
 
 @dataclass(slots=True)
 class IREntity:
-    """One top-level entity. Its text runs up to the next one, less the comments between."""
+    """One top-level entity. Its text runs up to the next one, without the comments between."""
 
     kind: EntityKind
     name: Name
@@ -56,7 +56,7 @@ class IREntity:
     """`start` and `end` are offsets into the text."""
     first_line: int
     last_line: int
-    """These two are lines of the text, counted from 0."""
+    """`first_line` and `last_line` count from 0."""
 
     @property
     def is_function(self) -> bool:
@@ -105,7 +105,7 @@ class IRIndex:
         """Numbered nodes, and named metadata."""
         self.types = by_sigil["%"]
         self.comdats = by_sigil["$"]
-        # The functions keep this, so it must not lead back to the index: that would be a cycle.
+        # The functions hold this, so it must not refer back to the index and form a cycle.
         self._group = cache(partial(_group, self.code, by_sigil["#"]))
         self._settings = by_sigil[""]
         self._functions: dict[int, IRFunction] = {}
@@ -172,7 +172,7 @@ class IRIndex:
         return self._functions[entity.start]
 
     def function_for(self, machine_function: str) -> IRFunction | None:
-        """The function behind the machine function of that `name:`; without IR, llc's dummy."""
+        """The IR function of the machine function with that `name:`; without IR, llc's stand-in."""
         return dummy_function() if self.text is None else self.function(escape(machine_function))
 
 

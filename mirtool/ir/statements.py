@@ -43,18 +43,21 @@ _WORD_FIRST_ON_LINE = regex(rf"\n[ \t]*+(?!{_any_of(CLAUSES)}|i\d)[A-Za-z_]")
 
 
 def statements(code: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    """Each statement of a body without comments. It has a `label`, or else a `result` (or None),
-    an `opcode` and `operands`. Whatever stands where an instruction must is taken as an opcode."""
+    """Match each statement of a body whose comments have been blanked.
+
+    A match has a `label`, or else an optional `result`, an `opcode` and `operands`. Whatever stands
+    at the start of an instruction is taken as its opcode.
+    """
     end = start + len(code[start:end].rstrip())
     return _STATEMENT.finditer(code, start, end)
 
 
 def swallowed_opcode(operands: str) -> Span | None:
-    """An unknown opcode that starts a line among these operands.
+    """A misspelt opcode that starts a line within these operands.
 
     An instruction without a result has only its opcode to mark its start, so a misspelt one reads
-    as more operands of the instruction before. But once an instruction has given a type, the only
-    words that lead up to another are those of its clauses.
+    as more operands of the previous instruction. But after an instruction's first type, only a
+    clause keyword can precede another type, so any other such word must be an opcode.
     """
     if not _WORD_FIRST_ON_LINE.search(operands):
         return None
@@ -69,5 +72,5 @@ def swallowed_opcode(operands: str) -> Span | None:
             suspect = None
         elif "\n" in operands[before.end : span.start]:
             suspect = span
-    # These are the two words that need no type after them.
+    # Only these two can start an instruction without a type following them.
     return suspect if suspect and closest(suspect.token, ("unreachable", "tail")) else None

@@ -65,7 +65,7 @@ def group_end(text: str, start: int) -> int:
 
 
 def spans_from(text: str, start: int = 0) -> Iterator[Span]:
-    """The tokens outside all brackets, read only as far as the caller goes."""
+    """Lazily yield the tokens outside all brackets, from `start` on."""
     while start < len(text) and (match := TOKEN.match(text, start)):
         token = match[1]
         start = group_end(text, match.start(1)) if token in OPENERS else match.end()
@@ -79,14 +79,14 @@ def outer_spans(text: str) -> list[Span]:
 
 
 def split_at_commas(text: str) -> list[Span]:
-    """The items of a list, each with its text in place of a token."""
+    """Split a list at its top-level commas. Each span's `token` is the item's whole text."""
     commas = [span.start for span in spans_from(text) if span.token == ","]
     bounds = zip([-1, *commas], [*commas, len(text)], strict=True)
     return [Span(text[comma + 1 : end], comma + 1, end) for comma, end in bounds]
 
 
 def name_of(spelling: str) -> Name:
-    """What a name stands for, given its spelling without the sigil."""
+    """The name or number that a spelling, without its sigil, stands for."""
     if spelling[:1] == '"':
         return unquote(spelling)
     return int(spelling) if spelling.isdecimal() and len(spelling) < 20 else spelling

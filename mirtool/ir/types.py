@@ -18,9 +18,9 @@ def starts_type(token: str) -> bool:
 
 
 def first_type(text: str) -> str | None:
-    """The first type in a text, past any flags and attributes.
+    """The first type in a text, after any flags and attributes.
 
-    Of a function type, which a call may give, it is the type of the result.
+    For a function type, which a call may give, it is the return type.
     """
     spans = spans_from(text)
     first = next((span for span in spans if starts_type(span.token)), None)

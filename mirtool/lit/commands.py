@@ -27,7 +27,7 @@ class Command:
     """Whether it stands after `not`, or after `not --crash`."""
     expects_crash: bool = False
     failure_is_ignored: bool = False
-    """Whether `||` follows its pipeline, as in `llc ... || true`."""
+    """Whether `||` follows the command's pipeline, as in `llc ... || true`."""
     words: tuple[Word, ...] = field(default=(), repr=False, compare=False)
     """The arguments again, with their positions."""
 
@@ -48,7 +48,7 @@ class Command:
         return next((name for sign, name in self.redirections if sign in signs), None)
 
     def value_words(self, *options: str) -> Iterator[Word]:
-        """Every value of some options that take one, named without dashes."""
+        """Every value of the given options, which are named without dashes."""
         words = self.words or tuple(map(Word, self.arguments))
         for index, word in enumerate(words):
             name, equals, _ = word.text.partition("=")
@@ -56,11 +56,11 @@ class Command:
                 yield from [word[len(name) + 1 :]] if equals else words[index + 1 : index + 2]
 
     def values(self, option: str) -> list[str]:
-        """Every value of an option that takes one, named without dashes."""
+        """The text of every value of an option, which is named without dashes."""
         return [word.text for word in self.value_words(option)]
 
     def value(self, option: str) -> str | None:
-        """The last value of an option that takes one, which is the one that counts."""
+        """The last value of an option, which overrides the earlier ones."""
         values = self.values(option)
         return values[-1] if values else None
 

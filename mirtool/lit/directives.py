@@ -37,9 +37,9 @@ class RunLine(NamedTuple):
     text: str
     pipelines: tuple[Pipeline, ...]
     conditions: tuple[str, ...] = ()
-    """What must hold for lit to take this branch."""
+    """The `%if` conditions under which lit takes this branch."""
     obstacle: str | None = None
-    """Why it could not be expanded; it then has no pipelines."""
+    """Why the line could not be expanded, in which case it has no pipelines."""
 
     @property
     def commands(self) -> list[Command]:
@@ -121,7 +121,7 @@ def _check_length(length: int) -> None:
 
 
 def _branches(line: Word, conditions: tuple[str, ...]) -> Iterator[tuple[Word, tuple[str, ...]]]:
-    """The line under each outcome of its `%if` conditions, the true ones first."""
+    """The line as expanded under each outcome of its `%if` conditions, the true ones first."""
     found = _IF.search(line.text)
     if not found:
         yield line, conditions
@@ -137,7 +137,7 @@ def _branches(line: Word, conditions: tuple[str, ...]) -> Iterator[tuple[Word, t
 
 
 def _braced(line: Word, start: int) -> tuple[Word, int]:
-    """What stands from `start` to the matching `%}`, and where the line goes on."""
+    """The text from `start` to the matching `%}`, and the offset after that."""
     depth = 1
     for brace in _BRACE.finditer(line.text, start):
         if not _NAMED_SUBSTITUTION.match(line.text, brace.start()):

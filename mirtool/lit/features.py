@@ -1,4 +1,4 @@
-"""The conditions of `REQUIRES`, `UNSUPPORTED` and `%if`, of whose features few are known."""
+"""Evaluating the conditions of `REQUIRES`, `UNSUPPORTED` and `%if` when few features are known."""
 
 from collections.abc import Mapping
 

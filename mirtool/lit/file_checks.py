@@ -90,10 +90,10 @@ class CheckLine(NamedTuple):
 
 
 def read_check_lines(text: str, prefixes: Iterable[str] | None = None) -> Iterator[CheckLine]:
-    """The lines that FileCheck would read with these prefixes. `COM:` and `RUN:` hide the rest.
+    """The lines that FileCheck would read with these prefixes. `COM:` and `RUN:` lines are skipped.
 
-    With no prefixes, it is every comment that starts like a directive, whether a RUN line uses its
-    prefix or not.
+    With no prefixes, yield every comment that starts like a directive, whether or not a RUN line
+    uses its prefix.
     """
     if prefixes is None:
         start = rf"^[ \t]*(?:[;#]+|//)[ \t]*({_ANY_PREFIX})"

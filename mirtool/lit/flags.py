@@ -37,7 +37,7 @@ _NAMES = {
     Role.VERIFYING: "verify-machineinstrs|verify-each",
     Role.LOADING: "load|load-pass-plugin",
 }
-"""Any flag that is not named here is taken to bear on the result."""
+"""Patterns for the flags of each role. Any other flag is assumed to affect the result."""
 _ALWAYS_HAS_VALUE = (Role.TARGET, Role.FILES, Role.LOADING)
 _UP_TO_VALUE = regex(r"-*(?P<name>O(?=[^=]\Z)|[^=]*)=?")
 _INPUT = regex(r"-|%[st].*|.*\.(?:mir|ll|bc)")
@@ -50,7 +50,7 @@ class Flag:
     name: str
     value: str | None = None
     words: tuple[Word, ...] = field(default=(Word(""),), repr=False, compare=False)
-    """The argument that gives it, and the next one too if that is its value."""
+    """The argument that gives the flag, followed by its value if that is a separate argument."""
 
     def __str__(self) -> str:
         if self.value is None:
@@ -81,8 +81,8 @@ class Flag:
 def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str | None]:
     """Split llc's arguments into its flags and the input file, if they name one.
 
-    llc alone knows which of its flags take a value. Since it takes only one input, any other
-    bare word is the value of the flag before it.
+    Only llc knows which of its flags take a value. Since it takes only one input, any other bare
+    word is the value of the flag before it.
     """
     words = [Word(word) if isinstance(word, str) else word for word in arguments]
     flags: list[Flag] = []
@@ -102,7 +102,7 @@ def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str |
 
 
 def target_options(flags: Iterable[Flag]) -> dict[str, str]:
-    """Those of `mtriple`, `march`, `mcpu` and `mattr` that are given. Features add up."""
+    """The values given for `mtriple`, `march`, `mcpu` and `mattr`. Repeated `mattr` accumulate."""
     options: dict[str, str] = {}
     for flag in flags:
         if flag.role is Role.TARGET and flag.value is not None:

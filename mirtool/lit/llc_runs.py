@@ -33,11 +33,11 @@ class LlcRun:
     line: int = 0
     """Where its RUN line starts."""
     flags: tuple[Flag, ...] = ()
-    """All of them, in order. If the test's path is known, `%S` and `%p` are expanded."""
+    """The flags in order. If the test's path is known, `%S` and `%p` are expanded."""
     reads_test: bool = True
     """Whether its input is the test's own file, and not a part of it or some tool's output."""
     part: Part | None = None
-    """Its input, if `split-file` cut that from the test."""
+    """The input, if it is a part that `split-file` cut from the test."""
     must_succeed: bool = True
     """False under `not`, before `||`, and in a test marked `XFAIL`."""
     conditions: tuple[str, ...] = ()
@@ -46,10 +46,10 @@ class LlcRun:
     """Why the call cannot be repeated without lit: its input or one of its flags is unknown."""
     command: Command = field(default=Command("llc", ()), repr=False)
     pipeline: Pipeline = field(default=(), repr=False)
-    """The commands that `|` joins it to, itself included."""
+    """The whole pipeline that the call is part of."""
 
     def flag(self, name: str) -> Flag | None:
-        """The last flag of that name, which is the one that counts."""
+        """The last flag of that name, which overrides the earlier ones."""
         return next((flag for flag in reversed(self.flags) if flag.name == name), None)
 
     def value(self, name: str) -> str | None:
@@ -68,12 +68,12 @@ class LlcRun:
 
     @property
     def result_flags(self) -> tuple[str, ...]:
-        """The flags that bear on the result, other than those that choose target and passes."""
+        """The flags that affect the result, other than those that choose target and passes."""
         return self.arguments(Role.RESULT)
 
     @property
     def target_options(self) -> dict[str, str]:
-        """Those of `mtriple`, `march`, `mcpu` and `mattr` that it gives. Features add up."""
+        """The values given for `mtriple`, `march`, `mcpu` and `mattr`."""
         return target_options(self.flags)
 
     @property
@@ -123,6 +123,6 @@ class LlcRun:
 
     @property
     def version(self) -> int | None:
-        """The 22 of `llc-22`."""
+        """The version in the program's name, such as 22 for `llc-22`."""
         found = re.search(r"llc-(\d{1,4})[^/]*$", self.command.program)
         return int(found[1]) if found else None

@@ -46,7 +46,7 @@ class Script:
 
     @cached_property
     def conditions(self) -> tuple[str, ...]:
-        """What must hold for lit to run the test at all."""
+        """The conditions under which lit runs the test at all."""
         unsupported = (f"!({condition})" for condition in self._listed("UNSUPPORTED:"))
         return *self._listed("REQUIRES:"), *unsupported
 
@@ -64,7 +64,7 @@ class Script:
 
     @property
     def first_run(self) -> LlcRun | None:
-        """The first call of llc, which says what a file is for if only one target can be had."""
+        """The first call of llc. It decides the target for commands that can use only one."""
         return self.llc_runs[0] if self.llc_runs else None
 
     @cached_property
@@ -79,7 +79,7 @@ class Script:
 
     @cached_property
     def target_options(self) -> dict[str, str]:
-        """The target of the first llc; else of the first tool that names one, as llvm-reduce."""
+        """The target options of the first llc, else of the first other tool that has any."""
         if self.first_run:
             return self.first_run.target_options
         commands = (command for run_line in self.run_lines for command in run_line.commands)
@@ -123,7 +123,7 @@ class Script:
         )
 
     def _part(self, path: str) -> Part | None:
-        """The part at a path, which after `cd %t` is its bare name."""
+        """The part at a path. After `cd %t`, the path is the part's bare name."""
         path = posixpath.normpath(path)
         return next((part for at, part in self.parts.items() if path in (at, part.name)), None)
 

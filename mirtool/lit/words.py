@@ -24,9 +24,9 @@ class Word:
     def __init__(self, text: str, positions: Sequence[int] = ()) -> None:
         self.text = text
         self._positions = positions
-        """One for each character, or none at all if the text comes from no file.
+        """The position of each character; empty if the text comes from no file.
 
-        Each is a line and a column in one number, so that text in one piece needs only a `range`.
+        Line and column are packed into one number, so that contiguous text needs only a `range`.
         """
 
     def __repr__(self) -> str:
@@ -34,7 +34,7 @@ class Word:
 
     @classmethod
     def at(cls, text: str, line: int, column: int) -> Self:
-        """Text that stands in one piece, from that line and column on."""
+        """Contiguous text that starts at a line and column."""
         start = line * _LINE + column
         return cls(text, range(start, start + len(text)))
 
@@ -54,12 +54,12 @@ class Word:
 
     @property
     def place(self) -> Position | None:
-        """Where it starts, provided that it stands there in one piece and so can be replaced."""
+        """The start position if the word is contiguous, and so can be replaced; else None."""
         is_whole = all(after == before + 1 for before, after in pairwise(self._positions))
         return self.start if is_whole else None
 
     def respelled(self, text: str) -> "Word":
-        """Other text, all of which is attributed to this word's first character."""
+        """A word with other text, all of which has the position of this word's first character."""
         return Word(text, [*self._positions[:1]] * len(text))
 
     def strip(self) -> "Word":

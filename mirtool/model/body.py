@@ -48,7 +48,7 @@ class DILocation(FrozenNode):
 
 
 def _attachment(refers: Refers | None = None) -> Any:
-    """Declare what may follow the operands. Its keyword is the field's name, with dashes."""
+    """Declare an attachment, which follows the operands. Its keyword is its name with dashes."""
     return field(default=None, metadata={"attachment": refers})
 
 
@@ -83,7 +83,7 @@ class Instruction(Node):
 
     @property
     def uses(self) -> list[Register]:
-        """Its register operands that are not definitions."""
+        """The register operands that are not definitions."""
         return [op for op in self.operands if isinstance(op, Register) and not op.is_def]
 
     @property
@@ -102,7 +102,7 @@ ATTACHMENT_KINDS: dict[str, Refers | None] = {
 }
 """What each attachment refers to, by its keyword; None for a plain number."""
 ATTACHMENTS = {keyword: keyword.replace("-", "_") for keyword in ATTACHMENT_KINDS}
-"""The field of each attachment by its keyword, in the only order that llc reads."""
+"""The field of each attachment by its keyword, in the order that llc requires."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -142,7 +142,7 @@ class Block(Node):
     """The base id, and the clone id if there is one."""
     call_frame_size: Maybe[int] = None
     successors: Maybe[list[Successor]] = None
-    """None where the block has no such line, and llc infers its successors."""
+    """None if the block has no `successors:` line, so that llc infers them."""
     liveins: Sparse[list[BlockLiveIn]] = field(default_factory=list)
     comments: Sparse[Comments] = NO_COMMENTS
     successors_comments: Sparse[Comments] = NO_COMMENTS

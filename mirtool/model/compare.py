@@ -18,13 +18,13 @@ class FieldDifference(NamedTuple):
     ours: object
     theirs: object
     line: int
-    """The source line of the nearest of our nodes that has one, or 0."""
+    """The source line of the innermost enclosing node of `ours` that has one, or 0."""
 
 
 def differences(
     ours: object, theirs: object, path: str = "", line: int = 0
 ) -> Iterator[FieldDifference]:
-    """The innermost fields that differ. Where a node came from is not compared."""
+    """The innermost fields that differ. Source positions are not compared."""
     if ours == theirs:
         return
     line = getattr(ours, "line", 0) if isinstance(ours, Node) and _is_placed(ours) else line
@@ -50,7 +50,7 @@ def _compared_fields(value: object) -> tuple[str, ...]:
 
 
 def _is_placed(node: Node) -> bool:
-    """Whether a node's `line` is its source line. That of a `DILocation` is part of its value."""
+    """Whether a node's `line` is a source position. A `DILocation`'s is part of its value."""
     return hasattr(node, "line") and "line" not in _compared_fields(node)
 
 

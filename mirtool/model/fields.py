@@ -26,7 +26,7 @@ Sparse = Annotated[T, Field(exclude_if=not_)]
 Maybe = Annotated[T | None, Field(exclude_if=is_none)]
 """A field that JSON leaves out when it is None."""
 Unstored = Annotated[SkipJsonSchema[T], Field(exclude=True)]
-"""A field about where a node came from. It is neither exported nor compared."""
+"""A field that records a node's source. It is neither exported nor compared."""
 
 
 class _TextIfLarge:
@@ -90,7 +90,7 @@ class Node:
 
 
 class FrozenNode(Node):
-    """An immutable node. The parser shares one object among equal operands, and so do copies."""
+    """An immutable node. Equal operands share one object, and so do deep copies."""
 
     __slots__ = ()
 
@@ -133,11 +133,11 @@ class Source:
         self.ir: str | None = None
         self.comments: list[str] = []
         self.comments_end = 0
-        """The parser notes the IR, the leading comments and their last line, as it read them."""
+        """The parser records the IR, the leading comments and their last line, to detect edits."""
 
     @property
     def newline(self) -> str:
-        """How its first line ends. To YAML a lone carriage return ends a line too."""
+        """The line end of the first line. In YAML a lone carriage return also ends a line."""
         end = re.search(r"\r\n?|\n", self.text)
         return end[0] if end else "\n"
 

@@ -30,7 +30,7 @@ class TableEntry(YamlMapping):
     """An entry that defines something which operands refer to by number."""
 
     prefix: ClassVar[str]
-    """What an operand has before the number."""
+    """The text before the number in an operand that refers to the entry."""
     id: U32 = key("id", required=True)
 
     @property
@@ -197,7 +197,7 @@ class JumpTable(YamlMapping):
 
 
 class CalledGlobal(YamlMapping):
-    """An entry of `calledGlobals`, whose `bb` and `offset` are those of a call site."""
+    """An entry of `calledGlobals`. `bb` and `offset` count as they do in a call site."""
 
     bb: U32 = key("bb", required=True)
     offset: U32 = key("offset", required=True)

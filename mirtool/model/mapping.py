@@ -35,7 +35,7 @@ Alignment = Annotated[int, Range(0, 2**64 - 1, decimal=True), TEXT_IF_LARGE]
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """One key of a YAML mapping. Which LLVM has it is for `mirtool.dialect` to say."""
+    """One key of a YAML mapping. `mirtool.dialect` says which LLVM versions have it."""
 
     name: str
     default: object = None
@@ -47,7 +47,7 @@ class Key:
     bare: bool = False
     """Whether llc prints the text without quotes, whatever it is."""
     refers: Refers | None = None
-    """What its text, or each text of its list, names."""
+    """What the key's text, or each entry of its list, refers to."""
 
 
 def key(name: str, default: object = None, *, required: bool = False, **facts: Any) -> Any:
@@ -73,7 +73,7 @@ class YamlMapping(BaseModel):
     unknown: dict[str, JsonValue] = Field(default_factory=dict, exclude_if=not_, repr=False)
     """The keys that mirtool does not know, with their scalars as text."""
     comments: dict[str, Comments] = Field(default_factory=dict, exclude_if=not_, repr=False)
-    """The comments by key. Those of a list entry are under `-`, a document's under `---`."""
+    """The comments by key. A list entry's are under `-`, and a document's under `---`."""
     lines: Unstored[dict[str, int]] = Field(default_factory=dict, repr=False)
     """The source line of each key, named as in `comments`."""
 

@@ -68,7 +68,7 @@ class Function(YamlMapping):
     """The `;` comments after the last instruction."""
     source: Unstored[Source | None] = Field(None, repr=False)
     incomplete: Unstored[bool] = Field(False, repr=False)
-    """Whether the parser had to leave out a part that it could not read."""
+    """Whether the parser left out a part that it could not read."""
 
     @property
     def blocks(self) -> list[Block]:
@@ -88,7 +88,7 @@ class Layout(FrozenNode):
     blank_before_end: Sparse[bool] = False
     """Up to LLVM 19, an empty line precedes each `...`."""
     padded_attachments: Sparse[bool] = False
-    """LLVM 21 puts two spaces between a comma and `debug-location` or its like."""
+    """LLVM 21 puts two spaces between a comma and an attachment such as `debug-location`."""
     loose_lists: Sparse[bool] = False
     """Up to LLVM 18, an empty `successors:` ends in a space, and an empty line follows the lists
     of a block that has no instructions."""
@@ -125,7 +125,7 @@ class Module(BaseModel):
 
     @property
     def lit_text(self) -> str:
-        """The text that holds its RUN lines: the source, with `comments` as they now stand."""
+        """The text to read RUN lines from: the source, with any edits to `comments` applied."""
         source = self.source
         if source and source.comments == self.comments:
             return source.text

@@ -51,13 +51,13 @@ class Register(FrozenNode):
 
     @property
     def reads(self) -> bool:
-        """Whether the earlier value matters. Writing only a subregister reads the rest."""
+        """Whether the operand reads the register. A def of a subregister reads the other lanes."""
         return not (self.undef or self.internal) and (not self.is_def or self.subreg is not None)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Flagged(FrozenNode):
-    """What every operand but a register can carry."""
+    """The base of all operands except registers."""
 
     _: KW_ONLY
     target_flags: Sparse[tuple[str, ...]] = ()
@@ -300,7 +300,7 @@ class AsmFlags(Flagged):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class AsmGroup(Flagged):
-    """`regdef:GR32` or `reguse tiedto:$0`: what an operand of inline assembly is, in words."""
+    """`regdef:GR32` or `reguse tiedto:$0`: the flag of an inline assembly group, in words."""
 
     role: str
     constraint: Maybe[str] = None

@@ -1,4 +1,4 @@
-"""What a function refers to outside its operands. The fields declare it, and this walks them."""
+"""The references in a function's header and attachments. The model's fields declare them."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -38,7 +38,7 @@ def header_references(mapping: YamlMapping) -> list[HeaderReference]:
 
 
 def _collect(mappings: list[YamlMapping], found: list[HeaderReference]) -> None:
-    """The mappings are of one kind, as the entries of a list are."""
+    """Append the references of some mappings, which must all be of one class."""
     keys = _leading_to_references(type(mappings[0]))
     for mapping in mappings:
         state = mapping.__dict__
@@ -64,7 +64,7 @@ REFERRING_FIELDS = tuple(field for field, _ in _leading_to_references(Function))
 
 
 def rewrite_references(mapping: YamlMapping, change: Callable[[Refers, str], str]) -> None:
-    """Replace each reference in a header with what `change` makes of its kind and its text."""
+    """Replace each reference in a header with the result of `change(kind, text)`."""
     by_field = {(id(each.mapping), each.field): each for each in header_references(mapping)}
     for owner, field, key, _ in by_field.values():
         assert key.refers
@@ -91,7 +91,7 @@ NO_ATTACHMENTS = attachments_of(Instruction(""))
 
 
 def attached(instruction: Instruction, *kinds: Refers) -> Iterator[tuple[str, Any]]:
-    """The keyword and value of each attachment that an instruction has, or of those kinds only."""
+    """The keyword and value of each attachment that is present, or only of the given kinds."""
     values = attachments_of(instruction)
     if values != NO_ATTACHMENTS:
         for (keyword, kind), value in zip(ATTACHMENT_KINDS.items(), values, strict=True):

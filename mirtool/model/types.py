@@ -34,7 +34,7 @@ class LowLevelType(FrozenNode):
 
     @property
     def element(self) -> "LowLevelType":
-        """A vector's element type; any other type is its own."""
+        """A vector's element type, or the type itself if it is not a vector."""
         return LowLevelType(self.kind, self.number) if self.is_vector else self
 
     def __str__(self) -> str:

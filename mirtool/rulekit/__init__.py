@@ -1,1 +1,1 @@
-"""What a rule is, what it is given, and what it yields."""
+"""The interface for writing rules: their decorators, their contexts and their findings."""

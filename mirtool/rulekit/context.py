@@ -1,4 +1,4 @@
-"""What the rules about a file or a function are given."""
+"""The contexts that module rules and function rules receive."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -26,7 +26,7 @@ class ModuleContext(NamedTuple):
 
 
 class RegisterHooks(Protocol):
-    """What a context asks of the target's back end. `mirtool.backends` has the answers."""
+    """The back-end hooks that a context needs. `mirtool.backends` implements them."""
 
     def reserved(self, context: "FunctionContext") -> frozenset[str]: ...
 
@@ -36,10 +36,11 @@ class RegisterHooks(Protocol):
 
 
 class FunctionContext:
-    """A function with its target and its analyses, which are made on first use.
+    """A function with its target and its analyses, which are computed on first use.
 
     A rule that passes without reading `subtarget` or `selection` is not run again for another RUN
-    line of the same `family`. With `use_tables` false, no opcode is known, not even a generic one.
+    line of the same `family`. If `use_tables` is false, every opcode is unknown, even a generic
+    one.
     """
 
     def __init__(
@@ -61,7 +62,7 @@ class FunctionContext:
         self._selection, self._subtarget = selection, selection.subtarget(function)
         self._subtarget_results: dict[object, Any] = {}
         self.saw_subtarget = False
-        """Whether a rule has looked beyond the family."""
+        """Whether the running rule has read something that can differ within the family."""
         self.family: Family | None = self._subtarget and self._subtarget.family
         """The target's registers and classes; None if the target is not known."""
         opcodes = self._subtarget.opcodes if self._subtarget else {}
@@ -71,16 +72,16 @@ class FunctionContext:
         self.survey = survey = Survey(function, self.family, opcodes, self.types.same)
         self.vregs = survey.vregs
         self.opcodes = survey.descriptions
-        """The descriptions of the opcodes that the function uses, less the unknown ones."""
+        """The description of each known opcode that the function uses."""
         self._flags = survey.flags
         self.properties = properties_of(function, survey)
         self.faulty: set[int] = set()
-        """The `id` of each instruction that has an error, and so may not be what it seems."""
+        """The `id` of each instruction that has an error already. Later rules distrust these."""
 
     def move_to(self, selection: Selection) -> bool:
-        """Go on to another RUN line, keeping the analyses that still hold.
+        """Switch to another RUN line, keeping the analyses that do not depend on the subtarget.
 
-        That takes the same family and the same descriptions. The result says whether it has them.
+        If the family or an opcode's description would differ, change nothing and return False.
         """
         subtarget = selection.subtarget(self.function)
         if subtarget is not self._subtarget:
@@ -93,7 +94,7 @@ class FunctionContext:
 
     @property
     def subtarget(self) -> Subtarget | None:
-        """It is None if the target is not known, which cannot be in a rule of one target."""
+        """The function's subtarget. It is never None in a rule that is for one target."""
         self.saw_subtarget = True
         return self._subtarget
 
@@ -110,7 +111,7 @@ class FunctionContext:
         return self._tables
 
     def once(self, analysis: Callable[["FunctionContext"], T]) -> T:
-        """The result of an analysis that several rules share. It runs only the first time."""
+        """Run an analysis that several rules share, or return its cached result."""
         result: T
         if analysis in self._results:
             result = self._results[analysis]
@@ -124,11 +125,11 @@ class FunctionContext:
         return result
 
     def flags(self, instruction: Instruction) -> int:
-        """The `OpcodeFlag` bits of an instruction alone; 0 if its opcode is unknown."""
+        """The `OpcodeFlag` bits of an instruction, ignoring its bundle; 0 for an unknown opcode."""
         return self._flags[instruction.opcode]
 
     def bundles(self, position: int) -> list[tuple[Instruction, int]]:
-        """A block's instructions that are inside no bundle, each with its whole bundle's flags."""
+        """A block's bundle heads and unbundled instructions, each with its bundle's joint flags."""
         flags, instructions = self._flags, self.blocks[position].instructions
         if not self.survey.has_bundles:
             return [(each, flags[each.opcode]) for each in instructions]
@@ -142,7 +143,7 @@ class FunctionContext:
 
     @cached_property
     def knows_all_opcodes(self) -> bool:
-        """Whether every opcode has a description, without which successors cannot be inferred."""
+        """Whether every opcode has a description. Inferring successors needs them all."""
         return len(self.opcodes) == len(self._flags)
 
     @cached_property
@@ -157,7 +158,7 @@ class FunctionContext:
 
     @cached_property
     def has_sure_cfg(self) -> bool:
-        """Whether `cfg` is what llc would build, and what the user meant."""
+        """Whether `cfg` can be trusted: blocks are unique, and all edges are known and valid."""
         blocks, numbers = self.blocks, self.cfg.position
         named = {edge.number for block in blocks for edge in block.successors or ()}
         named.update(operand.number for _, operand in self.survey.others.get(BlockRef, ()))
@@ -172,7 +173,7 @@ class FunctionContext:
         return header_operands(self.function)
 
     def references(self, kind: type[T]) -> list[tuple[Node, str | None, T]]:
-        """The operands of one kind, in the body and the header: each with its node and its key."""
+        """Each operand of one class in the body or the header, with its node and its YAML key."""
         found: list[tuple[Node, str | None, T]] = [
             (instruction, None, operand)
             for instruction, operand in self.survey.others.get(kind, ())
@@ -188,7 +189,8 @@ class FunctionContext:
         """Whether llc knows `@name` by the time that it reads this function."""
         ir = self.module_ir
         if ir.text is not None:
-            return name in ir.globals or str(name).startswith("llvm.")  # llc renames those.
+            # llc may rename an intrinsic, so the IR need not declare this very name.
+            return name in ir.globals or str(name).startswith("llvm.")
         order = self._selection.function_order
         return name in order and order[name] <= order[escape(self.function.name)]
 
@@ -207,5 +209,5 @@ class FunctionContext:
 
     @property
     def maybe_reserved(self) -> frozenset[str]:
-        """The registers that the function is sure to reserve, and those that it might."""
+        """The `reserved` registers, plus those that the function might reserve."""
         return self.once(self.backend.maybe_reserved)

@@ -15,7 +15,7 @@ Repair = Callable[[Source], Fix | None]
 
 
 class Finding(NamedTuple):
-    """A fault, in the user's own names."""
+    """A fault that a rule has found. Its message uses the names in the user's file."""
 
     message: str
     node: Node | int
@@ -26,12 +26,12 @@ class Finding(NamedTuple):
     text: str | None = None
     """The characters to underline, if they are less than the whole part."""
     suggestion: str | None = None
-    """What `text` was probably meant to be."""
+    """A suggested replacement for `text`."""
     repair: Repair | None = None
     candidates: Iterable[str] | None = None
     """The names among which to look for a suggestion."""
     certain: bool = True
-    """False if llc may not share the rule's view. That turns an error into a warning."""
+    """False if llc might accept the code after all. An error then becomes a warning."""
 
     @classmethod
     def unknown(
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
         node: Node,
         part: Operand | int | str | None = None,
     ) -> "Finding":
-        """A name that is not among the `known` ones. The closest of those is suggested."""
+        """A finding about an unknown name, which suggests the closest of the `known` names."""
         return cls(message, node, part, name, candidates=known)
 
     def diagnostic(
@@ -97,10 +97,10 @@ class Finding(NamedTuple):
 
 
 class Suggester:
-    """Adds suggestions to the findings of one file.
+    """Adds "did you mean" suggestions to the findings of one file.
 
-    A search of a target's names is slow, so each name gets one, and a file that is all unknown
-    names, being for another target, gets only so many.
+    Searching a target's names is slow. So each name is searched for once, and the number of
+    searches is limited, since a file for another target can consist of unknown names.
     """
 
     _MOST_SEARCHES = 20

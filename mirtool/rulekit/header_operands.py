@@ -41,7 +41,7 @@ class HeaderOperand(NamedTuple):
 
 
 def header_operands(function: Function) -> list[HeaderOperand]:
-    """The operands in a header, less those under keys that only some targets have."""
+    """The operands in a header, except under keys that belong to one target."""
     return [
         HeaderOperand(mapping, key.name, text, key.refers, _parse(key.refers, text))
         for mapping, _, key, text in header_references(function)

@@ -1,4 +1,4 @@
-"""What a rule about one instruction is given."""
+"""The context that an instruction rule receives."""
 
 from mirtool.analysis.survey import RegisterKind
 from mirtool.generic.operands import GenericOperands
@@ -27,9 +27,9 @@ def is_implicit(operand: Operand) -> bool:
 class InstructionContext:
     """An instruction with its description and its subtarget.
 
-    Operands are counted as llc counts them. Instructions that look alike from here are checked
-    only once for a `family`. A rule that reads `subtarget` is run once for each subtarget, and one
-    that reads `function` on every instruction.
+    Operands are numbered as llc numbers them. Instructions of the same shape are checked only once
+    for a `family`. A rule that reads `subtarget` is run once for each subtarget, and a rule that
+    reads `function` is run on every instruction.
     """
 
     __slots__ = (
@@ -45,7 +45,7 @@ class InstructionContext:
         self.dialect = function.dialect
         self.types = function.types
         self.reach = 0
-        """`SAW_SUBTARGET` and `SAW_FUNCTION`, once a rule has looked at those."""
+        """The `SAW_SUBTARGET` and `SAW_FUNCTION` bits, which record what the rule has read."""
         self._function, self._vregs = function, function.vregs
         self._generic: GenericOperands | None = None
         written = instruction.operands
@@ -53,7 +53,7 @@ class InstructionContext:
             each for each in written if type(each) is not Register or not each.implicit
         ]
         self.operands = written
-        """llc moves the implicit registers to the end, unless this is inline assembly."""
+        """The operands in llc's order: implicit registers come last, except in inline assembly."""
         count = len(self.explicit)
         if count < len(written) and written[:count] != self.explicit:
             if self.opcode not in INLINE_ASM:
@@ -61,7 +61,7 @@ class InstructionContext:
         self.registers: list[tuple[int, Register]] = []
         """The operands that are registers, each with its index."""
         self.others: list[tuple[int, Operand]] = []
-        """The other operands, likewise."""
+        """The operands that are not registers, each with its index."""
         for index, operand in enumerate(self.operands):
             if type(operand) is Register:
                 self.registers.append((index, operand))
@@ -76,7 +76,7 @@ class InstructionContext:
 
     @property
     def subtarget(self) -> Subtarget | None:
-        """It is None if the target is not known, which cannot be in a rule of one target."""
+        """The function's subtarget. It is never None in a rule that is for one target."""
         self.reach |= SAW_SUBTARGET
         return self._function.subtarget
 
@@ -90,7 +90,7 @@ class InstructionContext:
         return self._function.properties.is_ssa
 
     def register(self, index: int) -> Register | None:
-        """The operand, if there is one and it is a register."""
+        """The operand at `index`, or None if it is absent or not a register."""
         operand = self.operands[index] if index < len(self.operands) else None
         return operand if type(operand) is Register else None
 
@@ -136,14 +136,14 @@ class InstructionContext:
 
     @property
     def result_count(self) -> int:
-        """How many definitions the instruction starts with, for an opcode that has any number."""
+        """The number of leading explicit defs. It serves opcodes whose count of results varies."""
         count = 0
         while (register := self.register(count)) and register.is_def and not register.implicit:
             count += 1
         return count
 
     def name(self, index: int) -> str:
-        """An operand for a message: a register by its name alone."""
+        """How a message names an operand. A register is shown without its flags and type."""
         return _name(self.operands[index])
 
     def finding(self, message: str, index: int | None = None) -> Finding:

@@ -1,4 +1,4 @@
-"""The repairs that are sure to be what the user meant, as edits of the text."""
+"""Safe repairs, which `check --fix` applies as edits of the text."""
 
 from mirtool.diagnostics import Fix
 from mirtool.model import Block, Instruction
@@ -10,7 +10,7 @@ from mirtool.syntax.tokens import is_comment, tokenize
 
 
 def add_operands(instruction: Instruction, operands: str) -> Repair:
-    """Put more operands after the last one."""
+    """A repair that appends operands to an instruction."""
 
     def repair(source: Source) -> Fix | None:
         line = source.line(instruction.line)
@@ -28,14 +28,14 @@ def add_operands(instruction: Instruction, operands: str) -> Repair:
 
 
 def add_successor(block: Block, number: int) -> Repair | None:
-    """List another successor, unless it would need a probability like the others."""
+    """A repair that adds a successor; None if the block's successors have probabilities."""
     if block.successors is None or any(edge.probability for edge in block.successors):
         return None
     return _extend_list(block, "successors", block.successors_line, f"%bb.{number}")
 
 
 def add_live_in(block: Block, register: str) -> Repair:
-    """List another live-in register."""
+    """A repair that adds a live-in register to a block."""
     return _extend_list(block, "liveins", block.liveins_line, register)
 
 

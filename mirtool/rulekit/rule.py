@@ -23,27 +23,27 @@ Check = Callable[[Context], Iterable[Finding]]
 class Stage(IntEnum):
     """When a rule runs.
 
-    An instruction's first error ends its checks, so a rule may count on all that the stages before
-    it require.
+    An instruction's first error ends its checks, so a rule may assume that the instruction has
+    passed all earlier stages.
     """
 
     NAMES = 0
-    """Every name is known. llc's parser checks this, and the next stage."""
+    """Every name is known. In llc, the parser checks this stage and the next."""
     PARSER = 1
-    """Nothing else stops llc from reading the function."""
+    """llc's parser has no other reason to refuse the function."""
     OPERANDS = 2
-    """The declared operands are there, of their kind, and in their classes or with a type."""
+    """The declared operands are present, and have the right kind and class or type."""
     MEANING = 3
-    """Everything else holds."""
+    """All remaining checks."""
 
 
 Topic = str | type
-"""What a function can hold: an opcode, a class of operand other than `Register` and `Immediate`,
-or the name of an attribute of `Function` or of `Survey` that is true or not empty."""
+"""Something that a function can contain: an opcode, an operand class other than `Register` and
+`Immediate`, or the name of an attribute of `Function` or `Survey` that is true or not empty."""
 
 
 class Conditions(TypedDict, total=False):
-    """What a rule's decorator takes; `Rule` explains each."""
+    """The keyword arguments of the rule decorators. `Rule` documents each."""
 
     stage: Stage
     severity: Severity
@@ -56,20 +56,20 @@ class Conditions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rule(Generic[Context]):
-    """One thing that MIR must be."""
+    """A check, and the conditions under which it runs."""
 
     check: Check[Context]
     stage: Stage = Stage.MEANING
     severity: Severity = Severity.ERROR
     target: str | None = None
-    """The only target that it holds for, such as `AArch64`."""
+    """The only target that the rule applies to, such as `AArch64`."""
     needs: str | None = None
-    """The feature of the dialect table that an LLVM must have for the rule to hold."""
+    """The dialect feature that an LLVM must have for the rule to apply."""
     since: int = 0
     until: int = MAIN
-    """The first and the last LLVM version that a user's rule holds for."""
+    """The first and the last LLVM version that a plugin's rule applies to."""
     needs_whole_body: bool = True
-    """Whether a function's rule is left out where some line of the body could not be parsed."""
+    """Whether a function rule is skipped if a line of the body could not be parsed."""
 
     def __post_init__(self) -> None:
         if self.needs is not None and self.needs not in FEATURES:
@@ -97,7 +97,7 @@ class FunctionRule(Rule[FunctionContext]):
     """A rule about a whole function."""
 
     about: frozenset[Topic] = frozenset()
-    """If any are given, it runs only on a function that holds one of these."""
+    """The rule runs only on a function that contains one of these topics, if any are given."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -116,10 +116,10 @@ class InstructionRule(Rule[InstructionContext]):
 
     opcodes: Collection[str] | None = None
     when: Callable[[Opcode], object] | None = None
-    """Which opcodes it is about: by name, or by a test of their description. By default, all."""
+    """These two choose the opcodes to check, by name or by description. The default is all."""
 
     def applies_to(self, description: Opcode | None) -> bool:
-        """Whether an opcode passes `when`. Of an unknown one, only the spelling can be checked."""
+        """Whether the rule checks this opcode. An unknown opcode gets only the parser's stages."""
         if description is None:
             return self.stage <= Stage.PARSER and self.opcodes is None and self.when is None
         return self.when is None or bool(self.when(description))
@@ -146,7 +146,7 @@ def instruction_rule(
 
 
 def rules_in(modules: Iterable[ModuleType]) -> Iterator[Rule[Any]]:
-    """The rules that some modules define, in the order in which they stand."""
+    """The rules that these modules define, in source order."""
     for module in modules:
         for value in vars(module).values():
             if isinstance(value, Rule) and value.check.__module__ == module.__name__:

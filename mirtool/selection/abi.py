@@ -1,4 +1,4 @@
-"""The values of `-target-abi` that change the size of a pointer. The tables go by triples."""
+"""The values of `-target-abi` that change the pointer size. The tables know them as triples."""
 
 import re
 
@@ -10,6 +10,6 @@ _MIPS_TRIPLES = {
 
 
 def triple_with_abi(triple: str, abi: str) -> str:
-    """The triple that has an ABI by default, and is otherwise like the given one."""
+    """A variant of `triple` whose default ABI is `abi`."""
     found = re.match(r"mips(?:64)?(el)?(?:-|$)", triple)
     return _MIPS_TRIPLES[abi].format(found[1] or "") if found and abi in _MIPS_TRIPLES else triple

@@ -8,7 +8,7 @@ from mirtool.dialect import Dialect, dialect_of
 from mirtool.lazy import regex
 
 _VERSION_FILES = ("cmake/Modules/LLVMVersion.cmake", "llvm/CMakeLists.txt")
-"""Below the root of a checkout. The second has the version in LLVM 18 and before."""
+"""The files of a checkout that set its version. LLVM 18 and older use the second."""
 _SETTING = regex(rb'\bset\(\s*LLVM_VERSION_(MAJOR|MINOR|SUFFIX)\s+"?([\w.-]*)"?\s*\)')
 
 

@@ -20,7 +20,7 @@ from mirtool.target import Tables, Target
 
 
 class Evidence:
-    """What a module uses. It says nothing of whether the module obeys any rule."""
+    """The keys, forms of syntax and names that a module uses, whether or not it is valid."""
 
     def __init__(self, module: Module) -> None:
         self._functions = module.functions
@@ -28,7 +28,7 @@ class Evidence:
         self.forms: set[str] = set()
         self.opcodes: set[str] = set()
         self.registers: set[str] = set()
-        """The physical ones, without `$`."""
+        """The physical registers, without `$`."""
         self.classes: set[str] = set()
         """Register classes and banks."""
         self._subreg_indices: set[str] = set()
@@ -50,7 +50,7 @@ class Evidence:
             self.registers.update(live.register[1:] for live in block.liveins)
 
     def _add_instructions(self, instructions: list[Instruction]) -> None:
-        """Equal operands are one object, so each is looked at once."""
+        """The parser shares equal operands, so each distinct object is examined only once."""
         self.opcodes.update(each.opcode for each in instructions)
         annotated = {(i.flags, id(i.memory), attachments_of(i)): i for i in instructions}
         for instruction in annotated.values():
@@ -91,7 +91,8 @@ class Evidence:
         for form in sorted(form for form in self.forms if not dialect.has(form)):
             yield form if " " in form else f"'{form}'"
         if self._ir:
-            from mirtool.ir.forms import forms_at_risk  # It is not loaded for a file without IR.
+            # Imported here, so that a file without IR starts faster.
+            from mirtool.ir.forms import forms_at_risk
 
             yield from filterfalse(dialect.has, forms_at_risk(index_of(self._ir), dialect, owner))
         yield from _named("intrinsic", filterfalse(tables.find_intrinsic, self._intrinsics))

@@ -1,4 +1,4 @@
-"""What the user says about the target."""
+"""The options with which the user chooses a target."""
 
 from pathlib import Path
 
@@ -7,14 +7,14 @@ from mirtool.records import dataclass
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TargetOptions:
-    """What the user says about the target. What is left out comes from the file."""
+    """The user's choice of target. Whatever is left out comes from the file."""
 
     mtriple: str | None = None
     march: str | None = None
     mcpu: str | None = None
     mattr: str | None = None
     default_mtriple: str | None = None
-    """For a file that names no target itself."""
+    """The triple for a file that names no target itself."""
     llvm: int | None = None
     """LLVM's major version, or `mirtool.dialect.MAIN`. By default it is that of `target_file`, else
     of the checkout that holds the file, else the newest release that fits the file."""
@@ -23,4 +23,4 @@ class TargetOptions:
     predicates: tuple[tuple[str, bool], ...] = ()
     """TableGen predicates, each with the value that it is to have."""
     ignored_predicates: tuple[str, ...] = ()
-    """Those that no instruction is held to."""
+    """The TableGen predicates that are not checked."""

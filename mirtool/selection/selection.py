@@ -18,7 +18,7 @@ from mirtool.target import Opcode, Subtarget, Target, load_tables
 from mirtool.target.predicates import check_predicate_names
 
 _ATTRIBUTE_FLAGS = ("frame-pointer", "stackrealign")
-"""llc gives each function the attribute of the same name, unless it has one."""
+"""llc turns each of these flags into a function attribute, unless the function has it already."""
 _FLAGS_OF_RULES = re.compile(
     "frame-pointer|stackrealign|target-abi|relocation-model|exception-model|mgpopt"
     "|emit-call-site-info|call-graph-section|opaque-pointers|.*-base-pointer|.*-app-registers"
@@ -27,7 +27,7 @@ _FLAGS_OF_RULES = re.compile(
 
 
 class Reading:
-    """What a module says about itself. All its selections share it."""
+    """The parts of a module that decide its target. All its selections share one of these."""
 
     def __init__(self, module: Module, script: Script | None) -> None:
         self.module = module
@@ -41,7 +41,7 @@ class Reading:
 
     @cached_property
     def function_order(self) -> dict[str | int, int]:
-        """Where each machine function stands, by its name as operands hold it."""
+        """The position of each machine function in the file, by its escaped name."""
         numbered = reversed(list(enumerate(self.module.functions)))
         return {escape(function.name): position for position, function in numbered}
 
@@ -72,14 +72,14 @@ class Selection:
         self.has_own_tables = self.llvm == tables.version and (
             dialect.is_release or options.target_file is not None
         )
-        """Whether the tables are this LLVM's own. If not, nothing that rests on them is certain."""
+        """Whether the tables are this LLVM's own. If not, errors based on them are uncertain."""
         if not self.has_own_tables:
             stand_in = f"the tables of LLVM {tables.version} stand in for those of {dialect.name}"
             self._notes[f"{stand_in}; 'mirtool init BUILD_DIR' imports yours"] = "other-tables"
 
         written = run.target_options if run else reading.script.target_options
         self.run = run or reading.script.first_run
-        """The call of llc whose flags count; None if the options name another target than its."""
+        """The call of llc whose flags apply; None if the options name a different target."""
         if options.mtriple or options.march:
             their_triple = written.get("mtriple") or self.ir.triple
             theirs = tables.find_target(their_triple, written.get("march"))
@@ -146,7 +146,7 @@ class Selection:
 
     @cached_property
     def notes(self) -> list[Diagnostic]:
-        """What was assumed, or could not be found."""
+        """Notes about what was assumed, or could not be found."""
         notes = dict(self._notes)
         if (self.cpu or self.features) and (subtarget := self.subtarget()):
             notes |= dict.fromkeys(subtarget.ignored(), "unknown-cpu")
@@ -162,7 +162,7 @@ class Selection:
 
     @cached_property
     def llc_flags(self) -> tuple[str, ...]:
-        """Those, and the RUN line's other flags that bear on what llc makes of the file."""
+        """`target_flags`, and the RUN line's other flags that affect llc's result."""
         return *self.target_flags, *(self.run.result_flags if self.run else ())
 
     @cached_property
@@ -181,12 +181,12 @@ class Selection:
 
     @cached_property
     def key(self) -> Hashable:
-        """It is equal for two selections of one file only if they give the same diagnostics."""
+        """A key that two selections of a file share only if they give the same diagnostics."""
         return self.dialect, self.target_flags, frozenset(self.flags.values())
 
     @property
     def function_order(self) -> Mapping[str | int, int]:
-        """Where each machine function stands, by its name as operands hold it."""
+        """The position of each machine function in the file, by its escaped name."""
         return self._reading.function_order
 
     def attributes(self, function: Function) -> Mapping[str, str]:
@@ -198,7 +198,7 @@ class Selection:
 
     @cached_property
     def _ir_has_targets(self) -> bool:
-        """Reading a function's IR is slow, and seldom needed."""
+        """Whether the IR may set a CPU or features. If not, no function's IR needs to be read."""
         return '"target-' in (self.ir.text or "")
 
     def opcodes(self, function: Function | None = None) -> Mapping[str, Opcode]:
@@ -207,7 +207,7 @@ class Selection:
         return subtarget.opcodes if subtarget else self.tables.generic_opcodes
 
     def subtarget(self, function: Function | None = None) -> Subtarget | None:
-        """The target as a function sees it. As in llc, its own CPU wins, and features add up."""
+        """A function's subtarget. As in llc, its own CPU wins, and its features are added."""
         if self.target is None:
             return None
         ir = self.ir.function_for(function.name) if function and self._ir_has_targets else None

@@ -1,4 +1,4 @@
-"""Choosing the LLVM that a file is meant for, as a person would."""
+"""Choosing the LLVM version that a file is meant for."""
 
 from functools import lru_cache
 
@@ -56,8 +56,8 @@ def _imported_dialect(tables: Tables) -> Dialect:
 def _best_fit(reading: Reading, options: TargetOptions, run: LlcRun | None) -> Selection:
     """The newest release that lacks the fewest of the file's keys, forms and names.
 
-    A misspelt name is missing from all alike, and so changes nothing. The main branch is taken only
-    if it fits better than every release.
+    Every release lacks a misspelt name, so it does not affect the choice. The main branch is chosen
+    only if it fits better than every release.
     """
     best = newest = Selection(reading, options, dialect_of(NEWEST), run)
     fewest = refused = newest.misfits()

@@ -18,11 +18,11 @@ MEMORY_CONSTRAINTS = (
     *("es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut"),
     *("Uv", "Uy", "X", "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT"),
 )
-"""In the order of their numbers since LLVM 18."""
+"""The memory constraints, in the order of their numbers since LLVM 18."""
 
 
 def flags_word(words: Iterable[str]) -> int:
-    """The operand that follows the text, for words such as `sideeffect`."""
+    """The immediate that encodes flags such as `sideeffect`."""
     return sum(FLAG_BITS.get(word, 0) for word in set(words))
 
 

@@ -24,7 +24,7 @@ class BadIndent(NamedTuple):
 
 
 class TextBlock(NamedTuple):
-    """The IR or a body: the lines after a `|`, by their indices in a document."""
+    """A YAML block scalar, which holds the IR or a body, as line indices into its document."""
 
     start: int
     end: int
@@ -42,7 +42,7 @@ class Document:
     end_line: int
     """The number of the line with its `...`, or 0."""
     ir: TextBlock | None = None
-    """Where its LLVM IR stands, if it holds that."""
+    """The position of its LLVM IR, if it is the IR's document."""
 
     @property
     def span(self) -> range:
@@ -71,7 +71,7 @@ class Document:
 
 def split_documents(lines: list[str]) -> Iterator[Document]:
     """The documents, in order. Text after a marker on its line starts the next one."""
-    # Nearly every line starts with a space, and so fails the first test, which is the quicker.
+    # Nearly every line starts with a space, so the quick first test rules it out.
     markers = [index for index, line in enumerate(lines) if line >= "-" and line[:4] in _MARKERS]
     for start, end in zip([-1, *markers], [*markers, len(lines)], strict=True):
         marker = lines[start] if start >= 0 else ""
@@ -89,7 +89,7 @@ def split_documents(lines: list[str]) -> Iterator[Document]:
 
 
 def _mark_ir(document: Document) -> Document | None:
-    """Note where a document's IR stands. Returns what follows it with no marker, as llc allows."""
+    """Set `document.ir`. Split off and return a function that follows the IR with no marker."""
     lines, first = document.lines, document.first_content()
     if first is None or not _IR_START.fullmatch(lines[first]):
         return None
@@ -114,10 +114,10 @@ def indent_of(line: str) -> int:
 
 
 def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, BadIndent | None]:
-    """Where the block of text that begins at `start` ends.
+    """Where the block scalar that begins at `start` ends, and its first badly indented line.
 
     Its first line sets the indentation. It ends at a comment that is indented less, or at a line
-    that is indented no more than its key. llc refuses any line in between those depths.
+    that is indented no more than its key. llc refuses any line between those two depths.
     """
     first = next((at for at in range(start, len(lines)) if lines[at].strip()), None)
     if first is None:
@@ -138,5 +138,5 @@ def scalar_end(lines: list[str], start: int, parent_indent: int) -> tuple[int, B
 
 
 def fold(text: str) -> str:
-    """The text of a block that starts with `>`: single line ends are spaces."""
+    """Fold a block scalar that starts with `>`: single line ends become spaces."""
     return re.sub(r"(?<=.)\n(\n*)(?=.)", lambda ends: ends[1] or " ", text)

@@ -18,7 +18,7 @@ class Comment(NamedTuple):
 
 
 class _Anchor(NamedTuple):
-    """A key or a list entry that has a line of its own in print, and so can own comments."""
+    """A key or a list entry that is printed on a line of its own, and so can own comments."""
 
     line: int
     mapping: YamlMapping
@@ -29,7 +29,7 @@ _LINE = attrgetter("line")
 
 
 def find_comments(lines: list[str], first: int, scalar_ends: dict[int, int]) -> list[Comment]:
-    """`scalar_ends` says, by line, where the last scalar ends; a `#` before that is text."""
+    """Find the comments. `scalar_ends` gives, by line, the column before which a `#` is text."""
     return [
         Comment(number, line[start:].rstrip(), not line[:start].strip())
         for number, line in enumerate(lines, first)
@@ -38,7 +38,7 @@ def find_comments(lines: list[str], first: int, scalar_ends: dict[int, int]) -> 
 
 
 def attach_comments(function: Function, comments: list[Comment]) -> None:
-    """Give a comment to the key that follows it, or to the one whose line it ends."""
+    """Attach each comment to the key on its own line, or else to the key that follows it."""
     anchors = sorted(_anchors(function), key=_LINE)
     above: dict[int, list[str]] = {}
     trailing: dict[int, list[str]] = {}
@@ -55,7 +55,7 @@ def attach_comments(function: Function, comments: list[Comment]) -> None:
 
 
 def _anchors(mapping: YamlMapping) -> Iterator[_Anchor]:
-    """A mapping's own anchors come before those inside it, where they share a line."""
+    """The anchors of a mapping, and then those of the mappings nested in it."""
     for name, line in mapping.lines.items():
         if (name == "-") == mapping.flow:
             yield _Anchor(line, mapping, name)

@@ -1,7 +1,7 @@
-"""The quick way to read a header: cut it at its keys, and look each piece up.
+"""The fast path for headers: split a header at its keys, and look each piece up in a cache.
 
-Nearly all of a header repeats from function to function. As with instructions, a piece counts only
-if the full reader takes it alone without complaint; any other header goes to that reader whole.
+Nearly all of a header repeats from function to function. A piece is used only if the full reader
+accepts it on its own. Otherwise the whole header goes to the full reader.
 """
 
 import re
@@ -26,11 +26,11 @@ _TABLES = {"registers:": "registers", "stack:": "stack", "fixedStack:": "fixed_s
 _ENTRY_START = "\n  - { id: "
 _ENTRY = regex(r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL)
 _NEEDS_THE_WHOLE = regex(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
-"""What makes it hard to tell where a comment starts: a trailing `#`, a block of text, or a tab."""
+"""Text that makes it hard to tell where a comment starts: a trailing `#`, a block scalar, a tab."""
 
 
 class _Piece(NamedTuple):
-    """One key of a function with its value, read as if from line 0."""
+    """One key of a function with its value. Its line numbers count from 0."""
 
     key: str
     field: str
@@ -38,7 +38,7 @@ class _Piece(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    """The template of a table's entries that differ only in id and name, read as if from line 1."""
+    """A template for entries that differ only in id and name. Its line numbers count from 1."""
 
     mapping: YamlMapping
     lists: list[str]
@@ -47,7 +47,7 @@ class _Entry(NamedTuple):
 
 
 def read_header(lines: list[str], first: int, has_body: bool) -> Function | None:
-    """The function, less its comments and its body; None if it takes the full reader to tell."""
+    """Read a function without its comments and body; None if that needs the full reader."""
     starts = [index for index, line in enumerate(lines) if line[:1].isalpha()]
     if not starts or any(line and line[0] != "#" for line in lines[: starts[0]]):
         return None

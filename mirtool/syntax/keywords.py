@@ -9,7 +9,7 @@ REGISTER_FLAGS = {
     "renamable": "renamable",
     "debug-use": "debug_use",
 }
-"""The fields of `Register` by their keyword, in llc's order; less `def` and `implicit`."""
+"""The fields of `Register` by keyword, in llc's order, except `def` and `implicit`."""
 
 OPERAND_PREFIXES = frozenset({"%bb", "%ir", "%ir-block", "%subreg"})
 """Legal register names that, followed by `.sub0`, would be read as another kind of operand."""

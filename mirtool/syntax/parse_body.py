@@ -19,7 +19,7 @@ _PLAIN_LABEL = re.compile(
     r"bb\.([0-9]{1,9})(?:\.([-\w.$]+)| \(%ir-block\.(0|[1-9][0-9]{0,8})\))?:", re.ASCII
 )
 _MAX_MERGED = 256
-"""The most successors that may be spread over several lines. Each line rescales them all."""
+"""The most successors that may be spread over several lines, since each line rescales them all."""
 _BLOCK_ATTRIBUTES = (
     *BLOCK_FLAGS,
     *("ir-block-address-taken", "align", "max-bytes-for-alignment", "bbsections", "bb_id"),
@@ -29,7 +29,7 @@ _BLOCK_ATTRIBUTES = (
 
 @dataclass(slots=True)
 class ParsedBody:
-    """What was read of a body."""
+    """The result of parsing a body."""
 
     blocks: list[Block] = field(default_factory=list)
     end_comments: tuple[str, ...] = ()
@@ -46,9 +46,9 @@ class _BodyParser:
         self.body = ParsedBody()
         self.block: Block | None = None
         self.above: list[str] = []
-        """The comments that wait for the next node."""
+        """The comments read since the last node. They belong to the next one."""
         self.bundle: tuple[Instruction | None, int] | None = None
-        """While a `{` is open: the instruction before it, and its line."""
+        """While a `{` is open, the bundle's head and its line number."""
 
     def parse(self, lines: Iterable[str], first_line: int) -> ParsedBody:
         above = self.above
@@ -121,10 +121,10 @@ class _BodyParser:
                 explained(mistake.diagnostic(line, number), line, _stops_at)
             )
             if cursor.tokens[-2:] == ["{", END] and self.bundle is None:
-                self.bundle = None, number  # So that its `}` is no second mistake.
+                self.bundle = None, number  # Open the bundle, so that its `}` is not reported too.
 
     def parse_statements(self, cursor: Cursor, number: int) -> None:
-        """A label, `{` or `}` can share its line with what follows it."""
+        """Parse one line. A label, `{` or `}` can share its line with what follows it."""
         node: Block | Instruction | None = None
         if cursor.token.startswith("bb."):
             self._require_closed_bundle(number)
@@ -156,7 +156,7 @@ class _BodyParser:
         if cursor.token == "#":
             raise cursor.mistake("inside a body, a comment starts with ';' and not '#'")
         if self.block is None:
-            self.block = Block(0, line=number)  # It stays out of the body.
+            self.block = Block(0, line=number)  # A placeholder, which is not added to the body.
             raise cursor.expected("a block's label, such as 'bb.0:', before any instruction")
         return self.block
 
@@ -188,7 +188,7 @@ class _BodyParser:
         return block
 
     def _parse_list(self, cursor: Cursor, block: Block, number: int) -> None:
-        """A `successors` or `liveins` line. Several merge into one, and so do their comments."""
+        """Parse a `successors` or `liveins` line. Repeated lines merge, with their comments."""
         if cursor.token == "successors" and len(block.successors or ()) >= _MAX_MERGED:
             message = f"past the limit of {_MAX_MERGED} successors, all must be on one line"
             raise cursor.mistake(message)
@@ -238,7 +238,7 @@ def _parse_block_attribute(cursor: Cursor, block: Block) -> None:
     match cursor.choice("an attribute of a block", _BLOCK_ATTRIBUTES):
         case "ir-block-address-taken":
             block.ir_block_address_taken = values.parse_ir_block(cursor)
-        case "align":  # A logarithm before LLVM 10, so any number can be right.
+        case "align":  # Before LLVM 10 this is a logarithm, so any number is allowed.
             block.alignment = cursor.integer("an alignment", 0, 2**64 - 1)
         case "max-bytes-for-alignment":
             block.max_bytes_for_alignment = cursor.integer("a number of bytes", hex=True)

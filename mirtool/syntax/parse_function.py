@@ -18,7 +18,7 @@ class FunctionText(NamedTuple):
     """A function's document, taken apart."""
 
     header: YamlNode | None
-    """The YAML tree, in which `body` is empty; None if the header is not YAML."""
+    """The YAML tree, in which `body` is empty; None if the header is not valid YAML."""
     comments: list[Comment]
     body: list[str]
     body_line: int
@@ -84,9 +84,9 @@ def _read_function(reader: HeaderReader, node: YamlNode, name: str) -> Function:
 
 
 def _cut_out_body(document: Document, reader: HeaderReader) -> tuple[list[str], list[str], int]:
-    """The header's lines, the body's lines, and the number of the first of those (0 if none).
+    """The header's lines, the body's lines, and the number of the body's first line (0 if none).
 
-    Most of a file is bodies, and they need no YAML.
+    Most of a file is bodies, and they need no YAML parser.
     """
     lines, first = document.lines, document.first_line
     if (body := document.body()) is None:

@@ -1,7 +1,7 @@
 """Turn the YAML tree of a function's header into its models.
 
-To LLVM the key says what type a scalar has, so `name: 010` is a name and `size: 010` is eight.
-The readers are therefore derived from the models' own annotations.
+In LLVM the key decides the type of a scalar, so `name: 010` is a name and `size: 010` is eight. The
+readers are therefore derived from the models' annotations.
 """
 
 from collections.abc import Callable, Iterator
@@ -43,7 +43,7 @@ class HeaderReader:
         self.diagnostics.append(Diagnostic(Severity.ERROR, code, message, line, column))
 
     def mapping(self, model: type[M], node: YamlNode, name: str, is_entry: bool = False) -> M:
-        """Raises `YamlMistake` if the node is no mapping, or lacks a key that it must have."""
+        """Read a mapping. Raises `YamlMistake` if the node is not one, or lacks a required key."""
         pairs = Pairs() if node.value is None else node.value
         if not isinstance(pairs, Pairs):
             raise _wrong(node, name, "a mapping of keys to values")
@@ -72,13 +72,13 @@ class HeaderReader:
     def lone_key(
         self, model: type[YamlMapping], key: YamlNode, value: YamlNode
     ) -> tuple[str | None, Any]:
-        """The field and the value of one key; no field if the key is unknown."""
+        """Read one key, and return its field and value. The field is None for an unknown key."""
         name = str(key.value)
         field, read = _plan(model).readers.get(name, (None, None))
         return field, read and self.attempt(read, value, name)
 
     def entries(self, pairs: Pairs, lines: dict[str, int]) -> Iterator[tuple[str, YamlNode]]:
-        """The values by their keys, whose lines go into `lines`. A bad key is reported instead."""
+        """Yield each key with its value, and record its line in `lines`. Bad keys are reported."""
         for key, value in pairs:
             name = key.value
             if not isinstance(name, str):
@@ -94,12 +94,12 @@ class HeaderReader:
         """The value of a key that the model does not know."""
         if isinstance(node.value, Pairs):
             return {key: self.untyped(value) for key, value in self.entries(node.value, {})}
-        if isinstance(node.value, list):  # To LLVM an empty entry is a mapping with no keys.
+        if isinstance(node.value, list):  # LLVM reads an empty entry as a mapping with no keys.
             return [{} if item.value is None else self.untyped(item) for item in node.value]
         return node.value
 
     def attempt(self, read: Read, node: YamlNode, name: str) -> Any:
-        """What `read` gives, or None after reporting why it cannot."""
+        """Call `read`. If it fails, report the mistake and return None."""
         try:
             return read(self, node, name)
         except YamlMistake as mistake:
@@ -143,7 +143,7 @@ def blank_mapping(model: type[M]) -> M:
 
 
 def mapping_with(model: type[M], state: dict[str, Any], given: set[str]) -> M:
-    """What `model_construct(given, **state)` gives for a whole state, in a tenth of the time."""
+    """Like `model_construct(given, **state)` for a complete state, but ten times as quick."""
     mapping = model.__new__(model)
     _SET_STATE(mapping, state)
     _SET_FIELDS_SET(mapping, given)

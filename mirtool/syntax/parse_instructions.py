@@ -25,7 +25,7 @@ _ATTACHMENT_PARSERS: dict[Refers | None, Callable[[Cursor], object]] = {
 }
 
 Marks = dict[int | str, tuple[int, int]]
-"""The first and the last token of each operand, by its index, and of the `opcode`."""
+"""The first and last token of each operand, keyed by its index, and of the `opcode`."""
 
 
 def parse_instruction(cursor: Cursor, marks: Marks | None = None) -> Instruction:
@@ -63,7 +63,7 @@ def parse_instruction(cursor: Cursor, marks: Marks | None = None) -> Instruction
 
 
 def parse_flags(cursor: Cursor) -> tuple[str, ...]:
-    """The flags before an opcode, in llc's order. With a fork's own flag, they stay as written."""
+    """Parse the flags before an opcode, and sort them as llc does unless one is a fork's own."""
     written: dict[str, None] = {}
     while cursor.token in _FLAGS or _is_at_unknown_flag(cursor):
         if cursor.token not in _FLAGS and _is_slip(cursor.token):
@@ -80,7 +80,7 @@ def _is_slip(word: str) -> bool:
 
 
 def _is_at_unknown_flag(cursor: Cursor) -> bool:
-    """Whether a word in lower case stands before what can only be a flag or an opcode."""
+    """Whether the cursor is at a lower-case word that is followed by a flag or an opcode."""
     if not (is_word(cursor.token) and cursor.token.islower()):
         return False
     following = cursor.following
@@ -105,7 +105,7 @@ def _parse_separator(cursor: Cursor) -> None:
 
 
 def parse_attachments(cursor: Cursor, instruction: Instruction) -> None:
-    """`debug-location !7` and its like."""
+    """Parse attachments such as `debug-location !7` into the instruction."""
     if cursor.token not in ATTACHMENTS:
         return
     for keyword, field in ATTACHMENTS.items():
@@ -135,5 +135,5 @@ def parts_of(line: str) -> dict[int | str, Token]:
 
 
 def locate(line: str, part: int | str) -> Token | None:
-    """One of the `parts_of` a line."""
+    """Where one operand, or the `opcode`, stands in an instruction's line."""
     return parts_of(line).get(part)

@@ -95,7 +95,7 @@ def _parse_option(cursor: Cursor, fields: dict[str, Any]) -> None:
     option = cursor.choice("'align', 'basealign', 'addrspace' or metadata such as !tbaa", options)
     if option == "align":
         fields["align"] = values.parse_alignment(cursor)
-        fields.pop("base_align", None)  # To llc both set one number, and the last one counts.
+        fields.pop("base_align", None)  # In llc both set the same number, and the last one wins.
     elif option == "basealign":
         fields["base_align"] = values.parse_alignment(cursor)
     elif option == "addrspace":

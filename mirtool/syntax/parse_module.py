@@ -43,9 +43,9 @@ _OTHER_FORMATS = (
 
 
 def parse(text: str, path: str | os.PathLike[str] | None = None) -> tuple[Module, list[Diagnostic]]:
-    """All of a file that can be read, and a diagnostic for each mistake in it.
+    """Parse as much of a file as possible, with a diagnostic for each mistake.
 
-    The `path` of the text's file lets the verifier find the LLVM checkout that holds it.
+    `path` lets the verifier find the LLVM checkout that holds the file.
     """
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -91,7 +91,7 @@ def _not_mir(message: str, line: int) -> Diagnostic:
 
 @dataclass(slots=True)
 class Spans:
-    """Which lines hold each part of a module. A function's include the comments above it."""
+    """The lines of each part of a module. A function's span includes the comments above it."""
 
     comments: range = range(0)
     ir: range = range(0)
@@ -223,7 +223,8 @@ class ModuleParser:
             message = "a block of LLVM IR can only be the file's first document"
             self.diagnostics.append(Diagnostic(Severity.ERROR, "yaml", message, first + start))
             return
-        if any(line.strip() for line in lines[end:]):  # Those comments go with what follows.
+        # Comments after the IR belong to what follows.
+        if any(line.strip() for line in lines[end:]):
             own = lines[document.first_line - first : end]
             document = Document(own, document.first_line, document.start_line, 0)
         _, self.spans.ir = self._start_document(document)

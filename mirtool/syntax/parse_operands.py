@@ -126,7 +126,7 @@ def _float_immediate(cursor: Cursor) -> Operand:
 
 
 def _register_mask(cursor: Cursor) -> Operand:
-    # Only a keyword is followed by anything else.
+    # A mask stands alone. A word with more after it is a misspelt keyword.
     stands_alone = cursor.following in ("", ",", "::", "{")
     if not stands_alone or cursor.token in _NOT_MASKS or "." in cursor.token:
         known = [*_BY_KEYWORD, *_FLAG_FIELDS, *ATTACHMENTS, "target-flags"]

@@ -1,4 +1,4 @@
-"""Parse the small things that operands, memory operands and labels are made of."""
+"""Parse the values that operands, memory operands and labels are made of."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -21,7 +21,7 @@ _shared_type = lru_cache(maxsize=4096)(LowLevelType)
 
 
 def parse_list(cursor: Cursor, item: Callable[[Cursor], T]) -> tuple[T, ...]:
-    """One item or more, with commas between."""
+    """Parse one or more items, separated by commas."""
     items = [item(cursor)]
     while cursor.accept(","):
         items.append(item(cursor))
@@ -137,7 +137,7 @@ def parse_metadata_id(cursor: Cursor) -> int:
             "this is an address, which llc prints for metadata that no IR refers to; "
             "put the node's id here"
         )
-    if cursor.token == "!":  # The number is a token of its own to llc.
+    if cursor.token == "!":  # llc lexes the number as a separate token.
         cursor.take()
         return cursor.integer("a metadata id")
     return parse_numbered(cursor, "!", "a metadata id")[0]

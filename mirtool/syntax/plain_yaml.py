@@ -1,6 +1,6 @@
-"""The quick way to read the plain YAML that llc prints, and that most people write.
+"""The fast path for the plain YAML that llc prints, and that most people write.
 
-Importing the YAML library costs more than checking a small file. This reads keys with simple
+Importing the YAML library costs more than checking a small file. This module reads keys with simple
 scalars, nested by indentation, and entries in braces. It gives up on anything else, and the library
 then reads the text.
 """
@@ -23,7 +23,7 @@ class _NotPlain(Exception):
 
 
 def parse_plain_yaml(text: str, first_line: int) -> YamlNode | None:
-    """The tree that `parse_yaml` would give, or None if it takes that to tell."""
+    """The tree that `parse_yaml` would give; None if the text is not plain enough."""
     reader = _Reader(text, first_line)
     try:
         root = reader.block(reader.next_line(), depth=0)
@@ -50,7 +50,7 @@ class _Reader:
             self.line, self.line_start = self.line + 1, newline + 1
 
     def block(self, first: re.Match[str] | None, depth: int) -> YamlNode:
-        """The keys, or the entries, that are indented as far as the first."""
+        """Read the keys, or the list entries, that have the same indentation as `first`."""
         if first is None or depth > 3:
             raise _NotPlain
         node = self.node(None, first.end("margin"))

@@ -15,7 +15,7 @@ _LAST = 2**63
 
 @dataclass(frozen=True, slots=True)
 class _Written:
-    """A node as it prints, and as it stood in the source."""
+    """A node's canonical form, and the source lines that it was read from."""
 
     chunk: Chunk
     above: list[str]
@@ -26,7 +26,7 @@ class _Written:
 def merge_function(
     new: Function, old: Function, lines: list[str], span: range, layout: Layout
 ) -> list[str]:
-    """The lines of `new`, taken from `old`'s `span` of `lines` wherever they say the same."""
+    """The lines of `new`. A node that is unchanged from `old` keeps its source lines."""
     start = old.lines.get("---", min(old.lines.values()) - 1) + 1
     stop = old.lines.get("...", min(span.stop, len(lines)))
     old_chunks = _by_line(list(function_chunks(old, layout)), range(stop))
@@ -85,9 +85,9 @@ def _by_line(chunks: list[Chunk], within: Container[int]) -> dict[int, list[Chun
 
 
 def _share_lines(chunks: list[Chunk], old: dict[int, list[Chunk]]) -> list[Chunk]:
-    """Nodes that shared a line, as in `liveins: [{reg: $x0}]`, keep it only if none has changed.
+    """Handle nodes that shared a source line, as in `liveins: [{reg: $x0}]`.
 
-    The first of them then stands for all. Otherwise they print as new nodes do.
+    If none has changed, the first stands for the whole line. Otherwise they print as new nodes do.
     """
     shared = {origin: group for origin, group in old.items() if len(group) > 1}
     new = _by_line(chunks, shared)
@@ -123,7 +123,7 @@ def _with_sections(chunks: list[Chunk]) -> Iterator[tuple[str, Chunk]]:
 
 
 def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int]:
-    """The source's indentation for each canonical one, under each of the function's keys."""
+    """Map each top-level key and canonical indentation to the indentation in the source."""
     return {
         (section, chunk.indent): indent_of(lines[chunk.origin])
         for section, chunk in _with_sections(chunks)
@@ -131,7 +131,7 @@ def _margins(chunks: list[Chunk], lines: list[str]) -> dict[tuple[str, int], int
 
 
 def _in_source_order(chunks: list[Chunk]) -> list[Chunk]:
-    """The keys of a mapping in the order of the source. A new key goes before llc's next one."""
+    """Sort a mapping's keys as in the source. A new key precedes the one that llc prints next."""
     if not chunks or chunks[0].text.startswith("- "):
         return chunks
     starts = [index for index, chunk in enumerate(chunks) if chunk.indent == chunks[0].indent]

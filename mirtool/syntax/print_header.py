@@ -34,7 +34,7 @@ def _escape(character: str) -> str:
 
 
 def _scalar(value: object, bare: bool = False, in_flow: bool = False) -> str:
-    """`bare` text has no quotes for looking like a number or a boolean."""
+    """Print a scalar. `bare` text is not quoted even if it looks like a number or a boolean."""
     if value is None:
         return ""
     if not isinstance(value, str):
@@ -110,7 +110,7 @@ def _inline(key: Key, value: Any, column: int, indent: int, in_flow: bool = Fals
 
 
 def _wrap(opening: str, items: list[tuple[Key, Any]], closing: str, start: int, indent: int) -> str:
-    """Items in braces or brackets. llc breaks the line before one that would start too far out."""
+    """Print items in braces or brackets. Like llc, wrap before an item past `_WRAP_COLUMN`."""
     pieces = [f"{opening} "]
     column = start + 2
     after_entries = False
@@ -131,6 +131,6 @@ def _wrap(opening: str, items: list[tuple[Key, Any]], closing: str, start: int, 
 
 
 def _column_after(text: str, column: int) -> int:
-    """llc counts columns in bytes."""
+    """The column after printing `text` at `column`. llc counts columns in bytes."""
     _, newline, last = text.rpartition("\n")
     return len(last.encode()) + (0 if newline else column)

@@ -128,7 +128,7 @@ def _asm_group(group: model.AsmGroup) -> str:
 
 
 def numbered(prefix: str, number: int, name: str | None) -> str:
-    """`%bb.1.loop` and its like."""
+    """A numbered name, such as `%bb.1.loop`."""
     return f"{prefix}.{number}.{quote_symbol(name)}" if name else f"{prefix}.{number}"
 
 

@@ -1,7 +1,7 @@
 """The preserving style: untouched nodes keep their bytes, and edited ones print canonically.
 
-Nothing marks a node as edited. The source is parsed again, and a node is untouched if it prints
-as the node that was read from its line does. So no edit, however it is made, can go unnoticed.
+Nothing marks a node as edited. The source is parsed again, and a node counts as untouched if it
+prints the same as the node parsed from its line. So no edit can go unnoticed, however it is made.
 """
 
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def dumps(module: Module, style: Literal["preserve", "canonical"] = "preserve") 
 
 
 class _Original:
-    """A source, read again."""
+    """A fresh parse of a source, against which edits are detected."""
 
     def __init__(self, source: Source) -> None:
         parser = ModuleParser(source)
@@ -108,6 +108,6 @@ class _Printer:
         return list(function_lines(function, layout))
 
     def reads_as(self, lines: list[str], function: Function) -> bool:
-        """Whether merged lines parse as the function. With all keys in braces, they may not."""
+        """Whether merged lines parse back as the function. A header in braces may not."""
         module, diagnostics = parse(f"--- |\n...\n{self.join(lines)}")
         return not diagnostics and module.functions == [function]

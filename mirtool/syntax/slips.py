@@ -1,7 +1,7 @@
-"""Common slips in a body, most of them habits from LLVM IR or assembly, each with its repair.
+"""Common mistakes in a body, mostly habits from LLVM IR or assembly, each with its repair.
 
-The grammar can say only what it expected. Where it stops inside one of these patterns, the pattern
-knows what was meant.
+The grammar can only say what it expected. If it fails inside one of these patterns, the pattern can
+say what was meant.
 """
 
 import re
@@ -24,7 +24,7 @@ _OPCODE = r"\b[a-z0-9]*[A-Z]\w*"
 class _Slip(NamedTuple):
     pattern: str
     repair: str | Callable[[re.Match[str]], str]
-    """What takes the place of the match."""
+    """The replacement for the match."""
     rule: str
 
 
@@ -85,9 +85,10 @@ _SLIPS = (
 
 
 def explained(diagnostic: Diagnostic, line: str, stops_at: Callable[[str], int]) -> Diagnostic:
-    """A syntax error in a line of a body, with a better message and a repair if it is a slip.
+    """Give a syntax error a better message and a repair, if it is one of the common mistakes.
 
-    `stops_at` says how far the grammar gets in a line. A repair counts only if it gets past it.
+    `stops_at` says how far the grammar gets in a line. A repair is used only if the grammar then
+    gets past it.
     """
     at = diagnostic.column - 1
     for pattern, repair, rule in _SLIPS:

@@ -1,7 +1,7 @@
-"""The quick way to read an instruction: cut it at its commas, and look each piece up.
+"""The fast path for instructions: split a line at its commas, and look each piece up in a cache.
 
-Real files repeat themselves; some twenty operands share each spelling. A piece counts only if the
-grammar reads all of it as one operand, so a cut in the wrong place, inside a string or a list,
+Real files repeat themselves; some twenty operands share each spelling. A piece is used only if the
+grammar reads all of it as one operand. So a split in the wrong place, inside a string or a list,
 just sends the line to the full parser.
 """
 
@@ -48,7 +48,7 @@ _POINTER = regex(
 
 
 class Spellings(dict[str, T]):
-    """What each text parses to. A look-up raises `Mistake` if the text is not exactly one such."""
+    """A cache of parse results by text. A look-up raises whatever the parser raises."""
 
     def __init__(self, parse: Callable[[str], T]) -> None:
         self._parse = parse
@@ -72,7 +72,7 @@ _DraftRegister = dataclass(slots=True, eq=False, repr=False)(
 
 
 def _virtual_register(text: str, is_def: bool) -> Register | None:
-    """`%7:gpr(s32)`: the one kind of operand of which a large function has ever new spellings."""
+    """Read `%7:gpr(s32)` directly, since virtual registers cause most misses of the cache."""
     match = _VIRTUAL.fullmatch(text)
     if not match:
         return None
@@ -132,7 +132,7 @@ _ACCESSES = Spellings(lambda text: _fields_of(parse_whole(text, parse_memory_ope
 
 
 def read_instruction(text: str) -> Instruction | None:
-    """The instruction on a stripped line, or None if it takes the full parser to tell."""
+    """The instruction on a stripped line; None if the line needs the full parser."""
     try:
         head, has_memory, memory = text.partition(" :: ")
         definitions, has_definitions, rest = head.partition(" = ")
@@ -152,7 +152,7 @@ def read_instruction(text: str) -> Instruction | None:
         if opcode == "CFI_INSTRUCTION" and rest:
             operands.append(_OPERANDS[rest])
         elif rest:
-            if "target-flags(" in rest:  # Their commas are no place to cut.
+            if "target-flags(" in rest:  # Keep the commas between flags from being split at.
                 rest = _TARGET_FLAGS.sub(lambda flags: flags[0].replace(", ", ","), rest)
             operands += [_OPERANDS[piece] for piece in rest.split(", ")]
         if has_location:

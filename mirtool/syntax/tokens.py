@@ -64,7 +64,7 @@ def is_decimal(token: str) -> bool:
 
 
 class Mistake(Exception):
-    """A line does not follow the grammar. `index` counts its tokens, less the comments."""
+    """A line does not follow the grammar. `index` is the token at fault, not counting comments."""
 
     def __init__(self, message: str, index: int) -> None:
         self.message = message
@@ -109,7 +109,7 @@ class Cursor:
                 self.tokens.append(token)
 
     def comment(self) -> str | None:
-        """The line's comment, with any `/* */` that no operand has taken."""
+        """The line's `;` comment, joined with any `/* */` comment that belongs to no operand."""
         parts = [self.trailing] if self.trailing else []
         parts += [f"; {note}".rstrip() for note in self.notes.values()]
         return " ".join(parts) or None
@@ -120,7 +120,7 @@ class Cursor:
         return self.tokens[self.index + 1] if self.token else END
 
     def take(self) -> str:
-        """Move past the token, and give it."""
+        """Return the current token, and move past it."""
         token = self.token
         if token:
             self.index += 1
@@ -171,7 +171,7 @@ class Cursor:
         return Mistake(message, self.index if index is None else index)
 
     def expected(self, what: str, choices: Iterable[str] = ()) -> Mistake:
-        """The mistake that the token is not `what`."""
+        """The mistake "expected `what`" at the current token."""
         if self.token in ('"', "`") or self.token.startswith("/*"):
             return self.mistake(f"this {self.token[:2]} is not closed on its line")
         hint = did_you_mean(self.token, choices) if self.token else ""

@@ -18,7 +18,7 @@ _WHOLE_LINE = 2**31
 _TABBED_INDENT = regex(r"^[- ]*\t[-\t ]*", re.MULTILINE)
 _KEY_BEFORE_ENTRY = regex(r" *(?!body)[A-Za-z][-\w]*: +(?=- )")
 _TEXT_TO_LLVM = regex(r"[:?\x85\u2028\u2029](?:(?<![:?])|(?<![\"'\]}]:)(?=[^\s,\[\]{}]))")
-"""Characters that LLVM reads as part of a scalar, and libyaml as syntax or as a line's end."""
+"""Characters that LLVM reads as part of a scalar, but libyaml as syntax or a line end."""
 _STAND_INS = dict(zip(":?\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4", strict=True))
 _RESTORED = str.maketrans({stand_in: real for real, stand_in in _STAND_INS.items()})
 
@@ -51,7 +51,7 @@ class YamlTree:
 
     root: YamlNode
     scalar_ends: dict[int, int] = field(default_factory=dict)
-    """By line, where its last scalar ends. A `#` before that starts no comment."""
+    """For each line, the column where its last scalar ends. A `#` before that is not a comment."""
 
     @property
     def has_long_scalar(self) -> bool:
@@ -65,7 +65,7 @@ def parse_yaml(text: str, first_line: int) -> YamlTree:
     from ruamel.yaml.error import MarkedYAMLError
     from ruamel.yaml.reader import ReaderError
 
-    if "\t" in text:  # To LLVM a tab is one column, wherever it is.
+    if "\t" in text:  # LLVM counts a tab as one column of indentation.
         text = _TABBED_INDENT.sub(lambda match: match[0].replace("\t", " "), text)
     text = _TEXT_TO_LLVM.sub(lambda match: _STAND_INS[match[0]], text)
     lines, numbers = _with_entries_on_own_lines(text, first_line)
@@ -82,9 +82,10 @@ def parse_yaml(text: str, first_line: int) -> YamlTree:
 
 
 def _with_entries_on_own_lines(text: str, first_line: int) -> tuple[list[str], list[int]]:
-    """The lines for libyaml, and the source line of each and of the end of the text.
+    """The lines to give libyaml, and the source line number of each and of the text's end.
 
-    LLVM lets a list's first `- ` follow its key. For libyaml it moves down, in the same column.
+    LLVM lets a list's first `- ` follow its key on one line, and libyaml does not. So such an entry
+    is moved to a new line, in the same column.
     """
     lines: list[str] = []
     numbers: list[int] = []
@@ -155,7 +156,7 @@ class _Builder:
     def scalar(self) -> str:
         text: str = self.token.value
         start, end = self.token.start_mark, self.token.end_mark
-        first = start.line + (self.token.style in ("|", ">"))  # A comment can follow those marks.
+        first = start.line + (self.token.style in ("|", ">"))  # A comment can follow `|` or `>`.
         for line in range(first, end.line + 1):
             self.scalar_ends[self.numbers[line]] = _WHOLE_LINE if line < end.line else end.column
         self.advance()

@@ -18,7 +18,7 @@ FORMAT = "mirtool-target"
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 SHARED = "shared.zip"
-"""The file beside the bundled target files that holds the members which they have in common."""
+"""The file beside the bundled target files that holds the members which several of them share."""
 
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
@@ -28,9 +28,9 @@ Default = TypeVar("Default")
 
 
 class _Zip:
-    """A ZIP archive in which `NAME.zip` may stand for the folder `NAME`.
+    """A ZIP archive in which a nested archive `NAME.zip` may replace the folder `NAME`.
 
-    Listing the members of all targets would take longer than all else in opening one of them.
+    Listing the members of all targets would otherwise be the main cost of opening one.
     """
 
     def __init__(self, content: bytes) -> None:
@@ -39,7 +39,7 @@ class _Zip:
         self._inner = cache(lambda name: zipfile.ZipFile(io.BytesIO(self._outer.read(name))))
 
     def holder(self, member: str) -> zipfile.ZipFile:
-        """The archive that has the member, if any does."""
+        """The archive, outer or nested, in which to look for a member."""
         name = f"{member.partition('/')[0]}.zip"
         return self._inner(name) if name in self._outer.NameToInfo else self._outer
 
@@ -125,7 +125,7 @@ class Rows:
         self.folder = folder
         self._pages: dict[int, list[bytes]] = {}
         self.decoded: dict[object, Any] = {}
-        """The records that tables have made of its rows. Variants share those that are equal."""
+        """The records decoded so far. Variants of the table share a record if their rows agree."""
 
     @cached_property
     def _index(self) -> Json:
@@ -144,7 +144,7 @@ class Rows:
         return dict(zip(self.names, range(len(self.names)), strict=True))
 
     def variants(self, position: int) -> list[Json]:
-        """One row, parsed: as each variant of the table has it, or only once if all agree."""
+        """The parsed row of each variant of the table, or a single row if all variants agree."""
         starts = self._index["pages"]
         start = starts[bisect_right(starts, position) - 1]
         if start not in self._pages:

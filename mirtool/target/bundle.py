@@ -10,13 +10,13 @@ from mirtool.target.archive import MANIFEST, SHARED, Archive
 from mirtool.target.writer import encode_json, zip_members
 
 _NOT_COPIED = (MANIFEST, "common/dialect.json")
-"""The dialect of a release is kept apart, so that it can be read without the tables."""
+"""A release's dialect is stored in `mirtool.dialect`, so that reading it needs no tables."""
 _WORTH_SHARING = 4096
-"""Bytes. A smaller member saves too little to open a second file for it."""
+"""The size in bytes below which sharing a member is not worth opening a second file."""
 
 
 def pack_bundles(files: Mapping[str, Path]) -> dict[str, bytes]:
-    """By name, the content of each of these target files, and of the file that they share."""
+    """The bytes of each of these target files and of their shared file, by file name."""
     archives = {name: Archive(path) for name, path in files.items()}
     contents = {
         name: {

@@ -18,7 +18,8 @@ class Choice(Generic[Value_co]):
 
     values: Sequence[Value_co]
     tests: Sequence[tuple[str, int, int]] = ()
-    """A fact, and where to go if it holds and if not: to test n, or for `~n` to value n."""
+    """Each test is a fact, the next step if it holds, and the next step if not. A step n is test n,
+    and a step `~n` is value n."""
 
     def pick(self, facts: Container[str]) -> Value_co:
         """The value for a subtarget with these facts."""

@@ -1,4 +1,4 @@
-"""Conditions on a subtarget's features. One that is partly unknown may still have a value."""
+"""Conditions on a subtarget's features, in three-valued logic."""
 
 from collections.abc import Container, Iterable, Iterator
 from itertools import chain, product
@@ -9,7 +9,7 @@ from mirtool.records import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Condition:
-    """A feature, `not`, `all` or `any` of some conditions, or something that only C++ can tell."""
+    """A feature test, a combination of conditions, or an unknown that only C++ can decide."""
 
     kind: Literal["has", "not", "all", "any", "unknown"]
     parts: tuple["Condition", ...] = ()
@@ -33,7 +33,7 @@ class Condition:
         return self.kind != "unknown" and all(part.is_known for part in self.parts)
 
     def changes(self, features: Container[str], wanted: bool = True) -> Iterator[tuple[str, ...]]:
-        """Each list of entries, such as `+mul`, after which the condition may be `wanted`."""
+        """Each set of feature changes, such as `+mul`, that may make the condition `wanted`."""
         if self.value(features) in (wanted, None):
             yield ()
         elif self.kind == "has":

@@ -34,11 +34,11 @@ class TargetDescription:
     name: str
     default_triple: str
     architectures: Mapping[str, str]
-    """Each way to start one of its triples, with LLVM's own name for that architecture."""
+    """Maps each spelling of a triple's first part to LLVM's name for that architecture."""
     marches: Mapping[str, str] = field(default_factory=dict)
     """Each value of `-march`, with its architecture."""
     implied_cpus: Mapping[str, str] = field(default_factory=dict)
-    """The ways to start a triple that also name a CPU, such as `amdgpu9.00`, with that CPU."""
+    """Maps a triple's first part that also names a CPU, such as `amdgpu9.00`, to that CPU."""
 
     opcodes: Choice[Sequence[Opcode]]
     registers: Sequence[Register]
@@ -48,12 +48,12 @@ class TargetDescription:
     register_masks: Sequence[RegisterMask] = ()
     branches: Sequence[Branch] = ()
     flags: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    """Names with their values, for any of `FLAG_TABLES`."""
+    """For each of `FLAG_TABLES`, the names of the flags with their values."""
 
     features: Sequence[Feature] = ()
     cpus: Sequence[Cpu] = ()
     default_features: Choice[tuple[str, ...]] = field(default=Choice([()]))
-    """By triple: all the features of a subtarget whose CPU is none or `generic`."""
+    """All the features of a subtarget whose CPU is absent or `generic`, chosen by its triple."""
     adjusted_features: Mapping[str, Choice[bool]] = field(default_factory=dict)
     """Features that the target turns on or off itself. Here the `has=` facts are the features
     that were asked for."""

@@ -16,13 +16,13 @@ KEY = (
     *("call_frame_setup", "call_frame_destroy", "stack_grows_down", "stack_ids"),
     "uses_sjlj_exceptions",
 )
-"""The variants of tables, and the settings, in which the subtargets of a family agree."""
+"""The table variants and the settings that identify a family."""
 
 
 class Family:
-    """The subtargets that have the same register classes and lay data out alike.
+    """A group of subtargets that have the same register classes and data layout.
 
-    Most of a target's CPUs are of one family. The verifier checks code once for all of them.
+    Most of a target's CPUs belong to one family. The verifier checks code once for all of them.
     """
 
     def __init__(self, target: "Target", folder: Folder, key: tuple[Json, ...]) -> None:
@@ -57,7 +57,7 @@ class Family:
         return best
 
     def register_size(self, register: str) -> int | None:
-        """The bits of a physical register; None if no class holds it."""
+        """The size in bits of a physical register; None if it is in no class."""
         if register not in self._sizes:
             rc = self.minimal_class(register)
             self._sizes[register] = rc.size if rc else None
@@ -69,7 +69,7 @@ class Family:
 
     def superclasses(self, rc: RegisterClass) -> list[RegisterClass]:
         """The superclasses of a class, without itself."""
-        # A superclass holds each of the members, so one member's classes are the candidates.
+        # A superclass contains every member, so only the first member's classes are candidates.
         names = self.registers[rc.members[0]].classes if rc.members else self.classes
         candidates = (self.classes[name] for name in names if name != rc.name)
         return [other for other in candidates if other.has_subclass(rc)]
@@ -82,8 +82,8 @@ class Family:
     def matching_superreg_class(
         self, a: RegisterClass, b: RegisterClass, index: str
     ) -> RegisterClass | None:
-        """The largest subclass of `a` whose registers' parts at `index` all lie in `b`."""
-        # 32-bit x86 reaches the low byte of only some registers, which only this table shows.
+        """The largest subclass of `a` whose registers' subregisters at `index` are all in `b`."""
+        # 32-bit x86 can address the low byte of only some registers, and only this table says so.
         with_part = a.subclass_with_subreg.get(index)
         if with_part is None:
             return None
@@ -91,5 +91,5 @@ class Family:
         return self._largest(candidates & b.superreg_class_masks.get(index, 0))
 
     def _largest(self, classes: int) -> RegisterClass | None:
-        """LLVM numbers each class before its subclasses."""
+        """The largest class in a bit mask. It is the first, as LLVM numbers superclasses first."""
         return self._classes.at(next(set_bits(classes))) if classes else None

@@ -25,7 +25,11 @@ def with_implied(names: Iterable[str], table: Mapping[str, Feature]) -> set[str]
 def apply_features(
     start: Iterable[str], entries: Iterable[str], table: Mapping[str, Feature]
 ) -> set[str]:
-    """`+a` adds what `a` implies, `-a` takes away what implies `a`; unknown names do nothing."""
+    """Apply a feature string's entries to a set of features.
+
+    `+a` also adds what `a` implies, and `-a` also removes what implies `a`. Unknown names are
+    ignored.
+    """
     features = set(start)
     for entry in entries:
         name = entry[1:]
@@ -41,14 +45,14 @@ def apply_features(
 def asked_features(
     cpu: Cpu | None, default: Iterable[str], entries: Iterable[str], table: Mapping[str, Feature]
 ) -> set[str]:
-    """What a CPU and a feature string ask for. For no CPU or `generic`, `default` is the start."""
+    """The features of a CPU and a feature string. No CPU, or `generic`, starts from `default`."""
     start = with_implied(cpu.features, table) if cpu and cpu.name != "generic" else default
     return apply_features(start, entries, table)
 
 
 def feature_facts(cpu: str, features: Iterable[str], entries: Iterable[str] = ()) -> set[str]:
-    """What a `Choice` may ask about a CPU, its features, and the feature string's own entries.
+    """The facts that a `Choice` may test about a CPU, its features and the feature string.
 
-    The entries count because AMDGPU tells `-xnack` from no word about it.
+    The string's own entries are facts because AMDGPU distinguishes `-xnack` from its absence.
     """
     return {f"cpu={cpu}", *(f"has={feature}" for feature in features), *entries}

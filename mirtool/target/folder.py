@@ -32,11 +32,11 @@ DEFAULT_SETTINGS: Mapping[str, Setting] = {
     "float_true": None,
     "vector_true": None,
 }
-"""The attributes of `Subtarget` that are plain values, and what each is unless described."""
+"""The plain attributes of `Subtarget`, each with its value if the tables do not give one."""
 
 
 class Folder:
-    """Opens each member of the folder once, for all the subtargets that use it."""
+    """Opens each member of a folder once, and shares it among the subtargets that use it."""
 
     def __init__(self, archive: Archive, name: str) -> None:
         self.archive = archive
@@ -47,7 +47,7 @@ class Folder:
 
     @cached_property
     def decoder(self) -> Decoder:
-        """What turns this folder's rows into records."""
+        """The decoder that turns this folder's rows into records."""
         kind = Format1Decoder if self.archive.format == 1 else Decoder
         return kind(*map(self.rows, ("registers", "classes", "subreg_indices", "operands")))
 
@@ -69,12 +69,12 @@ class Folder:
     def optional_table(
         self, table: str, decode: Callable[[str, int, Json], Record]
     ) -> Mapping[str, Record]:
-        """A table that is empty in a file which lacks it."""
+        """Like `table`, but empty if the file lacks the table."""
         is_there = f"{self.name}/{table}/index.json" in self.archive
         return self.table(table, decode) if is_there else {}
 
     def optional_document(self, name: str) -> Json | None:
-        """As `document`, but None in a file which lacks it."""
+        """Like `document`, but None if the file lacks the member."""
         return self.document(name) if f"{self.name}/{name}.json" in self.archive else None
 
     def document(self, name: str) -> Json:

@@ -9,7 +9,7 @@ class Format1Decoder(Decoder):
     """Brings each row into the current format, and then decodes it."""
 
     def register(self, name: str, position: int, row: Json) -> Register:
-        """In format 1, a list of registers starts from the first register, and not this one."""
+        """Format 1 counts a list's first step from register 0, and not from this register."""
         units, indices, *lists = row[:6]
         moved = [[steps[0] - position, *steps[1:]] if steps else [] for steps in lists]
         return super().register(name, position, [units, indices, *moved, *row[6:]])

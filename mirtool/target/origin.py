@@ -12,7 +12,7 @@ from mirtool.diagnostics import MirtoolError
 
 
 class Stamp(TypedDict):
-    """A file as it was at import."""
+    """A file's size, time and digest when the tables were imported."""
 
     size: int
     modified: int
@@ -26,13 +26,13 @@ class Origin(TypedDict):
     targets: list[str]
     """The targets that were asked for; empty for all."""
     sources: dict[str, Stamp]
-    """The files that define opcodes, registers and features. The tables fall with any of them."""
+    """The files that define opcodes, registers and features. A change makes the tables stale."""
     programs: dict[str, Stamp]
-    """llc and its libraries, which most rebuilds change in ways that the tables do not see."""
+    """llc and its libraries. Most rebuilds change these without affecting the tables."""
 
 
 def stamp_files(paths: Iterable[Path], *, by_content: bool) -> dict[str, Stamp]:
-    """What is needed to tell later whether these files have changed."""
+    """Stamp files, so that a later change to them can be detected."""
     return {
         str(path): Stamp(
             size=(status := path.stat()).st_size,

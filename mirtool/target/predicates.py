@@ -25,9 +25,9 @@ class Predicate:
     code: str
     """The condition as C++."""
     allows: Condition
-    """The condition for an instruction to exist, which is the assembler's if there is one."""
+    """The condition under which an instruction exists: the assembler predicate, if there is one."""
     selects: Condition
-    """The condition for a pattern to apply, which is the C++ one if features decide that."""
+    """The condition under which a pattern applies: the C++ one, if features alone decide it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def remedies(condition: Condition, subtarget: Subtarget) -> Iterator[tuple[str, 
 
 
 def why_false(condition: Condition, subtarget: Subtarget) -> str:
-    """The end of a message, from "is false": the CPU, and the features that would help."""
+    """The end of a message that starts "is false", naming the CPU and features that would help."""
     cpu = subtarget.cpu if subtarget.cpu in subtarget.target.cpus else "generic"
     ways = [",".join(way) for way in islice(remedies(condition, subtarget), _MOST_NAMED)]
     implying = [

@@ -142,19 +142,19 @@ class Register:
     name: str
     number: int
     units: int = 0
-    """One bit per register unit: two registers overlap if they share a bit."""
+    """A bit mask of register units. Two registers overlap if they share a bit."""
     subregs: frozenset[str] = frozenset()
     """The subregisters at every depth. Like `superregs`, they exclude the register itself."""
     superregs: frozenset[str] = frozenset()
     subreg_by_index: Mapping[str, str] = field(default_factory=dict, hash=False)
     unit_roots: tuple[str, ...] = ()
-    """The smallest registers that own its units."""
+    """The root registers of its register units."""
     classes: tuple[str, ...] = ()
     """The classes that hold it, in LLVM's order."""
     encoding: int = 0
     is_constant: bool = False
     is_allocatable: bool = False
-    """Whether an allocatable class holds it. It may be reserved all the same."""
+    """Whether it is in an allocatable class. It may still be reserved."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,9 +175,9 @@ class RegisterClass:
     ts_flags: int = 0
     largest_legal_superclass: str | None = None
     subclass_with_subreg: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """By subregister index: the largest subclass in which every register has that part."""
+    """For each subregister index, the largest subclass whose registers all have it."""
     superreg_class_masks: Mapping[str, int] = field(default_factory=dict, hash=False)
-    """By subregister index: the classes whose parts at that index all lie in this class."""
+    """For each subregister index, the classes whose subregisters there are all in this class."""
     member_set: frozenset[str] = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -252,7 +252,7 @@ class Branch:
 
     name: str
     place: int = 0
-    """The index of the operand that is the block."""
+    """The index of the operand that names the target block."""
     is_conditional: bool = False
     opposite: str | None = None
     """The opcode of the reversed branch. It is the same one if an operand holds the condition."""
@@ -260,14 +260,14 @@ class Branch:
 
 @dataclass(frozen=True, slots=True)
 class Pass:
-    """A pass that `-run-pass` or `-stop-after` can name. Properties have their keys' names."""
+    """A pass that `-run-pass` or `-stop-after` can name. Properties are named by their MIR keys."""
 
     name: str
     title: str = ""
-    """What the heading of a debug dump calls it."""
+    """The pass's name in the heading of a debug dump."""
     is_analysis: bool = False
     can_run: bool = False
-    """Whether `-run-pass` can construct it. Of the others, the fields below are not known."""
+    """Whether `-run-pass` can construct the pass. If not, the fields below are unknown."""
     is_machine: bool = False
     requires: tuple[str, ...] = ()
     """The properties that a function must have before the pass, such as `isSSA`."""

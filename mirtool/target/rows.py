@@ -1,8 +1,8 @@
-"""Records as the rows of a target file, and back.
+"""Encoding records as the rows of a target file, and decoding them.
 
-A row holds neither its name nor its number, which its place in the table gives. Lists of
-registers and sets of classes are stored as the steps between their positions, so that neighbouring
-rows look alike and compress to almost nothing.
+A row holds neither its name nor its number, since its position in the table gives both. Lists of
+registers and sets of classes are delta-encoded, so that neighbouring rows look alike and compress
+to almost nothing.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -37,7 +37,7 @@ def set_bits(mask: int) -> Iterator[int]:
 
 
 def mask_steps(mask: int) -> list[int]:
-    """A bit mask, as the steps between its bits."""
+    """A bit mask, as the differences between the positions of its set bits."""
     return _steps(set_bits(mask))
 
 
@@ -61,7 +61,7 @@ class Encoder:
         self._operands: dict[OperandInfo, int] = {}
 
     def operand_rows(self) -> list[Json]:
-        """The distinct operands of the opcodes so far, which refer to them by position."""
+        """The distinct operands of the opcodes encoded so far. Opcode rows index this list."""
         return [astuple(operand) for operand in self._operands]
 
     def register_list(self, names: Iterable[str], start: int = 0) -> list[int]:

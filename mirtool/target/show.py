@@ -29,7 +29,7 @@ _NAMES: Mapping[str, Callable[[Subtarget], Collection[str]]] = {
     "maybe-reserved": lambda subtarget: _in_order(subtarget, subtarget.maybe_reserved),
 }
 LISTS = (*_NAMES, "intrinsics", "passes")
-"""What `list_names` can list."""
+"""The kinds of name that `list_names` can list."""
 
 
 def list_targets(tables: Tables) -> str:
@@ -60,7 +60,7 @@ def list_names(tables: Tables, subtarget: Subtarget | None, kind: str) -> str:
 
 
 def show_subtarget(subtarget: Subtarget) -> str:
-    """What depends on the triple, the CPU and the features."""
+    """Describe what depends on the triple, the CPU and the features."""
     call_frame = filter(None, (subtarget.call_frame_setup, subtarget.call_frame_destroy))
     fields: _Fields = (
         ("triple", subtarget.triple.text),
@@ -82,7 +82,7 @@ def show_subtarget(subtarget: Subtarget) -> str:
 
 
 def show_name(tables: Tables, subtarget: Subtarget | None, spelling: str) -> str:
-    """All that has this name: in the subtarget, or without one in every target."""
+    """Describe everything of this name in the subtarget or, without one, in every target."""
     name = spelling.lstrip("$%@")
     if intrinsic := tables.find_intrinsic(name):
         traits = ("reads_memory", "writes_memory", "is_convergent", "is_overloaded")
@@ -113,7 +113,7 @@ def show_name(tables: Tables, subtarget: Subtarget | None, spelling: str) -> str
 
 
 def show_entry(subtarget: Subtarget, kind: str, name: str) -> str:
-    """What has this name in one of `LISTS`, such as `opcodes`; empty if nothing has."""
+    """Describe the entry of this name in one of `LISTS`; empty if there is none."""
     if kind not in _DESCRIBERS or name not in _NAMES[kind](subtarget):
         return ""
     noun, describe = _DESCRIBERS[kind]

@@ -1,4 +1,4 @@
-"""A target as one triple, CPU and set of features see it."""
+"""A target, specialized for one triple, CPU and set of features."""
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Subtarget(Family):
-    """What LLVM's `TargetSubtargetInfo` answers. `Target.subtarget` makes one."""
+    """The facts of LLVM's `TargetSubtargetInfo`. `Target.subtarget` makes one."""
 
     def __init__(
         self, target: "Target", folder: Folder, triple: Triple, cpu: str, features: str
@@ -43,7 +43,7 @@ class Subtarget(Family):
         key = tuple(chosen[name] for name in KEY)
         super().__init__(target, folder, key)
         self.family = _family(target, folder, key)
-        """What it shares with other subtargets. It is one object for all of them."""
+        """The subtarget's family. All subtargets of a family share this one object."""
         self.opcodes: Mapping[str, Opcode] = folder.table(
             "opcodes", folder.decoder.opcode, chosen["opcodes"]
         )
@@ -54,12 +54,12 @@ class Subtarget(Family):
         self.callee_saved: tuple[str, ...] = chosen["callee_saved"]
         """The registers that the C calling convention preserves."""
         self.stack_alignment: int | None = chosen["stack_alignment"]
-        """In bytes. This and the attributes below are None where the tables do not know them."""
+        """The stack's alignment in bytes. This and the attributes below are None if unknown."""
         self.stack_pointer: str | None = chosen["stack_pointer"]
         self.jump: str | None = chosen["jump"]
         """The unconditional branch that `insertBranch` makes, as MIR. It goes to `%bb.2`."""
         self.scalar_true: int | None = chosen["scalar_true"]
-        """What a true integer comparison gives: 1 or -1, or None if only its low bit is defined."""
+        """The value of a true integer comparison: 1, -1, or None if only bit 0 is defined."""
         self.float_true: int | None = chosen["float_true"]
         self.vector_true: int | None = chosen["vector_true"]
 
@@ -71,7 +71,7 @@ class Subtarget(Family):
         return feature in self.features
 
     def ignored(self) -> list[str]:
-        """A message for the CPU, and each feature, that was asked for and is not the target's."""
+        """A message for each requested CPU or feature that the target does not have."""
         target = self.target
         cpus = [] if self.cpu in ("", "generic", "native") else [("CPU", self.cpu, target.cpus)]
         features = [("feature", entry[1:], target.features) for entry in self._entries]

@@ -116,7 +116,7 @@ class Tables:
         ]
 
     def find_intrinsic(self, name: str) -> Intrinsic | None:
-        """The intrinsic that a name means, with or without suffixes for its overloaded types."""
+        """The intrinsic of this name, which may have suffixes for its overloaded types."""
         base = name
         while base and base not in self.intrinsics:
             base = base.rpartition(".")[0]
@@ -133,7 +133,7 @@ def bundled_versions() -> tuple[int, ...]:
 def load_tables(version: int | None = None, *, path: str | Path | None = None) -> Tables:
     """The target file at `path`; else the bundled tables nearest to `version`, or the newest.
 
-    Between two that are equally near, the newer wins: it has the names that `version` added.
+    Of two that are equally near, the newer wins, since it has the names that `version` added.
     """
     if path is None:
         return _load_bundled(version)
@@ -153,7 +153,7 @@ def load_target(
     version: int | None = None,
     path: str | Path | None = None,
 ) -> Target:
-    """The target for `-mtriple` and `-march`, which a file of one target does not need."""
+    """The target for `-mtriple` and `-march`. A file with only one target needs neither."""
     tables = load_tables(version, path=path)
     if not triple and not march:
         if len(tables.target_names) == 1:
@@ -186,7 +186,7 @@ def _load_file(path: Path, stamp: tuple[int, ...]) -> Tables:
 
 @lru_cache(maxsize=8)
 def _check_origin(tables: Tables, second: int) -> None:
-    """Runs at most once a `second`: rarely in a batch, yet soon after a rebuild in an editor."""
+    """Check for stale tables. `second` is a cache key that limits this to once a second."""
     if origin := tables.origin:
         from mirtool.target.origin import check_origin
 

@@ -36,7 +36,7 @@ class Target:
         entry = archive.manifest["targets"][name]
         self.default_triple: str = entry["default_triple"]
         self.architectures: Mapping[str, str] = entry["architectures"]
-        """Each way to start one of its triples, with LLVM's own name for that architecture."""
+        """Maps each spelling of a triple's first part to LLVM's name for that architecture."""
         self._implied_cpus: Mapping[str, str] = entry.get("implied_cpus", {})
 
         self._folder = folder = Folder(archive, name)
@@ -49,11 +49,11 @@ class Target:
         self.features: Mapping[str, Feature] = folder.table("features", decoder.feature)
         self.cpus: Mapping[str, Cpu] = folder.table("cpus", decoder.cpu)
         self.branches: Mapping[str, Branch] = folder.optional_table("branches", decoder.branch)
-        """The opcodes that the target's branch analysis understands, where the tables know."""
+        """The opcodes that the target's `analyzeBranch` understands, if the tables say."""
 
         flags = folder.document("target")["flags"]
         self.direct_flags: Mapping[str, int] = flags["direct"]
-        """What may stand first in `target-flags(...)`; `bitmask_flags` may stand anywhere."""
+        """The flags that may only come first in `target-flags(...)`, unlike `bitmask_flags`."""
         self.bitmask_flags: Mapping[str, int] = flags["bitmask"]
         self.memory_flags: Mapping[str, int] = flags["memory"]
         self.target_indices: Mapping[str, int] = flags["index"]

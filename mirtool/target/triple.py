@@ -1,4 +1,4 @@
-"""Target triples, read as far as they decide what a subtarget is like."""
+"""Target triples, parsed as far as they affect the choice of subtarget."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -16,14 +16,14 @@ ENVIRONMENTS = (
     *("gnux32", "gnuabin32", "gnuabi64", "gnu_ilp32", "gnueabihf", "gnueabi", "gnu"),
     *("muslx32", "musleabihf", "musleabi", "musl", "eabihf", "eabi", "android", "ohos", "msvc"),
 )
-"""The environments. Each stands before any other that is a prefix of it."""
+"""The environments. A name comes before any other that is a prefix of it."""
 _FORMATS = ("macho", "elf")
 _VERSION = re.compile(r"(?<!risc)(?<!spir)(?<!sparc)v\d.*")
 
 
 @dataclass(frozen=True, slots=True)
 class Triple:
-    """A triple's parts. Those that it lacks, or that make no difference, are empty."""
+    """A triple's parts. A part that is absent, or that affects no subtarget, is empty."""
 
     text: str
     arch: str
@@ -36,7 +36,7 @@ class Triple:
 
     @classmethod
     def parse(cls, text: str, architectures: Mapping[str, str]) -> "Triple | None":
-        """Read `text`, if `architectures` maps the spelling of its first part to an `arch`."""
+        """Parse a triple; None if its first part is not a key of `architectures`."""
         spelling, *parts = text.split("-")
         # ARM has endless variants, such as armv7l: each counts as the version that it starts with.
         while spelling not in architectures and _VERSION.search(spelling[:-1]):
@@ -63,7 +63,7 @@ class Triple:
 
     @property
     def facts(self) -> frozenset[str]:
-        """What a `Choice` may ask about it."""
+        """The facts that a `Choice` may test about the triple."""
         return frozenset(
             (
                 f"arch={self.arch}",
@@ -77,5 +77,5 @@ class Triple:
 
 
 def _find(names: Iterable[str], parts: list[str]) -> str:
-    """The name that a part starts with. LLVM takes the parts in any order."""
+    """The first of `names` that starts any part, since LLVM accepts the parts in any order."""
     return next((name for name in names for part in parts if part.startswith(name)), "")

@@ -1,4 +1,4 @@
-"""The verifier: llc's verdict on a module, for every fault at once, and warnings beyond it."""
+"""The verifier. It reports every fault for which llc would refuse a module, and adds warnings."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -31,7 +31,7 @@ __all__ = [
 ]
 
 BEYOND_LLC = frozenset(("unmet-predicate",))
-"""The codes of the errors that llc's verifier lets through."""
+"""The codes of errors that llc's verifier does not check for."""
 _SILENCER = regex(r"[;#].*\bmirtool: *ignore\[([-\w, ]+)\]")
 
 
@@ -62,12 +62,12 @@ def verify_selected(
     ignore: Collection[str] = (),
     rules: Iterable[Rule[Any]] = (),
 ) -> list[Diagnostic]:
-    """Like `verify`, for a target that is chosen already."""
+    """Like `verify`, but for a target that has been selected already."""
     return chosen(verify_under_each(module, [selection], tuple(rules))[0], select, ignore)
 
 
 def errors_in(function: Function, module: Module, selection: Selection) -> list[Diagnostic]:
-    """The errors of one function of a module. It is quicker for not looking for warnings."""
+    """The errors of one function. Skipping the warning rules makes it quicker than `verify`."""
     found = Judge(module, selection, (), errors_only=True).diagnostics(function, [])
     return chosen((each for each in found if each.severity is Severity.ERROR), (), ())
 
@@ -75,7 +75,7 @@ def errors_in(function: Function, module: Module, selection: Selection) -> list[
 def verify_under_each(
     module: Module, selections: Sequence[Selection], rules: tuple[Rule[Any], ...] = ()
 ) -> list[list[Diagnostic]]:
-    """The diagnostics under each of several selections. They share the work that they can."""
+    """The diagnostics under each of several selections, which share work where they can."""
     judges = [
         (Judge(module, each, rules, errors_only=False), list(each.notes)) for each in selections
     ]
@@ -92,7 +92,7 @@ def verify_under_each(
 def chosen(
     diagnostics: Iterable[Diagnostic], select: Collection[str], ignore: Collection[str]
 ) -> list[Diagnostic]:
-    """The diagnostics that `select` and `ignore` leave, in the order of their lines."""
+    """Filter diagnostics by `select` and `ignore`, and sort them by position."""
     kept = (
         each
         for each in diagnostics

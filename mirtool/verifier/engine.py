@@ -25,11 +25,11 @@ class Breach(NamedTuple):
 
 
 CleanRuns = list["_FunctionRun"]
-"""The runs that have found nothing in one function. Other RUN lines need not repeat them."""
+"""The runs that found nothing in one function. Other RUN lines can reuse their results."""
 
 
 class Engine:
-    """The rules that hold for one module. `extra` are the user's own.
+    """Runs the rules that apply to one module. `extra` are the user's own rules.
 
     With `errors_only`, the rules that give warnings and notes are left out.
     """
@@ -49,7 +49,7 @@ class Engine:
         self._plan = plan_for(tables, target, selection.dialect, extra, errors_only)
 
     def check_module(self) -> list[Breach]:
-        """What the rules find in the module as a whole."""
+        """Run the module rules."""
         context = ModuleContext(self._module, self._selection)
         found: list[Breach] = []
         for rule in self._plan.module_rules:
@@ -61,7 +61,7 @@ class Engine:
         return found
 
     def check(self, function: Function, clean: CleanRuns) -> list[Breach]:
-        """What the rules find in one function."""
+        """Run the instruction and function rules, reusing a run from `clean` if one fits."""
         selection = self._selection
         for run in reversed(clean):
             if run.plan is self._plan and run.context.move_to(selection):
@@ -92,7 +92,7 @@ class _FunctionRun:
         self._open_rules = self._check_function(rules)
 
     def still_passes(self) -> bool:
-        """Whether the rules that looked beyond the family pass, now that the context has moved."""
+        """After `context.move_to`, rerun only the rules that read the subtarget."""
         self._subtarget = self.context.subtarget
         for instruction, remainder in self._open_instructions:
             if self._subtarget not in remainder.passed_on:
@@ -102,7 +102,7 @@ class _FunctionRun:
         return not self.found
 
     def _check_function(self, rules: list[FunctionRule]) -> list[FunctionRule]:
-        """Run rules about the function, and return those that looked beyond its family."""
+        """Run function rules, and return those that read the subtarget."""
         context, open_rules = self.context, []
         context.saw_subtarget = False
         for rule in rules:
@@ -114,7 +114,8 @@ class _FunctionRun:
                 open_rules.append(rule)
                 context.saw_subtarget = False
             if findings:
-                if rule.stage > Stage.PARSER:  # They would follow from an error that is there.
+                # Drop findings that may follow from an earlier error.
+                if rule.stage > Stage.PARSER:
                     findings = [each for each in findings if id(each.node) not in context.faulty]
                 self._report(rule, findings)
         return open_rules
@@ -126,7 +127,7 @@ class _FunctionRun:
                 self.context.faulty.add(id(finding.node))
 
     def _check_instructions(self, plan: Plan) -> list[tuple[Instruction, Remainder]]:
-        """Check each instruction, and return those that a rule may refuse on another subtarget."""
+        """Check each instruction, and return those that need checking again on other subtargets."""
         context, subtarget = self.context, self._subtarget
         memo, still_open = plan.memo(context), []
         for block in context.blocks:
@@ -146,10 +147,10 @@ class _FunctionRun:
         return still_open
 
     def _check(self, instruction: Instruction, remainder: Remainder) -> None:
-        """Run the rules that remain for an instruction's shape, and drop those that it settles."""
+        """Run the pending rules of a shape, and keep only those that read beyond the shape."""
         context, rules = InstructionContext(instruction, self.context), remainder.rules
         vague = self.context.survey.vague
-        # A register's missing class or type is one mistake, and not one for each of its uses.
+        # Report a register's missing class or type once, and not again at each of its uses.
         is_vague = vague and any(each.name in vague for _, each in context.registers)
         left: tuple[InstructionRule, ...] = ()
         reach = 0
@@ -171,8 +172,7 @@ class _FunctionRun:
     def _report_faults(
         self, context: InstructionContext, rules: Sequence[InstructionRule], last_stage: Stage
     ) -> None:
-        """Report the faults of an instruction up to its first error, or else all its unknown
-        names."""
+        """Report an instruction's faults up to its first error. All unknown names are reported."""
         for rule in rules:
             if rule.stage > last_stage:
                 return

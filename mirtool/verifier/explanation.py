@@ -67,12 +67,12 @@ OTHER_CODES = {
     ),
     "no-pattern": (Severity.WARNING, "`patterns select` has no pattern for an instruction."),
 }
-"""The codes that come from no rule."""
+"""The diagnostic codes that no rule produces."""
 
 
 @dataclass(frozen=True)
 class Example:
-    """A piece of MIR that breaks a rule, or keeps it."""
+    """A piece of MIR that violates a rule, or satisfies it."""
 
     text: str
     options: str
@@ -96,7 +96,7 @@ class Explanation:
     severity: Severity
     text: str
     scope: str = ""
-    """The target and the versions that it is limited to."""
+    """The target and the versions to which the rule is limited."""
     bad: Example | None = None
     good: Example | None = None
 
@@ -136,7 +136,7 @@ def explain_rule(rule: Rule[Any]) -> Explanation:
 
 
 def explanations(extra: tuple[Rule[Any], ...] = ()) -> dict[str, Explanation]:
-    """Every code, with those of the `extra` rules, in the order of the alphabet."""
+    """The explanation of every code, including those of `extra`, in alphabetical order."""
     found = [explain_rule(rule) for rule in (*all_rules(), *extra)]
     found += (Explanation(code, *facts) for code, facts in OTHER_CODES.items())
     return {each.code: each for each in sorted(found, key=lambda each: each.code)}

@@ -1,4 +1,4 @@
-"""Which rules hold for a target and version, sorted for the engine."""
+"""The rules that apply to a target and an LLVM version, indexed for the engine."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -40,7 +40,7 @@ class Plan:
         self._general: list[InstructionRule] = []
         """The instruction rules that name no opcode."""
         self._by_name: dict[str, list[InstructionRule]] = {}
-        """For each opcode that some rule names: those rules and the general ones, in order."""
+        """For each opcode that some rule names: the rules that name it and the general rules."""
         for rule in rules:
             if isinstance(rule, InstructionRule):
                 self._add(rule)
@@ -54,7 +54,7 @@ class Plan:
             self._general.append(rule)
 
     def function_rules(self, context: FunctionContext) -> list[FunctionRule]:
-        """The rules about something that the function holds."""
+        """The function rules that have no topics, or a topic that this function contains."""
         survey = context.survey
         values = self._read_fields(vars(context.function)) + self._read_facts(survey)
         given = compress(self._attributes, values)
@@ -74,7 +74,7 @@ class Plan:
         return self._by_opcode[key]
 
     def memo(self, context: FunctionContext) -> dict[Shape, Remainder]:
-        """The shapes that have been seen in other functions of the same family and form."""
+        """The shapes seen so far in functions that have this family and are, or are not, SSA."""
         key = context.family, context.properties.is_ssa
         memo = self._memos.get(key)
         if memo is None or len(memo) > _MOST_SHAPES:
@@ -102,7 +102,7 @@ def plan_for(
 
 
 def _guarded(rule: Rule[Any]) -> Rule[Any]:
-    """A user's rule sees every instruction, and what it raises is shown without a traceback."""
+    """Wrap a plugin's rule so that it bypasses the memo, and its exceptions become messages."""
 
     def check(context: Any) -> list[Any]:
         if isinstance(context, InstructionContext):

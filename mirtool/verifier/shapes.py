@@ -1,8 +1,8 @@
-"""The shapes of instructions. Real files have a few over and over, and each is checked once.
+"""The shapes of instructions. Real files repeat a few shapes, and each is checked only once.
 
-A shape is all that an `InstructionContext` tells without its `function` and its `subtarget`, less
-the names that only the function gives a meaning: those of virtual registers, blocks, metadata and
-IR values.
+A shape is everything that a rule can read from an `InstructionContext` without using `function` or
+`subtarget`. It omits the names of virtual registers, blocks, metadata and IR values, since those
+have a meaning only within a function.
 """
 
 from collections.abc import Callable, Sequence
@@ -27,7 +27,7 @@ Shape = tuple[object, ...]
 
 
 def _all_fields(of: type, *but: str) -> Callable[[object], Shape]:
-    """Read every field but some, so that a new field of the model is part of the shape."""
+    """A getter of all fields except `but`, so that a new field of the model joins the shape."""
     return getter(*(each.name for each in fields(of) if each.name not in but))
 
 
@@ -39,7 +39,7 @@ _MEMORY = _all_fields(MemoryOperand, "pointer", "size")
 def shape_of(instruction: Instruction, context: FunctionContext) -> Shape:
     """An instruction's shape.
 
-    The parser gives one object for each spelling, so an `id` can stand for a value.
+    The parser shares one object among equal operands, so an `id` can stand for a value.
     """
     description, vregs = context.opcodes.get(instruction.opcode), context.vregs
     shape = [_INSTRUCTION(instruction), id(description), instruction.debug_location is None]
@@ -62,14 +62,14 @@ def shape_of(instruction: Instruction, context: FunctionContext) -> Shape:
 
 
 class Remainder:
-    """What is left to check of the instructions that have one shape."""
+    """The rules that must still be run on instructions of one shape."""
 
     __slots__ = ("_alive", "passed_on", "rules")
 
     def __init__(self, rules: Sequence[InstructionRule], instruction: Instruction) -> None:
         self.rules = rules
-        """The rules that have not yet passed on the shape alone."""
+        """At first all rules; once the shape has passed, those that read beyond it."""
         self.passed_on: tuple[Subtarget | None, ...] = ()
-        """The subtargets on which those have passed too."""
-        # The shape has the `id` of these objects, which no other may get while it is in the memo.
+        """The subtargets on which `rules` have passed too."""
+        # The shape contains the `id` of these objects, so they must outlive its memo entry.
         self._alive = (*instruction.operands, instruction.memory)

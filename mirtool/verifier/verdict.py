@@ -1,8 +1,8 @@
-"""What a finding weighs. An error is a certainty: llc refuses the file, or crashes on it.
+"""Decide the severity of each finding. An error means that llc surely refuses the file or crashes.
 
-Where the tables are borrowed from another LLVM, or some of the dialect is assumed, whatever has an
-error is checked a second time without them. Only what is found both times is certain. So no rule
-has to say what it rests on.
+If the tables are borrowed from another LLVM, or part of the dialect is assumed, a function with an
+error is checked a second time without them. Only an error that is found both times stays an error.
+So no rule has to declare which facts it depends on.
 """
 
 from copy import copy
@@ -41,7 +41,8 @@ class Judge:
             again = sceptic.check(function, []) if function else sceptic.check_module()
             certain = {_identity(each): each for each in again}
             confirmed, found = set(certain), set(map(_identity, breaches))
-            # An instruction's first error hides its others, but that one may now be a warning.
+            # An instruction's first error hides its later ones. If the first is about to become a
+            # warning, add the certain error that it hid.
             breaches += (
                 each for key, each in certain.items() if key not in found and _place(each) in faulty
             )
@@ -49,7 +50,7 @@ class Judge:
 
     @cached_property
     def _sceptic(self) -> Engine | None:
-        """An engine that knows only what is certain, or None if nothing is in doubt."""
+        """An engine that uses only certain facts; None if the first engine does so already."""
         selection = copy(self._selection)
         selection.dialect = _certain_part(selection.dialect)
         if not selection.has_own_tables:
@@ -96,7 +97,7 @@ def _identity(breach: Breach) -> object:
 
 @cache
 def _certain_part(dialect: Dialect) -> Dialect:
-    """A dialect that refuses to say whether it has a feature that is only assumed."""
+    """A copy of a dialect whose `has` raises `UnknownFactError` for a feature that is assumed."""
     if dialect.is_release:
         return dialect
 

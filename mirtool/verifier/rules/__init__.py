@@ -1,4 +1,4 @@
-"""The built-in rules. Within a stage they run in the order in which they stand."""
+"""The built-in rules. Within a stage they run in the order of `COMMON`, then in source order."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -38,7 +38,7 @@ COMMON = (
     "virtual_liveness",
     "predicates",
 )
-"""The modules here whose rules hold for every target."""
+"""The modules of this package. Their rules apply to every target."""
 
 
 def _common_rules() -> Iterator[Rule[Any]]:
@@ -46,7 +46,7 @@ def _common_rules() -> Iterator[Rule[Any]]:
 
 
 def rules_for(target: str | None) -> list[Rule[Any]]:
-    """The rules that can hold for a target."""
+    """The common rules, followed by the target's own."""
     return [*_common_rules(), *target_rules(target)]
 
 

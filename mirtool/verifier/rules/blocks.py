@@ -1,4 +1,4 @@
-"""Rules about a block: the order of its instructions, its PHIs, and its lists."""
+"""Rules about a block: the order of its instructions, its PHIs, successors and live-ins."""
 
 from collections.abc import Iterator
 
@@ -138,13 +138,13 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
                     f"bb.{number} is not a predecessor of bb.{block.number}", phi, named[number]
                 )
             elif context.properties.failed_isel:
-                continue  # The IRTranslator fills in its PHIs last, and may have given up before.
+                continue  # The IRTranslator fills in PHIs last, and may have given up first.
             elif position in cfg.reachable and (missing := predecessors - named.keys()):
                 number = min(missing)
                 finding = Finding(f"the PHI has no value for the predecessor bb.{number}", phi)
             else:
                 continue
-            if number in reported:  # One edge too many or too few is one mistake.
+            if number in reported:  # Report a wrong edge once, and not for each PHI.
                 context.faulty.add(id(phi))
             elif id(phi) not in context.faulty:
                 reported.add(number)
@@ -153,7 +153,7 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule(*PHIS, severity=Severity.WARNING)
 def conflicting_phi_values(context: FunctionContext) -> Iterator[Finding]:
-    """A PHI has two different values for one predecessor. llc accepts that, and takes either.
+    """A PHI has two different values for one predecessor. llc accepts that, and may use either.
 
     Bad:
         tracksRegLiveness: true
@@ -245,8 +245,8 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("has_branches", needs_whole_body=False)
 def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
-    """While a function has PHIs, values pass between blocks in virtual registers. Only the entry,
-    a landing pad and a target of inline assembly can have an allocatable register live in.
+    """While a function can have PHIs, values pass between blocks in virtual registers. Only the
+    entry block, a landing pad and a target of `asm goto` can have an allocatable live-in.
 
     Bad:
         tracksRegLiveness: true
@@ -285,8 +285,8 @@ def allocatable_live_in(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("labelled", "stack", severity=Severity.WARNING, needs_whole_body=False)
 def name_prints_unreadably(context: FunctionContext) -> Iterator[Finding]:
-    """llc prints the names of blocks and stack objects without quotes, and cannot read one back if
-    it has other characters than letters, digits, `-`, `_`, `.` and `$`.
+    """llc prints the names of blocks and stack objects without quotes. It cannot read such a name
+    back if it has a character other than a letter, a digit, `-`, `_`, `.` or `$`.
 
     Bad:
         --- |

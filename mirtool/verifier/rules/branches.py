@@ -1,7 +1,7 @@
-"""Rules about a block's successors against the branches that end it.
+"""Rules that compare a block's successors with the branches that end it.
 
-As in llc, they hold only where the target can analyse the block's end. It cannot after a return,
-an indirect branch or, on most targets, a generic one.
+As in llc, they apply only where the target's `analyzeBranch` succeeds. It fails after a return, an
+indirect branch or, on most targets, a generic branch.
 """
 
 from collections.abc import Iterator
@@ -16,11 +16,11 @@ from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
 
 _ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
-"""No branch leads to a block that has one of these attributes."""
+"""Control can enter a block with one of these attributes although no branch names it."""
 
 
 class _Ending:
-    """The end of a block that the target can analyse. Other blocks are given by their number."""
+    """The result of branch analysis on one block. Other blocks are given by their number."""
 
     def __init__(
         self, context: FunctionContext, backend: Backend, position: int, found: Exit
@@ -40,8 +40,8 @@ class _Ending:
         self.is_coherent = (
             len(self.targets) == len(self.branches) and self.is_barrier != falls_through
         )
-        """Whether each branch has a block, and a barrier ends the block just if it cannot fall
-        through. If not, there is no telling what the successors were meant to be."""
+        """Whether every branch has a target, and the block ends in a barrier exactly when it cannot
+        fall through. Otherwise the intended successors are unknown."""
 
         reached = self.targets
         if falls_through and self.following is not None:
@@ -55,13 +55,13 @@ class _Ending:
             if successor.number not in reached and _ENTERED_UNSEEN.isdisjoint(successor.flags):
                 spare[successor.number] = None
         self.missing = list(missing)
-        """The blocks to which something leads, but that are no successors."""
+        """The blocks that a branch or fallthrough reaches, but that are not successors."""
         self.spare = list(spare)
-        """The successors to which nothing leads."""
+        """The successors that no branch or fallthrough reaches."""
 
 
 def _endings(context: FunctionContext) -> list[_Ending]:
-    """The ends of blocks that the target can analyse."""
+    """Analyse the branches of each block for which the target can."""
     if context.family is None or not (context.survey.has_branches and context.has_sure_cfg):
         return []
     backend = backend_for(context.family.target.name)
@@ -74,7 +74,7 @@ def _endings(context: FunctionContext) -> list[_Ending]:
 
 
 def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
-    """Whether the block has an error already that may be the cause of any other."""
+    """Whether the block has another error, which could mislead the branch rules."""
     edges = block.successors or ()
     if len(edges) > 1 and len({edge.number for edge in edges}) < len(edges):
         return True
@@ -89,9 +89,9 @@ def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
 def _last(
     context: FunctionContext, backend: Backend, block: Block, found: Exit
 ) -> tuple[Instruction | None, bool]:
-    """A block's last instruction or bundle, and whether control cannot pass it.
+    """A block's last instruction or bundle head, and whether it is a barrier.
 
-    A predicated return has the flag of a barrier, but control can pass it.
+    A predicated return has the barrier flag, but does not count, since control can pass it.
     """
     flags, is_predicated = 0, False
     for instruction in reversed(block.instructions):
@@ -123,8 +123,8 @@ def branch_without_block(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("has_branches")
 def misplaced_barrier(context: FunctionContext) -> Iterator[Finding]:
-    """A block ends with a barrier, such as a jump, just when control cannot go on to the next
-    block. So a conditional branch comes before the jump, and not after it.
+    """A block ends with a barrier, such as a jump, exactly when control cannot fall through to the
+    next block. So a conditional branch comes before the jump, and not after it.
 
     Bad (-mtriple=amdgcn):
         bb.0:
@@ -197,7 +197,7 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
         for number in ending.missing:
             verb = "branches" if number in ending.targets else "can fall through"
             message = f"bb.{block.number} {verb} to %bb.{number}, which is not among its successors"
-            if spare:  # Then the branch is as likely to be wrong as the list.
+            if spare:  # The branch is then as likely to be wrong as the list, so offer no repair.
                 yield Finding(
                     f"{message}, while nothing leads to %bb.{spare[0]}", block, "successors"
                 )

@@ -1,4 +1,4 @@
-"""Rules about a bundle's first instruction, which stands for all of it."""
+"""Rules about the head of a bundle, which represents the whole bundle."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -62,8 +62,8 @@ def impossible_bundle_memory(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("has_bundles")
 def generic_bundle_branches(context: FunctionContext) -> Iterator[Finding]:
-    """A generic instruction that leads a bundle with a direct branch counts as a branch itself, and
-    so would need a block among its operands.
+    """A generic instruction cannot head a bundle that contains a direct branch. llc takes the head
+    for the branch, and expects a block among its operands.
 
     Bad:
         bb.0:

@@ -107,8 +107,8 @@ def _maker_fault(
 
 @function_rule(*_MAKERS)
 def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
-    """A token is defined on every path to its use, and using it ends the tokens made after it.
-    It enters a cycle only through one CONVERGENCECTRL_LOOP, in the block that heads the cycle.
+    """A token's definition dominates its uses, and a use closes the regions of all tokens defined
+    after it. A token enters a cycle only through one CONVERGENCECTRL_LOOP in the cycle's header.
 
     Bad (-mtriple=amdgcn):
         %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
@@ -150,7 +150,7 @@ def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _outermost_without(loop: Loop | None, block: int) -> Loop | None:
-    """The largest of a loop and those around it that does not hold a block."""
+    """The outermost of `loop` and its ancestors that does not contain `block`."""
     found = None
     while loop and block not in loop.blocks:
         found, loop = loop, loop.parent
@@ -160,9 +160,9 @@ def _outermost_without(loop: Loop | None, block: int) -> Loop | None:
 def _cycle_fault(
     instruction: Instruction, position: int, cycle: Loop | None, hearts: set[int]
 ) -> str | None:
-    """What is wrong with a use by which a token enters `cycle` from outside, if anything is.
+    """The fault, if any, of a use of a token that is defined outside `cycle`.
 
-    `hearts` holds the headers of the cycles that have their CONVERGENCECTRL_LOOP already.
+    `hearts` holds the headers of the cycles that already have their CONVERGENCECTRL_LOOP.
     """
     if cycle is None:
         return None

@@ -1,4 +1,4 @@
-"""Rules about COPY and the other instructions that only move registers or their parts."""
+"""Rules about COPY and the other instructions that only move registers or subregisters."""
 
 from collections.abc import Iterator
 
@@ -27,9 +27,9 @@ def _bits(context: InstructionContext, index: int) -> int | None:
 
 
 def _bits_holding(context: InstructionContext, name: str, held: LowLevelType) -> int | None:
-    """The size of a physical register in the smallest class that takes the type.
+    """The size of a physical register in its smallest class for which the type is legal.
 
-    None if this LLVM is content that there is such a class.
+    Return None if this LLVM accepts any size once such a class exists.
     """
     family = context.family
     assert family is not None
@@ -43,7 +43,7 @@ def _bits_holding(context: InstructionContext, name: str, held: LowLevelType) ->
 
 @instruction_rule("COPY")
 def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
-    """A COPY keeps the type. If only one side has a type, it keeps the size.
+    """Both sides of a COPY have the same type. If only one has a type, both have the same size.
 
     Bad:
         %0:_(s32) = COPY $x0
@@ -62,8 +62,7 @@ def copy_mismatch(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _size_fault(context: InstructionContext, at: int) -> str | None:
-    """What is wrong with the size of the operand `at` of a COPY, where only the other has a
-    type."""
+    """The size fault, if any, of a COPY whose operand `at` is the one without a type."""
     value, other = context.generic[1 - at], context.register(at)
     if other is None:
         # llc takes a symbol's offset for a register's number, and crashes.
@@ -90,8 +89,8 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
 
 @instruction_rule("COPY", *_TAKE_LISTS, severity=Severity.WARNING)
 def non_register_source(context: InstructionContext) -> Iterator[Finding]:
-    """COPY, G_MERGE_VALUES and their kin take only registers. llc does not check that, and reads
-    whatever was in memory as a register.
+    """COPY, G_MERGE_VALUES and similar opcodes take only registers. llc does not check that, and
+    misreads any other operand as a register.
 
     Bad:
         $w0 = COPY 7
@@ -138,7 +137,7 @@ def invalid_lane_copy(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule("INSERT_SUBREG")
 def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
-    """What INSERT_SUBREG inserts is no larger than the subregister that it goes into.
+    """The register that INSERT_SUBREG inserts is no larger than the subregister that it replaces.
 
     Bad:
         %0:gpr64 = COPY $x0
@@ -163,7 +162,8 @@ def subregister_too_small(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule("REG_SEQUENCE", needs="REG_SEQUENCE is checked")
 def malformed_reg_sequence(context: InstructionContext) -> Iterator[Finding]:
-    """REG_SEQUENCE makes a whole virtual register from pairs of a register and where it goes.
+    """REG_SEQUENCE defines a whole virtual register from pairs of a register and a subregister
+    index.
 
     Bad:
         %0:dd = REG_SEQUENCE $d0, %subreg.dsub0, $d1

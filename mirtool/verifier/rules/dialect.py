@@ -15,7 +15,10 @@ from mirtool.target import Family
 
 
 def _objection(form: str, dialect: Dialect, family: Family | None) -> str | None:
-    """Why llc cannot read a form, if it cannot. An unknown target's llc is a fork's, and may."""
+    """Why this llc cannot read a form of syntax; None if it can.
+
+    An unknown target implies a fork, which may read a form that no release does.
+    """
     if dialect.has(form):
         return None
     reason = dialect.why_not(lambda other: other.has(form))
@@ -44,7 +47,7 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule(stage=Stage.NAMES)
 def unknown_flag(context: InstructionContext) -> Iterator[Finding]:
-    """No version of LLVM has this instruction flag. A fork may, and so it is read and kept.
+    """No version of LLVM has this instruction flag. mirtool keeps it, since a fork may have it.
 
     Bad:
         %0:_(s32) = speculatable G_IMPLICIT_DEF

@@ -57,7 +57,7 @@ def function_not_in_ir(context: ModuleContext) -> Iterator[Finding]:
 @module_rule(severity=Severity.WARNING)
 def missing_document_start(context: ModuleContext) -> Iterator[Finding]:
     """A function that follows another lacks its `---`. llc reads it all the same, but LLVM's
-    `update_mir_test_checks.py` passes over it in silence, so it gets no checks or keeps stale ones.
+    `update_mir_test_checks.py` silently skips it, so it gets no checks or keeps stale ones.
     `mirtool fmt` adds the marker. A test whose checks are written by hand is exempt.
 
     Bad:

@@ -13,7 +13,8 @@ def _faults(context: ModuleContext, *kinds: FaultKind) -> list[Fault]:
     ir = context.selection.ir
     if not ir.text:
         return []
-    from mirtool.ir.checks import find_faults  # A file without IR starts faster without it.
+    # Imported here, so that a file without IR starts faster.
+    from mirtool.ir.checks import find_faults
 
     return [fault for fault in find_faults(ir) if fault.kind in kinds]
 
@@ -29,8 +30,8 @@ def _findings(context: ModuleContext, faults: Iterable[Fault]) -> Iterator[Findi
 
 @module_rule(stage=Stage.PARSER)
 def ir_syntax(context: ModuleContext) -> Iterator[Finding]:
-    """In the LLVM IR, each bracket and quote has its partner, and nothing stands between the
-    definitions. Any such fault but a body without its last brace hides the IR's other faults.
+    """In the LLVM IR, brackets and quotes are balanced, and no stray text stands between the
+    definitions. Such a fault hides the IR's other faults, unless it is a body's missing last brace.
 
     Bad:
         --- |

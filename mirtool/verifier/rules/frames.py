@@ -1,4 +1,4 @@
-"""Rules about the stack frame, and the frames that calls set up."""
+"""Rules about the stack frame and call frames."""
 
 from collections.abc import Generator, Iterator
 from itertools import islice
@@ -21,11 +21,11 @@ from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
 
 _ADDRESSES = (BlockRef, ExternalSymbol, GlobalRef)
-"""The operands that llc holds as a pointer."""
+"""The operands that llc stores as a pointer, whose bits it then reads as a size."""
 
 
 class _State(NamedTuple):
-    """The call frame at one point."""
+    """The state of the call frame at one point of a block."""
 
     size: int = 0
     is_open: bool = False
@@ -37,7 +37,7 @@ class _State(NamedTuple):
 
 
 def _frame_instructions(context: FunctionContext) -> list[Instruction]:
-    """The instructions that set up or destroy a call frame, where control can reach them."""
+    """The reachable instructions that set up or destroy a call frame."""
     family = context.family
     if not (family and context.survey.has_call_frames):
         return []
@@ -51,8 +51,7 @@ def _frame_instructions(context: FunctionContext) -> list[Instruction]:
 
 
 def _size(instruction: Instruction, operands: int) -> int:
-    """The sum of the first operands of a frame instruction, as a signed 32-bit integer like
-    llc's."""
+    """The sum of a frame instruction's first `operands`, wrapped to 32 signed bits as in llc."""
     sizes = explicit_operands(instruction)[:operands]
     return (
         sum(each.value for each in sizes if isinstance(each, Immediate)) + 2**31
@@ -91,7 +90,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _odd_size(context: FunctionContext, instruction: Instruction) -> Operand | None:
-    """The first size of a frame instruction that is not a number, if one is not."""
+    """The first size operand of a frame instruction that is not an immediate, if there is one."""
     sets_up = context.family and instruction.opcode == context.family.call_frame_setup
     sizes = explicit_operands(instruction)[: 2 if sets_up else 1]
     return next((each for each in sizes if not isinstance(each, Immediate)), None)

@@ -1,4 +1,4 @@
-"""Rules that hold a generic instruction to its signature in `mirtool.generic`."""
+"""Rules that check a generic instruction against its signature in `mirtool.generic`."""
 
 from collections.abc import Iterator
 
@@ -34,19 +34,18 @@ def _is_generic(opcode: Opcode) -> bool:
 
 
 def _type_groups(context: InstructionContext) -> dict[int, int]:
-    """The operands that need a type, each with a number that it shares with those of its type."""
+    """Map each operand that needs a type to a group. The operands of a group share a type."""
     if context.opcode == "G_PHI":
         return {index: 0 for index, _ in context.registers}
     signature = SIGNATURES.get(context.opcode, _UNLISTED)
     groups = signature.type_groups(context.description, len(context.operands))
-    if signature.repeated == 1:  # llc does not look at what else stands in the list.
+    if signature.repeated == 1:  # llc ignores operands in the list that are not registers.
         return {index: groups[index] for index in groups if index < 2 or context.register(index)}
     return groups
 
 
 def _is_checked(context: InstructionContext) -> bool:
-    """Whether the opcode is one of LLVM's. It leaves a target's own generic opcodes to the
-    target."""
+    """Whether the opcode is target-independent. llc leaves a target's G_ opcodes to the target."""
     return context.opcode in context.tables.generic_opcodes
 
 
@@ -120,8 +119,8 @@ _CHECKED_OTHERS = {
 
 @instruction_rule(*_CHECKED_OTHERS, *_constrained(Aspect.VALUE), stage=Stage.OPERANDS)
 def wrong_generic_operand(context: InstructionContext) -> Iterator[Finding]:
-    """Where a generic opcode takes no register, it takes one kind of operand, and of some numbers
-    only a few values.
+    """Each non-register operand of a generic opcode has a fixed kind, and some immediates have a
+    limited range.
 
     Bad:
         %0:_(s32) = G_CONSTANT 1
@@ -129,7 +128,7 @@ def wrong_generic_operand(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s32) = G_CONSTANT i32 1
     """
     for index, slot in _CHECKED_OTHERS.get(context.opcode, ()):
-        # llc takes the last operand of a fill for its tail flag, whatever stands there.
+        # llc takes the last operand of a memset or bzero as its tail flag, whatever it is.
         at = -1 if slot is TAIL and SIGNATURES[context.opcode].memory is Access.FILL else index
         if not slot.admits(context.generic.values[at]):
             at %= len(context.operands)
@@ -155,7 +154,7 @@ _CHECKED_TYPES = {
 
 @instruction_rule(*_CHECKED_TYPES)
 def wrong_type_kind(context: InstructionContext) -> Iterator[Finding]:
-    """Many generic opcodes take only scalars, only pointers or only vectors in some place.
+    """Many operands of generic opcodes must be a scalar, a pointer or a vector in particular.
 
     Bad:
         %0:_(s64) = COPY $x0
@@ -208,7 +207,7 @@ def wrong_size(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule(*_constrained(Aspect.CAST))
 def invalid_cast(context: InstructionContext) -> Iterator[Finding]:
-    """A cast changes the type. G_BITCAST keeps the size, and whether it is a pointer.
+    """A cast changes the type. G_BITCAST keeps the size, and cannot convert to or from a pointer.
 
     Bad:
         %0:_(s64) = COPY $x0

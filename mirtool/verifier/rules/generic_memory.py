@@ -38,8 +38,8 @@ def _size(memory: MemoryOperand, types: TypeFacts) -> tuple[int, bool] | None:
 
 @instruction_rule(*_LOADS, *_STORES, *_COPIES, *_FILLS)
 def wrong_memory_operands(context: InstructionContext) -> Iterator[Finding]:
-    """A generic load or store has one memory operand, with an ordering that it can have. A fill
-    has one that stores; a copy has one that stores and one that loads, of one size.
+    """A generic load or store has one memory operand, whose atomic ordering suits the access. A
+    memset has one that stores. A memcpy has one that stores and one that loads, of equal size.
 
     Bad:
         %0:_(p0) = COPY $x0
@@ -102,7 +102,7 @@ def wrong_memory_size(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | None:
-    """A memory operand's address space, or None if it takes an IR type or a target to tell."""
+    """A memory operand's address space; None if only the IR's types or the target could tell."""
     pointer = memory.pointer
     if memory.addrspace is not None:
         return memory.addrspace
@@ -119,7 +119,7 @@ def _address_space(memory: MemoryOperand, context: InstructionContext) -> int | 
 
 @instruction_rule(*_COPIES, *_FILLS)
 def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
-    """The memory operands of a copy or a fill are in the address spaces of its pointers.
+    """The memory operands of a memcpy or memset are in the address spaces of its pointers.
 
     Bad:
         %0:_(p1) = COPY $x0
@@ -143,8 +143,8 @@ def address_space_mismatch(context: InstructionContext) -> Iterator[Finding]:
 
 @function_rule("G_LOAD", needs="a load's range is checked")
 def range_mismatch(context: FunctionContext) -> Iterator[Finding]:
-    """A load's `!range` is of integers as wide as the elements in memory, and its result has as
-    many lanes as the memory. LLVM 20 compares it with the elements of the result instead.
+    """The integers of a load's `!range` are as wide as the elements in memory, and the result has
+    as many lanes as the memory type. LLVM 20 compares them with the result's elements instead.
 
     Bad:
         --- |

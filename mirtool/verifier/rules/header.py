@@ -79,7 +79,7 @@ def invalid_stack_object(context: FunctionContext) -> Iterator[Finding]:
             if each.type == "spill-slot" and value is not None:
                 yield Finding(f"a fixed spill slot has no '{key}'", each, key)
     for name, mapping in ((each.stack_id, each) for each in (*stack, *fixed)):
-        is_number = name and name.isdigit()  # Which versions read one is a matter of form.
+        is_number = name and name.isdigit()  # `unsupported_form` checks stack numbers.
         if name and not is_number and context.family and name not in context.family.stack_ids:
             message = f"{context.family.target.name} has no stack '{name}'"
             yield Finding.unknown(message, name, context.family.stack_ids, mapping, "stack-id")
@@ -147,7 +147,7 @@ def duplicate_definition(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _repeats(items: Iterable[T], key: Callable[[T], Hashable]) -> Iterator[tuple[T, T]]:
-    """Each item whose key has come before, after the first item that had it."""
+    """Yield `(first, item)` for each item whose key an earlier item, `first`, already had."""
     seen: dict[Hashable, T] = {}
     for item in items:
         if (first := seen.setdefault(key(item), item)) is not item:

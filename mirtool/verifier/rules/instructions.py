@@ -1,4 +1,4 @@
-"""Rules about what an instruction carries beside its operands."""
+"""Rules about an instruction's flags, memory operands and attachments."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,8 @@ from mirtool.target import OpcodeFlag
 
 @instruction_rule(stage=Stage.PARSER, needs="an alignment divides its offset")
 def misaligned_offset(context: InstructionContext) -> Iterator[Finding]:
-    """`align` is that of the access, so it divides the offset. That of the base is `basealign`.
+    """`align` gives the alignment of the access, so it divides the offset. The alignment of the
+    base pointer is written `basealign`.
 
     Bad:
         $w0 = LDRWui $x1, 1 :: (load (s32) from stack + 4, align 8)

@@ -1,4 +1,4 @@
-"""Rules about G_INTRINSIC and its kin."""
+"""Rules about G_INTRINSIC and its variants."""
 
 from collections.abc import Iterator
 

@@ -27,18 +27,18 @@ _SCOPES = (
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
 _PLACES: tuple[Topic, ...] = (MetadataRef, "annotated", "stack", "fixed_stack", "entry_values")
-"""Where a function can name metadata."""
+"""The topics under which a function can refer to metadata."""
 _ID = regex(r"!(\d{1,10})")
 
 
 class _Use(NamedTuple):
-    """A place that names a node."""
+    """A reference to a metadata node."""
 
     node: Node
     key: str | None
     id: int
     kinds: tuple[str, ...] = ()
-    """What the node must be, if that matters."""
+    """The kinds of node that are allowed here; empty if any is."""
 
 
 def _uses(context: FunctionContext) -> Iterator[_Use]:
@@ -76,7 +76,7 @@ def _location_uses(
 
 
 def _parse_machine_node(text: str) -> tuple[int, list[int]]:
-    """`!3 = distinct !{!3, !"name"}`: its id, and the ids that it names."""
+    """Parse `!3 = distinct !{!3, !"name"}` into its id and the ids that it refers to."""
 
     def parse_element(cursor: Cursor) -> int | None:
         if cursor.token == "!" and cursor.tokens[cursor.index + 1].startswith('"'):
@@ -97,7 +97,7 @@ def _parse_machine_node(text: str) -> tuple[int, list[int]]:
 
 
 def _machine_node_ids(context: FunctionContext) -> set[int]:
-    """Those of the entries that are faulty too, since each of those has its message."""
+    """The ids under `machineMetadataNodes`. Faulty entries count, as they have their own error."""
     matches = (_ID.match(text.strip()) for text in context.function.machine_metadata_nodes or ())
     return {int(match[1]) for match in matches if match}
 
@@ -164,7 +164,7 @@ def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
 
 @lru_cache(maxsize=1)
 def _reachable_ids(ir: IRIndex) -> set[int]:
-    """The nodes that the IR's functions, globals and named metadata lead to."""
+    """The metadata nodes that are reachable from the IR's functions, globals and named metadata."""
     texts = [
         ir.text_of(entity)
         for entity in ir.entities
@@ -181,8 +181,8 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
 
 @function_rule(*_PLACES, severity=Severity.WARNING)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
-    """A released llc numbers only the metadata that the IR leads to. It prints any other node of
-    an operand as an address, and cannot read that back. List the node under some named metadata.
+    """A released llc numbers only the metadata that is reachable from the IR. It prints any other
+    node as an address, which it cannot read back. List the node under some named metadata.
 
     Bad:
         --- |

@@ -109,9 +109,8 @@ def unknown_subregister_index(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule(stage=Stage.NAMES)
 def unknown_target_name(context: InstructionContext) -> Iterator[Finding]:
-    """The target has no such register mask, target index, operand flag or memory operand flag.
-
-    Of an operand's flags, only the first can be one that is not a single bit.
+    """The target has no such register mask, target index, operand flag or memory operand flag. In
+    `target-flags(...)`, only the first flag can be a direct one; the rest must be bitmask flags.
 
     Bad:
         BLR $x0, csr_aarch64_apcs

@@ -130,7 +130,7 @@ def wrong_operand_count(context: InstructionContext) -> Iterator[Finding]:
         extra = next(
             (i for i in extras if not isinstance(context.explicit[i], _MAY_BE_EXTRA)), None
         )
-    # llc lets an implicit register stand in for the last operand of a variadic opcode.
+    # llc lets an implicit register count as the last operand of a variadic opcode.
     may_stand_in = is_variadic and declared > context.description.num_defs
     too_few = len(context.operands) < declared or given < declared - bool(may_stand_in)
     if too_few or extra is not None:
@@ -140,7 +140,7 @@ def wrong_operand_count(context: InstructionContext) -> Iterator[Finding]:
 
 
 def _checked_count(opcode: Opcode) -> int:
-    """How many operands to check. The last of a variadic opcode only stands for a list."""
+    """How many operands to check. The last operand of a variadic opcode is a placeholder."""
     count = len(opcode.operands)
     is_open = opcode.flags & OpcodeFlag.VARIADIC and count > opcode.num_defs
     return count - 1 if is_open else count
@@ -148,7 +148,7 @@ def _checked_count(opcode: Opcode) -> int:
 
 @instruction_rule(stage=Stage.OPERANDS)
 def misplaced_definition(context: InstructionContext) -> Iterator[Finding]:
-    """The results of an opcode are registers that are defined, and its other operands are not.
+    """An opcode's results are register definitions, and its other explicit operands are not.
 
     Bad:
         ADDXrr $x0, $x1, $x2
@@ -207,7 +207,7 @@ def wrong_operand_kind(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule(stage=Stage.OPERANDS)
 def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
-    """Declared operands are tied just as their opcode says, and tied physical registers are one.
+    """Declared operands are tied as their opcode says, and tied physical registers are the same.
 
     Bad:
         $x0 = MOVKXi $x1, 7, 16
@@ -237,7 +237,7 @@ def wrong_tie(context: InstructionContext) -> Iterator[Finding]:
 
 @instruction_rule(stage=Stage.OPERANDS)
 def wrong_undef(context: InstructionContext) -> Iterator[Finding]:
-    """`undef` on a virtual register's definition says that the other parts have no value, so it
+    """`undef` on a virtual register's definition says that the other lanes have no value, so it
     needs a subregister. A generic register is never `undef`: define it with G_IMPLICIT_DEF.
 
     Bad:
@@ -260,9 +260,8 @@ def wrong_undef(context: InstructionContext) -> Iterator[Finding]:
     needs="a tied undef use is its register's only one",
 )
 def shared_undef_tie(context: InstructionContext) -> Iterator[Finding]:
-    """An `undef` use that is tied to another virtual register is the only `undef` use of its own.
-
-    Otherwise the two reads would see different values once the tie is resolved.
+    """If an `undef` use is tied to a different virtual register, the instruction has no other
+    `undef` use of that register. The two reads would see different values once the tie is resolved.
 
     Bad (-llvm=main):
         %0:gpr64 = MOVKXi undef %1:gpr64, 1, 0, implicit undef %1

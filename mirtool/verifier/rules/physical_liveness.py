@@ -1,4 +1,4 @@
-"""Rules about the liveness of physical registers. They hold with `tracksRegLiveness: true`."""
+"""Rules about the liveness of physical registers. They apply with `tracksRegLiveness: true`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
@@ -35,7 +35,7 @@ def physical_reads(context: FunctionContext) -> PhysicalReads | None:
 
 
 def _pristine(context: FunctionContext, target: Target) -> set[str]:
-    """The callee-saved registers that the prologue leaves alone. They are live everywhere."""
+    """The pristine registers: callee-saved ones that the prologue does not save. They stay live."""
     function, frame, parts = context.function, context.function.frame_info, parts_of(target)
     objects = (*(function.fixed_stack or ()), *(function.stack or ()))
     saved = [each.callee_saved_register for each in objects if each.callee_saved_register]
@@ -52,7 +52,7 @@ def _pristine(context: FunctionContext, target: Target) -> set[str]:
 def _last_loss(
     liveness: PhysicalReads, instructions: Iterable[Instruction], name: str
 ) -> tuple[str, Instruction] | None:
-    """How, and where, a register that is not live after some instructions lost its value."""
+    """The last of `instructions` that killed or clobbered a register, and which it did."""
     wanted = liveness.parts[name]
     for instruction in reversed(list(instructions)):
         for operand in instruction.operands:
@@ -122,10 +122,10 @@ def _can_be_live_in(context: FunctionContext, liveness: PhysicalReads, read: Rea
 
 
 def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool]]:
-    """The live-ins that have no value at the end of a predecessor.
+    """The live-ins that are not live out of some predecessor.
 
     Each comes with its block, the position of that predecessor, and whether llc checks it. llc
-    checks only registers that overlap no other and are never allocated, such as flags.
+    checks only registers that have no aliases and are not allocatable, such as flags.
     """
     liveness = context.once(physical_reads) if len(context.blocks) > 1 else None
     if liveness is None or not context.has_sure_cfg:
@@ -146,7 +146,8 @@ def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool
 
 @function_rule("has_branches")
 def live_in_not_live_out(context: FunctionContext) -> Iterator[Finding]:
-    """A register such as the flags can be live into a block only if each predecessor provides it.
+    """A live-in that has no aliases and is not allocatable, such as the flags register, must be
+    live out of every predecessor.
 
     Bad:
         tracksRegLiveness: true

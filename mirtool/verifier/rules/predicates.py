@@ -1,4 +1,4 @@
-"""Rules about instructions that the subtarget lacks. Only imported tables know of these."""
+"""Rules about instructions that the subtarget lacks. They need tables imported from TableGen."""
 
 from collections.abc import Iterator
 
@@ -62,7 +62,7 @@ def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
 def _requirements(
     context: FunctionContext, having: bool | None
 ) -> Iterator[tuple[Instruction, str, Predicate, Subtarget]]:
-    """Each instruction with each of its predicates whose value is `having`; None is undecided."""
+    """Each instruction with each of its predicates whose value is `having` (None: undecided)."""
     predicates = predicates_of(context.family.target) if context.family else None
     if predicates is None or (subtarget := context.subtarget) is None:
         return

@@ -48,11 +48,11 @@ def not_ssa(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("non_ssa", severity=Severity.WARNING)
 def second_definition(context: FunctionContext) -> Iterator[Finding]:
-    """A second definition takes a function out of SSA form without a word from llc, and passes
-    that need SSA then go wrong. If that is meant, say `isSSA: false`.
+    """A second definition silently takes a function out of SSA form, and passes that need SSA then
+    go wrong. If that is intended, say `isSSA: false`.
 
-    It is reported where the function is plainly meant to be in SSA form, as it has PHIs or generic
-    registers, and where the first value is overwritten before anything reads it.
+    It is reported if the function has PHIs or generic registers, and so is plainly meant to be in
+    SSA form, or if the first value is overwritten before anything reads it.
 
     Bad:
         %0:_(s32) = G_CONSTANT i32 1
@@ -178,10 +178,10 @@ def _once(found: list[Finding], claim: str) -> Iterator[Finding]:
 
 @function_rule("legalized", severity=Severity.WARNING)
 def not_legalized(context: FunctionContext) -> Iterator[Finding]:
-    """With `legalized: true`, no arithmetic is left on a scalar that is no whole number of bytes.
+    """With `legalized: true`, no arithmetic is left on a scalar whose size is not whole bytes.
 
-    No target can select that, and llc does not check the claim. What else is legal is decided by
-    a target's C++ code, which mirtool cannot ask.
+    No target can select that, and llc does not check the claim. What else is legal is decided by a
+    target's C++ code, which mirtool cannot ask.
 
     Bad:
         legalized: true

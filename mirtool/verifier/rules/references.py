@@ -18,7 +18,7 @@ from mirtool.syntax import format_operand
     needs_whole_body=False,
 )
 def undefined_block(context: FunctionContext) -> Iterator[Finding]:
-    """A reference names a block that has a label, and if it adds a name, that of its IR block.
+    """`%bb.N` refers to a block of the function. In `%bb.N.name`, the name is that block's own.
 
     Bad:
         bb.0:

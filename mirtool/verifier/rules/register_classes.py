@@ -1,4 +1,4 @@
-"""Rules about the classes that an opcode asks of its register operands."""
+"""Rules about the register classes that an opcode requires of its operands."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from mirtool.target import Family, OpcodeFlag, RegisterClass
 
 @instruction_rule(stage=Stage.OPERANDS)
 def invalid_subregister(context: InstructionContext) -> Iterator[Finding]:
-    """Every register of a class must have the part that a subregister index names.
+    """Every register of a virtual register's class has the subregister that an operand names.
 
     Bad:
         %0:gpr64 = COPY $x0
@@ -105,7 +105,7 @@ def renamable_reserved_register(context: FunctionContext) -> Iterator[Finding]:
         $x0 = COPY $sp
     """
     for instruction, operand in context.survey.renamable:
-        # llc disregards the flag where an opcode has its own demands on allocation.
+        # llc ignores the flag if the opcode has extra requirements on register allocation.
         demands = (
             OpcodeFlag.EXTRA_DEF_REG_ALLOC_REQ
             if operand.is_def

@@ -8,7 +8,7 @@ from mirtool.rulekit.rule import instruction_rule
 
 _CONSTANT = 2
 _RECORD_LENGTHS = {0: 3, 1: 4, _CONSTANT: 2}
-"""The operands of a record, by the number that starts it: direct, indirect or constant."""
+"""The number of operands in a record, by the number that starts it: direct, indirect, constant."""
 
 _FIRST_IMPLIED_TIE = 14
 """From this operand on, LLVM stores no tie, but pairs results and GC registers in order."""
@@ -20,7 +20,7 @@ class _Malformed(Exception):
 
 
 class _Reader:
-    """Goes through the operands of a STATEPOINT."""
+    """A cursor over the operands of a STATEPOINT."""
 
     def __init__(self, context: InstructionContext, index: int) -> None:
         self.context = context
@@ -45,7 +45,7 @@ class _Reader:
         return self.number(what)
 
     def records(self, what: str) -> list[int]:
-        """Read a count and as many records; returns where each starts."""
+        """Read a count and that many records, and return the index at which each starts."""
         starts = []
         for _ in range(self.constant(f"its count of {what}") % 2**32):
             kind = self.context.immediate(self.index)
@@ -57,7 +57,7 @@ class _Reader:
 
 
 def _gc_pointers(context: InstructionContext, results: int) -> list[int]:
-    """Where the records of GC pointers start. Raises `_Malformed`."""
+    """The index at which each GC pointer's record starts. Raises `_Malformed`."""
     reader = _Reader(context, results)
     reader.number("its id")
     reader.number("its count of patch bytes")

@@ -22,7 +22,7 @@ def _reads(context: FunctionContext) -> VirtualReads:
 def _never_defined(context: FunctionContext) -> Iterator[Finding]:
     if context.survey.needs_liveness:
         for name, read in context.once(_reads).never_defined.items():
-            if context.vregs[name].class_name is not None:  # Else it has its message.
+            if context.vregs[name].class_name is not None:  # Otherwise `missing_class` reports it.
                 yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
@@ -47,8 +47,8 @@ def undefined_virtual_register(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("needs_liveness", severity=Severity.WARNING)
 def read_without_value(context: FunctionContext) -> Iterator[Finding]:
-    """A virtual register is read before anything defines it, where llc does not look: in the entry
-    block, or anywhere in a function without `tracksRegLiveness: true`.
+    """A virtual register is read before it is defined, in a place that llc does not check: in the
+    entry block, or anywhere in a function without `tracksRegLiveness: true`.
 
     Bad:
         $x0 = COPY %0:gpr64
@@ -95,8 +95,8 @@ def use_after_kill(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("needs_liveness", severity=Severity.WARNING)
 def stale_kill_flag(context: FunctionContext) -> Iterator[Finding]:
-    """A virtual register is read after a use that is marked `killed`, where llc does not look:
-    in a function without `tracksRegLiveness: true`. A pass that trusts the flag goes wrong.
+    """A virtual register is read after a use that is marked `killed`. llc does not check this
+    without `tracksRegLiveness: true`, but a pass that trusts the flag goes wrong.
 
     Bad:
         %0:gpr64 = MOVi64imm 1
@@ -163,7 +163,7 @@ def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
-    """Each read by a PHI, with the block that the value must leave."""
+    """Each read by a PHI, with the position of the incoming block."""
     if context.properties.no_phis:
         return
     for position, block in enumerate(context.blocks):
@@ -174,7 +174,7 @@ def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
 
 
 def _surely_leaves(context: FunctionContext, name: str, position: int) -> bool:
-    """Whether a look at the dominator tree shows that a value is live at a block's end."""
+    """Whether dominance alone shows that a register is live out of a block."""
     reads = context.once(_reads)
     home = reads.home.get(name)
     return (
@@ -185,9 +185,9 @@ def _surely_leaves(context: FunctionContext, name: str, position: int) -> bool:
 
 
 def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
-    """The blocks that must pass on a value which they kill, or which the entry block never had.
+    """The reads whose value is lost on some path, each with the block that loses it.
 
-    Each comes with a read that needs the value.
+    That block either kills the register, or is the entry block and does not define it.
     """
     survey = context.survey
     if not (
@@ -215,10 +215,10 @@ def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
 
 @function_rule(*PHIS)
 def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
-    """A PHI's value is live at the end of the block that it comes from.
+    """A PHI's incoming value is live out of its incoming block.
 
-    llc follows values only with `tracksRegLiveness: true`. Without it, it finds none live, and so
-    refuses every PHI that has a value.
+    llc computes liveness only with `tracksRegLiveness: true`. Without it, no register is live out,
+    so llc refuses every PHI that has a value.
 
     Bad:
         bb.0:
@@ -249,7 +249,7 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
-    """Whether a value may be live at a block's end. It is taken to be if it is never defined."""
+    """Whether a register may be live out of a block. One that is never defined counts as live."""
     if not value.is_virtual:
         physical = context.once(physical_reads)
         return physical is None or value.name[1:] in physical.live_out[source]

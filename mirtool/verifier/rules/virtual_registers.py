@@ -11,7 +11,7 @@ from mirtool.rulekit.rule import Stage, function_rule
 
 
 def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Finding:
-    """A finding where a register is first defined, else first used, else listed."""
+    """A finding at a register's first def, else its first use, else its `registers` entry."""
     if instruction := vreg.definition or vreg.first:
         return Finding(message, instruction, vreg.operand_in(instruction), text)
     return Finding(message, vreg.entry or 0, "class", text)
@@ -110,8 +110,8 @@ def missing_type(context: FunctionContext) -> Iterator[Finding]:
 
 @function_rule("vregs", stage=Stage.PARSER, needs_whole_body=False)
 def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
-    """A virtual register's class is one that can be allocated. Only a register with a class can
-    prefer another, and its `flags` are the target's.
+    """A virtual register's class is allocatable. Only a register with a class can have a preferred
+    register, and its `flags` must be ones that the target has.
 
     Bad:
         %0:ccr = COPY $nzcv
@@ -136,7 +136,7 @@ def invalid_register_entry(context: FunctionContext) -> Iterator[Finding]:
 
 
 def generic_registers(context: FunctionContext) -> Iterator[VReg]:
-    """The generic registers that llc verifies: not those that only a debug value names."""
+    """The generic registers that llc verifies. It skips those that only debug values use."""
     for vreg in context.vregs.values():
         if vreg.is_generic and vreg.first is not None:
             if (
