@@ -6,7 +6,7 @@ from mirtool.model import CustomRegisterMask, Operand, RegisterMask
 from mirtool.target import Target
 
 
-class _Parts(dict[str, frozenset[str]]):
+class _Subregisters(dict[str, frozenset[str]]):
     """Maps `$name` to the register and its subregisters, without `$`; empty if it is unknown."""
 
     def __init__(self, target: Target) -> None:
@@ -18,7 +18,7 @@ class _Parts(dict[str, frozenset[str]]):
         return parts
 
 
-parts_of = lru_cache(maxsize=64)(_Parts)
+parts_of = lru_cache(maxsize=64)(_Subregisters)
 
 
 def preserved_by(operand: Operand, target: Target) -> frozenset[str] | None:

@@ -28,7 +28,7 @@ _ENDS_BLOCK = OpcodeFlag.BARRIER | OpcodeFlag.TERMINATOR
 _OPCODE = attrgetter("opcode")
 
 
-class Mention(NamedTuple):
+class Occurrence(NamedTuple):
     """A register operand and its instruction."""
 
     instruction: Instruction
@@ -112,7 +112,7 @@ class Survey:
     __slots__ = (
         *("_same_type", "annotated", "conflicts", "descriptions", "flags", "has_branches"),
         *("has_bundles", "has_call_frames", "needs_liveness", "labelled", "non_ssa", "opcodes"),
-        *("others", "renamable", "vague", "vregs"),
+        *("others", "renamable", "unresolved", "vregs"),
     )
 
     def __init__(
@@ -123,17 +123,17 @@ class Survey:
         same_type: Callable[[LowLevelType, LowLevelType], bool] = eq,
     ) -> None:
         self.vregs: dict[str, VReg] = {}
-        self.conflicts: list[Mention] = []
+        self.conflicts: list[Occurrence] = []
         """The operands whose class or type contradicts an earlier operand of the register."""
-        self.non_ssa: list[Mention] = []
+        self.non_ssa: list[Occurrence] = []
         """Each second def of a virtual register, and each def of one of its subregisters."""
-        self.vague: set[str] = set()
+        self.unresolved: set[str] = set()
         """The registers whose class is missing or unknown, and generic ones that lack a type."""
         self.needs_liveness = False
         """Whether the virtual registers need a liveness analysis. They do after a `killed` or
         `dead` flag, a second def, a bundle, or a use above the def."""
         self.has_bundles = False
-        self.renamable: list[Mention] = []
+        self.renamable: list[Occurrence] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
         """The operands other than registers and immediates, by their class. Memory operands and
         their pointers are included."""
@@ -192,7 +192,7 @@ class Survey:
                 if vreg is None:
                     if name[0] != "%":
                         if operand.renamable:
-                            self.renamable.append(Mention(instruction, operand))
+                            self.renamable.append(Occurrence(instruction, operand))
                         continue
                     vreg = vregs[name] = VReg(name, instruction)
                 elif vreg.first is None:
@@ -201,15 +201,15 @@ class Survey:
                     if vreg.class_name is None:
                         vreg.class_name, vreg.declaration = operand.register_class, instruction
                     else:
-                        self.conflicts.append(Mention(instruction, operand))
+                        self.conflicts.append(Occurrence(instruction, operand))
                 if operand.type is not None and operand.type is not vreg.type:
                     if vreg.type is None or self._same_type(operand.type, vreg.type):
                         vreg.type = operand.type  # As in llc, the last spelling counts.
                     else:
-                        self.conflicts.append(Mention(instruction, operand))
+                        self.conflicts.append(Occurrence(instruction, operand))
                 if operand.is_def:
                     if vreg.definition is not None or operand.subreg is not None:
-                        self.non_ssa.append(Mention(instruction, operand))
+                        self.non_ssa.append(Occurrence(instruction, operand))
                         self.needs_liveness = True
                     if vreg.definition is None:
                         vreg.definition = instruction
@@ -240,9 +240,9 @@ class Survey:
             vreg.is_generic = kind.is_generic
             if kind.is_generic:
                 if vreg.type is None and vreg.definition is not None:
-                    self.vague.add(vreg.name)
+                    self.unresolved.add(vreg.name)
             elif vreg.register_class is None and (family or vreg.class_name is None):
-                self.vague.add(vreg.name)
+                self.unresolved.add(vreg.name)
 
 
 class Properties(NamedTuple):

@@ -90,7 +90,7 @@ class VirtualReads:
             self.incoming.append(read)
 
     @cached_property
-    def home(self) -> dict[str, int]:
+    def def_block(self) -> dict[str, int]:
         """For each register, the first block that defines it and leaves it live."""
         backwards = reversed(list(enumerate(self.live_out)))
         return {name: position for position, live in backwards for name in live}
@@ -111,7 +111,7 @@ class VirtualReads:
                 yield position
                 stack += cfg.predecessors[position]
 
-    def may_leave(self, cfg: CFG, name: str, position: int) -> bool:
+    def may_be_live_out(self, cfg: CFG, name: str, position: int) -> bool:
         """Whether a register is live out of a block along some path that takes no back edge."""
         order = cfg.order
         stack, seen = [position], {position}

@@ -22,7 +22,7 @@ from types import ModuleType
 from typing import Any
 
 from mirtool.backends.base import Backend as Backend
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 from mirtool.dialect.table import FEATURES
 from mirtool.rulekit.rule import Rule, rules_in
 
@@ -58,7 +58,7 @@ def all_target_rules() -> list[Rule[Any]]:
     return [rule for folder in backend_names() for rule in target_rules(folder)]
 
 
-def all_features() -> Mapping[str, Feature]:
+def all_features() -> Mapping[str, FeatureRow]:
     """The whole dialect table, with the features of every back end."""
     for folder in backend_names():
         import_module(f"{__name__}.{folder}")

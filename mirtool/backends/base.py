@@ -8,7 +8,7 @@ from typing import ClassVar
 from mirtool.backends import conventions, exits
 from mirtool.backends.exits import Exit, Terminator, TerminatorKind
 from mirtool.backends.frame import FRAME_FEATURES, Frame
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 from mirtool.dialect.table import FEATURES
 from mirtool.model import Block, Instruction, MachineFunctionInfo
 from mirtool.model.memory import Pointer
@@ -22,7 +22,7 @@ from mirtool.target.family import Family
 class Backend:
     """The hooks of a target of which only the tables are known. Registers have no `$`."""
 
-    features: ClassVar[Mapping[str, Feature]] = {}
+    features: ClassVar[Mapping[str, FeatureRow]] = {}
     """The target's own rows of the dialect table. Defining the class adds them to it."""
     implicit_renamings: ClassVar[Mapping[str, str]] = {}
     """All that `renamed_implicit_registers` gives on any subtarget."""
@@ -85,7 +85,7 @@ class Backend:
 class KnownBackend(Backend):
     """A target whose reserved registers and branches are known. A subclass says what differs."""
 
-    features: ClassVar[Mapping[str, Feature]] = FRAME_FEATURES
+    features: ClassVar[Mapping[str, FeatureRow]] = FRAME_FEATURES
     has_custom_memory = False
     base_pointer_flag = ""
     """The option of llc that forbids a base pointer if it is set to false."""

@@ -1,6 +1,6 @@
 """What a function's header and IR say about its frame when llc fixes the reserved registers."""
 
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 from mirtool.model import FrameInfo
 from mirtool.model.mapping import keys_of
 from mirtool.rulekit.context import FunctionContext
@@ -18,7 +18,7 @@ def reading_undefined(register: str, signature: str = "void @f()", header: str =
 
 
 FRAME_FEATURES = {
-    "naked functions have no frame": Feature(
+    "naked functions have no frame": FeatureRow(
         reading_undefined("rbp", "void @f() naked", "hasEHFunclets: true"),
         "-mtriple=x86_64",
         "Using an undefined physical register",

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from mirtool.checking.run_lints import warning_at
 from mirtool.diagnostics import Diagnostic, Fix, Severity, closest, did_you_mean
-from mirtool.lit import CheckLine, Script, Word, read_check_lines
+from mirtool.lit import CheckLine, LitWord, Script, read_check_lines
 from mirtool.lit.file_checks import SUFFIXES
 from mirtool.records import dataclass
 
@@ -52,7 +52,7 @@ class CheckLints:
         return list(read_check_lines(self.script.text, self.script.check_prefixes))
 
     @cached_property
-    def _comments(self) -> list[tuple[Word, str]]:
+    def _comments(self) -> list[tuple[LitWord, str]]:
         """The first word and the rest of each comment line that FileCheck does not read."""
         text, read = self.script.text, {check.line for check in self._checks}
         comments, line, counted = [], 1, 0
@@ -60,7 +60,7 @@ class CheckLints:
             line += text.count("\n", counted, found.start())
             counted = found.start()
             if line not in read:
-                word = Word.at(found["word"], line, found.start("word") - counted + 1)
+                word = LitWord.at(found["word"], line, found.start("word") - counted + 1)
                 comments.append((word, found["rest"]))
         return comments
 
@@ -69,7 +69,7 @@ class CheckLints:
         for run in self.script.file_checks:
             if not run.reads_test or run.allows_unused_prefixes:
                 continue
-            default = [] if run.command.has("implicit-check-not") else [Word("CHECK")]
+            default = [] if run.command.has("implicit-check-not") else [LitWord("CHECK")]
             for word in run.prefix_words or default:
                 if word.text not in present:
                     others = {_SUFFIX.sub("", each.text) for each, _ in self._comments}
@@ -84,7 +84,7 @@ class CheckLints:
         mentioned = {*given, *",".join(_PREFIX_OPTION.findall(self.script.text)).split(",")}
         live = given | ({"CHECK"} - mentioned)
         accounted = live | mentioned
-        orphans: dict[str, list[tuple[Word, str]]] = {}
+        orphans: dict[str, list[tuple[LitWord, str]]] = {}
         for word, rest in self._comments:
             prefix = _SUFFIX.sub("", word.text)
             if _NO_CHECK.search(word.text):
@@ -114,7 +114,7 @@ class CheckLints:
         for check in labels:
             found = _LABEL.fullmatch(check.pattern)
             if found and (name := found[1]) not in names and not name.startswith(_MADE_BY_PASSES):
-                word = Word.at(name, check.line, check.pattern_column + found.start(1))
+                word = LitWord.at(name, check.line, check.pattern_column + found.start(1))
                 hint, hints = did_you_mean(name, names) if hints > 0 else "", hints - 1
                 yield warning_at(word, "unknown-label", f"there is no function '{name}'{hint}")
 
@@ -132,7 +132,7 @@ def _meant_directive(word: str, prefixes: Collection[str]) -> str | None:
     return None
 
 
-def _misspelt(word: Word, problem: str, meant: str | None) -> Diagnostic:
+def _misspelt(word: LitWord, problem: str, meant: str | None) -> Diagnostic:
     line, column = word.start or (0, 1)
     fix = Fix(f"Write {meant}", line, column, len(word.text), meant) if meant else None
     message = f"FileCheck ignores this line: '{word.text}' {problem}"

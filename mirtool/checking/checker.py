@@ -22,7 +22,7 @@ from mirtool.plugins import load_plugin
 from mirtool.records import dataclass
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.syntax import parse
-from mirtool.verifier import BEYOND_LLC, Rule, chosen, is_silenced, verify_under_each
+from mirtool.verifier import BEYOND_LLC, Rule, filter_and_sort, is_silenced, verify_under_each
 
 if TYPE_CHECKING:
     from mirtool.llvm import Llc
@@ -103,7 +103,7 @@ class Checker:
             source.source = Source(text)
             lints = dict.fromkeys(self._lints(script, selection))
             found += (each for each in lints if not is_silenced(each, source))
-        return module, chosen(found, self.select, self.ignore)
+        return module, filter_and_sort(found, self.select, self.ignore)
 
     def _selections(
         self, module: Module, source: LlcInput, script: Script | None
@@ -200,7 +200,7 @@ class Checker:
                 lambda each: unfiltered.check_text(each, path)[1], text, self.jobs
             )
             if found is not None:
-                return chosen(found, self.select, self.ignore)
+                return filter_and_sort(found, self.select, self.ignore)
         return (yield from self._check_text(text, path))[1]
 
     def fix_file(self, path: str) -> Report:

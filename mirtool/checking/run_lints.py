@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
 from mirtool.diagnostics import Diagnostic, Severity, did_you_mean
-from mirtool.lit import Role, Script, Word, read_check_lines
+from mirtool.lit import LitWord, Role, Script, read_check_lines
 from mirtool.selection import Selection
 
 
@@ -41,7 +41,7 @@ def _patterns(script: Script) -> Iterator[str]:
     return (check.pattern for check in read_check_lines(script.text, script.check_prefixes))
 
 
-def warning_at(word: Word, code: str, message: str, line: int = 0) -> Diagnostic:
+def warning_at(word: LitWord, code: str, message: str, line: int = 0) -> Diagnostic:
     """A warning that points at a word, or at `line` if the word is not in the file."""
     line, column = word.start or (line, 1)
     length = len(word.text) if word.place else 1

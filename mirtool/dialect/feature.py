@@ -10,7 +10,7 @@ NEVER = MAIN + 1
 """The `since` of a feature that only a fork has, or that llc prints and cannot read."""
 
 
-class Feature(NamedTuple):
+class FeatureRow(NamedTuple):
     """One row of the dialect table: a form of syntax, or a check that llc makes."""
 
     sample: str

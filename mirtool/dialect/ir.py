@@ -1,24 +1,26 @@
 """What the parser of LLVM IR allows in some versions and not in others."""
 
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 
 
 def _module(*lines: str) -> str:
     return "--- |\n" + "".join(f"  {line}\n" for line in lines) + "...\n"
 
 
-def _body(instruction: str, since: int) -> Feature:
-    return Feature(_module(f"define void @f(i8* %p) {{ {instruction}  ret void }}"), since=since)
+def _body(instruction: str, since: int) -> FeatureRow:
+    return FeatureRow(_module(f"define void @f(i8* %p) {{ {instruction}  ret void }}"), since=since)
 
 
-def _attribute(text: str, since: int, place: str = "declare void @f() {}") -> tuple[str, Feature]:
+def _attribute(
+    text: str, since: int, place: str = "declare void @f() {}"
+) -> tuple[str, FeatureRow]:
     name = text.partition("(")[0]
-    return f"the attribute '{name}'", Feature(_module(place.format(text)), since=since)
+    return f"the attribute '{name}'", FeatureRow(_module(place.format(text)), since=since)
 
 
-def _expressions(opcodes: str, type: str, operands: str, until: int) -> dict[str, Feature]:
+def _expressions(opcodes: str, type: str, operands: str, until: int) -> dict[str, FeatureRow]:
     return {
-        f"the constant expression '{opcode}'": Feature(
+        f"the constant expression '{opcode}'": FeatureRow(
             _module(f"@g = global {type} {opcode} {operands}"), until=until
         )
         for opcode in opcodes.split()
@@ -68,13 +70,13 @@ IR_FORMS = {
             _attribute("denormal_fpenv(preservesign)", 23),
         )
     ),
-    "a kind of 'uwtable'": Feature(_module("declare void @f() uwtable(sync)"), since=15),
+    "a kind of 'uwtable'": FeatureRow(_module("declare void @f() uwtable(sync)"), since=15),
     "the memory location 'errnomem'": _attribute("memory(errnomem: read)", 21)[1],
     "the memory location 'target_mem'": _attribute("memory(target_mem: read)", 23)[1],
     "a numbered memory location 'target_mem'": _attribute("memory(target_mem0: read)", 22)[1],
-    "the type 'ptr'": Feature(_module("declare ptr @f()"), since=15),
-    "the type 'x86_mmx'": Feature(_module("declare x86_mmx @f()"), until=19),
-    "the instruction 'ptrtoaddr'": Feature(
+    "the type 'ptr'": FeatureRow(_module("declare ptr @f()"), since=15),
+    "the type 'x86_mmx'": FeatureRow(_module("declare x86_mmx @f()"), until=19),
+    "the instruction 'ptrtoaddr'": FeatureRow(
         _module("define void @f(ptr %p) { ptrtoaddr ptr %p to i64  ret void }"),
         "-mtriple=x86_64",
         since=22,
@@ -85,8 +87,8 @@ IR_FORMS = {
     "the flag 'samesign' of 'icmp'": _body("icmp samesign eq i8 1, 1", 20),
     "a flag of 'trunc'": _body("trunc nuw i16 1 to i8", 19),
     "a wrapping flag of 'getelementptr'": _body("getelementptr nuw i8, i8* %p, i8 1", 19),
-    "a 'splat' constant": Feature(_module("@g = global <2 x i8> splat (i8 1)"), since=18),
-    "a debug record": Feature(
+    "a 'splat' constant": FeatureRow(_module("@g = global <2 x i8> splat (i8 1)"), since=18),
+    "a debug record": FeatureRow(
         _subprogram(
             _TYPE,
             "define void @f() { #dbg_label(!1, !2)  ret void }",
@@ -95,19 +97,21 @@ IR_FORMS = {
         ),
         since=19,
     ),
-    "the field 'keyInstructions'": Feature(
+    "the field 'keyInstructions'": FeatureRow(
         _subprogram(f"{_TYPE}, keyInstructions: true"), since=21
     ),
-    "the field 'atomGroup'": Feature(_subprogram(_TYPE, _LOCATION.format("atomGroup")), since=21),
-    "the field 'atomRank'": Feature(_subprogram(_TYPE, _LOCATION.format("atomRank")), since=21),
-    "a lifetime marker without a size": Feature(
+    "the field 'atomGroup'": FeatureRow(
+        _subprogram(_TYPE, _LOCATION.format("atomGroup")), since=21
+    ),
+    "the field 'atomRank'": FeatureRow(_subprogram(_TYPE, _LOCATION.format("atomRank")), since=21),
+    "a lifetime marker without a size": FeatureRow(
         _module(
             "declare void @llvm.lifetime.end.p0(ptr)",
             "define void @f() { call void @llvm.lifetime.end.p0(ptr poison)  ret void }",
         ),
         since=22,
     ),
-    "a masked access without an alignment operand": Feature(
+    "a masked access without an alignment operand": FeatureRow(
         _module(
             f"declare void {_MASKED_STORE}(<1 x i8>, ptr, <1 x i1>)",
             "define void @f(<1 x i8> %v, ptr %p, <1 x i1> %m) {",
@@ -115,16 +119,18 @@ IR_FORMS = {
         ),
         since=22,
     ),
-    "an IR float written as bits or as a word": Feature(_module("@g = global half +inf"), since=23),
-    "an IR float that its type cannot hold": Feature(_module("@g = global float 0.1"), since=23),
-    "a DISubprogram without a type": Feature(_subprogram(), until=22),
-    "a !dbg that is not a DILocation": Feature(
+    "an IR float written as bits or as a word": FeatureRow(
+        _module("@g = global half +inf"), since=23
+    ),
+    "an IR float that its type cannot hold": FeatureRow(_module("@g = global float 0.1"), since=23),
+    "a DISubprogram without a type": FeatureRow(_subprogram(), until=22),
+    "a !dbg that is not a DILocation": FeatureRow(
         _module("define void @f() { ret void, !dbg !0 }", "!0 = !{}"), until=22
     ),
-    "a target feature without a sign": Feature(
+    "a target feature without a sign": FeatureRow(
         _module('define void @f() "target-features"="," { ret void }'), until=21
     ),
-    "a required work-group size without a flat one": Feature(
+    "a required work-group size without a flat one": FeatureRow(
         _module(
             "define void @f() !reqd_work_group_size !0 { ret void }", "!0 = !{i32 1, i32 1, i32 1}"
         ),
@@ -137,16 +143,18 @@ IR_FORMS = {
 
 IR_FEATURES = {
     **IR_FORMS,
-    "ir-unused-intrinsics-of-any-type": Feature(_module("declare void @llvm.ctpop.i8()"), until=22),
-    "ir-skipped-local-numbers": Feature(
+    "ir-unused-intrinsics-of-any-type": FeatureRow(
+        _module("declare void @llvm.ctpop.i8()"), until=22
+    ),
+    "ir-skipped-local-numbers": FeatureRow(
         _module("define i32 @f() { %5 = add i32 1, 1  ret i32 %5 }"), since=18
     ),
-    "ir-skipped-global-numbers": Feature(_module("@1 = global i32 0"), since=19),
-    "ir-undeclared-intrinsics": Feature(
+    "ir-skipped-global-numbers": FeatureRow(_module("@1 = global i32 0"), since=19),
+    "ir-undeclared-intrinsics": FeatureRow(
         _module("define void @f() { call void @llvm.trap()  ret void }"), since=18
     ),
     # Other versions also accept retired names that they auto-upgrade, which no table lists.
-    "ir-undeclared-intrinsics-must-exist": Feature(
+    "ir-undeclared-intrinsics-must-exist": FeatureRow(
         _module("define void @f() { call void @llvm.no.such.name()  ret void }"),
         refusal="use of undefined value",
         since=19,

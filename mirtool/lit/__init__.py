@@ -11,4 +11,4 @@ from mirtool.lit.llc_runs import LlcRun as LlcRun
 from mirtool.lit.llc_runs import Part as Part
 from mirtool.lit.script import Script as Script
 from mirtool.lit.script import read_script as read_script
-from mirtool.lit.words import Word as Word
+from mirtool.lit.words import LitWord as LitWord

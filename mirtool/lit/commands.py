@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import field
 
 from mirtool.lazy import regex
-from mirtool.lit.words import Word
+from mirtool.lit.words import LitWord
 from mirtool.records import dataclass
 
 _WORD = re.compile(r"""\|\||&&|[|;]|\d?(?:>>?|<)&?|&>|(?:[^\s|;<>"'\\]++|\\.|"[^"]*"|'[^']*')+""")
@@ -28,7 +28,7 @@ class Command:
     expects_crash: bool = False
     failure_is_ignored: bool = False
     """Whether `||` follows the command's pipeline, as in `llc ... || true`."""
-    words: tuple[Word, ...] = field(default=(), repr=False, compare=False)
+    words: tuple[LitWord, ...] = field(default=(), repr=False, compare=False)
     """The arguments again, with their positions."""
 
     @property
@@ -47,9 +47,9 @@ class Command:
         signs = (">", ">>", "1>", "&>")
         return next((name for sign, name in self.redirections if sign in signs), None)
 
-    def value_words(self, *options: str) -> Iterator[Word]:
+    def value_words(self, *options: str) -> Iterator[LitWord]:
         """Every value of the given options, which are named without dashes."""
-        words = self.words or tuple(map(Word, self.arguments))
+        words = self.words or tuple(map(LitWord, self.arguments))
         for index, word in enumerate(words):
             name, equals, _ = word.text.partition("=")
             if name.startswith("-") and name.lstrip("-") in options:
@@ -75,11 +75,14 @@ class Command:
 Pipeline = tuple[Command, ...]
 
 
-def read_pipelines(line: Word) -> tuple[Pipeline, ...]:
+def read_pipelines(line: LitWord) -> tuple[Pipeline, ...]:
     """Split a command line. `|` joins the commands of a pipeline; `&&`, `||` and `;` end it."""
     pipelines: list[Pipeline] = []
-    stages: list[list[Word]] = [[]]
-    for word in (*(line[slice(*found.span())] for found in _WORD.finditer(line.text)), Word(";")):
+    stages: list[list[LitWord]] = [[]]
+    for word in (
+        *(line[slice(*found.span())] for found in _WORD.finditer(line.text)),
+        LitWord(";"),
+    ):
         if word.text not in _SEPARATORS:
             stages[-1].append(word)
         elif word.text == "|":
@@ -91,13 +94,13 @@ def read_pipelines(line: Word) -> tuple[Pipeline, ...]:
     return tuple(filter(None, pipelines))
 
 
-def _command(words: list[Word], failure_is_ignored: bool) -> Command | None:
-    plain: list[Word] = []
+def _command(words: list[LitWord], failure_is_ignored: bool) -> Command | None:
+    plain: list[LitWord] = []
     redirections = []
     rest = iter(words)
     for word in rest:
         if word.text[-1] in "<>&" and _REDIRECTION.fullmatch(word.text):
-            redirections.append((word.text, _unquote(next(rest, Word(""))).text))
+            redirections.append((word.text, _unquote(next(rest, LitWord(""))).text))
         else:
             plain.append(_unquote(word))
 
@@ -117,8 +120,8 @@ def _command(words: list[Word], failure_is_ignored: bool) -> Command | None:
     return None
 
 
-def _unquote(word: Word) -> Word:
+def _unquote(word: LitWord) -> LitWord:
     if '"' in word.text or "'" in word.text or "\\" in word.text:
         pieces = _QUOTED_OR_PLAIN.finditer(word.text)
-        return Word.join(word[slice(*piece.span(piece.lastindex or 0))] for piece in pieces)
+        return LitWord.join(word[slice(*piece.span(piece.lastindex or 0))] for piece in pieces)
     return word

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline, read_pipelines
-from mirtool.lit.words import Word
+from mirtool.lit.words import LitWord
 
 KEYWORDS = ("RUN:", "DEFINE:", "REDEFINE:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "END.")
 MAX_LENGTH = 100_000
@@ -27,7 +27,7 @@ class Directive(NamedTuple):
 
     keyword: str
     line: int
-    value: Word
+    value: LitWord
 
 
 class RunLine(NamedTuple):
@@ -52,12 +52,12 @@ def read_directives(text: str) -> Iterator[Directive]:
     # Most tests have only RUN, and a search for one literal is many times faster.
     present = "|".join(re.escape(keyword) for keyword in KEYWORDS if keyword in text)
     line, counted = 1, 0
-    unfinished: dict[str, tuple[int, list[Word]]] = {}
+    unfinished: dict[str, tuple[int, list[LitWord]]] = {}
     for found in re.finditer(f"({present})(.*)", text) if present else ():
         keyword = found[1]
         line += text.count("\n", counted, found.start())
         counted = found.start()
-        value = Word.at(found[2], line, found.start(2) - text.rfind("\n", 0, counted)).strip()
+        value = LitWord.at(found[2], line, found.start(2) - text.rfind("\n", 0, counted)).strip()
         if keyword == "END.":
             if not value.text:
                 break
@@ -68,24 +68,24 @@ def read_directives(text: str) -> Iterator[Directive]:
             parts += value[:-1].strip(), value[-1:].respelled(" ")
             unfinished[keyword] = first_line, parts
         else:
-            yield Directive(keyword, first_line, Word.join((*parts, value)) if parts else value)
+            yield Directive(keyword, first_line, LitWord.join((*parts, value)) if parts else value)
     for keyword, (first_line, parts) in unfinished.items():
-        yield Directive(keyword, first_line, Word.join(parts).strip())
+        yield Directive(keyword, first_line, LitWord.join(parts).strip())
 
 
-def _with_line_numbers(value: Word, line: int) -> Word:
+def _with_line_numbers(value: LitWord, line: int) -> LitWord:
     parts, done = [], 0
     for found in _LINE_NUMBER.finditer(value.text):
         offset = int(found[1] + found[2]) if found[1] else 0
         number = value[slice(*found.span())].respelled(str(line + offset))
         parts += [value[done : found.start()], number]
         done = found.end()
-    return Word.join((*parts, value[done:])) if parts else value
+    return LitWord.join((*parts, value[done:])) if parts else value
 
 
 def expand_run_lines(directives: list[Directive]) -> Iterator[RunLine]:
     """The RUN lines among a test's directives, each under the definitions that precede it."""
-    definitions: dict[str, Word] = {}
+    definitions: dict[str, LitWord] = {}
     for directive in directives:
         if directive.keyword == "RUN:":
             try:
@@ -100,7 +100,7 @@ class _TooLargeError(Exception):
     """A RUN line is past one of the limits."""
 
 
-def _variants(run: Directive, definitions: dict[str, Word]) -> Iterator[RunLine]:
+def _variants(run: Directive, definitions: dict[str, LitWord]) -> Iterator[RunLine]:
     text = run.value
     _check_length(len(text.text))
     for name, value in reversed(definitions.items()):  # A definition may use earlier ones.
@@ -120,23 +120,25 @@ def _check_length(length: int) -> None:
         raise _TooLargeError(f"it expands to more than {MAX_LENGTH:,} characters")
 
 
-def _branches(line: Word, conditions: tuple[str, ...]) -> Iterator[tuple[Word, tuple[str, ...]]]:
+def _branches(
+    line: LitWord, conditions: tuple[str, ...]
+) -> Iterator[tuple[LitWord, tuple[str, ...]]]:
     """The line as expanded under each outcome of its `%if` conditions, the true ones first."""
     found = _IF.search(line.text)
     if not found:
         yield line, conditions
         return
     then, end = _braced(line, found.end())
-    otherwise = Word("")
+    otherwise = LitWord("")
     if has_else := _ELSE.match(line.text, end):
         otherwise, end = _braced(line, has_else.end())
     condition = found[1].strip()
     for branch, asked in ((then, condition), (otherwise, f"!({condition})")):
-        chosen = Word.join((line[: found.start()], branch, line[end:]))
+        chosen = LitWord.join((line[: found.start()], branch, line[end:]))
         yield from _branches(chosen, (*conditions, asked))
 
 
-def _braced(line: Word, start: int) -> tuple[Word, int]:
+def _braced(line: LitWord, start: int) -> tuple[LitWord, int]:
     """The text from `start` to the matching `%}`, and the offset after that."""
     depth = 1
     for brace in _BRACE.finditer(line.text, start):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline
-from mirtool.lit.words import Word, plain_text
+from mirtool.lit.words import LitWord, plain_text
 from mirtool.records import dataclass
 
 SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")
@@ -37,7 +37,7 @@ class FileCheckRun:
         return "%s" in self.command.arguments
 
     @property
-    def prefix_words(self) -> list[Word]:
+    def prefix_words(self) -> list[LitWord]:
         """The prefixes that its options name, with their positions."""
         lists = self.command.value_words("check-prefix", "check-prefixes")
         return [prefix for listed in lists for prefix in listed.split(",") if prefix.text]

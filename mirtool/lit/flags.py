@@ -7,7 +7,7 @@ from enum import Enum
 from functools import lru_cache
 
 from mirtool.lazy import regex
-from mirtool.lit.words import Word
+from mirtool.lit.words import LitWord
 from mirtool.records import dataclass
 
 
@@ -49,7 +49,7 @@ class Flag:
 
     name: str
     value: str | None = None
-    words: tuple[Word, ...] = field(default=(Word(""),), repr=False, compare=False)
+    words: tuple[LitWord, ...] = field(default=(LitWord(""),), repr=False, compare=False)
     """The argument that gives the flag, followed by its value if that is a separate argument."""
 
     def __str__(self) -> str:
@@ -58,12 +58,12 @@ class Flag:
         return f"-O{self.value}" if self.name == "O" else f"-{self.name}={self.value}"
 
     @property
-    def name_word(self) -> Word:
+    def name_word(self) -> LitWord:
         """The name as written, without its dashes."""
         return self.words[0][slice(*_spelling(self.words[0].text).span("name"))]
 
     @property
-    def value_word(self) -> Word:
+    def value_word(self) -> LitWord:
         """The value as written, which is empty if there is none."""
         word, *following = self.words
         return following[0] if following else word[_spelling(word.text).end() :]
@@ -78,13 +78,13 @@ class Flag:
         return self.value not in ("0", "false", "False", "FALSE")
 
 
-def read_flags(arguments: Iterable[Word | str]) -> tuple[tuple[Flag, ...], str | None]:
+def read_flags(arguments: Iterable[LitWord | str]) -> tuple[tuple[Flag, ...], str | None]:
     """Split llc's arguments into its flags and the input file, if they name one.
 
     Only llc knows which of its flags take a value. Since it takes only one input, any other bare
     word is the value of the flag before it.
     """
-    words = [Word(word) if isinstance(word, str) else word for word in arguments]
+    words = [LitWord(word) if isinstance(word, str) else word for word in arguments]
     flags: list[Flag] = []
     input_file = None
     words.reverse()
@@ -122,7 +122,7 @@ def _spelling(argument: str) -> re.Match[str]:
     return found
 
 
-def _flag(word: Word) -> Flag:
+def _flag(word: LitWord) -> Flag:
     found = _spelling(word.text)
     name, value = found["name"], word.text[found.end() :]
     has_value = value or found[0].endswith("=")

@@ -9,7 +9,7 @@ from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline
 from mirtool.lit.features import holds
 from mirtool.lit.flags import PLACE_FLAGS, Flag, Role, target_options
-from mirtool.lit.words import Word
+from mirtool.lit.words import LitWord
 from mirtool.records import dataclass
 
 _PASS_OR_BRACKET = regex(r"<[^<>]*>|([\w.-]+)(\()?")
@@ -82,7 +82,7 @@ class LlcRun:
         names = (word.text for flag, word in self.named_passes() if flag.name == "run-pass")
         return tuple(name for name in names if name != "none")
 
-    def named_passes(self) -> Iterator[tuple[Flag, Word]]:
+    def named_passes(self) -> Iterator[tuple[Flag, LitWord]]:
         """Each pass that a flag names, without instance number, parameters or adaptors.
 
         The names in `-passes` are those of the new pass manager, and the others the legacy one's.

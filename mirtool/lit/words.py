@@ -16,7 +16,7 @@ def plain_text(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-class Word:
+class LitWord:
     """Part of a RUN line. Quotes, continuations and `DEFINE` can scatter it over the file."""
 
     __slots__ = ("_positions", "text")
@@ -30,7 +30,7 @@ class Word:
         """
 
     def __repr__(self) -> str:
-        return f"Word({self.text!r})"
+        return f"LitWord({self.text!r})"
 
     @classmethod
     def at(cls, text: str, line: int, column: int) -> Self:
@@ -39,13 +39,13 @@ class Word:
         return cls(text, range(start, start + len(text)))
 
     @classmethod
-    def join(cls, words: Iterable["Word"]) -> Self:
+    def join(cls, words: Iterable["LitWord"]) -> Self:
         words = list(words)
         positions = chain.from_iterable(word._positions for word in words)
         return cls("".join(word.text for word in words), tuple(positions))
 
-    def __getitem__(self, part: slice) -> "Word":
-        return Word(self.text[part], self._positions[part])
+    def __getitem__(self, part: slice) -> "LitWord":
+        return LitWord(self.text[part], self._positions[part])
 
     @property
     def start(self) -> Position | None:
@@ -58,22 +58,22 @@ class Word:
         is_whole = all(after == before + 1 for before, after in pairwise(self._positions))
         return self.start if is_whole else None
 
-    def respelled(self, text: str) -> "Word":
+    def respelled(self, text: str) -> "LitWord":
         """A word with other text, all of which has the position of this word's first character."""
-        return Word(text, [*self._positions[:1]] * len(text))
+        return LitWord(text, [*self._positions[:1]] * len(text))
 
-    def strip(self) -> "Word":
+    def strip(self) -> "LitWord":
         start = len(self.text) - len(self.text.lstrip())
         return self[start : len(self.text.rstrip())]
 
-    def split(self, separator: str) -> Iterator["Word"]:
+    def split(self, separator: str) -> Iterator["LitWord"]:
         start = 0
         for part in self.text.split(separator):
             yield self[start : start + len(part)]
             start += len(part) + len(separator)
 
-    def replace(self, old: str, new: "Word") -> "Word":
+    def replace(self, old: str, new: "LitWord") -> "LitWord":
         if old not in self.text:
             return self
         first, *others = self.split(old)
-        return Word.join((first, *chain.from_iterable((new, other) for other in others)))
+        return LitWord.join((first, *chain.from_iterable((new, other) for other in others)))

@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 from mirtool.backends import all_features
 from mirtool.diagnostics import MirtoolError
 from mirtool.dialect import Answers
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 from mirtool.dialect.keys import (
     TARGET_STATE,
     key_paths,
@@ -26,7 +26,7 @@ from mirtool.target import Tables
 
 _PREFERRED_TARGETS = ("AArch64", "X86", "RISCV")
 """The samples that suit any target are given to one of these, if llc has it."""
-_WITH_TABLES = Feature(
+_WITH_TABLES = FeatureRow(
     "stack: [{id: 0, size: 4}]\nfixedStack: [{id: 0, size: 4}]\n"
     "constants: [{id: 0, value: i32 1}]\nbody: |\n  bb.0:\n"
 ).file
@@ -42,7 +42,7 @@ def ask_dialect(llc: Llc, tables: Tables, include: Path | None = None) -> Answer
     triples = {name: tables.target(name).default_triple for name in tables.target_names}
     usual = next((name for name in _PREFERRED_TARGETS if name in triples), tables.target_names[0])
 
-    def has(feature: Feature) -> bool | None:
+    def has(feature: FeatureRow) -> bool | None:
         named = re.search(r"-mtriple=(\S+)", feature.flags)
         if named and tables.find_target(named[1]) is None:
             return None
@@ -66,7 +66,7 @@ def ask_dialect(llc: Llc, tables: Tables, include: Path | None = None) -> Answer
         )
 
 
-def has_feature(llc: Llc, feature: Feature, triple: str) -> bool:
+def has_feature(llc: Llc, feature: FeatureRow, triple: str) -> bool:
     """Whether `llc` has a feature. The triple serves a sample that names none."""
     flags = feature.flags if "-mtriple=" in feature.flags else f"-mtriple={triple} {feature.flags}"
     result = llc.reprint(feature.file, *flags.split())

@@ -6,7 +6,7 @@ Each function takes all its names at once, so that two of them can change places
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from mirtool.lit import Word
+from mirtool.lit import LitWord
 from mirtool.lit.file_checks import Piece
 from mirtool.rewrite.lit_file import LitFile
 from mirtool.rewrite.masks import PART, open_words, word_regex
@@ -68,7 +68,7 @@ def rename_passes(test: LitFile, names: Names, new_manager_names: Names) -> None
         test.splice(line, column - 1, column - 1 + len(old), new)
 
 
-def passes_named(test: LitFile) -> Iterator[tuple[str, Word]]:
+def passes_named(test: LitFile) -> Iterator[tuple[str, LitWord]]:
     """Each pass that the RUN lines name, after a flag's name that tells its pass manager."""
     for run in test.script.llc_runs:
         yield from ((flag.name, word) for flag, word in run.named_passes())

@@ -34,7 +34,7 @@ class InstructionContext:
 
     __slots__ = (
         *("_function", "_generic", "_vregs", "description", "dialect", "explicit", "family"),
-        *("instruction", "opcode", "operands", "others", "reach", "registers", "types"),
+        *("instruction", "opcode", "operands", "others", "saw", "registers", "types"),
     )
 
     def __init__(self, instruction: Instruction, function: FunctionContext) -> None:
@@ -44,7 +44,7 @@ class InstructionContext:
         self.family = function.family
         self.dialect = function.dialect
         self.types = function.types
-        self.reach = 0
+        self.saw = 0
         """The `SAW_SUBTARGET` and `SAW_FUNCTION` bits, which record what the rule has read."""
         self._function, self._vregs = function, function.vregs
         self._generic: GenericOperands | None = None
@@ -71,13 +71,13 @@ class InstructionContext:
     @property
     def function(self) -> FunctionContext:
         """The function that holds the instruction."""
-        self.reach |= SAW_FUNCTION
+        self.saw |= SAW_FUNCTION
         return self._function
 
     @property
     def subtarget(self) -> Subtarget | None:
         """The function's subtarget. It is never None in a rule that is for one target."""
-        self.reach |= SAW_SUBTARGET
+        self.saw |= SAW_SUBTARGET
         return self._function.subtarget
 
     @property

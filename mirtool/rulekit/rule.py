@@ -80,7 +80,7 @@ class Rule(Generic[Context]):
     def code(self) -> str:
         return self.check.__name__.replace("_", "-")
 
-    def holds_for(self, target: str | None, dialect: Dialect) -> bool:
+    def applies_on(self, target: str | None, dialect: Dialect) -> bool:
         return (
             self.target in (None, target)
             and self.since <= dialect.version <= self.until

@@ -83,7 +83,7 @@ class Evidence:
         elif isinstance(operand, model.Intrinsic):
             self._intrinsics.add(operand.name)
 
-    def misfits(self, dialect: Dialect, tables: Tables, target: Target | None) -> Iterator[str]:
+    def unsupported(self, dialect: Dialect, tables: Tables, target: Target | None) -> Iterator[str]:
         """Describe each key, form and name that an LLVM does not have."""
         owner = target.name if target else None
         keys = {path for each in self._functions for _, path in dialect.refused_keys(each, owner)}

@@ -26,7 +26,7 @@ _FLAGS_OF_RULES = re.compile(
 """The flags that may change llc's verdict on a file before any pass has run."""
 
 
-class Reading:
+class ModuleFacts:
     """The parts of a module that decide its target. All its selections share one of these."""
 
     def __init__(self, module: Module, script: Script | None) -> None:
@@ -54,18 +54,18 @@ class Selection:
 
     def __init__(
         self,
-        reading: Reading,
+        facts: ModuleFacts,
         options: TargetOptions,
         dialect: Dialect,
         run: LlcRun | None,
         why_version: str | None = None,
     ) -> None:
-        self._reading = reading
+        self._facts = facts
         self._given = options
         self._why_version = why_version
         self._notes = {why_version: "assumed-version"} if why_version else {}
         self._is_target_missing = False
-        self.ir = reading.ir
+        self.ir = facts.ir
         self.dialect = dialect
         self.llvm = dialect.version
         self.tables = tables = load_tables(self.llvm, path=options.target_file)
@@ -77,8 +77,8 @@ class Selection:
             stand_in = f"the tables of LLVM {tables.version} stand in for those of {dialect.name}"
             self._notes[f"{stand_in}; 'mirtool init BUILD_DIR' imports yours"] = "other-tables"
 
-        written = run.target_options if run else reading.script.target_options
-        self.run = run or reading.script.first_run
+        written = run.target_options if run else facts.script.target_options
+        self.run = run or facts.script.first_run
         """The call of llc whose flags apply; None if the options name a different target."""
         if options.mtriple or options.march:
             their_triple = written.get("mtriple") or self.ir.triple
@@ -104,7 +104,7 @@ class Selection:
 
     def for_run(self, run: LlcRun) -> "Selection":
         """The same file and LLVM under another call of llc."""
-        return Selection(self._reading, self._given, self.dialect, run, self._why_version)
+        return Selection(self._facts, self._given, self.dialect, run, self._why_version)
 
     def _find_target(self) -> Target | None:
         tables = self.tables
@@ -117,7 +117,7 @@ class Selection:
         else:
             fitting = list(tables.target_names)
             if len(fitting) > 1:
-                used = self._reading.evidence
+                used = self._facts.evidence
                 fitting = tables.targets_fitting(used.opcodes, used.registers, used.classes)
             if len(fitting) == 1:
                 target = tables.target(fitting[0])
@@ -127,14 +127,14 @@ class Selection:
             self._is_target_missing = not fitting
             fit = f"{len(fitting)} targets fit" if fitting else "no target fits"
             reason = f"no target is named, and {fit} the file; give --mtriple"
-        if self._reading.module.functions:
+        if self._facts.module.functions:
             left_out = "opcodes, registers, classes, branches and physical liveness are not checked"
             self._notes[f"a target's own {left_out}: {reason}"] = "no-target"
         return None
 
-    def misfits(self) -> list[str]:
+    def unsupported(self) -> list[str]:
         """Describe each key, form of syntax and name of the file that this LLVM does not have."""
-        found = list(self._reading.evidence.misfits(self.dialect, self.tables, self.target))
+        found = list(self._facts.evidence.unsupported(self.dialect, self.tables, self.target))
         if self.run:
             named = (word.text for flag, word in self.run.named_passes() if flag.name != "passes")
             found += (f"the pass '{name}'" for name in named if not self._has_pass(name))
@@ -187,7 +187,7 @@ class Selection:
     @property
     def function_order(self) -> Mapping[str | int, int]:
         """The position of each machine function in the file, by its escaped name."""
-        return self._reading.function_order
+        return self._facts.function_order
 
     def attributes(self, function: Function) -> Mapping[str, str]:
         """A function's attributes: those in the IR, and those that llc's flags add."""

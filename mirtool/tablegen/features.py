@@ -10,7 +10,7 @@ from mirtool.tablegen.dag import Dag, parse_dag
 from mirtool.tablegen.records import Record, Records
 from mirtool.target import Cpu, Feature
 from mirtool.target.conditions import UNKNOWN, Condition, all_of, any_of, has
-from mirtool.target.predicates import Predicate, Predicates
+from mirtool.target.predicates import Predicates, TargetPredicate
 
 FIELDS = {
     "SubtargetFeature": "Name Desc FieldName Attribute Value Implies",
@@ -107,15 +107,15 @@ class _ConditionReader:
         self._getters = {name: self._field(features) for name, features in setters.items()}
         """TableGen names a field's getter as the field, with a small first letter."""
 
-    def predicate(self, record: Record) -> Predicate:
+    def predicate(self, record: Record) -> TargetPredicate:
         code = " ".join(record.text("CondString").split())
         in_cpp = read_logic(
             parse_expression(record.text("CondString") if code else "true"), self._call
         )
         if not record.number("AssemblerMatcherPredicate"):
-            return Predicate(code, in_cpp, in_cpp)
+            return TargetPredicate(code, in_cpp, in_cpp)
         in_assembler = self._assembler(parse_dag(record.text("AssemblerCondDag") or "?"))
-        return Predicate(code, in_assembler, in_cpp if in_cpp.is_known else in_assembler)
+        return TargetPredicate(code, in_assembler, in_cpp if in_cpp.is_known else in_assembler)
 
     def _field(self, setters: list[Record]) -> Condition:
         """A field that features set to `false` starts as true."""

@@ -16,7 +16,7 @@ from mirtool.target import Opcode
 from mirtool.target.choice import Choice
 from mirtool.target.conditions import UNKNOWN, Condition, has
 from mirtool.target.description import TargetDescription
-from mirtool.target.predicates import SECTION, Predicate, Predicates
+from mirtool.target.predicates import SECTION, Predicates, TargetPredicate
 from mirtool.target.sections import encode_section
 
 
@@ -58,7 +58,7 @@ def _feature_names(path: Path, names: list[str]) -> dict[str, str]:
     return dict(zip(records, names, strict=True))
 
 
-def _predicates(text: str, features: Mapping[str, str]) -> dict[str, Predicate]:
+def _predicates(text: str, features: Mapping[str, str]) -> dict[str, TargetPredicate]:
     def feature(leaf: Expression | None) -> Condition:
         return has(features[leaf.text]) if leaf and leaf.text in features else UNKNOWN
 
@@ -67,7 +67,7 @@ def _predicates(text: str, features: Mapping[str, str]) -> dict[str, Predicate]:
     for test, name in re.findall(r"if \((.*)\)\s+Features\.set\(Feature_(\w+)Bit\)", body):
         code = re.sub(r"FB\[\w+::(\w+)\]", r"\1", test)
         condition = read_logic(parse_expression(code), feature)
-        predicates[name] = Predicate(code, condition, condition)
+        predicates[name] = TargetPredicate(code, condition, condition)
     return predicates
 
 

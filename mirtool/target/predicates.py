@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Predicate:
+class TargetPredicate:
     """An entry of `Requires<>` or `let Predicates`."""
 
     code: str
@@ -34,7 +34,7 @@ class Predicate:
 class Predicates:
     """What `mirtool target import --tablegen` adds to a target for the verifier."""
 
-    by_name: Mapping[str, Predicate] = field(default_factory=dict)
+    by_name: Mapping[str, TargetPredicate] = field(default_factory=dict)
     required: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By opcode: the instruction's own predicates, not those of the patterns that select it."""
 

@@ -15,7 +15,7 @@ from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import Rule, Stage, function_rule, instruction_rule, module_rule
 from mirtool.selection import Selection, TargetOptions, select_target
 from mirtool.verifier.engine import CleanRuns
-from mirtool.verifier.verdict import Judge
+from mirtool.verifier.verdict import ModuleVerifier
 
 __all__ = [
     "Finding",
@@ -63,33 +63,34 @@ def verify_selected(
     rules: Iterable[Rule[Any]] = (),
 ) -> list[Diagnostic]:
     """Like `verify`, but for a target that has been selected already."""
-    return chosen(verify_under_each(module, [selection], tuple(rules))[0], select, ignore)
+    return filter_and_sort(verify_under_each(module, [selection], tuple(rules))[0], select, ignore)
 
 
 def errors_in(function: Function, module: Module, selection: Selection) -> list[Diagnostic]:
     """The errors of one function. Skipping the warning rules makes it quicker than `verify`."""
-    found = Judge(module, selection, (), errors_only=True).diagnostics(function, [])
-    return chosen((each for each in found if each.severity is Severity.ERROR), (), ())
+    found = ModuleVerifier(module, selection, (), errors_only=True).diagnostics(function, [])
+    return filter_and_sort((each for each in found if each.severity is Severity.ERROR), (), ())
 
 
 def verify_under_each(
     module: Module, selections: Sequence[Selection], rules: tuple[Rule[Any], ...] = ()
 ) -> list[list[Diagnostic]]:
     """The diagnostics under each of several selections, which share work where they can."""
-    judges = [
-        (Judge(module, each, rules, errors_only=False), list(each.notes)) for each in selections
+    verifiers = [
+        (ModuleVerifier(module, each, rules, errors_only=False), list(each.notes))
+        for each in selections
     ]
     for function in (None, *module.functions):
         clean: CleanRuns = []
-        for judge, found in judges:
-            found += judge.diagnostics(function, clean)
+        for verifier, found in verifiers:
+            found += verifier.diagnostics(function, clean)
     return [
-        chosen((each for each in found if not is_silenced(each, module)), (), ())
-        for _, found in judges
+        filter_and_sort((each for each in found if not is_silenced(each, module)), (), ())
+        for _, found in verifiers
     ]
 
 
-def chosen(
+def filter_and_sort(
     diagnostics: Iterable[Diagnostic], select: Collection[str], ignore: Collection[str]
 ) -> list[Diagnostic]:
     """Filter diagnostics by `select` and `ignore`, and sort them by position."""

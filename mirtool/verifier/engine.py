@@ -14,10 +14,10 @@ from mirtool.rulekit.instruction import SAW_FUNCTION, InstructionContext
 from mirtool.rulekit.rule import FunctionRule, InstructionRule, Rule, Stage
 from mirtool.selection import Selection
 from mirtool.verifier.plan import Plan, plan_for
-from mirtool.verifier.shapes import Remainder, shape_of
+from mirtool.verifier.shapes import PendingRules, shape_of
 
 
-class Breach(NamedTuple):
+class Violation(NamedTuple):
     """A finding with the rule that made it."""
 
     rule: Rule[Any]
@@ -48,19 +48,19 @@ class Engine:
         tables = use_tables and selection.tables
         self._plan = plan_for(tables, target, selection.dialect, extra, errors_only)
 
-    def check_module(self) -> list[Breach]:
+    def check_module(self) -> list[Violation]:
         """Run the module rules."""
         context = ModuleContext(self._module, self._selection)
-        found: list[Breach] = []
+        found: list[Violation] = []
         for rule in self._plan.module_rules:
             try:
                 findings = [*rule.check(context)]
             except UnknownFactError:
                 continue
-            found += map(Breach, repeat(rule), findings)
+            found += map(Violation, repeat(rule), findings)
         return found
 
-    def check(self, function: Function, clean: CleanRuns) -> list[Breach]:
+    def check(self, function: Function, clean: CleanRuns) -> list[Violation]:
         """Run the instruction and function rules, reusing a run from `clean` if one fits."""
         selection = self._selection
         for run in reversed(clean):
@@ -83,27 +83,27 @@ class _FunctionRun:
 
     def __init__(self, context: FunctionContext, plan: Plan) -> None:
         self.context, self.plan = context, plan
-        self.found: list[Breach] = []
+        self.found: list[Violation] = []
         self._subtarget = context.subtarget
-        self._open_instructions = self._check_instructions(plan)
+        self._instructions_to_recheck = self._check_instructions(plan)
         rules = plan.function_rules(context)
         if context.function.incomplete:
             rules = [rule for rule in rules if not rule.needs_whole_body]
-        self._open_rules = self._check_function(rules)
+        self._rules_to_recheck = self._check_function(rules)
 
     def still_passes(self) -> bool:
         """After `context.move_to`, rerun only the rules that read the subtarget."""
         self._subtarget = self.context.subtarget
-        for instruction, remainder in self._open_instructions:
-            if self._subtarget not in remainder.passed_on:
-                self._check(instruction, remainder)
+        for instruction, pending in self._instructions_to_recheck:
+            if self._subtarget not in pending.passed_on:
+                self._check(instruction, pending)
         if not self.found:
-            self._check_function(self._open_rules)
+            self._check_function(self._rules_to_recheck)
         return not self.found
 
     def _check_function(self, rules: list[FunctionRule]) -> list[FunctionRule]:
         """Run function rules, and return those that read the subtarget."""
-        context, open_rules = self.context, []
+        context, to_recheck = self.context, []
         context.saw_subtarget = False
         for rule in rules:
             try:
@@ -111,62 +111,62 @@ class _FunctionRun:
             except UnknownFactError:
                 findings, context.saw_subtarget = [], True
             if context.saw_subtarget:
-                open_rules.append(rule)
+                to_recheck.append(rule)
                 context.saw_subtarget = False
             if findings:
                 # Drop findings that may follow from an earlier error.
                 if rule.stage > Stage.PARSER:
                     findings = [each for each in findings if id(each.node) not in context.faulty]
                 self._report(rule, findings)
-        return open_rules
+        return to_recheck
 
     def _report(self, rule: Rule[Any], findings: list[Finding]) -> None:
         for finding in findings:
-            self.found.append(Breach(rule, finding))
+            self.found.append(Violation(rule, finding))
             if rule.severity is Severity.ERROR and isinstance(finding.node, Instruction):
                 self.context.faulty.add(id(finding.node))
 
-    def _check_instructions(self, plan: Plan) -> list[tuple[Instruction, Remainder]]:
+    def _check_instructions(self, plan: Plan) -> list[tuple[Instruction, PendingRules]]:
         """Check each instruction, and return those that need checking again on other subtargets."""
         context, subtarget = self.context, self._subtarget
-        memo, still_open = plan.memo(context), []
+        memo, to_recheck = plan.memo(context), []
         for block in context.blocks:
             for instruction in block.instructions:
                 shape = shape_of(instruction, context)
-                remainder = memo.get(shape)
-                if remainder is None:
+                pending = memo.get(shape)
+                if pending is None:
                     opcode = instruction.opcode
                     rules = plan.instruction_rules(opcode, context.opcodes.get(opcode))
-                    remainder = memo[shape] = Remainder(rules, instruction)
-                elif not remainder.rules:
+                    pending = memo[shape] = PendingRules(rules, instruction)
+                elif not pending.rules:
                     continue
-                if subtarget not in remainder.passed_on:
-                    self._check(instruction, remainder)
-                if remainder.rules:
-                    still_open.append((instruction, remainder))
-        return still_open
+                if subtarget not in pending.passed_on:
+                    self._check(instruction, pending)
+                if pending.rules:
+                    to_recheck.append((instruction, pending))
+        return to_recheck
 
-    def _check(self, instruction: Instruction, remainder: Remainder) -> None:
+    def _check(self, instruction: Instruction, pending: PendingRules) -> None:
         """Run the pending rules of a shape, and keep only those that read beyond the shape."""
-        context, rules = InstructionContext(instruction, self.context), remainder.rules
-        vague = self.context.survey.vague
+        context, rules = InstructionContext(instruction, self.context), pending.rules
+        unresolved = self.context.survey.unresolved
         # Report a register's missing class or type once, and not again at each of its uses.
-        is_vague = vague and any(each.name in vague for _, each in context.registers)
+        is_unresolved = unresolved and any(each.name in unresolved for _, each in context.registers)
         left: tuple[InstructionRule, ...] = ()
-        reach = 0
+        saw = 0
         try:
-            if is_vague:
+            if is_unresolved:
                 return self._report_faults(context, rules, Stage.PARSER)
             for rule in rules:
                 for _ in rule.check(context):
                     return self._report_faults(context, rules, Stage.MEANING)
-                if context.reach:
-                    left, reach, context.reach = (*left, rule), reach | context.reach, 0
+                if context.saw:
+                    left, saw, context.saw = (*left, rule), saw | context.saw, 0
         except UnknownFactError:
             return None
-        remainder.rules = left
-        if left and not reach & SAW_FUNCTION:
-            remainder.passed_on += (self._subtarget,)
+        pending.rules = left
+        if left and not saw & SAW_FUNCTION:
+            pending.passed_on += (self._subtarget,)
         return None
 
     def _report_faults(

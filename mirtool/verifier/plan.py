@@ -19,7 +19,7 @@ from mirtool.rulekit.instruction import SAW_FUNCTION, InstructionContext
 from mirtool.rulekit.rule import FunctionRule, InstructionRule, ModuleRule, Rule, Topic
 from mirtool.target import Opcode
 from mirtool.verifier.rules import rules_for
-from mirtool.verifier.shapes import Remainder, Shape
+from mirtool.verifier.shapes import PendingRules, Shape
 
 _MOST_SHAPES = 2**15
 
@@ -45,7 +45,7 @@ class Plan:
             if isinstance(rule, InstructionRule):
                 self._add(rule)
         self._by_opcode: dict[tuple[str, bool], list[InstructionRule]] = {}
-        self._memos: dict[object, dict[Shape, Remainder]] = {}
+        self._memos: dict[object, dict[Shape, PendingRules]] = {}
 
     def _add(self, rule: InstructionRule) -> None:
         for opcode in rule.opcodes or self._by_name:
@@ -73,7 +73,7 @@ class Plan:
             self._by_opcode[key] = [each for each in named if each.applies_to(description)]
         return self._by_opcode[key]
 
-    def memo(self, context: FunctionContext) -> dict[Shape, Remainder]:
+    def memo(self, context: FunctionContext) -> dict[Shape, PendingRules]:
         """The shapes seen so far in functions that have this family and are, or are not, SSA."""
         key = context.family, context.properties.is_ssa
         memo = self._memos.get(key)
@@ -94,11 +94,11 @@ def plan_for(
 
     `tables` is only part of the cache's key, since a plan's memos hold for one set of tables.
     """
-    holding = []
+    applicable = []
     for rule in (*rules_for(target), *map(_guarded, extra)):
         with suppress(UnknownFactError):
-            holding += [rule] if rule.holds_for(target, dialect) else []
-    return Plan([rule for rule in holding if rule.severity is Severity.ERROR or not errors_only])
+            applicable += [rule] if rule.applies_on(target, dialect) else []
+    return Plan([rule for rule in applicable if rule.severity is Severity.ERROR or not errors_only])
 
 
 def _guarded(rule: Rule[Any]) -> Rule[Any]:
@@ -106,7 +106,7 @@ def _guarded(rule: Rule[Any]) -> Rule[Any]:
 
     def check(context: Any) -> list[Any]:
         if isinstance(context, InstructionContext):
-            context.reach |= SAW_FUNCTION
+            context.saw |= SAW_FUNCTION
         try:
             return list(rule.check(context) or ())
         except UnknownFactError:

@@ -61,7 +61,7 @@ def shape_of(instruction: Instruction, context: FunctionContext) -> Shape:
     return tuple(shape)
 
 
-class Remainder:
+class PendingRules:
     """The rules that must still be run on instructions of one shape."""
 
     __slots__ = ("_alive", "passed_on", "rules")

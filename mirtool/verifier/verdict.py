@@ -16,10 +16,10 @@ from mirtool.model import Function, Module
 from mirtool.rulekit.finding import Suggester
 from mirtool.rulekit.rule import Rule, Stage
 from mirtool.selection import Selection
-from mirtool.verifier.engine import Breach, CleanRuns, Engine
+from mirtool.verifier.engine import CleanRuns, Engine, Violation
 
 
-class Judge:
+class ModuleVerifier:
     """Turns what the rules find in one module into diagnostics."""
 
     def __init__(
@@ -32,24 +32,26 @@ class Judge:
 
     def diagnostics(self, function: Function | None, clean: CleanRuns) -> list[Diagnostic]:
         """The diagnostics of one function or, given None, of the module as a whole."""
-        breaches = self._engine.check(function, clean) if function else self._engine.check_module()
-        if not breaches:
+        violations = (
+            self._engine.check(function, clean) if function else self._engine.check_module()
+        )
+        if not violations:
             return []
-        faulty = {_place(each) for each in breaches if each.rule.severity is Severity.ERROR}
+        faulty = {_place(each) for each in violations if each.rule.severity is Severity.ERROR}
         confirmed = None
-        if faulty and (sceptic := self._sceptic):
-            again = sceptic.check(function, []) if function else sceptic.check_module()
+        if faulty and (engine := self._certain_engine):
+            again = engine.check(function, []) if function else engine.check_module()
             certain = {_identity(each): each for each in again}
-            confirmed, found = set(certain), set(map(_identity, breaches))
+            confirmed, found = set(certain), set(map(_identity, violations))
             # An instruction's first error hides its later ones. If the first is about to become a
             # warning, add the certain error that it hid.
-            breaches += (
+            violations += (
                 each for key, each in certain.items() if key not in found and _place(each) in faulty
             )
-        return [self._diagnostic(each, function, confirmed) for each in breaches]
+        return [self._diagnostic(each, function, confirmed) for each in violations]
 
     @cached_property
-    def _sceptic(self) -> Engine | None:
+    def _certain_engine(self) -> Engine | None:
         """An engine that uses only certain facts; None if the first engine does so already."""
         selection = copy(self._selection)
         selection.dialect = _certain_part(selection.dialect)
@@ -60,12 +62,12 @@ class Judge:
         return Engine(self._module, selection, use_tables=selection.has_own_tables)
 
     def _diagnostic(
-        self, breach: Breach, function: Function | None, confirmed: set[object] | None
+        self, violation: Violation, function: Function | None, confirmed: set[object] | None
     ) -> Diagnostic:
-        rule, finding = breach.rule, self._suggester.complete(breach.finding)
+        rule, finding = violation.rule, self._suggester.complete(violation.finding)
         severity = rule.severity
         if severity is Severity.ERROR:
-            is_confirmed = confirmed is None or _identity(breach) in confirmed
+            is_confirmed = confirmed is None or _identity(violation) in confirmed
             if function and function.failed_isel and rule.stage > Stage.PARSER:
                 severity = Severity.WARNING  # llc does not verify such a function.
             elif not (finding.certain and (is_confirmed or rule.code in self._users_codes)):
@@ -86,13 +88,13 @@ class Judge:
         return f"going by {tables}; 'mirtool init BUILD_DIR' imports yours"
 
 
-def _place(breach: Breach) -> int:
-    node = breach.finding.node
+def _place(violation: Violation) -> int:
+    node = violation.finding.node
     return node if isinstance(node, int) else id(node)
 
 
-def _identity(breach: Breach) -> object:
-    return breach.rule.code, _place(breach), breach.finding.part, breach.finding.text
+def _identity(violation: Violation) -> object:
+    return violation.rule.code, _place(violation), violation.finding.part, violation.finding.text
 
 
 @cache

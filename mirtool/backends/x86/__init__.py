@@ -9,7 +9,7 @@ from mirtool.backends import exits
 from mirtool.backends.base import KnownBackend
 from mirtool.backends.exits import Exit, TerminatorKind
 from mirtool.backends.frame import Frame, reading_undefined
-from mirtool.dialect.feature import Feature
+from mirtool.dialect.feature import FeatureRow
 from mirtool.model import Block, Immediate, Instruction
 from mirtool.rulekit.context import FunctionContext
 from mirtool.target import Subtarget
@@ -22,8 +22,8 @@ _OVERRIDE = r'!"override-stack-alignment", i32 (\d+)'
 
 
 class X86(KnownBackend):
-    features: ClassVar[Mapping[str, Feature]] = {
-        "X86 reserves an unused frame pointer": Feature(
+    features: ClassVar[Mapping[str, FeatureRow]] = {
+        "X86 reserves an unused frame pointer": FeatureRow(
             reading_undefined("rbp", 'void @f() "frame-pointer"="reserved"'),
             "-mtriple=x86_64",
             since=21,

@@ -132,8 +132,8 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
         reported = set()
         for phi in (each for each in block.instructions if each.is_phi):
             named = {source.number: source for _, source in phi_inputs(phi)}
-            if strangers := named.keys() - predecessors:
-                number = min(strangers)
+            if non_predecessors := named.keys() - predecessors:
+                number = min(non_predecessors)
                 finding = Finding(
                     f"bb.{number} is not a predecessor of bb.{block.number}", phi, named[number]
                 )

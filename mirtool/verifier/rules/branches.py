@@ -15,11 +15,11 @@ from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import function_rule
 from mirtool.target import OpcodeFlag
 
-_ENTERED_UNSEEN = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
+_ENTERED_WITHOUT_BRANCH = frozenset(("landing-pad", "inlineasm-br-indirect-target"))
 """Control can enter a block with one of these attributes although no branch names it."""
 
 
-class _Ending:
+class _BlockExit:
     """The result of branch analysis on one block. Other blocks are given by their number."""
 
     def __init__(
@@ -48,32 +48,34 @@ class _Ending:
             reached = [*reached, self.following]
         # A block with no branch need not list the next one: it may end in a call to `abort`.
         missing = dict.fromkeys(reached if found.condition else self.targets)
-        spare: dict[int, None] = {}
+        unreached: dict[int, None] = {}
         for each in context.cfg.successors[position]:
             successor = blocks[each]
             missing.pop(successor.number, None)
-            if successor.number not in reached and _ENTERED_UNSEEN.isdisjoint(successor.flags):
-                spare[successor.number] = None
+            if successor.number not in reached and _ENTERED_WITHOUT_BRANCH.isdisjoint(
+                successor.flags
+            ):
+                unreached[successor.number] = None
         self.missing = list(missing)
         """The blocks that a branch or fallthrough reaches, but that are not successors."""
-        self.spare = list(spare)
+        self.unreached = list(unreached)
         """The successors that no branch or fallthrough reaches."""
 
 
-def _endings(context: FunctionContext) -> list[_Ending]:
+def _endings(context: FunctionContext) -> list[_BlockExit]:
     """Analyse the branches of each block for which the target can."""
     if context.family is None or not (context.survey.has_branches and context.has_sure_cfg):
         return []
     backend = backend_for(context.family.target.name)
     return [
-        _Ending(context, backend, position, found)
+        _BlockExit(context, backend, position, found)
         for position, block in enumerate(context.function.blocks)
-        if not _is_in_doubt(context, block)
+        if not _has_other_error(context, block)
         and (found := backend.analyze_branch(context, block)) is not None
     ]
 
 
-def _is_in_doubt(context: FunctionContext, block: Block) -> bool:
+def _has_other_error(context: FunctionContext, block: Block) -> bool:
     """Whether the block has another error, which could mislead the branch rules."""
     edges = block.successors or ()
     if len(edges) > 1 and len({edge.number for edge in edges}) < len(edges):
@@ -193,13 +195,13 @@ def missing_successor(context: FunctionContext) -> Iterator[Finding]:
     for ending in context.once(_endings):
         if not (ending.is_coherent and ending.missing):
             continue
-        block, spare = ending.block, ending.spare
+        block, unreached = ending.block, ending.unreached
         for number in ending.missing:
             verb = "branches" if number in ending.targets else "can fall through"
             message = f"bb.{block.number} {verb} to %bb.{number}, which is not among its successors"
-            if spare:  # The branch is then as likely to be wrong as the list, so offer no repair.
+            if unreached:  # No repair: the branch is as likely to be wrong as the list.
                 yield Finding(
-                    f"{message}, while nothing leads to %bb.{spare[0]}", block, "successors"
+                    f"{message}, while nothing leads to %bb.{unreached[0]}", block, "successors"
                 )
             else:
                 yield Finding(
@@ -229,12 +231,12 @@ def unexpected_successor(context: FunctionContext) -> Iterator[Finding]:
         block = ending.block
         if ending.missing or not ending.is_coherent:
             continue
-        if spare := ending.spare:
-            names = ", ".join(f"%bb.{number}" for number in spare)
+        if unreached := ending.unreached:
+            names = ", ".join(f"%bb.{number}" for number in unreached)
             message = f"no branch or fallthrough leads from bb.{block.number} to {names}"
             if block.successors is None:
                 advice = "an operand makes it a successor, so give the block a 'successors:' line"
                 yield Finding(f"{message}; {advice}", block)
             else:
                 advice = "add a branch, or correct the successors"
-                yield Finding(f"{message}; {advice}", block, "successors", f"%bb.{spare[0]}")
+                yield Finding(f"{message}; {advice}", block, "successors", f"%bb.{unreached[0]}")

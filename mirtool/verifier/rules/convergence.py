@@ -10,17 +10,17 @@ from mirtool.rulekit.rule import function_rule
 from mirtool.syntax.parse_instructions import INLINE_ASM
 from mirtool.target import OpcodeFlag
 
-_ENTRY, _ANCHOR, _LOOP = _MAKERS = tuple(
+_ENTRY, _ANCHOR, _LOOP = _TOKEN_OPCODES = tuple(
     f"CONVERGENCECTRL_{kind}" for kind in ("ENTRY", "ANCHOR", "LOOP")
 )
 _ASM_IS_CONVERGENT = 32
 
 
-class _Tokens:
+class _ConvergenceTokens:
     """The tokens of a function: the registers that a CONVERGENCECTRL instruction defines."""
 
     def __init__(self, context: FunctionContext) -> None:
-        self.homes: dict[str, int] = {}
+        self.def_blocks: dict[str, int] = {}
         """For each token, the position of the block that defines it."""
         self.redefined: set[str] = set()
         first: dict[str, Instruction] = {}
@@ -29,11 +29,11 @@ class _Tokens:
                 for register in instruction.defs:
                     if first.setdefault(register.name, instruction) is not instruction:
                         self.redefined.add(register.name)
-                    elif instruction.opcode in _MAKERS and register.is_virtual:
-                        self.homes[register.name] = position
+                    elif instruction.opcode in _TOKEN_OPCODES and register.is_virtual:
+                        self.def_blocks[register.name] = position
 
     def used_by(self, instruction: Instruction) -> list[Register]:
-        return [use for use in instruction.uses if use.name in self.homes]
+        return [use for use in instruction.uses if use.name in self.def_blocks]
 
 
 def _is_convergent(instruction: Instruction, flags: int) -> bool:
@@ -46,7 +46,7 @@ def _is_convergent(instruction: Instruction, flags: int) -> bool:
     return bool(flags & OpcodeFlag.CONVERGENT) and "noconvergent" not in instruction.flags
 
 
-@function_rule(*_MAKERS)
+@function_rule(*_TOKEN_OPCODES)
 def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
     """A token has one, explicit definition. In a function with tokens, each convergent operation
     uses exactly one, and no other operation any. CONVERGENCECTRL_ENTRY (in the entry block only)
@@ -59,7 +59,7 @@ def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
         %0:sgpr_64 = CONVERGENCECTRL_ANCHOR
         S_BARRIER implicit %0
     """
-    tokens = context.once(_Tokens)
+    tokens = context.once(_ConvergenceTokens)
     for position, block in enumerate(context.blocks):
         bundle_flags = {id(head): flags for head, flags in context.bundles(position)}
         earlier = None
@@ -69,8 +69,8 @@ def misused_convergence_token(context: FunctionContext) -> Iterator[Finding]:
             flags = bundle_flags.get(id(instruction)) or context.flags(instruction)
             is_convergent = _is_convergent(instruction, flags)
             fault = _use_fault(instruction, tokens.used_by(instruction), is_convergent)
-            if not fault and instruction.opcode in _MAKERS:
-                fault = _maker_fault(instruction, tokens, position, earlier)
+            if not fault and instruction.opcode in _TOKEN_OPCODES:
+                fault = _definition_fault(instruction, tokens, position, earlier)
             if fault:
                 yield Finding(fault, instruction)
             if is_convergent:
@@ -90,8 +90,8 @@ def _use_fault(instruction: Instruction, used: list[Register], is_convergent: bo
     return None
 
 
-def _maker_fault(
-    instruction: Instruction, tokens: _Tokens, position: int, earlier: Instruction | None
+def _definition_fault(
+    instruction: Instruction, tokens: _ConvergenceTokens, position: int, earlier: Instruction | None
 ) -> str | None:
     opcode, results = instruction.opcode, instruction.defs
     if opcode == _ENTRY and position > 0:
@@ -105,7 +105,7 @@ def _maker_fault(
     return None
 
 
-@function_rule(*_MAKERS)
+@function_rule(*_TOKEN_OPCODES)
 def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
     """A token's definition dominates its uses, and a use closes the regions of all tokens defined
     after it. A token enters a cycle only through one CONVERGENCECTRL_LOOP in the cycle's header.
@@ -124,28 +124,28 @@ def token_out_of_reach(context: FunctionContext) -> Iterator[Finding]:
     if not context.has_sure_cfg:
         return
     cfg, dominates = context.cfg, context.dominators.dominates
-    tokens, loops = context.once(_Tokens), Loops(cfg)
+    tokens, loops = context.once(_ConvergenceTokens), Loops(cfg)
     hearts: set[int] = set()
     live_in: dict[int, list[str]] = {}
     for position in cfg.reverse_post_order:
         live = list(live_in.get(position, ()))
         for instruction in cfg.blocks[position].instructions:
             for use in tokens.used_by(instruction)[:1]:
-                home = tokens.homes[use.name]
-                if not dominates(home, position):
+                def_block = tokens.def_blocks[use.name]
+                if not dominates(def_block, position):
                     fault: str | None = "is not defined on every path to here"
                 elif use.name not in live:
                     fault = "is not open here: it is defined later, or an older one was used since"
                 else:
                     del live[live.index(use.name) + 1 :]
-                    cycle = _outermost_without(loops.innermost(position), home)
+                    cycle = _outermost_without(loops.innermost(position), def_block)
                     fault = _cycle_fault(instruction, position, cycle, hearts)
                 if fault and use.name not in tokens.redefined:
                     yield Finding(f"the token {use.name} {fault}", instruction, use)
-            if instruction.opcode in _MAKERS:
-                live += (each.name for each in instruction.defs if each.name in tokens.homes)
+            if instruction.opcode in _TOKEN_OPCODES:
+                live += (each.name for each in instruction.defs if each.name in tokens.def_blocks)
         for successor in cfg.successors[position]:
-            offered = [name for name in live if dominates(tokens.homes[name], successor)]
+            offered = [name for name in live if dominates(tokens.def_blocks[name], successor)]
             live_in[successor] = [each for each in live_in.get(successor, offered) if each in live]
 
 

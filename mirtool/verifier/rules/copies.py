@@ -10,7 +10,9 @@ from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext
 from mirtool.rulekit.rule import instruction_rule
 
-_TAKE_LISTS = [opcode for opcode, signature in SIGNATURES.items() if signature.repeated is not None]
+_VARIADIC_OPCODES = [
+    opcode for opcode, signature in SIGNATURES.items() if signature.repeated is not None
+]
 _SYMBOLS = (model.GlobalRef, model.ExternalSymbol, model.ConstantRef, model.BlockAddress)
 
 
@@ -87,7 +89,7 @@ def _size_fault(context: InstructionContext, at: int) -> str | None:
     return f"{other.name} has {bits} bits, unlike {value}"
 
 
-@instruction_rule("COPY", *_TAKE_LISTS, severity=Severity.WARNING)
+@instruction_rule("COPY", *_VARIADIC_OPCODES, severity=Severity.WARNING)
 def non_register_source(context: InstructionContext) -> Iterator[Finding]:
     """COPY, G_MERGE_VALUES and similar opcodes take only registers. llc does not check that, and
     misreads any other operand as a register.

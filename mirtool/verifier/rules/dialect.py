@@ -14,7 +14,7 @@ from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
 from mirtool.target import Family
 
 
-def _objection(form: str, dialect: Dialect, family: Family | None) -> str | None:
+def _why_unreadable(form: str, dialect: Dialect, family: Family | None) -> str | None:
     """Why this llc cannot read a form of syntax; None if it can.
 
     An unknown target implies a fork, which may read a form that no release does.
@@ -37,7 +37,7 @@ def unsupported_syntax(context: InstructionContext) -> Iterator[Finding]:
         %0:_(s1) = samesign G_IMPLICIT_DEF
     """
     for form, index in instruction_forms(context.instruction):
-        if message := _objection(form, context.dialect, context.family):
+        if message := _why_unreadable(form, context.dialect, context.family):
             if index is None:
                 yield Finding(message, context.instruction, text=form)
             else:
@@ -98,11 +98,11 @@ def unsupported_form(context: FunctionContext) -> Iterator[Finding]:
     """
     dialect, family = context.dialect, context.family
     for form, mapping, key in value_forms(context.function):
-        if message := _objection(form, dialect, family):
+        if message := _why_unreadable(form, dialect, family):
             yield Finding(message, mapping, key)
     for block in context.survey.labelled:
         for form in label_forms(block):
-            if message := _objection(form, dialect, family):
+            if message := _why_unreadable(form, dialect, family):
                 yield Finding(message, block, text=form)
                 break
         for flag in block.flags:

@@ -81,7 +81,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
         return
     if not context.has_sure_cfg or any(id(each) in context.faulty for each in frames):
         return
-    odd = [(each, size) for each in frames if (size := _odd_size(context, each))]
+    odd = [(each, size) for each in frames if (size := _non_immediate_size(context, each))]
     if len(odd) == 1 < len(frames) and isinstance(odd[0][1], _ADDRESSES):
         yield Finding("llc takes this address for a size, which no other matches", *odd[0])
     elif not odd:
@@ -89,7 +89,7 @@ def unbalanced_call_frame(context: FunctionContext) -> Iterator[Finding]:
         yield from islice(_call_frame_faults(context), 1)
 
 
-def _odd_size(context: FunctionContext, instruction: Instruction) -> Operand | None:
+def _non_immediate_size(context: FunctionContext, instruction: Instruction) -> Operand | None:
     """The first size operand of a frame instruction that is not an immediate, if there is one."""
     sets_up = context.family and instruction.opcode == context.family.call_frame_setup
     sizes = explicit_operands(instruction)[: 2 if sets_up else 1]
@@ -107,7 +107,7 @@ def call_frame_without_size(context: FunctionContext) -> Iterator[Finding]:
         ADJCALLSTACKDOWN 0, 0, implicit-def $sp, implicit $sp
     """
     for instruction in context.once(_frame_instructions):
-        if size := _odd_size(context, instruction):
+        if size := _non_immediate_size(context, instruction):
             yield Finding("the size of a call frame must be a number", instruction, size)
 
 

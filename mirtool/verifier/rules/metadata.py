@@ -26,7 +26,13 @@ _SCOPES = (
     *("DICompositeType", "DISubroutineType", "DIStringType"),
 )
 _MEMORY_IDS = attrgetter(*MEMORY_METADATA.values())
-_PLACES: tuple[Topic, ...] = (MetadataRef, "annotated", "stack", "fixed_stack", "entry_values")
+_METADATA_TOPICS: tuple[Topic, ...] = (
+    MetadataRef,
+    "annotated",
+    "stack",
+    "fixed_stack",
+    "entry_values",
+)
 """The topics under which a function can refer to metadata."""
 _ID = regex(r"!(\d{1,10})")
 
@@ -137,7 +143,7 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
             yield Finding(message, function, "machineMetadataNodes", text)
 
 
-@function_rule(*_PLACES, stage=Stage.PARSER, needs_whole_body=False)
+@function_rule(*_METADATA_TOPICS, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_metadata(context: FunctionContext) -> Iterator[Finding]:
     """`!N` must be defined, in the LLVM IR or under `machineMetadataNodes`, as the kind of node
     that its place calls for.
@@ -179,7 +185,7 @@ def _reachable_ids(ir: IRIndex) -> set[int]:
     return reached
 
 
-@function_rule(*_PLACES, severity=Severity.WARNING)
+@function_rule(*_METADATA_TOPICS, severity=Severity.WARNING)
 def metadata_prints_as_address(context: FunctionContext) -> Iterator[Finding]:
     """A released llc numbers only the metadata that is reachable from the IR. It prints any other
     node as an address, which it cannot read back. List the node under some named metadata.

@@ -8,7 +8,7 @@ from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import function_rule
 from mirtool.target import Subtarget
-from mirtool.target.predicates import Predicate, predicates_of, why_false
+from mirtool.target.predicates import TargetPredicate, predicates_of, why_false
 
 
 @function_rule(needs_whole_body=False)
@@ -61,7 +61,7 @@ def unchecked_predicate(context: FunctionContext) -> Iterator[Finding]:
 
 def _requirements(
     context: FunctionContext, having: bool | None
-) -> Iterator[tuple[Instruction, str, Predicate, Subtarget]]:
+) -> Iterator[tuple[Instruction, str, TargetPredicate, Subtarget]]:
     """Each instruction with each of its predicates whose value is `having` (None: undecided)."""
     predicates = predicates_of(context.family.target) if context.family else None
     if predicates is None or (subtarget := context.subtarget) is None:

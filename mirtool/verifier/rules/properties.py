@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirtool.analysis.survey import Mention
+from mirtool.analysis.survey import Occurrence
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.rulekit.context import FunctionContext
@@ -16,7 +16,7 @@ _ARITHMETIC = (
 )
 
 
-def _how_ssa_ends(context: FunctionContext, site: Mention) -> str:
+def _how_ssa_ends(context: FunctionContext, site: Occurrence) -> str:
     first = context.vregs[site.operand.name].definition
     if first is site.instruction and site.operand.subreg:
         return f"only a part of {site.operand.name} is defined here"
@@ -71,7 +71,7 @@ def second_definition(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, *sites[0])
 
 
-def _overwrites_unread_value(context: FunctionContext, site: Mention) -> bool:
+def _overwrites_unread_value(context: FunctionContext, site: Occurrence) -> bool:
     first, second, *others = context.def_use.defs[site.operand.name] * 2
     if len(others) > 2 or first is second or first.register.subreg or second.register.subreg:
         return False
@@ -140,7 +140,7 @@ def not_selected(context: FunctionContext) -> Iterator[Finding]:
         at_first_mention(vreg, f"{vreg.name} has no register class")
         for vreg in generic_registers(context)
     ]
-    yield from _once(found, "'selected' is true")
+    yield from _first_only(found, "'selected' is true")
 
 
 @function_rule("reg_bank_selected", stage=Stage.OPERANDS, needs_whole_body=False)
@@ -164,10 +164,10 @@ def missing_bank(context: FunctionContext) -> Iterator[Finding]:
             for vreg in generic_registers(context)
             if vreg.bank is None
         ]
-        yield from _once(found, "'regBankSelected' is true")
+        yield from _first_only(found, "'regBankSelected' is true")
 
 
-def _once(found: list[Finding], claim: str) -> Iterator[Finding]:
+def _first_only(found: list[Finding], claim: str) -> Iterator[Finding]:
     """Report only the first place that contradicts a key, since the key is the likely mistake."""
     if found:
         others = f" (and so do {len(found) - 1} more places)" if len(found) > 1 else ""

@@ -19,7 +19,7 @@ class _Malformed(Exception):
         self.message, self.index = message, index
 
 
-class _Reader:
+class _OperandCursor:
     """A cursor over the operands of a STATEPOINT."""
 
     def __init__(self, context: InstructionContext, index: int) -> None:
@@ -58,17 +58,17 @@ class _Reader:
 
 def _gc_pointers(context: InstructionContext, results: int) -> list[int]:
     """The index at which each GC pointer's record starts. Raises `_Malformed`."""
-    reader = _Reader(context, results)
-    reader.number("its id")
-    reader.number("its count of patch bytes")
-    arguments = reader.number("its count of call arguments")
-    reader.index += 1 + max(arguments, -1)
-    reader.constant("its calling convention")
-    reader.constant("its flags")
-    reader.records("deoptimization values")
-    pointers = reader.records("GC pointers")
-    reader.records("allocas")
-    reader.constant("its count of GC map entries")
+    cursor = _OperandCursor(context, results)
+    cursor.number("its id")
+    cursor.number("its count of patch bytes")
+    arguments = cursor.number("its count of call arguments")
+    cursor.index += 1 + max(arguments, -1)
+    cursor.constant("its calling convention")
+    cursor.constant("its flags")
+    cursor.records("deoptimization values")
+    pointers = cursor.records("GC pointers")
+    cursor.records("allocas")
+    cursor.constant("its count of GC map entries")
     return pointers
 
 

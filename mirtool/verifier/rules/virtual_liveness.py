@@ -118,7 +118,7 @@ def _reads_after_kills(context: FunctionContext) -> Iterator[Finding]:
     kills = {
         (id(kill), read.operand.name): (read, kill) for read, kill in liveness.after_kill[::-1]
     }
-    for read, position in context.once(_needs):
+    for read, position in context.once(_lost_values):
         if kill := liveness.killed[position].get(read.operand.name):
             kills.setdefault((id(kill), read.operand.name), (read, kill))
     for read, kill in kills.values():
@@ -149,11 +149,11 @@ def use_not_dominated(context: FunctionContext) -> Iterator[Finding]:
           bb.2:
             $x0 = COPY %0
     """
-    for read, position in context.once(_needs) if context.properties.tracks_liveness else ():
+    for read, position in context.once(_lost_values) if context.properties.tracks_liveness else ():
         name = read.operand.name
         definition = context.vregs[name].definition
         if position == 0 and definition:
-            if name in context.once(_reads).home:
+            if name in context.once(_reads).def_block:
                 reason = f"a path from the entry avoids its definition on line {definition.line}"
             else:
                 reason = f"its value from line {definition.line} does not leave that block"
@@ -173,18 +173,18 @@ def _phi_reads(context: FunctionContext) -> Iterator[tuple[Read, int]]:
                     yield Read(position, phi, value), context.cfg.position[source.number]
 
 
-def _surely_leaves(context: FunctionContext, name: str, position: int) -> bool:
+def _is_surely_live_out(context: FunctionContext, name: str, position: int) -> bool:
     """Whether dominance alone shows that a register is live out of a block."""
     reads = context.once(_reads)
-    home = reads.home.get(name)
+    def_block = reads.def_block.get(name)
     return (
-        home is not None
+        def_block is not None
         and name not in reads.ever_killed
-        and context.dominators.dominates(home, position)
+        and context.dominators.dominates(def_block, position)
     )
 
 
-def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
+def _lost_values(context: FunctionContext) -> list[tuple[Read, int]]:
     """The reads whose value is lost on some path, each with the block that loses it.
 
     That block either kills the register, or is the entry block and does not define it.
@@ -195,19 +195,19 @@ def _needs(context: FunctionContext) -> list[tuple[Read, int]]:
     ):
         return []
     reads, cfg = context.once(_reads), context.cfg
-    homes, killed, dominates = reads.home, reads.ever_killed, context.dominators.dominates
+    def_blocks, killed, dominates = reads.def_block, reads.ever_killed, context.dominators.dominates
     wants = []
     for read in reads.incoming:
         name, position = read.operand.name, read.position
-        home = homes.get(name, position)
-        if home == position or name in killed or not dominates(home, position):
+        def_block = def_blocks.get(name, position)
+        if def_block == position or name in killed or not dominates(def_block, position):
             wants.append((read, cfg.predecessors[position]))
     wants += [(read, [source]) for read, source in _phi_reads(context) if read.operand.is_virtual]
     found = []
     seen: defaultdict[str, set[int]] = defaultdict(set)
     for read, sources in wants:
         name = read.operand.name
-        if not all(_surely_leaves(context, name, source) for source in sources):
+        if not all(_is_surely_live_out(context, name, source) for source in sources):
             passed = reads.passed_blocks(cfg, name, sources, seen[name])
             found += [(read, each) for each in passed if each == 0 or name in reads.killed[each]]
     return found
@@ -243,12 +243,12 @@ def phi_value_not_live_out(context: FunctionContext) -> Iterator[Finding]:
             if id(phi) not in context.faulty:
                 yield Finding("llc accepts a PHI's values only with 'tracksRegLiveness: true'", phi)
                 return
-        elif not _leaves(context, value, source):
+        elif not _is_live_out(context, value, source):
             number = context.blocks[source].number
             yield Finding(f"{value.name} has no value at the end of bb.{number}", phi, value)
 
 
-def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
+def _is_live_out(context: FunctionContext, value: Register, source: int) -> bool:
     """Whether a register may be live out of a block. One that is never defined counts as live."""
     if not value.is_virtual:
         physical = context.once(physical_reads)
@@ -257,6 +257,6 @@ def _leaves(context: FunctionContext, value: Register, source: int) -> bool:
     is_defined = context.vregs[name].definition is not None
     return (
         not is_defined
-        or _surely_leaves(context, name, source)
-        or liveness.may_leave(context.cfg, name, source)
+        or _is_surely_live_out(context, name, source)
+        or liveness.may_be_live_out(context.cfg, name, source)
     )

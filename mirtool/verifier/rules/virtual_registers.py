@@ -17,7 +17,7 @@ def at_first_mention(vreg: VReg, message: str, text: str | None = None) -> Findi
     return Finding(message, vreg.entry or 0, "class", text)
 
 
-@function_rule("vague", stage=Stage.NAMES, needs_whole_body=False)
+@function_rule("unresolved", stage=Stage.NAMES, needs_whole_body=False)
 def unknown_class(context: FunctionContext) -> Iterator[Finding]:
     """The target has no such register class or bank. MIR spells them in lower case.
 
@@ -37,7 +37,7 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
             yield Finding.unknown(message, name, known, node, "class" if vreg.entry else None)
 
 
-@function_rule("vague", *REFERRING_FIELDS, stage=Stage.PARSER)
+@function_rule("unresolved", *REFERRING_FIELDS, stage=Stage.PARSER)
 def missing_class(context: FunctionContext) -> Iterator[Finding]:
     """Each virtual register needs a class, a bank or `_`: on an operand, or under `registers`.
 
