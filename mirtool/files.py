@@ -37,6 +37,12 @@ def read_text(path: str | os.PathLike[str]) -> str:
         ) from None
 
 
+def plain_text(text: str) -> str:
+    """A file's text without a byte order mark, and with every line ending in a line feed."""
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def _refuse_above_limit(path: str | os.PathLike[str], size: int) -> None:
     if size > MAX_BYTES:
         raise MirtoolError(f"{path}: the file is above the limit of {MAX_BYTES >> 20} MiB")

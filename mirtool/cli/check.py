@@ -38,13 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
             f"--{name}", action="extend", type=_codes, default=[], metavar="CODE,...", help=text
         )
-    parser.add_argument(
-        "--plugin",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a Python file with more rules",
-    )
+    options.add_rule_plugins(parser)
     options.add_llc(parser, "ask this llc as well")
     options.add_jobs(parser)
     options.add_target_options(parser)

@@ -9,6 +9,7 @@ example:
 import argparse
 
 from mirtool.checking import Checker
+from mirtool.cli import options
 from mirtool.cli.output import write_output
 from mirtool.verifier.explanation import explain, explanations, reference
 
@@ -17,13 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("code", nargs="?", metavar="CODE")
     choice.add_argument("--all", action="store_true", help="print the whole rule reference")
-    parser.add_argument(
-        "--plugin",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="a Python file with more rules",
-    )
+    options.add_rule_plugins(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -24,9 +24,7 @@ from mirtool.settings import Settings
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--stdio", action="store_true", help="the default; some editors say it")
-    parser.add_argument(
-        "--plugin", action="append", default=[], metavar="FILE", help="a Python file of rules"
-    )
+    options.add_rule_plugins(parser)
     options.add_target_options(parser)
 
 

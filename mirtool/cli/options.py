@@ -55,6 +55,13 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_rule_plugins(parser: argparse.ArgumentParser) -> None:
+    """Add `--plugin`, as the list `args.plugin`."""
+    parser.add_argument(
+        "--plugin", action="append", default=[], metavar="FILE", help="a Python file of rules"
+    )
+
+
 def add_llc(parser: argparse.ArgumentParser, purpose: str = "") -> None:
     """Add `--llc`, which `find_llc` reads. `purpose` is the help text if llc is optional."""
     text = purpose or "the llc to run (default: that of mirtool.toml, else the newest on PATH)"

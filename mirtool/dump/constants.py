@@ -2,7 +2,7 @@
 
 import re
 
-from mirtool.generic.constraints import FLOAT_BITS
+from mirtool.syntax.keywords import FLOAT_BITS
 
 _FLOAT_TYPES = {"H": "half", "R": "bfloat", "K": "x86_fp80", "L": "fp128", "M": "ppc_fp128"}
 _FLOATS_BY_SIZE = {2: "half", 4: "float", 8: "double", 10: "x86_fp80", 16: "fp128"}

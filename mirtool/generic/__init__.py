@@ -16,6 +16,5 @@ from mirtool.generic.signature import Signature as Signature
 from mirtool.generic.table import INTRINSIC_OPCODES as INTRINSIC_OPCODES
 from mirtool.generic.table import SIGNATURES as SIGNATURES
 from mirtool.generic.table import intrinsic_opcode as intrinsic_opcode
-from mirtool.generic.table import signature_of as signature_of
 from mirtool.generic.types import TypeFacts as TypeFacts
 from mirtool.generic.types import UnknownFactError as UnknownFactError

@@ -6,9 +6,7 @@ from functools import partial
 from mirtool.generic.operands import GenericOperands, Typed
 from mirtool.generic.signature import Aspect, Constraint, Fault
 from mirtool.model import BlockRef, FloatImmediate, Immediate, ShuffleMask, TypedImmediate
-
-FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80}
-FLOAT_BITS |= {"fp128": 128, "ppc_fp128": 128}
+from mirtool.syntax.keywords import FLOAT_BITS
 
 _Test = Callable[[GenericOperands], Fault | None]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mirtool.generic.operands import GenericOperands
 from mirtool.generic.signature import Aspect, Domain, OtherSlot, RegisterSlot, Signature
-from mirtool.generic.table import signature_of
+from mirtool.generic.table import SIGNATURES
 from mirtool.generic.types import TypeFacts
 from mirtool.model import LowLevelType, Operand
 from mirtool.model.types import TypeKind
@@ -34,7 +34,7 @@ def draw(
     lengths, with None for a scalar. Return None if the opcode has no signature, or if no such types
     fit it.
     """
-    signature = signature_of(opcode.name)
+    signature = SIGNATURES.get(opcode.name)
     if signature is None:
         return None
     for _ in range(_MOST_TRIES):

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from mirtool import model
-from mirtool.generic.constraints import FLOAT_BITS
 from mirtool.generic.operands import GenericOperands
 from mirtool.generic.signature import Domain, OtherSlot, RegisterSlot, TypeSet
-from mirtool.syntax.keywords import FLOAT_PREDICATES, INTEGER_PREDICATES
+from mirtool.syntax.keywords import FLOAT_BITS, FLOAT_PREDICATES, INTEGER_PREDICATES
 
 SCALAR = TypeSet("a scalar", lambda t: t.is_scalar)
 SCALARS = TypeSet("a scalar or a vector of scalars", lambda t: t.kind != "p")

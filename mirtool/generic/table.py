@@ -278,11 +278,6 @@ SIGNATURES: dict[str, Signature] = {
 }
 
 
-def signature_of(opcode: str) -> Signature | None:
-    """The signature of a generic opcode. None for any other, and for a target's or a fork's own."""
-    return SIGNATURES.get(opcode)
-
-
 def intrinsic_opcode(intrinsic: Intrinsic) -> str:
     """The opcode that calls an intrinsic."""
     has_effects = intrinsic.reads_memory or intrinsic.writes_memory

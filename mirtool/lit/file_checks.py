@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from mirtool.files import plain_text
 from mirtool.lazy import regex
 from mirtool.lit.commands import Command, Pipeline
-from mirtool.lit.words import LitWord, plain_text
+from mirtool.lit.words import LitWord
 from mirtool.records import dataclass
 
 SUFFIXES = ("NEXT", "SAME", "NOT", "DAG", "LABEL", "EMPTY", "COUNT")

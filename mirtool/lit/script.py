@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from mirtool.files import plain_text
 from mirtool.lazy import regex
 from mirtool.lit.commands import Pipeline
 from mirtool.lit.directives import RunLine, expand_run_lines, read_directives
 from mirtool.lit.file_checks import FileCheckRun
 from mirtool.lit.flags import Flag, Role, read_flags, target_options
 from mirtool.lit.llc_runs import LlcRun, Part
-from mirtool.lit.words import plain_text
 
 _PART_START = regex(r"^(?:.|//)--- (.*)\n?", re.MULTILINE)
 _SUBSTITUTION = regex(r"%(?:\{[^}]*\}|\w+|.?)")

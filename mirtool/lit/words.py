@@ -10,12 +10,6 @@ Position = tuple[int, int]
 _LINE = 2**32
 
 
-def plain_text(text: str) -> str:
-    """A file's text without a byte order mark, and with every line ending in a line feed."""
-    text = text.removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
 class LitWord:
     """Part of a RUN line. Quotes, continuations and `DEFINE` can scatter it over the file."""
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from mirtool.migrate.migration import Migration
-from mirtool.model import AsmFlags, AsmGroup, Immediate, Instruction, MetadataRef
+from mirtool.model import AsmFlags, AsmGroup, Immediate, Instruction
+from mirtool.model.operands import asm_group_size
 from mirtool.rewrite.instruction_text import instructions_in
-from mirtool.syntax.asm_flags import FLAG_BITS, MEMORY_CONSTRAINTS, flags_word, group_word
-from mirtool.syntax.keywords import ASM_ROLES
+from mirtool.syntax.asm_flags import MEMORY_CONSTRAINTS, flags_word, group_word
+from mirtool.syntax.keywords import ASM_FLAGS, ASM_ROLES
 from mirtool.syntax.parse_instructions import INLINE_ASM
 
 _REGISTER_ROLES = (1, 2, 3)
@@ -20,7 +21,7 @@ _REGISTER_ROLES = (1, 2, 3)
 _TIED = 1 << 31
 _CLASS_SHIFT, _CLASS_MASK = 16, 0x3FFF
 _COMMENTED_GROUP = r"\b(\d{1,10})( /\* reg(?:use|def|def-ec):(\w+)[^*]*\*/)"
-_WORDS = "|".join((*FLAG_BITS, *ASM_ROLES))
+_WORDS = "|".join((*ASM_FLAGS, *ASM_ROLES))
 _COMMENTED_NUMBER = rf"(?:\b\d+|\{{\{{[^{{}}]*\}}\}}) /\* ((?:{_WORDS})\b[^*]*?) \*/"
 
 
@@ -91,7 +92,7 @@ def words_down(test: Migration) -> None:
             if isinstance(operand, AsmFlags):
                 value: int | None = flags_word(operand.words)
             elif isinstance(operand, AsmGroup):
-                value = _flag_word(test, operand, _group_size(instruction, index))
+                value = _flag_word(test, operand, asm_group_size(instruction.operands, index))
             else:
                 continue
             if value is not None:
@@ -101,17 +102,6 @@ def words_down(test: Migration) -> None:
             test.substitute_in(
                 number, rf"(?<=, )((?:{_WORDS})\b[^,]*?)(?=,| ::|$)", r"{{[0-9]+}} /* \1 */"
             )
-
-
-def _group_size(instruction: Instruction, index: int) -> int:
-    """How many registers or immediates follow a group's words."""
-    operands, end = instruction.operands, index + 2  # A clobber's one register is implicit.
-    while end < len(operands):
-        operand = operands[end]
-        if isinstance(operand, AsmGroup | MetadataRef) or getattr(operand, "implicit", False):
-            break
-        end += 1
-    return min(end, len(operands)) - index - 1
 
 
 def _flag_word(test: Migration, group: AsmGroup, size: int) -> int | None:

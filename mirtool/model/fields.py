@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, GetCoreSchemaHandler, GetJsonSchemaHandl
 from pydantic.json_schema import JsonSchemaValue, SkipJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
+from mirtool.files import plain_text
 from mirtool.records import dataclass
 
 T = TypeVar("T")
@@ -125,10 +126,7 @@ class Source:
         self.text = text
         self.path = Path(path) if path and path != "-" else None
         """The file that holds the text, if there is one."""
-        plain = text.removeprefix("\ufeff")
-        if "\r" in plain:
-            plain = plain.replace("\r\n", "\n").replace("\r", "\n")
-        self.lines = plain.split("\n")
+        self.lines = plain_text(text).split("\n")
         """The lines without their ends, and without a byte order mark."""
         self.ir: str | None = None
         self.comments: list[str] = []

@@ -4,6 +4,7 @@ A name that LLVM may quote is held as it stands between the quotes, with the esc
 writes (`\\0A`), since it need not be valid Unicode. An `int` in place of a name is an IR slot.
 """
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY
 from typing import Annotated, Literal
 
@@ -341,3 +342,19 @@ Operand = Annotated[
     | AsmGroup,
     Field(discriminator="kind"),
 ]
+
+
+def asm_group_size(operands: Sequence[Operand], index: int) -> int:
+    """How many operands belong to the `AsmGroup` at `index`.
+
+    Words give no count, so the group runs up to the next group, metadata or implicit register.
+    Its first operand always belongs to it, since a clobber's one register is implicit.
+    """
+    end = index + 2
+    while end < len(operands):
+        operand = operands[end]
+        is_implicit = isinstance(operand, Register) and operand.implicit
+        if is_implicit or isinstance(operand, AsmGroup | MetadataRef | DIExpression):
+            break
+        end += 1
+    return end - index - 1

@@ -34,8 +34,9 @@ def select_target(
     else:
         selection = _best_fit(facts, options, run)
     if options.mtriple or options.march:
-        asked = options.mtriple, options.march
-        load_target(asked[0], march=asked[1], version=selection.llvm, path=options.target_file)
+        load_target(
+            options.mtriple, march=options.march, version=selection.llvm, path=options.target_file
+        )
     return selection
 
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from mirtool.generic import Domain, RegisterSlot, signature_of
+from mirtool.generic import SIGNATURES, Domain, RegisterSlot
 from mirtool.interpreter.domain.evaluator import Sample
 from mirtool.interpreter.domain.primitives import ones
 from mirtool.interpreter.domain.softfloat import Format
@@ -99,7 +99,7 @@ class Hints(NamedTuple):
                     root = program.registers.place(source.name).root
                     shapes.setdefault(root, program.shape(result.name))
         slots = (
-            slot for each in filter(None, map(signature_of, opcodes)) for slot in each.operands
+            slot for each in filter(None, map(SIGNATURES.get, opcodes)) for slot in each.operands
         )
         has_floats = any(isinstance(s, RegisterSlot) and s.domain is Domain.FLOAT for s in slots)
         return cls(shapes, sorted(constants), has_floats)

@@ -2,18 +2,8 @@
 
 from collections.abc import Iterable
 
-from mirtool.syntax.keywords import ASM_ROLES
+from mirtool.syntax.keywords import ASM_FLAGS, ASM_ROLES
 
-FLAG_BITS = {
-    "sideeffect": 1,
-    "alignstack": 2,
-    "attdialect": 0,
-    "inteldialect": 4,
-    "mayload": 8,
-    "maystore": 16,
-    "isconvergent": 32,
-    "unwind": 64,
-}
 MEMORY_CONSTRAINTS = (
     *("es", "i", "k", "m", "o", "v", "A", "Q", "R", "S", "T", "Um", "Un", "Uq", "Us", "Ut"),
     *("Uv", "Uy", "X", "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT"),
@@ -23,7 +13,7 @@ MEMORY_CONSTRAINTS = (
 
 def flags_word(words: Iterable[str]) -> int:
     """The immediate that encodes flags such as `sideeffect`."""
-    return sum(FLAG_BITS.get(word, 0) for word in set(words))
+    return sum(ASM_FLAGS.get(word, 0) for word in set(words))
 
 
 def group_word(

@@ -53,14 +53,22 @@ CFI_ARGUMENTS = {
 """What each CFI directive takes: `r`egister, `o`ffset, `u`nsigned, `b`yte, or `s`ymbol or offset.
 The letters after a `+` may come any number of times."""
 
-FLOAT_TYPES = ("half", "bfloat", "float", "double", "x86_fp80", "fp128", "ppc_fp128")
+FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80}
+FLOAT_BITS |= {"fp128": 128, "ppc_fp128": 128}
 INTEGER_PREDICATES = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
 FLOAT_PREDICATES = (
     *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
     *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
 )
-ASM_FLAGS = (
-    *("sideeffect", "mayload", "maystore", "isconvergent", "alignstack", "unwind"),
-    *("attdialect", "inteldialect"),
-)
+ASM_FLAGS = {
+    "sideeffect": 1,
+    "alignstack": 2,
+    "attdialect": 0,
+    "inteldialect": 4,
+    "mayload": 8,
+    "maystore": 16,
+    "isconvergent": 32,
+    "unwind": 64,
+}
+"""The flags of inline assembly, each with its bit in the immediate that can replace the words."""
 ASM_ROLES = ("reguse", "regdef", "regdef-ec", "clobber", "imm", "mem")

@@ -13,13 +13,7 @@ from mirtool.model.body import ATTACHMENTS
 from mirtool.model.fields import Source
 from mirtool.model.module import FORMAT_VERSION
 from mirtool.records import dataclass
-from mirtool.syntax.documents import (
-    Document,
-    TextBlock,
-    fold,
-    indent_of,
-    split_documents,
-)
+from mirtool.syntax.documents import Document, TextBlock, fold, indent_of, split_documents
 from mirtool.syntax.parse_function import parse_function
 
 _PADDED = regex(rf",  (?:{'|'.join(ATTACHMENTS)}) ")

@@ -256,7 +256,7 @@ def _asm_words(cursor: Cursor) -> Operand:
     if cursor.token not in keywords.ASM_ROLES:
         if cursor.token.startswith("csr_"):
             return _register_mask(cursor)
-        raise cursor.expected("an operand", keywords.ASM_FLAGS + keywords.ASM_ROLES)
+        raise cursor.expected("an operand", (*keywords.ASM_FLAGS, *keywords.ASM_ROLES))
     role = cursor.take()
     if cursor.accept("tiedto"):
         cursor.expect(":")
@@ -327,7 +327,7 @@ _BY_KEYWORD: dict[str, Callable[[Cursor], Operand]] = {
     "liveout": _live_out,
     "shufflemask": _shuffle_mask,
     "target-index": _target_index,
-    **dict.fromkeys(keywords.FLOAT_TYPES, _float_immediate),
+    **dict.fromkeys(keywords.FLOAT_BITS, _float_immediate),
     **dict.fromkeys(keywords.CFI_ARGUMENTS, _cfi_directive),
 }
 _BY_PREFIX: tuple[tuple[str, Callable[[Cursor], Operand]], ...] = (

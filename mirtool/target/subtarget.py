@@ -9,10 +9,7 @@ from mirtool.target.archive import Json
 from mirtool.target.family import KEY, Family
 from mirtool.target.features import asked_features, feature_facts, split_features
 from mirtool.target.folder import DEFAULT_SETTINGS, Folder, pick
-from mirtool.target.records import (
-    Opcode,
-    OperandInfo,
-)
+from mirtool.target.records import Opcode, OperandInfo
 from mirtool.target.triple import Triple
 
 if TYPE_CHECKING:

@@ -51,25 +51,18 @@ def verify(
     the first RUN line.
     """
     selection = select_target(module, options, run)
-    return verify_selected(module, selection, select=select, ignore=ignore, rules=rules)
-
-
-def verify_selected(
-    module: Module,
-    selection: Selection,
-    *,
-    select: Collection[str] = (),
-    ignore: Collection[str] = (),
-    rules: Iterable[Rule[Any]] = (),
-) -> list[Diagnostic]:
-    """Like `verify`, but for a target that has been selected already."""
     return filter_and_sort(verify_under_each(module, [selection], tuple(rules))[0], select, ignore)
+
+
+def verify_selected(module: Module, selection: Selection) -> list[Diagnostic]:
+    """Like `verify`, but for a target that has been selected already."""
+    return verify_under_each(module, [selection])[0]
 
 
 def errors_in(function: Function, module: Module, selection: Selection) -> list[Diagnostic]:
     """The errors of one function. Skipping the warning rules makes it quicker than `verify`."""
     found = ModuleVerifier(module, selection, (), errors_only=True).diagnostics(function, [])
-    return filter_and_sort((each for each in found if each.severity is Severity.ERROR), (), ())
+    return filter_and_sort(each for each in found if each.severity is Severity.ERROR)
 
 
 def verify_under_each(
@@ -85,13 +78,13 @@ def verify_under_each(
         for verifier, found in verifiers:
             found += verifier.diagnostics(function, clean)
     return [
-        filter_and_sort((each for each in found if not is_silenced(each, module)), (), ())
+        filter_and_sort(each for each in found if not is_silenced(each, module))
         for _, found in verifiers
     ]
 
 
 def filter_and_sort(
-    diagnostics: Iterable[Diagnostic], select: Collection[str], ignore: Collection[str]
+    diagnostics: Iterable[Diagnostic], select: Collection[str] = (), ignore: Collection[str] = ()
 ) -> list[Diagnostic]:
     """Filter diagnostics by `select` and `ignore`, and sort them by position."""
     kept = (

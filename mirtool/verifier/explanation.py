@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mirtool.diagnostics import MirtoolError, Severity, did_you_mean
-from mirtool.dialect import MAIN
+from mirtool.dialect.feature import MAIN, FeatureRow
 from mirtool.dialect.table import FEATURES
 from mirtool.rulekit.rule import Rule
 from mirtool.verifier.rules import all_rules
@@ -79,13 +79,8 @@ class Example:
 
     def file(self) -> str:
         """The example as a whole file."""
-        text = self.text
-        if not re.search(r"^(name:|---)", text, re.MULTILINE):
-            if not re.search(r"^body:", text, re.MULTILINE):
-                blocks = text if text.startswith("bb.") else f"bb.0:\n{textwrap.indent(text, '  ')}"
-                text = f"body: |\n{textwrap.indent(blocks, '  ')}"
-            text = f"---\nname: f\n{text}...\n"
-        return text
+        is_whole = re.search(r"^(name:|---)", self.text, re.MULTILINE)
+        return self.text if is_whole else FeatureRow(self.text).file
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ ARGUMENTS = {
     m.TypedImmediate: arguments(st.integers(2, 2**23), st.integers())
     | arguments(st.just(1), booleans),
     m.FloatImmediate: arguments(
-        st.sampled_from(keywords.FLOAT_TYPES),
+        st.sampled_from(list(keywords.FLOAT_BITS)),
         st.sampled_from(["1.0", "-1.5e+10", "0xH3C00", "0x7FF8000000000000", "f0x3F80", "+inf"]),
     ),
     m.Mnemonic: arguments(word(["Vmcnt_", "id0_"])),
@@ -152,7 +152,7 @@ ARGUMENTS = {
     m.Predicate: arguments(st.sampled_from(keywords.INTEGER_PREDICATES), st.just(False))
     | arguments(st.sampled_from(keywords.FLOAT_PREDICATES), st.just(True)),
     m.ShuffleMask: arguments(tuples(maybe(u32), least=1)),
-    m.AsmFlags: arguments(tuples(st.sampled_from(keywords.ASM_FLAGS), least=1)),
+    m.AsmFlags: arguments(tuples(st.sampled_from(list(keywords.ASM_FLAGS)), least=1)),
     m.AsmGroup: arguments(
         st.sampled_from(keywords.ASM_ROLES), maybe(identifiers), st.none(), booleans
     )

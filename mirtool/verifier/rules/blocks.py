@@ -226,8 +226,6 @@ def several_landing_pads(context: FunctionContext) -> Iterator[Finding]:
         bb.1:
         bb.2 (landing-pad):
     """
-    if len(context.blocks) < 2:
-        return
     pads = {block.number for block in context.blocks if "landing-pad" in block.flags}
     if len(pads) < 2 or not context.ir or context.ir.personality in _SCOPED_PERSONALITIES:
         return

@@ -7,13 +7,13 @@ from mirtool.model import AsmFlags, Immediate, Instruction, Register
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.rule import function_rule
+from mirtool.syntax.keywords import ASM_FLAGS
 from mirtool.syntax.parse_instructions import INLINE_ASM
 from mirtool.target import OpcodeFlag
 
 _ENTRY, _ANCHOR, _LOOP = _TOKEN_OPCODES = tuple(
     f"CONVERGENCECTRL_{kind}" for kind in ("ENTRY", "ANCHOR", "LOOP")
 )
-_ASM_IS_CONVERGENT = 32
 
 
 class _ConvergenceTokens:
@@ -39,7 +39,7 @@ class _ConvergenceTokens:
 def _is_convergent(instruction: Instruction, flags: int) -> bool:
     if instruction.opcode in INLINE_ASM:
         match instruction.operands[1:2]:
-            case [Immediate(value)] if value & _ASM_IS_CONVERGENT:
+            case [Immediate(value)] if value & ASM_FLAGS["isconvergent"]:
                 return True
             case [AsmFlags(words)] if "isconvergent" in words:
                 return True

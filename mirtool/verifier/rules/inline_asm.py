@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from mirtool import model
+from mirtool.model.operands import asm_group_size
 from mirtool.rulekit.context import FunctionContext
 from mirtool.rulekit.finding import Finding
 from mirtool.rulekit.instruction import InstructionContext, is_implicit
 from mirtool.rulekit.rule import Stage, function_rule, instruction_rule
+from mirtool.syntax.keywords import ASM_FLAGS
+from mirtool.syntax.parse_instructions import INLINE_ASM
 
 _METADATA = (model.MetadataRef, model.DIExpression)
 
@@ -15,19 +18,11 @@ def _group_size(context: InstructionContext, index: int) -> int | None:
     """How many operands the one at `index` describes; None if it starts no group."""
     if (flags := context.immediate(index)) is not None:
         return flags >> 3 & 0x1FFF
-    if not isinstance(context.operands[index], model.AsmGroup):
-        return None
-    # Words give no count, so the group runs to what cannot be part of it.
-    end = index + 2
-    while end < len(context.operands) and not (
-        isinstance(context.operands[end], (model.AsmGroup, *_METADATA))
-        or is_implicit(context.operands[end])
-    ):
-        end += 1
-    return end - index - 1
+    is_group = isinstance(context.operands[index], model.AsmGroup)
+    return asm_group_size(context.operands, index) if is_group else None
 
 
-@instruction_rule("INLINEASM", "INLINEASM_BR", stage=Stage.OPERANDS)
+@instruction_rule(*INLINE_ASM, stage=Stage.OPERANDS)
 def malformed_inline_asm(context: InstructionContext) -> Iterator[Finding]:
     """Inline assembly has its text, its flags, and then groups: a number whose bits 3 to 15 count
     the operands that follow it. After them come only metadata and implicit registers.
@@ -68,7 +63,7 @@ def _check_groups(context: InstructionContext) -> Iterator[Finding]:
             return
 
 
-@instruction_rule("INLINEASM", "INLINEASM_BR")
+@instruction_rule(*INLINE_ASM)
 def undeclared_asm_memory(context: InstructionContext) -> Iterator[Finding]:
     """Inline assembly has a memory operand that loads only with the flag 8 (`mayload`), and one
     that stores only with 16 (`maystore`).
@@ -80,7 +75,8 @@ def undeclared_asm_memory(context: InstructionContext) -> Iterator[Finding]:
     """
     flags, number = context.operands[1], context.immediate(1) or 0
     words = flags.words if isinstance(flags, model.AsmFlags) else ()
-    for verb, bit in (("load", 8), ("store", 16)):
+    for verb in ("load", "store"):
+        bit = ASM_FLAGS[f"may{verb}"]
         is_declared = number & bit or f"may{verb}" in words
         if not is_declared and any(getattr(each, verb) for each in context.instruction.memory):
             yield context.finding(

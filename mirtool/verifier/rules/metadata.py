@@ -122,10 +122,8 @@ def invalid_machine_metadata(context: FunctionContext) -> Iterator[Finding]:
         body: |
     """
     function = context.function
-    if not function.machine_metadata_nodes:
-        return
     known, seen = _machine_node_ids(context), set()
-    for text in function.machine_metadata_nodes:
+    for text in function.machine_metadata_nodes or ():
         try:
             number, named = _parse_machine_node(text)
         except Mistake as mistake:

@@ -11,12 +11,7 @@ from mirtool.rulekit.rule import Stage, function_rule
 from mirtool.syntax import format_operand
 
 
-@function_rule(
-    "has_branches",
-    *REFERRING_FIELDS,
-    stage=Stage.PARSER,
-    needs_whole_body=False,
-)
+@function_rule("has_branches", *REFERRING_FIELDS, stage=Stage.PARSER, needs_whole_body=False)
 def undefined_block(context: FunctionContext) -> Iterator[Finding]:
     """`%bb.N` refers to a block of the function. In `%bb.N.name`, the name is that block's own.
 
