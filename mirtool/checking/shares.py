@@ -12,6 +12,9 @@ from mirtool.model.fields import Source
 from mirtool.syntax.documents import split_documents
 from mirtool.workers import parallel_map
 
+_NEED_ALL_BODIES = ("no-target", "block-address-not-taken")
+"""The diagnostics that the body of a function in another share could refute."""
+
 
 def check_in_shares(
     check: Callable[[str], list[Diagnostic]], text: str, jobs: int
@@ -46,10 +49,10 @@ def check_in_shares(
 
     results = list(parallel_map(check_share, shares, jobs))
     common = results[0][0]
-    is_unanimous = all(outside == common for outside, _ in results)
-    if not is_unanimous or any(each.code == "no-target" for each in common):
-        return None
     found = [*common, *(each for _, own in results for each in own)]
+    is_unanimous = all(outside == common for outside, _ in results)
+    if not is_unanimous or any(each.code in _NEED_ALL_BODIES for each in found):
+        return None
     return sorted(found, key=lambda each: (each.line, each.column))
 
 

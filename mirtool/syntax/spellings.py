@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from mirtool.lazy import regex
 from mirtool.model import (
+    CFIDirective,
     Instruction,
     IRValue,
     LowLevelType,
@@ -22,19 +23,20 @@ from mirtool.model import (
 )
 from mirtool.model.body import ATTACHMENTS, INSTRUCTION_FLAGS
 from mirtool.records import dataclass
+from mirtool.syntax.keywords import CFI_ARGUMENTS
 from mirtool.syntax.parse_instructions import INLINE_ASM, parse_flags
 from mirtool.syntax.parse_memory import parse_memory_operand
 from mirtool.syntax.parse_operands import parse_operand, parse_register
 from mirtool.syntax.parse_values import parse_list, parse_location, parse_type
-from mirtool.syntax.tokens import Mistake, parse_whole
+from mirtool.syntax.tokens import Cursor, Mistake, parse_whole
 
 T = TypeVar("T")
 
 _CAPACITY = 2**16
-_OPCODE = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_OPCODE = re.compile(r"(?!f0x)[A-Za-z]\w*", re.ASCII)
 _VIRTUAL = re.compile(
     r"(killed )?(?:(%(?:0|[1-9][0-9]{0,8}))(?:\.([A-Za-z_]\w*))?|(%[A-Za-z_]\w*))"
-    r"(?::([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
+    r"(?::(?!f0x)([A-Za-z_]\w*))?(?:\(([^()-]+)\))?",
     re.ASCII,
 )
 _TARGET_FLAGS = regex(r"(?:^|(?<=, ))target-flags\([-\w, ]*+\)")
@@ -90,11 +92,22 @@ def _definition(text: str) -> Operand:
 
 
 def _operand(text: str) -> Operand:
-    if text.partition(" ")[0] in ATTACHMENTS:
-        raise Mistake("not an operand", 0)
     if text.startswith("%stack.") and (slot := _SLOT.fullmatch(text)):
         return StackRef(int(slot[1]))
-    return _virtual_register(text, False) or parse_whole(text, parse_operand)
+    return _virtual_register(text, False) or parse_whole(text, _listed_operand)
+
+
+def _listed_operand(cursor: Cursor) -> Operand:
+    """Refuse an attachment, and a CFI directive, which may take the pieces after it."""
+    if cursor.token in ATTACHMENTS or type(operand := parse_operand(cursor)) is CFIDirective:
+        raise Mistake("not a lone operand", 0)
+    return operand
+
+
+def _directive(cursor: Cursor) -> Operand:
+    if cursor.token not in CFI_ARGUMENTS:
+        raise Mistake("not a CFI directive", 0)
+    return parse_operand(cursor)
 
 
 def _memory(text: str) -> tuple[MemoryOperand, ...]:
@@ -124,6 +137,7 @@ def _opcode(word: str) -> str | None:
 _TYPES: Spellings[LowLevelType] = Spellings(lambda text: parse_whole(text, parse_type))
 _DEFINITIONS = Spellings(_definition)
 _OPERANDS = Spellings(_operand)
+_DIRECTIVES = Spellings(lambda text: parse_whole(text, _directive))
 _OPCODES = Spellings(_opcode)
 _FLAGS = Spellings(lambda text: parse_whole(text, parse_flags))
 _LOCATIONS = Spellings(lambda text: parse_whole(text, parse_location))
@@ -150,7 +164,7 @@ def read_instruction(text: str) -> Instruction | None:
         )
         rest, has_location, location = rest.partition(", debug-location ")
         if opcode == "CFI_INSTRUCTION" and rest:
-            operands.append(_OPERANDS[rest])
+            operands.append(_DIRECTIVES[rest])
         elif rest:
             if "target-flags(" in rest:  # Keep the commas between flags from being split at.
                 rest = _TARGET_FLAGS.sub(lambda flags: flags[0].replace(", ", ","), rest)

@@ -44,7 +44,7 @@ class Plan:
         for rule in rules:
             if isinstance(rule, InstructionRule):
                 self._add(rule)
-        self._by_opcode: dict[tuple[str, bool], list[InstructionRule]] = {}
+        self._by_opcode: dict[tuple[str, int], list[InstructionRule]] = {}
         self._memos: dict[object, dict[Shape, PendingRules]] = {}
 
     def _add(self, rule: InstructionRule) -> None:
@@ -67,7 +67,8 @@ class Plan:
         return self._by_topics[key]
 
     def instruction_rules(self, opcode: str, description: Opcode | None) -> list[InstructionRule]:
-        key = opcode, description is None
+        """The rules for an opcode, whose description can differ from subtarget to subtarget."""
+        key = opcode, id(description)  # The tables keep each description alive.
         if key not in self._by_opcode:
             named = self._by_name.get(opcode, self._general)
             self._by_opcode[key] = [each for each in named if each.applies_to(description)]

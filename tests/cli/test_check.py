@@ -250,3 +250,18 @@ def test_a_bug_of_ours_in_one_file_stops_no_other(cli, write, monkeypatch):
     monkeypatch.setattr(checker, "parse", parse_badly)
     found = codes(cli, write("a.mir", VALID), write("b.mir", FAULTY))
     assert found == {"a.mir": ["internal-error"], "b.mir": ["unknown-register"]}
+
+
+def test_the_settings_turn_lit_on_and_exclude_files(cli, write):
+    write("mirtool.toml", "lit = true\nexclude = ['Inputs']")
+    write("Inputs/b.mir", FAULTY)
+    write("a.mir", FAULTY.replace("llc", "not llc"))
+    assert cli("check", ".") == (0, "", "1 file, 0 errors, 0 warnings; 1 expected to fail\n")
+    assert cli("check", "--no-lit", ".").status == cli("check", "Inputs/b.mir").status == 1
+
+
+def test_fix_leaves_a_fault_that_the_file_tests(cli, tmp_path):
+    text = "# RUN: not llc -mtriple=aarch64 %s\nname: f\nbody: |\n  bb.0:\n"
+    text += "    $w0 = ADDSWrr $w1, $w2\n"
+    (path := tmp_path / "a.mir").write_text(text)
+    assert (cli("check", "--fix", path).status, path.read_text()) == (1, text)

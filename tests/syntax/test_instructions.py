@@ -1,5 +1,7 @@
 """Single instructions: what they parse to, and how they print."""
 
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -64,6 +66,27 @@ def test_the_quick_reader_agrees_with_the_grammar():
     lines = IDENTITIES + [written for written, _ in RESPELT]
     quick = {line: each for line in lines if (each := read_instruction(line))}
     assert len(quick) > 20
+    assert quick == {line: parse_instruction(line) for line in quick}
+
+
+@pytest.mark.parametrize(
+    "line", ["OP escape 0x1, 2", "OP 1,  pcsections", "OP \tmmra", "f0x1OP 1", "%0:f0x1g = OP"]
+)
+def test_the_quick_reader_leaves_a_line_whose_pieces_mean_something_else_together(line):
+    assert read_instruction(line) is None
+
+
+def test_the_quick_reader_agrees_with_the_grammar_on_spliced_lines():
+    dice = random.Random(0)
+    lines = [re.findall(r"[-\w.%$]+|, | :: | = |.", line) for line in IDENTITIES]
+    pieces = [piece for line in lines for piece in line]
+    quick = {}
+    for line in dice.choices(lines, k=3000):
+        at = dice.randrange(len(line))
+        text = "".join([*line[:at], dice.choice(pieces), *line[at + dice.randrange(2) :]]).strip()
+        if instruction := read_instruction(text):
+            quick[text] = instruction
+    assert len(quick) > 100
     assert quick == {line: parse_instruction(line) for line in quick}
 
 

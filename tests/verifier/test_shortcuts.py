@@ -81,6 +81,19 @@ def test_a_rule_that_looks_at_the_function_sees_each_instruction(monkeypatch):
     assert [each.function for each in found] == ["g"]
 
 
+def test_when_is_asked_about_each_subtarget_s_own_description():
+    @instruction_rule(when=lambda opcode: opcode.operands[0].register_class == "gr32")
+    def narrow_base(context):
+        yield context.finding("here")
+
+    module = mirtool.loads("name: f\nbody: |\n  bb.0:\n    CLFLUSH $noreg, 1, $noreg, 0, $noreg\n")
+    found = [
+        mirtool.verify(module, TargetOptions(mtriple=triple), rules=[narrow_base])
+        for triple in ("x86_64", "i386")
+    ]
+    assert [[each.code for each in diagnostics] for diagnostics in found] == [[], ["narrow-base"]]
+
+
 @pytest.mark.parametrize(
     ("decorator", "message"),
     [

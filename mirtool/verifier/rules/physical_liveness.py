@@ -127,7 +127,7 @@ def _lost_live_ins(context: FunctionContext) -> list[tuple[Block, str, int, bool
     Each comes with its block, the position of that predecessor, and whether llc checks it. llc
     checks only registers that have no aliases and are not allocatable, such as flags.
     """
-    liveness = context.once(physical_reads) if len(context.blocks) > 1 else None
+    liveness = context.once(physical_reads)
     if liveness is None or not context.has_sure_cfg:
         return []
     target, lost = liveness.target, []

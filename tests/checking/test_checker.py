@@ -1,6 +1,4 @@
-"""`mirtool check` under several RUN lines, with `--lit`, and with `--llc`."""
-
-import json
+"""`Checker` under several RUN lines, on lit tests, and with an llc."""
 
 import pytest
 
@@ -171,23 +169,6 @@ def test_a_test_of_llvm_ir_is_skipped():
     assert found(text, lit=True) == [(1, "note", "run-line-skipped")]
 
 
-def test_the_settings_turn_lit_on_and_exclude_files(cli, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mirtool.toml").write_text("lit = true\nexclude = ['Inputs']")
-    (tmp_path / "Inputs").mkdir()
-    (tmp_path / "Inputs/b.mir").write_text(RV32 + WIDE_COPY)
-    (tmp_path / "a.mir").write_text(RV32.replace("llc", "not llc") + WIDE_COPY)
-    assert cli("check", ".") == (0, "", "1 file, 0 errors, 0 warnings; 1 expected to fail\n")
-    assert cli("check", "--no-lit", ".").status == cli("check", "Inputs/b.mir").status == 1
-
-
-def test_fix_leaves_a_fault_that_the_file_tests(cli, tmp_path):
-    text = "# RUN: not llc -mtriple=aarch64 %s\nname: f\nbody: |\n  bb.0:\n"
-    text += "    $w0 = ADDSWrr $w1, $w2\n"
-    (path := tmp_path / "a.mir").write_text(text)
-    assert (cli("check", "--fix", path).status, path.read_text()) == (1, text)
-
-
 class TestWithLlc:
     def test_llc_overrules_an_error_only_in_the_functions_that_it_accepts(self, llc_of):
         # LLVM 19 has neither this key nor, like any version, this opcode.
@@ -214,15 +195,12 @@ class TestWithLlc:
             True
         ]
 
-    def test_the_flags_of_the_run_line_reach_llc(self, cli, llc):
-        text = (
-            "# RUN: llc -mtriple=x86_64 -frame-pointer=all %s\nname: f\ntracksRegLiveness: true\n"
-        )
-        text += "body: |\n  bb.0:\n    $rax = COPY $rbp\n"
+    def test_the_flags_of_the_run_line_reach_llc(self, llc):
+        text = "# RUN: llc -mtriple=x86_64 -frame-pointer=all %s\n"
+        text += "name: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    $rax = COPY $rbp\n"
 
         def codes(text):
-            out = cli("check", "--format", "json", "--llc", llc.path, "-", stdin=text).out
-            return [each["code"] for each in json.loads(out)["files"][0]["diagnostics"]]
+            return [each.code for each in check(text, llvm=llc.version, llc=llc)]
 
         assert "llc" not in codes(text)
         assert "llc" in codes(text.replace("=all", "=none"))

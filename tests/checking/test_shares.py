@@ -18,6 +18,21 @@ FUNCTIONS = (
     + function("a")
     + "...\nname: d\nnope: 1\n"
 )
+ADDRESS_TAKEN_ELSEWHERE = """\
+--- |
+  define void @a() { entry: br label %x  x: ret void }
+  define void @b() { ret void }
+---
+name: b
+body: |
+  bb.0:
+    $x1 = LUI blockaddress(@a, %ir-block.x)
+    $x1 = NOPE
+---
+name: a
+body: |
+  bb.0 (ir-block-address-taken %ir-block.x):
+"""
 
 
 @pytest.mark.parametrize(
@@ -28,8 +43,16 @@ FUNCTIONS = (
         (RUN + "--- |\n  define void @a() {\n    br label %x\n  }\n" + FUNCTIONS, True),
         (function("a", "PseudoRET") + function("b", "%0:_(s32) = G_IMPLICIT_DEF"), False),
         (function("a", "RET64") + RUN + function("b", "RET64"), False),
+        (RUN + ADDRESS_TAKEN_ELSEWHERE, False),
     ],
-    ids=["plain", "two-runs-crlf", "bad-ir", "target-from-one-function", "late-run-line"],
+    ids=[
+        "plain",
+        "two-runs-crlf",
+        "bad-ir",
+        "target-from-one-function",
+        "late-run-line",
+        "address",
+    ],
 )
 def test_the_diagnostics_are_the_same(tmp_path, monkeypatch, text, is_shared):
     (path := tmp_path / "a.mir").write_bytes(text.encode())
