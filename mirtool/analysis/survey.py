@@ -28,7 +28,7 @@ _ENDS_BLOCK = OpcodeFlag.BARRIER | OpcodeFlag.TERMINATOR
 _OPCODE = attrgetter("opcode")
 
 
-class Occurrence(NamedTuple):
+class OperandSite(NamedTuple):
     """A register operand and its instruction."""
 
     instruction: Instruction
@@ -123,9 +123,9 @@ class Survey:
         same_type: Callable[[LowLevelType, LowLevelType], bool] = eq,
     ) -> None:
         self.vregs: dict[str, VReg] = {}
-        self.conflicts: list[Occurrence] = []
+        self.conflicts: list[OperandSite] = []
         """The operands whose class or type contradicts an earlier operand of the register."""
-        self.non_ssa: list[Occurrence] = []
+        self.non_ssa: list[OperandSite] = []
         """Each second def of a virtual register, and each def of one of its subregisters."""
         self.unresolved: set[str] = set()
         """The registers whose class is missing or unknown, and generic ones that lack a type."""
@@ -133,7 +133,7 @@ class Survey:
         """Whether the virtual registers need a liveness analysis. They do after a `killed` or
         `dead` flag, a second def, a bundle, or a use above the def."""
         self.has_bundles = False
-        self.renamable: list[Occurrence] = []
+        self.renamable: list[OperandSite] = []
         self.others: defaultdict[type, list[tuple[Instruction, Any]]] = defaultdict(list)
         """The operands other than registers and immediates, by their class. Memory operands and
         their pointers are included."""
@@ -192,7 +192,7 @@ class Survey:
                 if vreg is None:
                     if name[0] != "%":
                         if operand.renamable:
-                            self.renamable.append(Occurrence(instruction, operand))
+                            self.renamable.append(OperandSite(instruction, operand))
                         continue
                     vreg = vregs[name] = VReg(name, instruction)
                 elif vreg.first is None:
@@ -201,15 +201,15 @@ class Survey:
                     if vreg.class_name is None:
                         vreg.class_name, vreg.declaration = operand.register_class, instruction
                     else:
-                        self.conflicts.append(Occurrence(instruction, operand))
+                        self.conflicts.append(OperandSite(instruction, operand))
                 if operand.type is not None and operand.type is not vreg.type:
                     if vreg.type is None or self._same_type(operand.type, vreg.type):
                         vreg.type = operand.type  # As in llc, the last spelling counts.
                     else:
-                        self.conflicts.append(Occurrence(instruction, operand))
+                        self.conflicts.append(OperandSite(instruction, operand))
                 if operand.is_def:
                     if vreg.definition is not None or operand.subreg is not None:
-                        self.non_ssa.append(Occurrence(instruction, operand))
+                        self.non_ssa.append(OperandSite(instruction, operand))
                         self.needs_liveness = True
                     if vreg.definition is None:
                         vreg.definition = instruction

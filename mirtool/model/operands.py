@@ -24,7 +24,7 @@ class Register(FrozenNode):
     """`%0`, `killed $eax` or `undef %sum.sub0:vreg_64`."""
 
     name: str
-    """With its sigil: `%` for a virtual register, `$` for a physical one."""
+    """The name with its sigil: `%` for a virtual register, `$` for a physical one."""
     is_def: Sparse[bool] = False
     register_class: Maybe[str] = None
     """The class or bank written after `:` on this operand; `_` for neither."""

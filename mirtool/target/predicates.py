@@ -36,7 +36,7 @@ class Predicates:
 
     by_name: Mapping[str, TargetPredicate] = field(default_factory=dict)
     required: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By opcode: the instruction's own predicates, not those of the patterns that select it."""
+    """Each opcode's own predicates, without those of the patterns that select it."""
 
 
 @lru_cache(maxsize=64)

@@ -114,7 +114,7 @@ class Opcode:
     ts_flags: int = 0
     """The target's own bits. Their layout changes between versions."""
     size: int = 0
-    """In bytes; 0 if unknown."""
+    """The size in bytes; 0 if unknown."""
     implicit_uses: tuple[str, ...] = ()
     implicit_defs: tuple[str, ...] = ()
 
@@ -206,7 +206,7 @@ class RegisterBank:
     name: str
     number: int
     max_size: int = 0
-    """In bits."""
+    """The size in bits of the bank's largest register."""
     classes: frozenset[str] = frozenset()
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirtool.analysis.survey import Occurrence
+from mirtool.analysis.survey import OperandSite
 from mirtool.diagnostics import Severity
 from mirtool.model import Instruction
 from mirtool.rulekit.context import FunctionContext
@@ -16,7 +16,7 @@ _ARITHMETIC = (
 )
 
 
-def _how_ssa_ends(context: FunctionContext, site: Occurrence) -> str:
+def _how_ssa_ends(context: FunctionContext, site: OperandSite) -> str:
     first = context.vregs[site.operand.name].definition
     if first is site.instruction and site.operand.subreg:
         return f"only a part of {site.operand.name} is defined here"
@@ -71,7 +71,7 @@ def second_definition(context: FunctionContext) -> Iterator[Finding]:
         yield Finding(message, *sites[0])
 
 
-def _overwrites_unread_value(context: FunctionContext, site: Occurrence) -> bool:
+def _overwrites_unread_value(context: FunctionContext, site: OperandSite) -> bool:
     first, second, *others = context.def_use.defs[site.operand.name] * 2
     if len(others) > 2 or first is second or first.register.subreg or second.register.subreg:
         return False
