@@ -23,8 +23,7 @@ _CUT_OUT_BODY = regex(r"body: +'' *")
 _CONTAINERS = (list, YamlMapping)
 _SCALARS = frozenset((NoneType, bool, int, str))
 _TABLES = {"registers:": "registers", "stack:": "stack", "fixedStack:": "fixed_stack"}
-_ENTRY_START = "\n  - { id: "
-_ENTRY = regex(r"(0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?(.*)", re.ASCII | re.DOTALL)
+_ENTRY = regex(r"\n  - \{ id: (0|[1-9][0-9]{0,8}), (?:name: ([A-Za-z_][\w.]*), )?", re.ASCII)
 _NEEDS_THE_WHOLE = regex(r"^ *[^ #\n].*#|[|>][-+0-9]* *$|\t", re.MULTILINE)
 """Text that makes it hard to tell where a comment starts: a trailing `#`, a block scalar, a tab."""
 
@@ -82,14 +81,11 @@ def _read_piece(lines: list[str], start: int, end: int, number: int) -> _Piece |
 
 def _read_table(key: str, text: str, number: int) -> list[YamlMapping] | None:
     """Read `registers` or a stack by copying templates, since most entries differ only in id."""
-    before, *spellings = text.split(_ENTRY_START)
+    before, *parts = _ENTRY.split(text)
     if before != key:
         return None
     entries, known = [], _ENTRIES[key]
-    for spelling in spellings:
-        if not (match := _ENTRY.fullmatch(spelling)):
-            return None
-        entry_id, name, rest = match.groups()
+    for entry_id, name, rest in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         entry = known[f"name: x, {rest}" if name else rest]
         if entry is None or (name and name in NULLS):
             return None
@@ -153,7 +149,7 @@ def _through_the_library(text: str) -> YamlNode | None:
 
 
 def _parse_entry(key: str, rest: str) -> _Entry | None:
-    piece = _parse_piece(f"{key}{_ENTRY_START}0, {rest}")
+    piece = _parse_piece(f"{key}\n  - {{ id: 0, {rest}")
     if not piece or len(piece.value) != 1 or piece.value[0].unknown:
         return None
     lists = [field for field, value in vars(piece.value[0]).items() if isinstance(value, list)]
