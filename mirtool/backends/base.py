@@ -1,6 +1,5 @@
 """The hooks that stand for a target's C++ code, with the defaults that many targets share."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import ClassVar
@@ -110,11 +109,9 @@ class KnownBackend(Backend):
 
     def alignment(self, context: FunctionContext) -> int:
         """The alignment of the stack in bytes, from the tables or else from the data layout."""
-        subtarget = subtarget_of(context)
-        if subtarget.stack_alignment:
-            return subtarget.stack_alignment
-        in_layout = re.search(r"-S(\d+)", subtarget.data_layout)
-        return int(in_layout[1]) // 8 if in_layout else 16
+        layout = context.types.layout
+        bits = layout.stack_alignment if layout else None
+        return subtarget_of(context).stack_alignment or (128 if bits is None else bits) // 8
 
     def function_kinds(self, frame: Frame, subtarget: Subtarget) -> Iterator[str]:
         """The kinds of function that it counts as, in the terms of `Subtarget.reserved_in`."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from mirtool.dialect import Dialect
 from mirtool.dump.losses import Loss
+from mirtool.ir import DataLayout
 from mirtool.model import (
     BlockAddress,
     CallEntry,
@@ -140,11 +141,11 @@ class Stubs:
         blocks = list(stub.blocks)
         if blocks and not stub.blocks[blocks[0]]:
             yield f"{quote(blocks.pop(0))}:"
-        stack = _space(self._layout_space("A"))
+        stack = _space(self._layout.stack_space)
         yield from (f"  %{quote(each)} = alloca i8{stack and ','}{stack}" for each in stub.allocas)
         for block in (block for block, is_taken in stub.blocks.items() if is_taken):
             address = f"blockaddress(@{quote(name)}, %{quote(block)})"
-            pointer = self._pointer(self._layout_space("P"))
+            pointer = self._pointer(self._layout.program_space)
             yield f"  %{quote(f'address.of.{block}')} = ptrtoint {pointer} {address} to i64"
         yield "  unreachable"
         for block in blocks:
@@ -155,12 +156,9 @@ class Stubs:
     def _pointer(self, space: int = 0) -> str:
         return f"ptr{_space(space)}" if self._has_opaque_pointers else f"i8{_space(space)}*"
 
-    def _layout_space(self, letter: str) -> int:
-        """The address space that the data layout gives the stack (`A`) or the program (`P`)."""
-        found = re.search(
-            rf"-{letter}(\d+)", self._subtarget.data_layout if self._subtarget else ""
-        )
-        return int(found[1]) if found else 0
+    @property
+    def _layout(self) -> DataLayout:
+        return DataLayout(self._subtarget.data_layout if self._subtarget else "")
 
 
 def _named(name: str | int) -> str:

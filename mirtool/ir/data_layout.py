@@ -1,4 +1,4 @@
-"""What MIR needs of a data layout: byte order, and the width of pointers."""
+"""What MIR needs of a data layout: byte order, the width of pointers, and address spaces."""
 
 from mirtool.lazy import regex
 
@@ -11,15 +11,19 @@ class DataLayout:
     def __init__(self, text: str = "") -> None:
         self.text = text
         self.is_big_endian = "E" in text.split("-")
-        self.stack_space = 0
-        """The address space of the stack."""
         self._sizes = {0: (64, 64)}
+        numbers: dict[str, int] = {}
         for part in text.split("-"):
             if pointer := _POINTER.fullmatch(part):
                 space, size, index = pointer.groups()
                 self._sizes[int(space or 0)] = int(size), int(index or size)
-            elif part[:1] == "A" and part[1:].isdecimal():
-                self.stack_space = int(part[1:9])
+            elif part[1:].isdecimal():
+                numbers[part[0]] = int(part[1:9])
+        self.stack_space = numbers.get("A", 0)
+        """The address space of the stack."""
+        self.program_space = numbers.get("P", 0)
+        """The address space of functions."""
+        self.stack_alignment = numbers.get("S")
 
     def pointer_size(self, address_space: int = 0) -> int:
         """The size of a pointer. An address space that the layout omits is like space 0."""

@@ -10,6 +10,7 @@ from math import prod
 from typing import NamedTuple
 
 from mirtool.dialect import Dialect
+from mirtool.dialect.ir import IR_FORMS
 from mirtool.ir import floats
 from mirtool.ir.index import IRIndex
 from mirtool.ir.tokens import STRING, Span, group_end, keyword, split_at_commas
@@ -99,17 +100,11 @@ def _needs_conversion(index: IRIndex, match: re.Match[str]) -> bool:
     return floats.needs_conversion(floats.type_before(index.code, match.start()), match["form"])
 
 
-_RETIRED_EXPRESSIONS = (
-    *("udiv", "sdiv", "urem", "srem", "fadd", "fsub", "fmul", "fdiv", "frem", "fneg", "select"),
-    *("extractvalue", "insertvalue", "and", "or", "lshr", "ashr", "zext", "sext", "fptrunc"),
-    *("fpext", "fptoui", "fptosi", "uitofp", "sitofp", "icmp", "fcmp", "shl", "mul"),
-)
+_EXPRESSION = "the constant expression"
 _NEW_ATTRIBUTES = ("allocalign", "allocptr", "dead_on_unwind", "writable", "nocreateundeforpoison")
 
 FORMS: dict[str, Form] = {
-    **{
-        f"the constant expression '{each}'": _word(each, _OPERANDS) for each in _RETIRED_EXPRESSIONS
-    },
+    **{name: _word(name.split("'")[1], _OPERANDS) for name in IR_FORMS if _EXPRESSION in name},
     **{f"the attribute '{each}'": _word(each) for each in _NEW_ATTRIBUTES},
     **{
         f"the attribute '{each}'": _word(each, _NESTED_GROUP)
