@@ -7,7 +7,7 @@ dataclasses to `dataclasses.replace`, to Pydantic and to `match`.
 """
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import MISSING, Field, FrozenInstanceError, fields
 from functools import partial
 from types import MemberDescriptorType
@@ -50,8 +50,7 @@ def _make(
 
 def getter(*names: str) -> Callable[[Any], tuple[Any, ...]]:
     """Like `operator.attrgetter`, but compiled, which reads a dozen slots in half the time."""
-    source = f"lambda each: ({''.join(f'each.{name}, ' for name in names)})"
-    return cast("Callable[[Any], tuple[Any, ...]]", eval(source))
+    return cast("Callable[[Any], tuple[Any, ...]]", eval(f"lambda each: {_values('each', names)}"))
 
 
 class _Lazy:
@@ -102,18 +101,20 @@ def _init(frozen: bool, cls: type) -> str:
     return f"({', '.join([*positional, '*', *named] if named else positional)}): {'; '.join(lines)}"
 
 
-def _values(owner: str, chosen: list[Field[Any]]) -> str:
-    return f"({''.join(f'{owner}.{each.name},' for each in chosen)})"
+def _values(owner: str, names: Iterable[str]) -> str:
+    return f"({''.join(f'{owner}.{name},' for name in names)})"
 
 
 def _eq(cls: type) -> str:
-    compared = [each for each in fields(cls) if each.compare]
+    compared = [each.name for each in fields(cls) if each.compare]
     same = f"{_values('self', compared)} == {_values('other', compared)}"
     return f"(self, other): return {same} if other.__class__ is self.__class__ else NotImplemented"
 
 
 def _hash(cls: type) -> str:
-    hashed = [each for each in fields(cls) if (each.compare if each.hash is None else each.hash)]
+    hashed = [
+        each.name for each in fields(cls) if (each.compare if each.hash is None else each.hash)
+    ]
     return f"(self): return hash({_values('self', hashed)})"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mirtool.model import BlockRef, Function, Instruction, Register
+from mirtool.model import Block, BlockRef, Function, Instruction, Register
 
 
 class Site(NamedTuple):
@@ -45,6 +45,11 @@ class DefUse:
         """The instructions that use `register`, each once."""
         sites = self.uses.get(register, ())
         return list({id(site.instruction): site.instruction for site in sites}.values())
+
+
+def phis(block: Block) -> list[Instruction]:
+    """A block's PHIs, including any that stand below other instructions."""
+    return [instruction for instruction in block.instructions if instruction.is_phi]
 
 
 def phi_inputs(phi: Instruction) -> Iterator[tuple[Register, BlockRef]]:

@@ -154,10 +154,13 @@ class Survey:
         self._resolve_classes(family)
         if self.has_bundles and self.vregs:
             self.needs_liveness = True
-        self.has_branches = len(blocks) > 1 or self.has_bundles or BlockRef in self.others
+        self.has_branches = (
+            len(blocks) > 1
+            or any(block.successors for block in blocks)
+            or self.has_bundles
+            or BlockRef in self.others
+        )
         """Whether the function is more than a single block whose only terminators are returns."""
-        if blocks and blocks[0].successors:
-            self.has_branches = True
         self.descriptions: dict[str, Opcode] = {}
         """The description of each known opcode that the function uses."""
         self.flags: dict[str, int] = {}

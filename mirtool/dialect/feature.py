@@ -8,6 +8,8 @@ MAIN = 999
 """The version of LLVM's main branch, which comes after every release."""
 NEVER = MAIN + 1
 """The `since` of a feature that only a fork has, or that llc prints and cannot read."""
+BAD_CODE = "Bad machine code"
+"""The `refusal` of a check that llc's machine verifier makes."""
 
 
 class FeatureRow(NamedTuple):

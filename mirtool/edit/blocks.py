@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from mirtool.analysis import CFG, LiveRegisters
 from mirtool.analysis.cfg import ends_in_barrier
-from mirtool.analysis.def_use import phi_inputs
+from mirtool.analysis.def_use import phi_inputs, phis
 from mirtool.analysis.liveness import bundles_backwards
 from mirtool.edit.comments import leave_before
 from mirtool.edit.inferred import barriers, opcodes_of, sure_successors
@@ -205,10 +205,6 @@ def branch_targets(instruction: Instruction) -> list[int]:
     """The numbers of the blocks that an instruction names, unless it is a PHI."""
     operands = () if instruction.is_phi else instruction.operands
     return [operand.number for operand in operands if isinstance(operand, BlockRef)]
-
-
-def phis(block: Block) -> list[Instruction]:
-    return [instruction for instruction in block.instructions if instruction.is_phi]
 
 
 def _incoming(phi: Instruction, source: Block) -> Register | None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from mirtool.analysis.def_use import phi_inputs
+from mirtool.analysis.def_use import phi_inputs, phis
 from mirtool.interpreter.domain.primitives import Op
 from mirtool.interpreter.domain.terms import Term, variable
 from mirtool.interpreter.environment import Environment
@@ -80,8 +80,7 @@ class Machine:
     ) -> None:
         self.block = block.number
         # All PHIs read their operands before any of them writes its result.
-        phis = (each for each in block.instructions if each.is_phi)
-        incoming = {id(phi): self.incoming(phi, previous) for phi in phis}
+        incoming = {id(phi): self.incoming(phi, previous) for phi in phis(block)}
         for instruction in block.instructions:
             if instruction.is_debug:
                 continue

@@ -34,7 +34,7 @@ class Command:
     @property
     def tool(self) -> str:
         """The program without folder or version: "llc" for `/usr/bin/llc-22`."""
-        return self.program if self.program.isalpha() else _AROUND_TOOL.sub("", self.program)
+        return _AROUND_TOOL.sub("", self.program)
 
     @property
     def standard_input(self) -> str | None:

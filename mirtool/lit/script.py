@@ -128,7 +128,7 @@ class Script:
         return next((part for at, part in self.parts.items() if path in (at, part.name)), None)
 
     def _unknown_substitution(self, flag: Flag) -> str | None:
-        if ("%" in flag.name or "%" in (flag.value or "")) and flag.role in _ROLES_THAT_NEED_VALUES:
+        if flag.role in _ROLES_THAT_NEED_VALUES:
             for name in _SUBSTITUTION.findall(str(flag)):
                 if name not in self._meanings:
                     return f"only lit knows what {name} stands for in '{flag}'"

@@ -12,13 +12,12 @@ from mirtool.migrate.migration import Migration
 from mirtool.model import AsmFlags, AsmGroup, Immediate, Instruction
 from mirtool.model.operands import asm_group_size
 from mirtool.rewrite.instruction_text import instructions_in
-from mirtool.syntax.asm_flags import MEMORY_CONSTRAINTS, flags_word, group_word
+from mirtool.syntax.asm_flags import MEMORY_CONSTRAINTS, TIED, flags_word, group_word
 from mirtool.syntax.keywords import ASM_FLAGS, ASM_ROLES
 from mirtool.syntax.parse_instructions import INLINE_ASM
 
 _REGISTER_ROLES = (1, 2, 3)
 """The kinds of operand group that can have a class: use, definition, and early clobber."""
-_TIED = 1 << 31
 _CLASS_SHIFT, _CLASS_MASK = 16, 0x3FFF
 _COMMENTED_GROUP = r"\b(\d{1,10})( /\* reg(?:use|def|def-ec):(\w+)[^*]*\*/)"
 _WORDS = "|".join((*ASM_FLAGS, *ASM_ROLES))
@@ -48,7 +47,7 @@ def _numbered_groups(instruction: Instruction) -> Iterator[tuple[int, Immediate]
 def _renumber(test: Migration, instruction: Instruction, index: int, group: Immediate) -> None:
     flag = group.value
     number = (flag >> _CLASS_SHIFT & _CLASS_MASK) - 1
-    if flag & 7 not in _REGISTER_ROLES or flag & _TIED or number < 0:
+    if flag & 7 not in _REGISTER_ROLES or flag & TIED or number < 0:
         return
     commented = re.match(r"[\w-]+:(\w+)", group.comment or "")
     if commented:

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from itertools import chain, pairwise
 
 from mirtool.analysis.cfg import CFG, ends_in_barrier
-from mirtool.analysis.def_use import phi_inputs
+from mirtool.analysis.def_use import phi_inputs, phis
 from mirtool.edit import Editor
-from mirtool.edit.blocks import branch_targets, opcode_flags, phis
+from mirtool.edit.blocks import branch_targets, opcode_flags
 from mirtool.edit.call_sites import following_calls
 from mirtool.edit.inferred import barriers
 from mirtool.edit.registers import declarations, declare

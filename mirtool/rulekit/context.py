@@ -131,8 +131,6 @@ class FunctionContext:
     def bundles(self, position: int) -> list[tuple[Instruction, int]]:
         """A block's bundle heads and unbundled instructions, each with its bundle's joint flags."""
         flags, instructions = self._flags, self.blocks[position].instructions
-        if not self.survey.has_bundles:
-            return [(each, flags[each.opcode]) for each in instructions]
         heads: list[tuple[Instruction, int]] = []
         for instruction in instructions:
             if instruction.in_bundle and heads:

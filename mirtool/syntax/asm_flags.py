@@ -9,6 +9,8 @@ MEMORY_CONSTRAINTS = (
     *("Uv", "Uy", "X", "Z", "ZB", "ZC", "Zy", "p", "ZQ", "ZR", "ZS", "ZT"),
 )
 """The memory constraints, in the order of their numbers since LLVM 18."""
+TIED = 1 << 31
+"""The bit that marks an operand group as tied to an earlier one."""
 
 
 def flags_word(words: Iterable[str]) -> int:
@@ -30,5 +32,5 @@ def group_word(
     """
     word = (*ASM_ROLES, "func").index(role) + 1 | size << 3 | foldable << 30
     if tied_to is not None:
-        return word | 1 << 31 | tied_to << 16
+        return word | TIED | tied_to << 16
     return word if constraint is None else word | constraint + 1 << 16

@@ -152,11 +152,6 @@ class Rows:
         variants: list[Json] = json.loads(self._pages[start][position - start].decode())
         return variants
 
-    def row(self, position: int, variant: int = 0) -> Json:
-        """One row, as one variant of the table has it."""
-        variants = self.variants(position)
-        return variants[variant if len(variants) > 1 else 0]
-
 
 class Table(Mapping[str, Record]):
     """Records by name, in LLVM's order, each decoded on its first use."""
@@ -202,9 +197,11 @@ class Table(Mapping[str, Record]):
             variants = rows.variants(position)
             row = variants[self._variant if len(variants) > 1 else 0]
             key = (name, variants.index(row)) if len(variants) > 1 else name
-            record: Record = rows.decoded.setdefault(key, self._decode(name, position, row))
+            if key not in rows.decoded:
+                rows.decoded.setdefault(key, self._decode(name, position, row))
         except _WRONG_SHAPE as error:
             raise rows.archive.damaged(f"{rows.folder}, at {name}") from error
+        record: Record = rows.decoded[key]
         return record
 
     def __contains__(self, name: object) -> bool:

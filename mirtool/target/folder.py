@@ -86,5 +86,4 @@ class Folder:
 
 def pick(stored: Json, facts: Container[str]) -> Json:
     """The value that a stored `Choice` has for these facts."""
-    values, tests = stored
-    return Choice(values, tests).pick(facts) if tests else values[0]
+    return Choice(*stored).pick(facts)

@@ -141,7 +141,7 @@ class Decoder:
         self._registers = registers
         self._classes = classes
         self._indices = indices
-        self._operand = cache(lambda position: _operand(operands.row(position)))
+        self._operand = cache(lambda position: _operand(operands.variants(position)[0]))
 
     def register_list(self, steps: list[int], start: int = 0) -> Iterator[str]:
         positions = islice(accumulate(steps, initial=start), 1, None)

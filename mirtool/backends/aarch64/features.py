@@ -1,9 +1,8 @@
 """What llc checks or reserves for AArch64 in some versions and not in others."""
 
 from mirtool.backends.frame import reading_undefined
-from mirtool.dialect.feature import FeatureRow
+from mirtool.dialect.feature import BAD_CODE, FeatureRow
 
-_BAD = "Bad machine code"
 _AARCH64 = "-mtriple=aarch64"
 
 FEATURES = {
@@ -12,11 +11,11 @@ FEATURES = {
         "-mtriple=aarch64-windows",
         since=21,
     ),
-    "AArch64 checks offsets": FeatureRow("$x0 = LDRXui $x1, -1", _AARCH64, _BAD, since=20),
+    "AArch64 checks offsets": FeatureRow("$x0 = LDRXui $x1, -1", _AARCH64, BAD_CODE, since=20),
     "AArch64 checks multi-vector offsets": FeatureRow(
-        "ST1W_2Z_IMM $z0_z1, $pn9, $x0, 8", _AARCH64, _BAD, since=23
+        "ST1W_2Z_IMM $z0_z1, $pn9, $x0, 8", _AARCH64, BAD_CODE, since=23
     ),
     "AArch64 checks typed immediates": FeatureRow(
-        "$d0 = MOVIv2s_msl 1, 8", _AARCH64, _BAD, since=22
+        "$d0 = MOVIv2s_msl 1, 8", _AARCH64, BAD_CODE, since=22
     ),
 }

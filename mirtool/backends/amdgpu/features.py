@@ -1,9 +1,7 @@
 """What llc checks or reserves for AMDGPU in some versions and not in others."""
 
 from mirtool.backends.frame import reading_undefined
-from mirtool.dialect.feature import FeatureRow
-
-_BAD = "Bad machine code"
+from mirtool.dialect.feature import BAD_CODE, FeatureRow
 
 
 def _gpu(name: str) -> str:
@@ -29,7 +27,7 @@ FEATURES = {
         since=22,
     ),
     "AMDGPU refuses copies to scalars": FeatureRow(
-        "%0:sgpr_32 = COPY $vgpr0\n%0 = COPY $vgpr0", _gpu("gfx900"), _BAD, since=20
+        "%0:sgpr_32 = COPY $vgpr0\n%0 = COPY $vgpr0", _gpu("gfx900"), BAD_CODE, since=20
     ),
     "AMDGPU refuses the $vcc_lo that it prints": FeatureRow(
         "V_CMP_EQ_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec",
@@ -45,19 +43,19 @@ FEATURES = {
     "AMDGPU checks scaled offsets": FeatureRow(
         "$vgpr0 = GLOBAL_LOAD_DWORD_SADDR $sgpr0_sgpr1, $vgpr0, 0, 2048, implicit $exec",
         _gpu("gfx1200"),
-        _BAD,
+        BAD_CODE,
         since=22,
     ),
     "AMDGPU checks SDWA selections": FeatureRow(
         "$vgpr0 = V_MOV_B32_sdwa 0, $vgpr1, 0, 7, 0, 4, implicit $exec",
         _gpu("gfx900"),
-        _BAD,
+        BAD_CODE,
         since=21,
     ),
     "AMDGPU checks the modifiers of 8-bit floats": FeatureRow(
         "$vgpr0 = V_CVT_F32_FP8_sdwa 1, $vgpr1, 0, 0, 4, implicit $mode, implicit $exec",
         _gpu("gfx942"),
-        _BAD,
+        BAD_CODE,
         since=19,
     ),
     "AMDGPU has a bit of its own for sext": FeatureRow(
@@ -69,17 +67,17 @@ FEATURES = {
     "AMDGPU checks reads of the scratch base": FeatureRow(
         "$sgpr0_sgpr1 = S_BFM_B64 $sgpr4, $src_flat_scratch_base_hi",
         _gpu("gfx1250"),
-        _BAD,
+        BAD_CODE,
         since=22,
     ),
     "AMDGPU checks source modifiers": FeatureRow(
         "$vgpr0 = V_CNDMASK_B32_e64 0, $vgpr1, &a, 0, $vcc, implicit $exec",
         _gpu("gfx900"),
-        _BAD,
+        BAD_CODE,
         since=23,
     ),
     "AMDGPU checks 64-bit literals": FeatureRow(
-        "$sgpr0_sgpr1 = S_MOV_B64_term 4294967296", _gpu("gfx1250"), _BAD, since=23
+        "$sgpr0_sgpr1 = S_MOV_B64_term 4294967296", _gpu("gfx1250"), BAD_CODE, since=23
     ),
     "AMDGPU checks the second source of DPP": FeatureRow(
         "$vgpr0 = V_AND_B32_e64_dpp $vgpr0, $vgpr1, $sgpr0, 1, 15, 15, 1, implicit $exec",

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 
 from mirtool.analysis import Dominators, Liveness
+from mirtool.analysis.def_use import phis
 from mirtool.interpreter.domain.terms import Term, constant
 from mirtool.interpreter.environment import SymbolicEnvironment
 from mirtool.interpreter.machine import Halt, Machine
@@ -177,4 +178,4 @@ def _has_hidden_state(program: Program) -> bool:
 
 
 def _phis(block: Block) -> dict[str, Instruction]:
-    return {each.defs[0].name: each for each in block.instructions if each.is_phi}
+    return {phi.defs[0].name: phi for phi in phis(block)}

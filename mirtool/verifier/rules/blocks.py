@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from mirtool.analysis.def_use import phi_inputs
+from mirtool.analysis.def_use import phi_inputs, phis
 from mirtool.analysis.survey import PHIS
 from mirtool.diagnostics import Severity
 from mirtool.model import BlockRef, Register, StackRef
@@ -130,7 +130,7 @@ def phi_predecessor_mismatch(context: FunctionContext) -> Iterator[Finding]:
     for position, block in enumerate(cfg.blocks):
         predecessors = {cfg.blocks[each].number for each in cfg.predecessors[position]}
         reported = set()
-        for phi in (each for each in block.instructions if each.is_phi):
+        for phi in phis(block):
             named = {source.number: source for _, source in phi_inputs(phi)}
             if non_predecessors := named.keys() - predecessors:
                 number = min(non_predecessors)

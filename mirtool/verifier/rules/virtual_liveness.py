@@ -20,10 +20,9 @@ def _reads(context: FunctionContext) -> VirtualReads:
 
 
 def _never_defined(context: FunctionContext) -> Iterator[Finding]:
-    if context.survey.needs_liveness:
-        for name, read in context.once(_reads).never_defined.items():
-            if context.vregs[name].class_name is not None:  # Otherwise `missing_class` reports it.
-                yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
+    for name, read in context.once(_reads).never_defined.items():
+        if context.vregs[name].class_name is not None:  # Otherwise `missing_class` reports it.
+            yield Finding(f"{name} is read, but never defined", read.instruction, read.operand)
 
 
 @function_rule("needs_liveness")
@@ -58,16 +57,15 @@ def read_without_value(context: FunctionContext) -> Iterator[Finding]:
     """
     if not context.properties.tracks_liveness:
         yield from _never_defined(context)
-    if context.survey.needs_liveness:
-        for position, instruction, operand in context.once(_reads).incoming:
-            if position > 0 or context.cfg.predecessors[0]:
-                return
-            definition = context.vregs[operand.name].definition
-            if definition and not operand.is_def:
-                dead = any(each.dead for each in definition.defs if each.name == operand.name)
-                how = "its definition is marked dead" if dead else "it is first defined"
-                message = f"{operand.name} has no value here: {how} on line {definition.line}"
-                yield Finding(message, instruction, operand)
+    for position, instruction, operand in context.once(_reads).incoming:
+        if position > 0 or context.cfg.predecessors[0]:
+            return
+        definition = context.vregs[operand.name].definition
+        if definition and not operand.is_def:
+            dead = any(each.dead for each in definition.defs if each.name == operand.name)
+            how = "its definition is marked dead" if dead else "it is first defined"
+            message = f"{operand.name} has no value here: {how} on line {definition.line}"
+            yield Finding(message, instruction, operand)
 
 
 @function_rule("needs_liveness")
@@ -112,8 +110,6 @@ def stale_kill_flag(context: FunctionContext) -> Iterator[Finding]:
 
 
 def _reads_after_kills(context: FunctionContext) -> Iterator[Finding]:
-    if not context.survey.needs_liveness:
-        return
     liveness = context.once(_reads)
     kills = {
         (id(kill), read.operand.name): (read, kill) for read, kill in liveness.after_kill[::-1]

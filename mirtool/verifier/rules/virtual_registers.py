@@ -27,9 +27,11 @@ def unknown_class(context: FunctionContext) -> Iterator[Finding]:
         %0:gpr64 = COPY $x0
     """
     family = context.family
-    for vreg in context.vregs.values() if family else ():
+    if not family:
+        return
+    for vreg in context.vregs.values():
         name = vreg.class_name
-        if family and name is not None and not (vreg.register_class or vreg.is_generic):
+        if name is not None and not (vreg.register_class or vreg.is_generic):
             message = f"{family.target.name} has no register class or bank '{name}'"
             known = (*family.classes, *family.banks)
             node = vreg.entry or vreg.declaration
